@@ -1,0 +1,68 @@
+/* Reading and writing global memory. Any thread of any rank may do so.
+ *
+ * A null or misaligned address, or one outside the heap, ends the job.
+ *
+ *     upl_put_double(data, 2.5, UPL_RELAXED);     while (!upl_get_i32(ready, UPL_STRICT)) {}
+ *     upl_put_i32(ready, 1, UPL_STRICT);          assert(upl_get_double(data, UPL_RELAXED) == 2.5);
+ */
+#ifndef UPLAND_ACCESS_H
+#define UPLAND_ACCESS_H
+
+#include <upland/impl/execute.h>
+#include <upland/impl/window.h>
+
+UPL_IMPL_BEGIN
+
+/* Bulk transfers. They are relaxed, need no alignment, and may tear. Each global range is `bytes`
+ * adjacent bytes of one rank's memory, whatever the array's layout. Ranges may overlap. */
+void upl_put(upl_ptr to, const void *from, size_t bytes);
+void upl_get(void *to, upl_ptr from, size_t bytes);
+void upl_copy(upl_ptr to, upl_ptr from, size_t bytes);
+void upl_fill(upl_ptr to, int byte, size_t bytes);
+
+/* The general form of a scalar access: `op` is UPL_GET or UPL_SET, from or to `*value`. */
+UPL_IMPL_COLD void upl_impl_access(upl_type type, upl_op op, upl_ptr at, upl_order order,
+                                   void *value);
+
+UPL_IMPL_HELPER bool upl_impl_access_inline(upl_ptr at, size_t size, upl_order order, void **word)
+{
+    return upl_impl_find(at, size, word) && (order == UPL_RELAXED || upl_impl_incomplete == 0);
+}
+
+/* Scalar accesses, for each type T and its suffix in types.h. Each is one access of T's width, to
+ * an address aligned to that width.
+ *
+ *     T upl_get_i64(upl_ptr from, upl_order order);
+ *     void upl_put_i64(upl_ptr to, T value, upl_order order);
+ */
+#define UPL_IMPL_DEFINE_ACCESS(T, tag, kind, get, put, ...)                                        \
+    UPL_IMPL_INLINE T get(upl_ptr from, upl_order order)                                           \
+    {                                                                                              \
+        void *word;                                                                                \
+        if (UPL_IMPL_UNLIKELY(!upl_impl_access_inline(from, sizeof(T), order, &word))) {           \
+            T slowly;                                                                              \
+            upl_impl_access(tag, UPL_GET, from, order, &slowly);                                   \
+            return slowly;                                                                         \
+        }                                                                                          \
+        T value, unused[2];                                                                        \
+        __builtin_memset(unused, 0, sizeof unused);                                                \
+        upl_impl_execute(kind, sizeof(T), UPL_GET, order, word, unused, &value);                   \
+        return value;                                                                              \
+    }                                                                                              \
+    UPL_IMPL_INLINE void put(upl_ptr to, T value, upl_order order)                                 \
+    {                                                                                              \
+        void *word;                                                                                \
+        if (UPL_IMPL_UNLIKELY(!upl_impl_access_inline(to, sizeof(T), order, &word))) {             \
+            T slowly = value;                                                                      \
+            upl_impl_access(tag, UPL_SET, to, order, &slowly);                                     \
+            return;                                                                                \
+        }                                                                                          \
+        const T operands[2] = {value, value};                                                      \
+        upl_impl_execute(kind, sizeof(T), UPL_SET, order, word, operands, NULL);                   \
+    }
+UPL_IMPL_TYPES(UPL_IMPL_DEFINE_ACCESS)
+#undef UPL_IMPL_DEFINE_ACCESS
+
+UPL_IMPL_END
+
+#endif

@@ -1,0 +1,95 @@
+/* Atomic domains.
+ *
+ * A domain is one element type and a set of operations. Operations through one domain are atomic
+ * with one another, on every rank. Between two barriers, use a location through one domain only,
+ * and not by plain access too: the domain is free to choose a mechanism that others cannot see.
+ *
+ * There is a domain type for each element type in types.h: upl_domain_i64, upl_domain_double and so
+ * on. A domain is a value that means the same on every rank; a zeroed one is null.
+ *
+ *     upl_domain_i64 counters;
+ *     upl_check(upl_domain_create(UPL_GET | UPL_ADD, UPL_HINT_DEFAULT, &counters));
+ *     ...
+ *     upl_domain_free(counters);
+ */
+#ifndef UPLAND_DOMAIN_H
+#define UPLAND_DOMAIN_H
+
+#include <upland/types.h>
+
+UPL_IMPL_BEGIN
+
+/* What to favour. A hint never changes a result. On one host only THROUGHPUT has an effect. */
+typedef enum upl_hint {
+    UPL_HINT_DEFAULT,
+    UPL_HINT_LATENCY,   /* the time of a single operation */
+    UPL_HINT_NEAR,      /* targets on the caller's host */
+    UPL_HINT_FAR,       /* targets on other hosts */
+    UPL_HINT_THROUGHPUT /* many non-blocking operations: they queue while their targets load */
+} upl_hint;
+
+/* A domain whose type is known only at run time. A typed domain's member `any` is one. */
+typedef struct upl_domain {
+    uint64_t key;
+} upl_domain;
+
+/* `upl_impl_element` is never used as a value: it carries the type. */
+#define UPL_IMPL_DEFINE_DOMAIN(T, tag, kind, get, put, domain_type, ...)                           \
+    typedef union domain_type {                                                                    \
+        upl_domain any;                                                                            \
+        __typeof__(T) *upl_impl_element;                                                           \
+        char (*upl_impl_tag)[tag];                                                                 \
+    } domain_type;
+UPL_IMPL_TYPES(UPL_IMPL_DEFINE_DOMAIN)
+#undef UPL_IMPL_DEFINE_DOMAIN
+
+/* Collective: creates a domain. Fails on every rank if the type is unknown, if `ops` is empty or
+ * has an operation that the type does not allow, or if the ranks' arguments differ. */
+UPL_IMPL_MUST_CHECK upl_status upl_domain_create_any(upl_type type, upl_ops ops, upl_hint hint,
+                                                     upl_domain *domain);
+
+/* Collective: completes all operations, then frees the domain. Null is ignored, without waiting. */
+void upl_domain_free_any(upl_domain domain);
+
+/* The same two for a typed domain. */
+#define upl_domain_create(ops, hint, domain)                                                       \
+    upl_domain_create_any((upl_type)sizeof *(domain)->upl_impl_tag, ops, hint, &(domain)->any)
+#define upl_domain_free(domain) upl_domain_free_any((domain).any)
+
+/* Whether all of `ops` on `target` are fast: done by the caller's processor, with no retry loop
+ * around the arithmetic. A null target stands for any address in the job. The arguments are checked
+ * as for creating a domain and using it. */
+UPL_IMPL_MUST_CHECK upl_status upl_atomic_is_fast(upl_type type, upl_ops ops, upl_ptr target,
+                                                  bool *fast);
+
+/* The bits of a key:
+ *
+ *      0-15  the slot in upl_impl_domain_keys
+ *     16-31  the operations
+ *     32-35  the type
+ *     36-38  the hint; bit 38 is set by UPL_HINT_THROUGHPUT alone
+ *     39-63  a serial number, which tells a freed domain from its slot's next tenant */
+#define UPL_IMPL_KEY_OPS_AT 16
+#define UPL_IMPL_KEY_TYPE_AT 32
+#define UPL_IMPL_KEY_HINT_AT 36
+#define UPL_IMPL_KEY_SERIAL_AT 39
+#define UPL_IMPL_KEY_TYPE (UINT64_C(15) << UPL_IMPL_KEY_TYPE_AT)
+#define UPL_IMPL_KEY_QUEUES ((uint64_t)UPL_HINT_THROUGHPUT << UPL_IMPL_KEY_HINT_AT)
+
+/* Each slot holds its live domain's key, or 0. */
+extern uint64_t *const upl_impl_domain_keys;
+
+/* 0 if the domain is live, of `type`, allows `op` and has none of the `forbidden` bits. Forcing the
+ * wanted bits into the key changes it unless it had them, so one comparison checks everything. */
+UPL_IMPL_HELPER uint64_t upl_impl_domain_objection(upl_domain domain, upl_type type, upl_op op,
+                                                   uint64_t forbidden)
+{
+    uint64_t wanted = (uint64_t)type << UPL_IMPL_KEY_TYPE_AT | (uint64_t)op << UPL_IMPL_KEY_OPS_AT;
+    uint64_t live = __atomic_load_n(&upl_impl_domain_keys[(uint16_t)domain.key], __ATOMIC_RELAXED);
+    bool single = op != 0 && (op & (op - 1)) == 0 && op <= UPL_MAX;
+    return (((domain.key & ~(UPL_IMPL_KEY_TYPE | forbidden)) | wanted) ^ live) | !single;
+}
+
+UPL_IMPL_END
+
+#endif

@@ -1,0 +1,43 @@
+/* Allocating global memory.
+ *
+ * The heap grows as needed. An allocation is zeroed and aligned to at least 16 bytes; one of zero
+ * bytes is null. If the memory is not there, the call returns UPL_ERR_MEMORY and the job goes on.
+ *
+ *     const upl_layout layout = {sizeof(double), 1024};
+ *     upl_ptr array;
+ *     upl_check(upl_alloc_all(n, layout, &array));
+ *     double *mine = upl_local(upl_ptr_part(array, upl_rank()));
+ *     ...
+ *     upl_free_all(array);
+ */
+#ifndef UPLAND_HEAP_H
+#define UPLAND_HEAP_H
+
+#include <upland/pointer.h>
+
+UPL_IMPL_BEGIN
+
+/* Allocates `bytes` on the caller's rank. */
+UPL_IMPL_MUST_CHECK upl_status upl_alloc(size_t bytes, upl_ptr *memory);
+
+/* Allocates an array of `count` elements over all ranks, without their taking part. */
+UPL_IMPL_MUST_CHECK upl_status upl_alloc_global(size_t count, upl_layout layout, upl_ptr *array);
+
+/* Collective: allocates one such array, and gives every rank the same pointer or the same status.
+ * Each rank's part lies in memory near that rank. */
+UPL_IMPL_MUST_CHECK upl_status upl_alloc_all(size_t count, upl_layout layout, upl_ptr *array);
+
+/* Completes the caller's operations, then frees an allocation of any kind, made by any rank.
+ * Null is ignored. Freeing anything but the start of a live allocation ends the job. */
+void upl_free(upl_ptr memory);
+
+/* Collective: waits for all ranks, then frees the allocation once. Null is ignored. */
+void upl_free_all(upl_ptr memory);
+
+/* A plain pointer to the same memory, good for the owner's whole part of the allocation until it
+ * is freed. NULL if `memory` is null or its owner is on another host. */
+void *upl_local(upl_ptr memory);
+
+UPL_IMPL_END
+
+#endif

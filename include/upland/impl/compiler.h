@@ -1,0 +1,47 @@
+/* What the public headers need from gcc and clang, in C and in C++. */
+#ifndef UPLAND_IMPL_COMPILER_H
+#define UPLAND_IMPL_COMPILER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if !defined(__x86_64__) && !defined(__aarch64__)
+#error "Upland runs on x86-64 and AArch64"
+#endif
+
+/* Everything declared between these two is exported, with C linkage. */
+#ifdef __cplusplus
+#define UPL_IMPL_BEGIN                                                                             \
+    _Pragma("GCC visibility push(default)") extern "C"                                             \
+    {
+#define UPL_IMPL_END                                                                               \
+    }                                                                                              \
+    _Pragma("GCC visibility pop")
+#else
+#define UPL_IMPL_BEGIN _Pragma("GCC visibility push(default)")
+#define UPL_IMPL_END _Pragma("GCC visibility pop")
+#endif
+
+/* A helper of the inline functions. Its type, operation and order arguments are constants at most
+ * call sites, so inlining leaves only the instructions that the call needs. */
+#ifdef __OPTIMIZE__
+#define UPL_IMPL_HELPER static __inline__ __attribute__((always_inline, unused))
+#else
+#define UPL_IMPL_HELPER static __inline__ __attribute__((unused))
+#endif
+
+/* A public inline function. The library also exports each one, for other languages. */
+#ifndef UPL_IMPL_INLINE
+#define UPL_IMPL_INLINE UPL_IMPL_HELPER
+#endif
+
+#define UPL_IMPL_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UPL_IMPL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define UPL_IMPL_COLD __attribute__((cold))
+#define UPL_IMPL_NORETURN __attribute__((noreturn))
+#define UPL_IMPL_MUST_CHECK __attribute__((warn_unused_result))
+#define UPL_IMPL_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define UPL_IMPL_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+#endif

@@ -1,0 +1,126 @@
+/* From the names in atomic.h to one function per type, and from there to the instruction. */
+#ifndef UPLAND_IMPL_DISPATCH_H
+#define UPLAND_IMPL_DISPATCH_H
+
+#include <upland/domain.h>
+#include <upland/impl/execute.h>
+#include <upland/impl/window.h>
+
+UPL_IMPL_BEGIN
+
+/* What was asked, in one register. */
+typedef struct upl_impl_request {
+    uint32_t op;
+    uint8_t type;
+    bool fenced;
+    uint16_t completion;
+} upl_impl_request;
+
+/* All that is not inline: reporting misuse, mapping new heap, queueing and completing. */
+upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
+                           const void *operands, void *fetched);
+
+/* Whether the operation is valid and may be done here and now, and if so on which word. */
+UPL_IMPL_HELPER bool upl_impl_atomic_inline(upl_domain domain, upl_impl_request request,
+                                            upl_ptr target, size_t size, void **word)
+{
+    uint64_t forbidden = request.completion == UPL_BLOCKING ? 0 : UPL_IMPL_KEY_QUEUES;
+    uint64_t objection =
+        upl_impl_domain_objection(domain, (upl_type)request.type, (upl_op)request.op, forbidden);
+    return (objection | upl_impl_incomplete | !upl_impl_find(target, size, word)) == 0;
+}
+
+/* For each type T, where the operands that `op` does not take are ignored:
+ *
+ *     upl_handle upl_atomic_start_i64(upl_domain_i64, upl_op, upl_ptr target, T a, T b, T *fetched,
+ *                                     upl_order, upl_completion);
+ *     T upl_atomic_fetch_i64(upl_domain_i64, upl_op, upl_ptr target, T a, T b, upl_order);
+ *
+ * The library is given copies, so that the inline path keeps its values in registers. */
+#define UPL_IMPL_DEFINE_ATOMIC(T, tag, kind, get, put, domain_type, fetch, start, ...)             \
+    UPL_IMPL_INLINE upl_handle start(domain_type domain, upl_op op, upl_ptr target, T a, T b,      \
+                                     __typeof__(T) *fetched, upl_order order,                      \
+                                     upl_completion completion)                                    \
+    {                                                                                              \
+        const upl_impl_request request = {op, tag, order != UPL_RELAXED, (uint16_t)completion};    \
+        upl_handle handle = {0};                                                                   \
+        void *word;                                                                                \
+        if (UPL_IMPL_LIKELY(                                                                       \
+                upl_impl_atomic_inline(domain.any, request, target, sizeof(T), &word))) {          \
+            const T operands[2] = {a, b};                                                          \
+            upl_impl_execute(kind, sizeof(T), op, order, word, operands, fetched);                 \
+            return handle;                                                                         \
+        }                                                                                          \
+        const T copies[2] = {a, b};                                                                \
+        if (completion != UPL_BLOCKING || !fetched)                                                \
+            return upl_impl_atomic(domain.any, request, target, copies, fetched);                  \
+        T old;                                                                                     \
+        upl_impl_atomic(domain.any, request, target, copies, &old);                                \
+        *fetched = old;                                                                            \
+        return handle;                                                                             \
+    }                                                                                              \
+    UPL_IMPL_INLINE T fetch(domain_type domain, upl_op op, upl_ptr target, T a, T b,               \
+                            upl_order order)                                                       \
+    {                                                                                              \
+        T old;                                                                                     \
+        start(domain, op, target, a, b, &old, order, UPL_BLOCKING);                                \
+        return old;                                                                                \
+    }
+UPL_IMPL_TYPES(UPL_IMPL_DEFINE_ATOMIC)
+#undef UPL_IMPL_DEFINE_ATOMIC
+
+UPL_IMPL_END
+
+/* Choosing by the domain's type: overloads in C++, _Generic in C. UPL_IMPL_RESULT makes a result
+ * pointer of the wrong type an error, where C would only warn. */
+#ifdef __cplusplus
+#define UPL_IMPL_DEFINE_OVERLOADS(T, tag, kind, get, put, domain_type, fetch, start, ...)          \
+    UPL_IMPL_HELPER T upl_impl_fetch(domain_type d, upl_op op, upl_ptr p, T a, T b, upl_order o)   \
+    {                                                                                              \
+        return fetch(d, op, p, a, b, o);                                                           \
+    }                                                                                              \
+    UPL_IMPL_HELPER upl_handle upl_impl_start(domain_type d, upl_op op, upl_ptr p, T a, T b,       \
+                                              __typeof__(T) *f, upl_order o, upl_completion c)     \
+    {                                                                                              \
+        return start(d, op, p, a, b, f, o, c);                                                     \
+    }
+UPL_IMPL_TYPES(UPL_IMPL_DEFINE_OVERLOADS)
+#undef UPL_IMPL_DEFINE_OVERLOADS
+#define UPL_IMPL_FETCH(d) upl_impl_fetch
+#define UPL_IMPL_START(d) upl_impl_start
+#define UPL_IMPL_RESULT(d, f) (f)
+#define UPL_IMPL_NONE(d)                                                                           \
+    {                                                                                              \
+    }
+#else
+/* clang-format off */
+#define UPL_IMPL_FETCH_CASE(T, tag, kind, get, put, domain_type, fetch, ...) , domain_type: fetch
+#define UPL_IMPL_START_CASE(T, tag, kind, get, put, domain_type, fetch, start, ...) , domain_type: start
+#define UPL_IMPL_FETCH(d) (__extension__ _Generic((d) UPL_IMPL_TYPES(UPL_IMPL_FETCH_CASE)))
+#define UPL_IMPL_START(d) (__extension__ _Generic((d) UPL_IMPL_TYPES(UPL_IMPL_START_CASE)))
+#define UPL_IMPL_RESULT(d, f) (__extension__ _Generic((f), __typeof__((d).upl_impl_element): (f), void *: (f)))
+#define UPL_IMPL_NONE(d) ((__typeof__(*(d).upl_impl_element)){0})
+/* clang-format on */
+#endif
+
+/* The four forms, by the number of operands. */
+#define UPL_IMPL_FETCH2(op, d, p, a, b, o) UPL_IMPL_FETCH(d)(d, op, p, a, b, o)
+#define UPL_IMPL_FETCH1(op, d, p, a, o) UPL_IMPL_FETCH2(op, d, p, a, UPL_IMPL_NONE(d), o)
+#define UPL_IMPL_FETCH0(op, d, p, o) UPL_IMPL_FETCH1(op, d, p, UPL_IMPL_NONE(d), o)
+
+#define UPL_IMPL_UPDATE2(op, d, p, a, b, o)                                                        \
+    ((void)UPL_IMPL_START(d)(d, op, p, a, b, NULL, o, UPL_BLOCKING))
+#define UPL_IMPL_UPDATE1(op, d, p, a, o) UPL_IMPL_UPDATE2(op, d, p, a, UPL_IMPL_NONE(d), o)
+#define UPL_IMPL_UPDATE0(op, d, p, o) UPL_IMPL_UPDATE1(op, d, p, UPL_IMPL_NONE(d), o)
+
+#define UPL_IMPL_NB2(op, d, p, a, b, f, o)                                                         \
+    UPL_IMPL_START(d)(d, op, p, a, b, UPL_IMPL_RESULT(d, f), o, UPL_BY_HANDLE)
+#define UPL_IMPL_NB1(op, d, p, a, f, o) UPL_IMPL_NB2(op, d, p, a, UPL_IMPL_NONE(d), f, o)
+#define UPL_IMPL_NB0(op, d, p, f, o) UPL_IMPL_NB1(op, d, p, UPL_IMPL_NONE(d), f, o)
+
+#define UPL_IMPL_NBI2(op, d, p, a, b, f, o)                                                        \
+    ((void)UPL_IMPL_START(d)(d, op, p, a, b, UPL_IMPL_RESULT(d, f), o, UPL_BY_SYNC_ALL))
+#define UPL_IMPL_NBI1(op, d, p, a, f, o) UPL_IMPL_NBI2(op, d, p, a, UPL_IMPL_NONE(d), f, o)
+#define UPL_IMPL_NBI0(op, d, p, f, o) UPL_IMPL_NBI1(op, d, p, UPL_IMPL_NONE(d), f, o)
+
+#endif

@@ -1,0 +1,18 @@
+/* Upland's whole C API. Names that begin with upl_impl_ or UPL_IMPL_ serve the inline functions;
+ * they are not for programs. */
+#ifndef UPLAND_UPLAND_H
+#define UPLAND_UPLAND_H
+
+#include <upland/access.h>
+#include <upland/atomic.h>
+#include <upland/collective.h>
+#include <upland/domain.h>
+#include <upland/heap.h>
+#include <upland/job.h>
+#include <upland/pointer.h>
+#include <upland/status.h>
+#include <upland/sync.h>
+#include <upland/types.h>
+#include <upland/version.h>
+
+#endif
