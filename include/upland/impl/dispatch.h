@@ -98,7 +98,7 @@ UPL_IMPL_TYPES(UPL_IMPL_DEFINE_OVERLOADS)
 #define UPL_IMPL_START_CASE(T, tag, kind, get, put, domain_type, fetch, start, ...) , domain_type: start
 #define UPL_IMPL_FETCH(d) (__extension__ _Generic((d) UPL_IMPL_TYPES(UPL_IMPL_FETCH_CASE)))
 #define UPL_IMPL_START(d) (__extension__ _Generic((d) UPL_IMPL_TYPES(UPL_IMPL_START_CASE)))
-#define UPL_IMPL_RESULT(d, f) (__extension__ _Generic((f), __typeof__((d).upl_impl_element): (f), void *: (f)))
+#define UPL_IMPL_RESULT(d, f) (__extension__ _Generic((f), __typeof__(*(d).upl_impl_element) *: (f), void *: (f)))
 #define UPL_IMPL_NONE(d) ((__typeof__(*(d).upl_impl_element)){0})
 /* clang-format on */
 #endif
