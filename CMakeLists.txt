@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS include/upland/version.h version_lines REGEX "define UPL_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_numbers "${version_lines}")
+list(JOIN version_numbers . version)
+project(upland VERSION ${version} DESCRIPTION "A parallel runtime for C" LANGUAGES C)
+
+option(UPLAND_UPCRUN "Build the launcher, which needs hwloc" ON)
+option(UPLAND_EXAMPLES "Build the examples, which need zlib and htslib's kseq.h" OFF)
+option(UPLAND_TESTS "Build the tests, which need cmocka and the examples" OFF)
+option(UPLAND_BENCH "Build the benchmarks, which need the peers and the examples" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(
+  -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wcast-qual
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
+add_subdirectory(src)
+if(UPLAND_UPCRUN)
+  add_subdirectory(tools/upcrun)
+endif()
+if(UPLAND_EXAMPLES OR UPLAND_TESTS OR UPLAND_BENCH)
+  add_subdirectory(examples)
+endif()
+if(UPLAND_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(UPLAND_BENCH)
+  add_subdirectory(bench)
+endif()
+include(cmake/install.cmake)

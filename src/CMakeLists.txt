@@ -1,0 +1,59 @@
+# Everything, with internal names still visible to the tools and tests that link it.
+add_library(upland_internals STATIC
+  base/headroom.c
+  base/settings.c
+  base/status.c
+  base/ticket.c
+  base/version.c
+  base/wait.c
+  job/job.c
+  job/lifeline.c
+  job/segment.c
+  global/access.c
+  global/alloc.c
+  global/atomic.c
+  global/barrier.c
+  global/call.c
+  global/collective.c
+  global/domain.c
+  global/heap.c
+  global/lock.c
+  global/queue.c
+  global/start.c
+  global/types.c
+  global/window.c
+  exports.c)
+set_target_properties(upland_internals PROPERTIES
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(upland_internals PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(upland_internals PUBLIC _GNU_SOURCE
+  PRIVATE UPLAND_VERSION_STRING="${PROJECT_VERSION}")
+target_compile_options(upland_internals PRIVATE -fno-semantic-interposition)
+target_link_libraries(upland_internals PUBLIC Threads::Threads)
+
+# Both libraries hold one object, in which only the public names are global.
+set(whole ${CMAKE_CURRENT_BINARY_DIR}/upland.o)
+add_custom_command(OUTPUT ${whole}
+  COMMAND ${CMAKE_LINKER} -r -o ${whole} --whole-archive $<TARGET_FILE:upland_internals>
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${whole}
+  DEPENDS upland_internals
+  VERBATIM)
+add_custom_target(upland_object DEPENDS ${whole})
+
+add_library(upland SHARED ${whole})
+add_library(upland_static STATIC ${whole})
+foreach(library upland upland_static)
+  add_library(upland::${library} ALIAS ${library})
+  add_dependencies(${library} upland_object)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME upland LINKER_LANGUAGE C)
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE Threads::Threads)
+endforeach()
+
+# Exit handlers and thread destructors point into the library, so dlclose must leave it loaded.
+set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/upland.map)
+target_link_options(upland PRIVATE LINKER:-z,nodelete LINKER:--version-script=${version_script})
+set_target_properties(upland PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${version_script})

@@ -1,0 +1,41 @@
+/* Small arithmetic on sizes. */
+#ifndef BASE_NUMBERS_H
+#define BASE_NUMBERS_H
+
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+#define KIB (UINT64_C(1) << 10)
+#define MIB (UINT64_C(1) << 20)
+
+enum { CACHE_LINE = 64 };
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* `unit` is a power of two. */
+static inline uint64_t round_down(uint64_t n, uint64_t unit)
+{
+    return n & -unit;
+}
+
+static inline uint64_t round_up(uint64_t n, uint64_t unit)
+{
+    return round_down(n + unit - 1, unit);
+}
+
+/* `n` is not 0. */
+static inline unsigned floor_log2(uint64_t n)
+{
+    return 63 - (unsigned)__builtin_clzll(n);
+}
+
+#endif

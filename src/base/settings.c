@@ -1,0 +1,81 @@
+#include "base/settings.h"
+
+#include "base/numbers.h"
+#include "base/status.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct setting_type {
+    bool (*parse)(const char *text, uint64_t *value);
+    const char *expected;
+} setting_type;
+
+typedef struct setting {
+    const char *name;
+    const setting_type *type;
+    const char *default_text;
+    const char *help;
+} setting;
+
+static bool parse_switch(const char *text, uint64_t *value)
+{
+    static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *value = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_bytes(const char *text, uint64_t *value)
+{
+    static const char units[] = "KMGT";
+    char *rest;
+    errno = 0;
+    uint64_t count = strtoull(text, &rest, 10);
+    if (!isdigit((unsigned char)*text) || errno != 0)
+        return false;
+
+    const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+    uint64_t scale = unit ? KIB << 10 * (unit - units) : 1;
+    rest += unit != NULL;
+    bool ends_well = !*rest || strcasecmp(rest, "B") == 0 || (unit && strcasecmp(rest, "iB") == 0);
+    return ends_well && !__builtin_mul_overflow(count, scale, value);
+}
+
+static const setting_type switch_type = {parse_switch, "yes or no"};
+static const setting_type bytes_type = {parse_bytes, "a whole number of bytes, such as 512M or 4G"};
+
+static const setting settings[SETTING_COUNT] = {
+    [SETTING_HEAP_LIMIT] = {"UPLAND_HEAP_LIMIT", &bytes_type, "0",
+                            "address space for each of a rank's two heaps; 0 chooses it"},
+    [SETTING_HUGE_PAGES] = {"UPLAND_HUGE_PAGES", &switch_type, "yes",
+                            "ask the kernel to put global memory on huge pages"},
+};
+
+upl_status setting_read(setting_id id, uint64_t *value)
+{
+    const setting *entry = &settings[id];
+    const char *text = getenv(entry->name);
+    if (!text || !*text)
+        text = entry->default_text;
+    uint64_t parsed;
+    if (!entry->type->parse(text, &parsed))
+        return status_fail(UPL_ERR_ARGUMENT, "%s is \"%.64s\"; it must be %s", entry->name, text,
+                           entry->type->expected);
+    *value = parsed;
+    return UPL_OK;
+}
+
+void settings_print_help(FILE *stream)
+{
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        fprintf(stream, "  %s=%s\n      %s\n", settings[i].name, settings[i].default_text,
+                settings[i].help);
+}

@@ -1,0 +1,17 @@
+/* The environment variables that users may set. Each is declared once, in settings.c. */
+#ifndef BASE_SETTINGS_H
+#define BASE_SETTINGS_H
+
+#include <upland/status.h>
+
+#include <stdio.h>
+
+typedef enum setting_id { SETTING_HEAP_LIMIT, SETTING_HUGE_PAGES, SETTING_COUNT } setting_id;
+
+/* Reads a setting. One that is unset or empty has its default; a switch is 0 or 1. */
+upl_status setting_read(setting_id id, uint64_t *value);
+
+/* Lists every setting with its help and default. */
+void settings_print_help(FILE *stream);
+
+#endif

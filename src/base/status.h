@@ -1,0 +1,39 @@
+/* Reporting errors. An error is described once, where its cause is known, as "call: what; fix". */
+#ifndef BASE_STATUS_H
+#define BASE_STATUS_H
+
+#include <upland/status.h>
+
+/* A message's limit, with its terminator. Each thread has one in static TLS, which is scarce. */
+enum { STATUS_MESSAGE_SIZE = 384 };
+
+/* Sets the calling thread's message, and returns `status`. */
+UPL_IMPL_COLD UPL_IMPL_PRINTF(2) upl_status status_fail(upl_status status, const char *format, ...);
+
+/* Returns from the enclosing function if `call` fails. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        upl_status tried = (call);                                                                 \
+        if (tried != UPL_OK)                                                                       \
+            return tried;                                                                          \
+    } while (0)
+
+/* The calling thread's message, to fill with a failure that another thread or rank described. */
+char *status_message(void);
+
+/* Ends the job with exit status 1. */
+UPL_IMPL_COLD UPL_IMPL_PRINTF(1) _Noreturn void fatal(const char *format, ...);
+
+/* Ends the job with this exit status and this whole message. */
+UPL_IMPL_COLD _Noreturn void status_end(int exit_status, const char *message);
+
+/* Flushes stdio and ends this process, even if another thread holds a stream for ever. */
+_Noreturn void status_flush_and_exit(int exit_status);
+
+/* Hands the job's last message to whoever prints it. If that fails, this process prints it. */
+typedef bool status_reporter(int exit_status, const char *message);
+
+/* From now on, messages name `rank`, and the last one goes to `reporter` unless that is NULL. */
+void status_enter_job(int rank, status_reporter *reporter);
+
+#endif

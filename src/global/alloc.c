@@ -1,0 +1,109 @@
+/* The three kinds of allocation, and the two ways to free. */
+#include <upland/heap.h>
+
+#include "base/status.h"
+#include "global/collective.h"
+#include "global/heap.h"
+#include "global/queue.h"
+#include "job/job.h"
+
+size_t upl_layout_count(upl_layout layout, size_t count, int rank)
+{
+    job_require("upl_layout_count");
+    if (rank < 0 || rank >= upl_impl_job.ranks)
+        fatal("upl_layout_count: there is no rank %d; the job's last is %d", rank,
+              upl_impl_job.ranks - 1);
+    if (layout.block == 0)
+        return rank == 0 ? count : 0;
+
+    size_t round = (size_t)upl_impl_job.ranks * layout.block;
+    size_t before = smaller(count % round, (size_t)rank * layout.block);
+    return count / round * layout.block + smaller(count % round - before, layout.block);
+}
+
+/* Leaves `*taken` alone for an empty array. One with no blocks needs no room on other ranks. */
+static upl_status take_array(const char *call, size_t count, upl_layout layout, grant *taken)
+{
+    size_t bytes;
+    if (layout.size == 0)
+        return status_fail(UPL_ERR_ARGUMENT, "%s: the layout's element size is 0", call);
+    if (__builtin_mul_overflow(count, layout.size, &bytes))
+        return status_fail(UPL_ERR_MEMORY, "%s: %zu elements of %zu bytes overflow a size_t", call,
+                           count, layout.size);
+    if (bytes == 0)
+        return UPL_OK;
+    return heap_take(call, 0, layout.block == 0 ? ZONE_OWN : ZONE_SYMMETRIC,
+                     upl_layout_count(layout, count, 0) * layout.size, taken);
+}
+
+static bool has_part(const grant *taken, uint32_t rank)
+{
+    return taken->bytes > 0 &&
+           (zone_of(taken->memory) == ZONE_SYMMETRIC || taken->memory.rank == rank);
+}
+
+/* Hands the allocation to the caller, or on failure back to the heap if `owning`. */
+static upl_status deliver(const char *call, upl_status status, const grant *taken, bool owning,
+                          upl_ptr *memory)
+{
+    if (status == UPL_OK)
+        *memory = taken->memory;
+    else if (owning && taken->bytes > 0)
+        heap_give_back(call, taken->memory);
+    return status;
+}
+
+upl_status upl_alloc(size_t bytes, upl_ptr *memory)
+{
+    TRY(job_check_joined(__func__));
+    uint32_t rank = (uint32_t)upl_impl_job.rank;
+    grant taken = {0};
+    if (bytes > 0)
+        TRY(heap_take(__func__, rank, ZONE_OWN, bytes, &taken));
+    upl_status status = bytes > 0 ? heap_prepare(__func__, &taken, rank) : UPL_OK;
+    return deliver(__func__, status, &taken, true, memory);
+}
+
+upl_status upl_alloc_global(size_t count, upl_layout layout, upl_ptr *array)
+{
+    TRY(job_check_joined(__func__));
+    grant taken = {0};
+    upl_status status = take_array(__func__, count, layout, &taken);
+    for (uint32_t rank = 0; status == UPL_OK && rank < (uint32_t)upl_impl_job.ranks; rank++) {
+        if (has_part(&taken, rank))
+            status = heap_prepare(__func__, &taken, rank);
+    }
+    return deliver(__func__, status, &taken, true, array);
+}
+
+upl_status upl_alloc_all(size_t count, upl_layout layout, upl_ptr *array)
+{
+    const collective_call call = {CALL_ALLOC_ALL, {count, layout.size, layout.block}};
+    TRY(barrier_meet(&call, NULL, 0));
+
+    uint32_t rank = (uint32_t)upl_impl_job.rank;
+    grant taken = {0};
+    upl_status status = rank == 0 ? take_array(__func__, count, layout, &taken) : UPL_OK;
+    collective_share(&call, &taken, sizeof taken, 0);
+    if (has_part(&taken, rank))
+        status = heap_prepare(__func__, &taken, rank);
+    return deliver(__func__, collective_status(call.id, status), &taken, rank == 0, array);
+}
+
+void upl_free(upl_ptr memory)
+{
+    if (upl_ptr_is_null(memory))
+        return;
+    queue_complete_thread();
+    heap_give_back(__func__, memory);
+}
+
+void upl_free_all(upl_ptr memory)
+{
+    if (upl_ptr_is_null(memory))
+        return;
+    const collective_call call = {CALL_FREE_ALL, {memory.offset, memory.rank}};
+    upl_check(barrier_meet(&call, NULL, 0));
+    if (upl_impl_job.rank == 0)
+        heap_give_back(__func__, memory);
+}

@@ -1,0 +1,93 @@
+/* The atomic operations that the inline path passes on, and those chosen at run time. */
+#include <upland/atomic.h>
+
+#include "base/status.h"
+#include "global/domain.h"
+#include "global/queue.h"
+#include "global/types.h"
+#include "global/window.h"
+
+#include <string.h>
+
+/* The name in atomic.h that makes this request. */
+static phrase call_for(upl_impl_request request, const void *fetched)
+{
+    const op_facts *op = op_find(request.op);
+    if (!op)
+        return phrase_of("upl_atomic_start");
+    if (request.completion != UPL_BLOCKING)
+        return phrase_of("upl_atomic_%s_%s", op->verb,
+                         request.completion == UPL_BY_HANDLE ? "nb" : "nbi");
+    return phrase_of("upl_atomic_%s%s", fetched && request.op != UPL_GET ? "fetch_" : "", op->verb);
+}
+
+static void require_op(const char *call, upl_domain domain, upl_op op)
+{
+    if (!op_find(op))
+        fatal("%s: %s is not a single operation; give one, such as UPL_ADD", call,
+              ops_phrase(op).text);
+    upl_check(type_check_ops(call, domain_type(domain), op));
+    if (!(op & domain_ops(domain)))
+        fatal("%s: the domain does not allow %s, only %s; add it in upl_domain_create", call,
+              ops_phrase(op).text, ops_phrase(domain_ops(domain)).text);
+}
+
+/* Ends the job, unless all that was wrong is that the heap had grown. */
+static UPL_IMPL_COLD void *examine(upl_domain domain, upl_impl_request request, upl_ptr target,
+                                   const void *fetched)
+{
+    const phrase call = call_for(request, fetched);
+    domain_require_live(call.text, domain);
+    if (domain_type(domain) != request.type)
+        fatal("%s: the domain was created for %s but is used for %s", call.text,
+              type_phrase(domain_type(domain)).text, type_phrase(request.type).text);
+    require_op(call.text, domain, request.op);
+    size_t size = type_find(request.type)->size;
+    return window_require(call.text, target, size, size);
+}
+
+upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
+                           const void *operands, void *fetched)
+{
+    size_t size = type_find(request.type)->size;
+    void *word;
+    if (upl_impl_domain_objection(domain, request.type, request.op, 0) ||
+        !upl_impl_find(target, size, &word))
+        word = examine(domain, request, target, fetched);
+
+    bool may_wait = request.completion != UPL_BLOCKING && !request.fenced;
+    if (may_wait && (domain.key & UPL_IMPL_KEY_QUEUES) && request.type != UPL_PTR)
+        return queue_start(request, word, operands, size, fetched);
+    queue_complete_thread();
+    type_execute(request.type, request.op, request.fenced ? UPL_STRICT : UPL_RELAXED, word,
+                 operands, fetched);
+    return (upl_handle){0};
+}
+
+upl_handle upl_atomic_start_any(upl_domain domain, upl_op op, upl_ptr target, const void *a,
+                                const void *b, void *fetched, upl_order order,
+                                upl_completion completion)
+{
+    domain_require_live(__func__, domain);
+    require_op(__func__, domain, op);
+    int wanted = op_find(op)->operands;
+    if ((a != NULL) != (wanted > 0) || (b != NULL) != (wanted > 1))
+        fatal("%s: %s takes %d operands, but a is %p and b is %p; pass NULL for exactly the rest",
+              __func__, op_find(op)->name, wanted, a, b);
+    if (op == UPL_GET && !fetched)
+        fatal("%s: UPL_GET needs somewhere to put the value, but fetched is NULL", __func__);
+    if (completion > UPL_BY_SYNC_ALL)
+        fatal("%s: unknown completion %d", __func__, (int)completion);
+
+    upl_type type = domain_type(domain);
+    size_t size = type_find(type)->size;
+    upl_ptr operands[2] = {{0}}; /* room for two of any type */
+    if (a)
+        memcpy(operands, a, size);
+    if (b)
+        memcpy((char *)operands + size, b, size);
+    window_require(__func__, target, size, size);
+    const upl_impl_request request = {op, (uint8_t)type, order != UPL_RELAXED,
+                                      (uint16_t)completion};
+    return upl_impl_atomic(domain, request, target, operands, fetched);
+}

@@ -1,0 +1,32 @@
+/* A collective call as data, so that ranks can compare theirs and describe a difference. */
+#ifndef GLOBAL_CALL_H
+#define GLOBAL_CALL_H
+
+#include "global/types.h"
+
+typedef enum call_id {
+    CALL_BARRIER,
+    CALL_NAMED_BARRIER,
+    CALL_EXIT,
+    CALL_INIT,
+    CALL_ALLOC_ALL,
+    CALL_FREE_ALL,
+    CALL_DOMAIN_CREATE,
+    CALL_DOMAIN_FREE,
+    CALL_BROADCAST,
+    CALL_REDUCE
+} call_id;
+
+enum { CALL_ARGUMENTS = 3 };
+
+typedef struct collective_call {
+    call_id id;
+    uint64_t arguments[CALL_ARGUMENTS]; /* those that must agree; the rest are 0 */
+} collective_call;
+
+const char *call_name(call_id id);
+
+/* Such as "upl_broadcast(bytes 8, root 0)". */
+phrase call_phrase(const collective_call *call);
+
+#endif

@@ -1,0 +1,13 @@
+/* Steps that collective calls are made of. */
+#ifndef GLOBAL_COLLECTIVE_H
+#define GLOBAL_COLLECTIVE_H
+
+#include "global/barrier.h"
+
+/* Broadcasts on behalf of `call`. Ends the job if the ranks' arguments differ. */
+void collective_share(const collective_call *call, void *value, size_t bytes, int root);
+
+/* Gives every rank the status and the message of the lowest rank that failed, if any did. */
+upl_status collective_status(call_id id, upl_status mine);
+
+#endif

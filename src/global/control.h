@@ -1,0 +1,24 @@
+/* The words by which a host's ranks coordinate. They lie together at the start of the segment: were
+ * each rank's in its own memory, page tables would grow with the square of the ranks. All start as
+ * zero. */
+#ifndef GLOBAL_CONTROL_H
+#define GLOBAL_CONTROL_H
+
+#include "global/barrier.h"
+#include "global/heap.h"
+
+typedef struct rank_control {
+    call_record calls[2]; /* by the parity of the barrier's number */
+    heap_state own_heap;
+} rank_control;
+
+typedef struct host_control {
+    barrier_state barrier;
+    heap_state symmetric_heap;
+    rank_control ranks[];
+} host_control;
+
+/* Set by upl_init. */
+extern host_control *control;
+
+#endif

@@ -1,0 +1,20 @@
+/* Reading a domain's key (<upland/domain.h>). */
+#ifndef GLOBAL_DOMAIN_H
+#define GLOBAL_DOMAIN_H
+
+#include <upland/domain.h>
+
+static inline upl_type domain_type(upl_domain domain)
+{
+    return (upl_type)((domain.key & UPL_IMPL_KEY_TYPE) >> UPL_IMPL_KEY_TYPE_AT);
+}
+
+static inline upl_ops domain_ops(upl_domain domain)
+{
+    return (uint16_t)(domain.key >> UPL_IMPL_KEY_OPS_AT);
+}
+
+/* Ends the job if the domain is null, freed or corrupt. */
+void domain_require_live(const char *call, upl_domain domain);
+
+#endif

@@ -1,0 +1,343 @@
+/* Segregated free lists with boundary tags. Blocks tile the zone, which starts as one free block:
+ *
+ *     used:  | size, seal | the allocation                                            |
+ *     free:  | size, seal | next, previous, hole |      ....the hole....       | size |
+ *
+ * A free block's hole is the one span in it that has no memory behind it. Allocating backs the
+ * front of the hole, which is all that growing the heap means; freeing much reopens it.
+ *
+ *     - No two free blocks are adjacent.
+ *     - position + HEADER and size are multiples of GRAIN.
+ *     - A hole is empty, or page-aligned and clear of the block's fields. It reads as zeros.
+ *     - The last block has no trailing size, and only its hole may pass `extent`. */
+#include "global/heap.h"
+
+#include "base/status.h"
+#include "global/control.h"
+#include "global/types.h"
+#include "job/segment.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct block {
+    uint64_t size : 63;
+    uint64_t follows_free : 1;
+    uint64_t seal; /* a hash of position, size and state, to catch stray frees and writes */
+    uint64_t next;
+    uint64_t previous;
+    span hole;
+} block;
+
+typedef enum block_state { BLOCK_USED = 1, BLOCK_FREE } block_state;
+
+enum { GRAIN = CACHE_LINE, HEADER = offsetof(block, next), FIRST_BLOCK = GRAIN - HEADER };
+
+/* A free block keeps this much memory, summed over its ranks, for the next allocation. */
+#define RETAINED (32 * MIB)
+
+/* One locked heap, as this process sees it. */
+typedef struct heap {
+    const char *call;
+    heap_state *state;
+    uint32_t home;  /* the rank that has the headers */
+    uint32_t width; /* the number of ranks, from `home`, that each block is on */
+    zone_id zone;
+    char *base;
+    uint64_t limit; /* where the last block ends */
+} heap;
+
+static heap_state *state_of(uint32_t rank, zone_id zone)
+{
+    return zone == ZONE_SYMMETRIC ? &control->symmetric_heap : &control->ranks[rank].own_heap;
+}
+
+/* Relaxed is enough: whoever has a pointer got it by synchronising with its allocator. */
+uint64_t heap_extent(uint32_t rank, zone_id zone)
+{
+    return atomic_load_explicit(&state_of(rank, zone)->extent, memory_order_relaxed);
+}
+
+static heap lock_heap(const char *call, uint32_t rank, zone_id zone)
+{
+    ticket_acquire(&state_of(rank, zone)->lock);
+    return (heap){.call = call,
+                  .state = state_of(rank, zone),
+                  .home = rank,
+                  .width = zone == ZONE_SYMMETRIC ? (uint32_t)upl_impl_job.ranks : 1,
+                  .zone = zone,
+                  .base = window_base(rank, zone),
+                  .limit = window_zone_size() - HEADER};
+}
+
+static uint64_t length(span range)
+{
+    return range.end - range.begin;
+}
+
+static span hull(span a, span b)
+{
+    if (length(a) == 0 || length(b) == 0)
+        return length(a) == 0 ? b : a;
+    return (span){smaller(a.begin, b.begin), larger(a.end, b.end)};
+}
+
+/* Headers */
+
+static block *block_at(const heap *h, uint64_t position)
+{
+    return (block *)(h->base + position);
+}
+
+static uint64_t *size_before(const heap *h, uint64_t position)
+{
+    return (uint64_t *)(h->base + position) - 1;
+}
+
+static uint64_t seal_for(uint64_t position, uint64_t size, block_state state)
+{
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    return ((position * odd ^ size) + state) * odd;
+}
+
+static void stamp(const heap *h, uint64_t position, uint64_t size, block_state state)
+{
+    block_at(h, position)->size = size & INT64_MAX;
+    block_at(h, position)->seal = seal_for(position, size, state);
+}
+
+static bool is_sealed(const heap *h, uint64_t position, block_state state)
+{
+    return position % GRAIN == FIRST_BLOCK && position < heap_extent(h->home, h->zone) &&
+           block_at(h, position)->seal == seal_for(position, block_at(h, position)->size, state);
+}
+
+static block *intact_block(const heap *h, uint64_t position, block_state state)
+{
+    if (!is_sealed(h, position, state))
+        fatal("%s: the heap is corrupt at %s; look for a write past the end of an allocation, or "
+              "after its free",
+              h->call, pointer_phrase(pointer_to(h->home, h->zone, position)).text);
+    return block_at(h, position);
+}
+
+/* Free lists */
+
+static unsigned bin_for(uint64_t size)
+{
+    unsigned power = floor_log2(size);
+    return (power - floor_log2(GRAIN)) * 4 + (unsigned)(size >> (power - 2) & 3);
+}
+
+static void add_free(const heap *h, span place, span hole)
+{
+    unsigned bin = bin_for(length(place));
+    uint64_t next = h->state->bins[bin];
+    *block_at(h, place.begin) = (block){.next = next, .hole = hole};
+    stamp(h, place.begin, length(place), BLOCK_FREE);
+    if (next)
+        intact_block(h, next, BLOCK_FREE)->previous = place.begin;
+    h->state->bins[bin] = place.begin;
+    h->state->occupied[bin / 64] |= UINT64_C(1) << bin % 64;
+    if (place.end != h->limit) {
+        *size_before(h, place.end) = length(place);
+        block_at(h, place.end)->follows_free = true;
+    }
+}
+
+/* Returns what the block held. */
+static block remove_free(const heap *h, uint64_t position)
+{
+    block removed = *intact_block(h, position, BLOCK_FREE);
+    unsigned bin = bin_for(removed.size);
+    if (removed.next)
+        intact_block(h, removed.next, BLOCK_FREE)->previous = removed.previous;
+    if (removed.previous)
+        intact_block(h, removed.previous, BLOCK_FREE)->next = removed.next;
+    else if ((h->state->bins[bin] = removed.next) == 0)
+        h->state->occupied[bin / 64] &= ~(UINT64_C(1) << bin % 64);
+    return removed;
+}
+
+static uint64_t first_above(const heap *h, unsigned bin)
+{
+    uint64_t wanted = ~UINT64_C(1) << bin % 64;
+    for (unsigned word = bin / 64; word < HEAP_BINS / 64; word++, wanted = UINT64_MAX) {
+        if (h->state->occupied[word] & wanted)
+            return h->state
+                ->bins[word * 64 + (unsigned)__builtin_ctzll(h->state->occupied[word] & wanted)];
+    }
+    return 0;
+}
+
+/* Any block of a higher bin fits. Those of the size's own bin may not, so only a few are tried
+ * while there is a higher one. */
+static uint64_t find_free(const heap *h, uint64_t size)
+{
+    uint64_t ample = first_above(h, bin_for(size));
+    uint64_t candidate = h->state->bins[bin_for(size)];
+    for (uint64_t tries = ample ? 4 : UINT64_MAX; candidate && tries > 0; tries--) {
+        if (intact_block(h, candidate, BLOCK_FREE)->size >= size)
+            return candidate;
+        candidate = block_at(h, candidate)->next;
+    }
+    return ample;
+}
+
+/* Memory */
+
+static void release(const heap *h, span range)
+{
+    uint64_t end = smaller(range.end, heap_extent(h->home, h->zone));
+    for (uint32_t rank = h->home; range.begin < end && rank < h->home + h->width; rank++)
+        segment_release(window_base(rank, h->zone) + range.begin, end - range.begin);
+}
+
+/* Backs a part of a hole on the home rank, if there is room for it on all the heap's ranks. */
+static upl_status back(const heap *h, span fresh)
+{
+    if (length(fresh) == 0)
+        return UPL_OK;
+    TRY(segment_check_room(h->call, length(fresh) * h->width));
+    if (fresh.end > heap_extent(h->home, h->zone))
+        atomic_store_explicit(&h->state->extent, fresh.end, memory_order_relaxed);
+    TRY(window_catch_up(h->call, h->home, h->zone));
+    upl_status status = segment_back(h->call, h->base + fresh.begin, length(fresh));
+    if (status != UPL_OK)
+        release(h, fresh);
+    return status;
+}
+
+/* The front of `hole` that must be backed to reach `position`. A small heap grows by small pages,
+ * so that many ranks can each have one, and a larger heap by huge pages. */
+static span front_of(span hole, uint64_t position)
+{
+    uint64_t step = position <= SEGMENT_HUGE_PAGE ? SEGMENT_PAGE : SEGMENT_HUGE_PAGE;
+    if (position <= hole.begin)
+        return (span){hole.begin, hole.begin};
+    return (span){hole.begin, smaller(hole.end, round_up(position, step))};
+}
+
+/* The hole of a free block at `place`, whose parts had the holes `low` and `high`. */
+static span reopen_hole(const heap *h, span place, span low, span high)
+{
+    span widest = {round_up(place.begin + sizeof(block), SEGMENT_HUGE_PAGE),
+                   place.end == h->limit ? window_zone_size()
+                                         : round_down(place.end - HEADER, SEGMENT_HUGE_PAGE)};
+    span hole = hull(low, high);
+    bool retains_much = (length(place) - length(hole)) * h->width > RETAINED;
+    if (retains_much && widest.begin < widest.end)
+        hole = hull(hole, widest);
+    if (length(hole) > length(low) + length(high))
+        release(h, hole);
+    return hole;
+}
+
+/* Allocating and freeing */
+
+static upl_status format(const heap *h)
+{
+    TRY(back(h, (span){0, SEGMENT_PAGE}));
+    add_free(h, (span){FIRST_BLOCK, h->limit}, (span){SEGMENT_PAGE, window_zone_size()});
+    h->state->formatted = true;
+    return UPL_OK;
+}
+
+static upl_status refuse(const heap *h, uint64_t bytes)
+{
+    uint64_t total;
+    TRY(segment_check_room(h->call,
+                           __builtin_mul_overflow(bytes, h->width, &total) ? UINT64_MAX : total));
+    return status_fail(UPL_ERR_MEMORY,
+                       "%s: no room for %" PRIu64 " bytes in a rank's heap, which has %" PRIu64
+                       " bytes of address space; raise ulimit -v, ulimit -f or UPLAND_HEAP_LIMIT",
+                       h->call, bytes, window_zone_size());
+}
+
+static upl_status take(const heap *h, uint64_t bytes, grant *taken)
+{
+    TRY(window_catch_up(h->call, h->home, h->zone));
+    if (!h->state->formatted)
+        TRY(format(h));
+    uint64_t size = round_up(smaller(bytes, h->limit) + HEADER, GRAIN);
+    uint64_t position = find_free(h, size);
+    if (!position)
+        return refuse(h, bytes);
+
+    const block *found = intact_block(h, position, BLOCK_FREE);
+    span rest = {position + size, position + found->size};
+    span fresh = front_of(found->hole, rest.begin + sizeof(block));
+    TRY(back(h, fresh));
+
+    span hole = {fresh.end, remove_free(h, position).hole.end};
+    stamp(h, position, size, BLOCK_USED);
+    if (length(rest) > 0)
+        add_free(h, rest, hole);
+    else if (rest.end != h->limit)
+        block_at(h, rest.end)->follows_free = false;
+    *taken = (grant){pointer_to(h->home, h->zone, position + HEADER), bytes, fresh};
+    return UPL_OK;
+}
+
+upl_status heap_take(const char *call, uint32_t rank, zone_id zone, uint64_t bytes, grant *taken)
+{
+    heap h = lock_heap(call, rank, zone);
+    upl_status status = take(&h, bytes, taken);
+    ticket_release(&h.state->lock);
+    return status;
+}
+
+upl_status heap_prepare(const char *call, const grant *taken, uint32_t rank)
+{
+    zone_id zone = zone_of(taken->memory);
+    char *base = window_base(rank, zone);
+    TRY(window_catch_up(call, rank, zone));
+    if (rank != taken->memory.rank && length(taken->fresh) > 0)
+        TRY(segment_back(call, base + taken->fresh.begin, length(taken->fresh)));
+
+    uint64_t begin = position_of(taken->memory);
+    uint64_t end = begin + taken->bytes;
+    uint64_t fresh_begin = smaller(end, larger(begin, taken->fresh.begin));
+    uint64_t fresh_end = smaller(end, larger(begin, taken->fresh.end));
+    memset(base + begin, 0, fresh_begin - begin);
+    memset(base + fresh_end, 0, end - fresh_end);
+    return UPL_OK;
+}
+
+static void give_back(const heap *h, uint64_t position)
+{
+    const block freed = {.size = block_at(h, position)->size,
+                         .follows_free = block_at(h, position)->follows_free};
+    span place = {position, position + freed.size};
+    span low = {0}, high = {0};
+    stamp(h, position, freed.size, BLOCK_FREE); /* so that a second free is recognised */
+    if (freed.follows_free) {
+        place.begin -= *size_before(h, position);
+        low = remove_free(h, place.begin).hole;
+    }
+    if (place.end != h->limit && !is_sealed(h, place.end, BLOCK_USED)) {
+        block next = remove_free(h, place.end);
+        place.end += next.size;
+        high = next.hole;
+    }
+    add_free(h, place, reopen_hole(h, place, low, high));
+}
+
+void heap_give_back(const char *call, upl_ptr memory)
+{
+    window_require(call, memory, 1, 1);
+    zone_id zone = zone_of(memory);
+    heap h = lock_heap(call, zone == ZONE_SYMMETRIC ? 0 : memory.rank, zone);
+    upl_check(window_catch_up(call, h.home, zone));
+
+    uint64_t position = position_of(memory) - HEADER;
+    if (memory.rank == h.home && is_sealed(&h, position, BLOCK_FREE))
+        fatal("%s: double free of %s; free an allocation once, from one rank or with upl_free_all",
+              call, pointer_phrase(memory).text);
+    if (memory.rank != h.home || !is_sealed(&h, position, BLOCK_USED))
+        fatal("%s: %s is not the start of a live allocation; look for a double free, a pointer "
+              "that was moved, or a write just before it",
+              call, pointer_phrase(memory).text);
+    give_back(&h, position);
+    ticket_release(&h.state->lock);
+}

@@ -1,0 +1,51 @@
+/* The allocator of one zone. Its state is in shared memory, so any rank on the host can run it.
+ *
+ * Each rank's own zone has a heap. One more heap governs every rank's symmetric zone: its blocks
+ * have the same position on all ranks, and their headers lie on rank 0. */
+#ifndef GLOBAL_HEAP_H
+#define GLOBAL_HEAP_H
+
+#include "base/numbers.h"
+#include "base/ticket.h"
+#include "global/window.h"
+
+#include <stdalign.h>
+
+/* Four bins for each power of two, from 64 bytes. */
+enum { HEAP_BINS = 192 };
+
+typedef struct heap_state {
+    /* Every allocation ever made lies below this position. It only grows, under `lock`. */
+    alignas(CACHE_LINE) _Atomic uint64_t extent;
+
+    alignas(CACHE_LINE) ticket_lock lock; /* guards the rest, and every header */
+    bool formatted;
+    uint64_t occupied[HEAP_BINS / 64]; /* bit i: bins[i] != 0 */
+    uint64_t bins[HEAP_BINS];          /* the position of each list's first free block, or 0 */
+} heap_state;
+
+/* The positions from `begin` up to `end`. */
+typedef struct span {
+    uint64_t begin;
+    uint64_t end;
+} span;
+
+/* An allocation that is not yet ready on every rank. */
+typedef struct grant {
+    upl_ptr memory;
+    uint64_t bytes;
+    span fresh; /* had no memory, so it is zero; may reach past the allocation */
+} grant;
+
+uint64_t heap_extent(uint32_t rank, zone_id zone);
+
+/* Allocates `bytes`, not 0, in a zone of `rank`, which is 0 for the symmetric zone. */
+upl_status heap_take(const char *call, uint32_t rank, zone_id zone, uint64_t bytes, grant *taken);
+
+/* Backs and zeroes one rank's part. Each rank that has a part needs this, by any caller. */
+upl_status heap_prepare(const char *call, const grant *taken, uint32_t rank);
+
+/* Ends the job unless `memory` is the start of a live allocation. */
+void heap_give_back(const char *call, upl_ptr memory);
+
+#endif

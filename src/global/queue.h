@@ -1,0 +1,25 @@
+/* Operations that have been started but are not complete. On one host those are the non-blocking
+ * atomics of throughput domains: each thread holds a few back while their targets are prefetched,
+ * and does them in the order in which they came. */
+#ifndef GLOBAL_QUEUE_H
+#define GLOBAL_QUEUE_H
+
+#include <upland/impl/dispatch.h>
+
+/* Starts a valid, relaxed operation on a number. `operands` is as for upl_impl_execute. */
+upl_handle queue_start(upl_impl_request request, void *word, const void *operands, size_t size,
+                       void *fetched);
+
+void queue_drain(void);
+
+/* Completes the calling thread's operations. */
+static inline void queue_complete_thread(void)
+{
+    if (upl_impl_incomplete)
+        queue_drain();
+}
+
+/* Completes the operations that any of this rank's threads started before this call. */
+void queue_complete_rank(void);
+
+#endif

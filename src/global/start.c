@@ -1,0 +1,94 @@
+/* upl_init, and the exit handler that holds the final barrier. */
+#include "base/status.h"
+#include "global/collective.h"
+#include "global/control.h"
+#include "global/window.h"
+#include "job/job.h"
+#include "job/segment.h"
+
+#include <upland/collective.h>
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+host_control *control;
+
+/* Written once, under `started`. */
+static pthread_once_t started = PTHREAD_ONCE_INIT;
+static upl_status start_status;
+static char start_message[STATUS_MESSAGE_SIZE];
+
+static bool has_wide_moves(void)
+{
+#ifdef __x86_64__
+    /* Intel's and AMD's manuals both promise it for processors that have AVX. */
+    __builtin_cpu_init();
+    return __builtin_cpu_supports("avx");
+#else
+    return false;
+#endif
+}
+
+/* With s = ceil(log2 d) and m = ceil(2^(63 + s) / d), the error of n * m / 2^(63 + s) is below
+ * 1 / d for every n < 2^63, and m < 2^64. */
+static upl_impl_job_facts describe_job(job_place place)
+{
+    uint64_t ranks = (uint64_t)place.ranks;
+    unsigned shift = floor_log2(2 * ranks - 1);
+    uint64_t magic = (uint64_t)((((__uint128_t)1 << (63 + shift)) + ranks - 1) / ranks);
+    return (upl_impl_job_facts){place.rank, place.ranks, magic, shift, has_wide_moves()};
+}
+
+static void finish(int exit_status, void *unused)
+{
+    (void)unused;
+    if (job_is_member() && upl_impl_job.ranks != 0) {
+        barrier_final(exit_status);
+        job_finish();
+    }
+}
+
+/* Ranks may have different limits, under Valgrind for example. All adopt the tightest. */
+static upl_status map_heaps(size_t zones)
+{
+    uint64_t zone_size;
+    char *first;
+    TRY(collective_status(CALL_INIT, segment_reserve(zones, &zone_size)));
+    zone_size = upl_reduce_u64(zone_size, UPL_MIN);
+    TRY(segment_map_zones(zones, zone_size, &first));
+    windows_start(first, zone_size);
+    return UPL_OK;
+}
+
+static upl_status start(void)
+{
+    job_place place;
+    void *words;
+    TRY(job_join(&place));
+    size_t ranks = (size_t)place.ranks;
+    TRY(segment_attach(place.segment, sizeof *control + ranks * sizeof *control->ranks, &words));
+    control = words;
+    if (on_exit(finish, NULL) != 0)
+        return status_fail(UPL_ERR_MEMORY, "upl_init: cannot register an exit handler");
+
+    upl_impl_job = describe_job(place);
+    return map_heaps(ranks * ZONES_PER_RANK);
+}
+
+static void start_once(void)
+{
+    start_status = start();
+    if (start_status != UPL_OK) {
+        upl_impl_job.ranks = 0;
+        memcpy(start_message, status_message(), sizeof start_message);
+    }
+}
+
+upl_status upl_init(void)
+{
+    pthread_once(&started, start_once);
+    if (start_status != UPL_OK)
+        memcpy(status_message(), start_message, sizeof start_message);
+    return start_status;
+}

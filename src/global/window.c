@@ -1,0 +1,100 @@
+#include "global/window.h"
+
+#include "base/status.h"
+#include "global/control.h"
+#include "global/types.h"
+#include "job/job.h"
+#include "job/segment.h"
+
+#include <upland/heap.h>
+
+/* Only the pages that hold this host's ranks are ever written. */
+static upl_impl_window windows[(UPL_IMPL_WINDOW_RANKS + 1) * ZONES_PER_RANK];
+upl_impl_window *const upl_impl_windows = windows;
+
+static char *first_zone;
+static uint64_t each_zone_size;
+
+static upl_impl_window *window_of(uint32_t rank, zone_id zone)
+{
+    return &windows[rank * ZONES_PER_RANK + zone];
+}
+
+static uint64_t place_of(zone_id zone, uint64_t position)
+{
+    return pointer_to(0, zone, position).offset - UPL_IMPL_ORIGIN;
+}
+
+char *window_base(uint32_t rank, zone_id zone)
+{
+    return first_zone + (rank * ZONES_PER_RANK + zone) * each_zone_size;
+}
+
+uint64_t window_zone_size(void)
+{
+    return each_zone_size;
+}
+
+void windows_start(char *first, uint64_t zone_size)
+{
+    first_zone = first;
+    each_zone_size = zone_size;
+    for (uint32_t rank = 0; rank < (uint32_t)upl_impl_job.ranks; rank++) {
+        for (zone_id zone = 0; zone < ZONES_PER_RANK; zone++)
+            window_of(rank, zone)->bias = (uintptr_t)window_base(rank, zone) - place_of(zone, 0);
+    }
+}
+
+/* Threads may race here: opening twice is harmless, and `end` only rises. */
+upl_status window_catch_up(const char *call, uint32_t rank, zone_id zone)
+{
+    uint64_t *end = &window_of(rank, zone)->end;
+    uint64_t extent = heap_extent(rank, zone);
+    uint64_t mapped = __atomic_load_n(end, __ATOMIC_RELAXED) & INT64_MAX;
+    if (mapped >= extent)
+        return UPL_OK;
+    TRY(segment_open(call, window_base(rank, zone) + mapped, extent - mapped));
+    type_execute(UPL_U64, UPL_MAX, UPL_RELAXED, end, (uint64_t[2]){place_of(zone, extent)}, NULL);
+    return UPL_OK;
+}
+
+upl_status window_locate(const char *call, upl_ptr pointer, size_t bytes, size_t alignment,
+                         void **address)
+{
+    TRY(job_check_joined(call));
+    if (upl_ptr_is_null(pointer))
+        return status_fail(UPL_ERR_ARGUMENT, "%s: the pointer is null; allocate it first", call);
+    if (pointer.rank >= (uint32_t)upl_impl_job.ranks)
+        return status_fail(UPL_ERR_ARGUMENT,
+                           "%s: %s is outside the heap: the job's last rank is %d", call,
+                           pointer_phrase(pointer).text, upl_impl_job.ranks - 1);
+
+    zone_id zone = zone_of(pointer);
+    uint64_t position = position_of(pointer);
+    uint64_t extent = heap_extent(pointer.rank, zone);
+    if (position >= extent || bytes > extent - position)
+        return status_fail(UPL_ERR_ARGUMENT,
+                           "%s: %zu bytes at %s are outside the heap; check the index, the layout "
+                           "and the allocation's size",
+                           call, bytes, pointer_phrase(pointer).text);
+    if (position & (alignment - 1))
+        return status_fail(UPL_ERR_ARGUMENT, "%s: %s is misaligned; it must be a multiple of %zu",
+                           call, pointer_phrase(pointer).text, alignment);
+
+    TRY(window_catch_up(call, pointer.rank, zone));
+    *address = window_base(pointer.rank, zone) + position;
+    return UPL_OK;
+}
+
+void *window_require(const char *call, upl_ptr pointer, size_t bytes, size_t alignment)
+{
+    void *address;
+    if (window_locate(call, pointer, bytes, alignment, &address) != UPL_OK)
+        status_end(1, upl_error_message());
+    return address;
+}
+
+void *upl_local(upl_ptr memory)
+{
+    return upl_ptr_is_null(memory) ? NULL : window_require("upl_local", memory, 0, 1);
+}

@@ -1,0 +1,44 @@
+/* The library's side of <upland/impl/window.h>: growing windows, and saying what is wrong with a
+ * pointer that is in none. */
+#ifndef GLOBAL_WINDOW_H
+#define GLOBAL_WINDOW_H
+
+#include <upland/impl/window.h>
+
+typedef enum zone_id { ZONE_SYMMETRIC, ZONE_OWN, ZONES_PER_RANK } zone_id;
+
+static inline upl_ptr pointer_to(uint32_t rank, zone_id zone, uint64_t position)
+{
+    return (upl_ptr){UPL_IMPL_ORIGIN + ((uint64_t)zone << 63 | position), rank, 0};
+}
+
+static inline zone_id zone_of(upl_ptr pointer)
+{
+    return (zone_id)((pointer.offset - UPL_IMPL_ORIGIN) >> 63);
+}
+
+static inline uint64_t position_of(upl_ptr pointer)
+{
+    return (pointer.offset - UPL_IMPL_ORIGIN) & INT64_MAX;
+}
+
+/* Every rank's zones lie in order from `first`. */
+void windows_start(char *first, uint64_t zone_size);
+
+uint64_t window_zone_size(void);
+
+/* The address of a zone's position 0, mapped or not. */
+char *window_base(uint32_t rank, zone_id zone);
+
+/* Maps all that the zone's heap has reached. */
+upl_status window_catch_up(const char *call, uint32_t rank, zone_id zone);
+
+/* Fails, naming `call`, unless `bytes` at `pointer` are in the heap and aligned to `alignment`. On
+ * success the whole allocation is mapped. */
+upl_status window_locate(const char *call, upl_ptr pointer, size_t bytes, size_t alignment,
+                         void **address);
+
+/* The same, for calls that return no status. */
+void *window_require(const char *call, upl_ptr pointer, size_t bytes, size_t alignment);
+
+#endif

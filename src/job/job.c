@@ -1,0 +1,153 @@
+#include "job/job.h"
+
+#include "base/status.h"
+#include "base/wait.h"
+#include "job/lifeline.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+upl_impl_job_facts upl_impl_job;
+
+/* What upcrun said. Written once, under `launch_read`. */
+static pthread_once_t launch_read = PTHREAD_ONCE_INIT;
+static int launch[LAUNCH_FIELDS] = {[LAUNCH_RANKS] = 1, [LAUNCH_CORES] = 1};
+static bool launched;
+static const char *launch_fault;
+static pid_t member;
+
+static bool parse_launch(const char *text, int fields[LAUNCH_FIELDS])
+{
+    for (int i = 0; i < LAUNCH_FIELDS; i++) {
+        char *end;
+        long number = strtol(text, &end, 10);
+        if (end == text || *end != ':' || number < 0 || number > INT_MAX)
+            return false;
+        fields[i] = (int)number;
+        text = end + 1;
+    }
+    return fields[LAUNCH_VERSION] == LAUNCH_PROTOCOL &&
+           fields[LAUNCH_RANK] < fields[LAUNCH_RANKS] && fields[LAUNCH_RANKS] <= LAUNCH_MAX_RANKS;
+}
+
+/* Checks that the descriptors are what upcrun passed, and keeps them from this rank's children. */
+static bool claim_descriptors(int segment, int lifeline)
+{
+    struct stat socket;
+    return fcntl(segment, F_GET_SEALS) >= 0 && fstat(lifeline, &socket) == 0 &&
+           S_ISSOCK(socket.st_mode) && fcntl(segment, F_SETFD, FD_CLOEXEC) == 0 &&
+           fcntl(lifeline, F_SETFD, FD_CLOEXEC) == 0;
+}
+
+static bool notify(notice_kind kind, int exit_status, const char *message)
+{
+    return lifeline_send(launch[LAUNCH_LIFELINE], kind, launch[LAUNCH_RANK], exit_status, message);
+}
+
+static bool report_end(int exit_status, const char *message)
+{
+    return job_is_member() && notify(NOTICE_END, exit_status, message);
+}
+
+static void read_launch(void)
+{
+    member = getpid();
+    const char *text = getenv(LAUNCH_VARIABLE);
+    if (!text) {
+        status_enter_job(0, NULL);
+    } else if (!parse_launch(text, launch)) {
+        launch_fault = LAUNCH_VARIABLE " is not from this version's upcrun; use the upcrun that "
+                                       "came with the library, or unset it";
+    } else if (!claim_descriptors(launch[LAUNCH_SEGMENT], launch[LAUNCH_LIFELINE])) {
+        launch_fault = "the descriptors that upcrun passed are closed; a wrapper between upcrun "
+                       "and the program must leave them open";
+    } else {
+        launched = true;
+        unsetenv(LAUNCH_VARIABLE); /* a program that this rank starts is a job of its own */
+        status_enter_job(launch[LAUNCH_RANK], report_end);
+    }
+}
+
+/* A pipe makes stdio hold output back, and a rank that crashes would take it along. */
+static void buffer_output_by_line(void)
+{
+    bool unbuffered = __fbufsize(stdout) == 1;
+    if (!unbuffered) {
+        static char buffer[BUFSIZ];
+        fflush(stdout);
+        setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
+    }
+}
+
+upl_status job_join(job_place *place)
+{
+    pthread_once(&launch_read, read_launch);
+    if (launch_fault)
+        return status_fail(UPL_ERR_STATE, "upl_init: %s", launch_fault);
+
+    if (launched) {
+        buffer_output_by_line();
+        if (!notify(NOTICE_JOINED, 0, NULL))
+            return status_fail(UPL_ERR_SYSTEM, "upl_init: cannot reach upcrun: %s",
+                               strerror(errno));
+        TRY(lifeline_watch(launch[LAUNCH_LIFELINE]));
+    } else if ((launch[LAUNCH_SEGMENT] = memfd_create("upland", MFD_CLOEXEC)) < 0) {
+        return status_fail(UPL_ERR_SYSTEM, "upl_init: memfd_create: %s; see ulimit -n",
+                           strerror(errno));
+    }
+    wait_set_crowded(launch[LAUNCH_RANKS] > launch[LAUNCH_CORES]);
+    *place = (job_place){launch[LAUNCH_RANK], launch[LAUNCH_RANKS], launch[LAUNCH_SEGMENT]};
+    return UPL_OK;
+}
+
+bool job_is_member(void)
+{
+    return getpid() == member;
+}
+
+void job_finish(void)
+{
+    if (launched) {
+        lifeline_stop_watching();
+        notify(NOTICE_FINISHED, 0, NULL);
+    }
+}
+
+upl_status job_check_joined(const char *call)
+{
+    if (upl_impl_job.ranks != 0)
+        return UPL_OK;
+    pthread_once(&launch_read, read_launch);
+    return status_fail(UPL_ERR_STATE, "%s: there is no job yet; call upl_init first", call);
+}
+
+void upl_impl_not_joined(const char *call)
+{
+    job_check_joined(call);
+    status_end(1, upl_error_message());
+}
+
+void upl_abort(int code, const char *format, ...)
+{
+    char message[sizeof(notice){0}.message];
+    char reason[sizeof message - 64];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+
+    pthread_once(&launch_read, read_launch);
+    snprintf(message, sizeof message, "rank %d: upl_abort(%d): %s", launch[LAUNCH_RANK], code,
+             reason);
+    status_end(code, message);
+}

@@ -1,0 +1,18 @@
+/* A rank's end of the lifeline to upcrun (launch.h). */
+#ifndef JOB_LIFELINE_H
+#define JOB_LIFELINE_H
+
+#include "job/launch.h"
+
+#include <upland/status.h>
+
+/* Whether upcrun got the notice. `message` may be NULL. */
+bool lifeline_send(int lifeline, notice_kind kind, int rank, int exit_status, const char *message);
+
+/* Starts a thread that ends this process when the lifeline hangs up. Unlike a signal handler it may
+ * flush stdio, and unlike PR_SET_PDEATHSIG it works beneath a wrapper script. */
+upl_status lifeline_watch(int lifeline);
+
+void lifeline_stop_watching(void);
+
+#endif

@@ -1,0 +1,207 @@
+#include "job/segment.h"
+
+#include "base/headroom.h"
+#include "base/settings.h"
+#include "base/status.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* Linux 6.1 */
+#endif
+
+/* Backing goes in steps of this size, so that other ranks see how far it has come. */
+#define BACKING_STEP (64 * MIB)
+
+/* Half of a 47-bit address space stays with the program. */
+#define RESERVATION_LIMIT (UINT64_C(1) << 46)
+
+typedef struct segment_header {
+    /* Bytes that ranks have found room for but not yet backed. */
+    alignas(CACHE_LINE) _Atomic uint64_t promised;
+} segment_header;
+
+/* Written only during start-up. */
+static struct {
+    int descriptor;
+    segment_header *header;
+    uint64_t control_size;
+    char *reservation;
+    char *zones;
+    uint64_t zones_offset; /* in the file */
+    uint64_t huge_pages;
+} segment;
+
+static uint64_t soft_limit(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
+static bool allocate(int mode, uint64_t offset, uint64_t bytes)
+{
+    return TEMP_FAILURE_RETRY(fallocate(segment.descriptor, mode, (off_t)offset, (off_t)bytes)) ==
+           0;
+}
+
+upl_status segment_attach(int descriptor, size_t bytes, void **control)
+{
+    TRY(setting_read(SETTING_HUGE_PAGES, &segment.huge_pages));
+    segment.descriptor = descriptor;
+    segment.control_size = round_up(sizeof(segment_header) + bytes, SEGMENT_PAGE);
+    if (segment.control_size > soft_limit(RLIMIT_FSIZE))
+        return status_fail(UPL_ERR_MEMORY,
+                           "upl_init: the job needs %" PRIu64 " KiB of shared memory to start, "
+                           "which counts as a file; raise ulimit -f",
+                           segment.control_size / KIB);
+
+    /* Unlike ftruncate, fallocate never shrinks what a faster rank has grown. */
+    void *start = MAP_FAILED;
+    if (allocate(0, segment.control_size - 1, 1))
+        start = mmap(NULL, segment.control_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (start == MAP_FAILED)
+        return status_fail(UPL_ERR_MEMORY, "upl_init: cannot map %" PRIu64 " KiB: %s",
+                           segment.control_size / KIB, strerror(errno));
+    segment.header = start;
+    *control = segment.header + 1;
+    return UPL_OK;
+}
+
+/* Zones of a huge page or more start on huge pages, in memory and in the file. */
+static uint64_t zone_alignment(uint64_t zone_size)
+{
+    return zone_size < SEGMENT_HUGE_PAGE ? SEGMENT_PAGE : SEGMENT_HUGE_PAGE;
+}
+
+/* Twice the host's memory allows for fragmentation. Under ulimit -v the program keeps half. */
+static uint64_t default_zone_size(size_t zones)
+{
+    struct sysinfo host;
+    uint64_t wanted = sysinfo(&host) == 0 ? 2 * host.totalram * host.mem_unit : UINT64_MAX;
+    return smaller(wanted, soft_limit(RLIMIT_AS) / 2 / zones);
+}
+
+static bool try_reserving(size_t zones, uint64_t zone_size)
+{
+    uint64_t alignment = zone_alignment(zone_size);
+    if (round_up(segment.control_size, alignment) + zones * zone_size > soft_limit(RLIMIT_FSIZE))
+        return false;
+
+    segment.reservation = mmap(NULL, zones * zone_size + alignment, PROT_NONE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return segment.reservation != MAP_FAILED;
+}
+
+upl_status segment_reserve(size_t zones, uint64_t *zone_size)
+{
+    uint64_t size;
+    TRY(setting_read(SETTING_HEAP_LIMIT, &size));
+    size = smaller(size ? size : default_zone_size(zones), RESERVATION_LIMIT / zones);
+    for (size = larger(size, SEGMENT_PAGE); size >= SEGMENT_PAGE; size /= 2) {
+        size = round_down(size, zone_alignment(size));
+        if (try_reserving(zones, size)) {
+            *zone_size = size;
+            return UPL_OK;
+        }
+    }
+    return status_fail(UPL_ERR_MEMORY,
+                       "upl_init: no room for even the smallest heaps, %" PRIu64
+                       " KiB in all; raise ulimit -v or ulimit -f",
+                       zones * SEGMENT_PAGE / KIB);
+}
+
+upl_status segment_map_zones(size_t zones, uint64_t zone_size, char **first)
+{
+    uint64_t alignment = zone_alignment(zone_size);
+    uint64_t bytes = zones * zone_size;
+    segment.zones = segment.reservation + (-(uintptr_t)segment.reservation & (alignment - 1));
+    segment.zones_offset = round_up(segment.control_size, alignment);
+    if (ftruncate(segment.descriptor, (off_t)(segment.zones_offset + bytes)) != 0 ||
+        mmap(segment.zones, bytes, PROT_NONE, MAP_SHARED | MAP_FIXED, segment.descriptor,
+             (off_t)segment.zones_offset) == MAP_FAILED)
+        return status_fail(UPL_ERR_MEMORY, "upl_init: cannot map %" PRIu64 " MiB of heaps: %s",
+                           bytes / MIB, strerror(errno));
+    madvise(segment.zones, bytes, MADV_DONTDUMP); /* a core dump would fill every hole */
+    *first = segment.zones;
+    return UPL_OK;
+}
+
+upl_status segment_open(const char *call, char *start, uint64_t bytes)
+{
+    if (mprotect(start, bytes, PROT_READ | PROT_WRITE) == 0)
+        return UPL_OK;
+    return status_fail(UPL_ERR_MEMORY, "%s: cannot map more of the heap: %s; see vm.max_map_count",
+                       call, strerror(errno));
+}
+
+/* `promised` was read before the headroom is, so no rank's memory is missing from both. */
+static upl_status check_room(const char *call, uint64_t bytes, uint64_t promised)
+{
+    uint64_t room = headroom();
+    room -= smaller(room, promised);
+    if (bytes <= room - room / 64) /* page tables need some too */
+        return UPL_OK;
+    return status_fail(UPL_ERR_MEMORY,
+                       "%s: needs %" PRIu64 " more bytes, but %" PRIu64 " are available on this "
+                       "host; ask for less, or free memory or raise the cgroup's limit",
+                       call, bytes, room - room / 64);
+}
+
+upl_status segment_check_room(const char *call, uint64_t bytes)
+{
+    return check_room(call, bytes, atomic_load(&segment.header->promised));
+}
+
+static uint64_t file_offset(const char *address)
+{
+    return segment.zones_offset + (uint64_t)(address - segment.zones);
+}
+
+/* Collapsing needs one small page in each huge one, and supplies the rest, zeroed. That is ten
+ * times faster than allocating and faulting small pages, and works where the kernel otherwise gives
+ * shared memory no huge pages. */
+static void try_huge_pages(char *start, uint64_t bytes)
+{
+    uint64_t skipped = smaller(bytes, -(uintptr_t)start & (SEGMENT_HUGE_PAGE - 1));
+    uint64_t whole = round_down(bytes - skipped, SEGMENT_HUGE_PAGE);
+    for (uint64_t done = 0; done < whole; done += SEGMENT_HUGE_PAGE)
+        allocate(0, file_offset(start + skipped + done), 1);
+    if (whole > 0)
+        madvise(start + skipped, whole, MADV_COLLAPSE);
+}
+
+upl_status segment_back(const char *call, char *start, uint64_t bytes)
+{
+    upl_status status = check_room(call, bytes, atomic_fetch_add(&segment.header->promised, bytes));
+    while (status == UPL_OK && bytes > 0) {
+        uint64_t step = smaller(bytes, BACKING_STEP - (uintptr_t)start % BACKING_STEP);
+        if (segment.huge_pages)
+            try_huge_pages(start, step);
+        if (!allocate(0, file_offset(start), step))
+            status = status_fail(UPL_ERR_MEMORY, "%s: the kernel refused %" PRIu64 " bytes: %s",
+                                 call, bytes, strerror(errno));
+        atomic_fetch_sub(&segment.header->promised, step);
+        start += step;
+        bytes -= step;
+    }
+    atomic_fetch_sub(&segment.header->promised, bytes);
+    return status;
+}
+
+void segment_release(const char *start, uint64_t bytes)
+{
+    if (bytes > 0 &&
+        !allocate(FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, file_offset(start), bytes))
+        fatal("cannot give back %" PRIu64 " bytes of global memory: %s; did the program close "
+              "descriptor %d?",
+              bytes, strerror(errno), segment.descriptor);
+}

@@ -1,0 +1,40 @@
+/* The memory that a host's ranks share: one sparse memfd, which vanishes with the last of them.
+ *
+ *     | control | zone 0 | zone 1 | ... |
+ *
+ * The control part is small and always mapped. The zones are equal in size. Each process reserves
+ * addresses for all of them, but may touch only what it has opened; memory is spent only on what
+ * some process has backed. */
+#ifndef JOB_SEGMENT_H
+#define JOB_SEGMENT_H
+
+#include "base/numbers.h"
+
+#include <upland/status.h>
+
+/* Sizes and boundaries are multiples of SEGMENT_PAGE, which every kernel's page size divides. */
+#define SEGMENT_PAGE (64 * KIB)
+#define SEGMENT_HUGE_PAGE (2 * MIB)
+
+/* Start-up takes three steps. First map `bytes` of control words, zeroed and aligned to a line. */
+upl_status segment_attach(int descriptor, size_t bytes, void **control);
+
+/* Then reserve addresses for `zones` zones, as large as this process's limits allow. */
+upl_status segment_reserve(size_t zones, uint64_t *zone_size);
+
+/* Last, map them at `*first`, with the smallest size that any of the host's ranks reserved. */
+upl_status segment_map_zones(size_t zones, uint64_t zone_size, char **first);
+
+/* Lets this process read and write the range. */
+upl_status segment_open(const char *call, char *start, uint64_t bytes);
+
+/* Fails unless the host has room for `bytes` more. The kernel would not refuse; it kills later. */
+upl_status segment_check_room(const char *call, uint64_t bytes);
+
+/* Gives an open range memory near the caller, or fails, possibly having given it some. */
+upl_status segment_back(const char *call, char *start, uint64_t bytes);
+
+/* Gives the range's memory back to the kernel. It then reads as zeros. */
+void segment_release(const char *start, uint64_t bytes);
+
+#endif
