@@ -1,0 +1,26 @@
+/* upcrun's own failures. Exiting is enough to end the job: the ranks die with their parent. */
+#ifndef UPCRUN_DIE_H
+#define UPCRUN_DIE_H
+
+#include <err.h>
+#include <stdlib.h>
+
+/* As for env(1). */
+enum { EXIT_UPCRUN_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+/* Dies if a system call failed, saying what could not be done. */
+static inline int must(int result, const char *action)
+{
+    if (result < 0)
+        err(EXIT_UPCRUN_FAILED, "cannot %s", action);
+    return result;
+}
+
+static inline void *must_have(void *allocation)
+{
+    if (!allocation)
+        errx(EXIT_UPCRUN_FAILED, "out of memory");
+    return allocation;
+}
+
+#endif

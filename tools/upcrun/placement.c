@@ -1,0 +1,61 @@
+#include "placement.h"
+
+#include "die.h"
+
+#include <hwloc.h>
+
+struct placement {
+    hwloc_topology_t topology;
+    int ranks;
+    hwloc_cpuset_t *sets; /* by rank */
+};
+
+static hwloc_topology_t load_topology(void)
+{
+    hwloc_topology_t topology;
+    must(hwloc_topology_init(&topology), "start hwloc");
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |
+                                           HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
+    must(hwloc_topology_load(topology), "read the host's topology");
+    return topology;
+}
+
+placement *placement_create(int ranks)
+{
+    placement *places = must_have(malloc(sizeof *places));
+    places->topology = load_topology();
+    int core_depth = hwloc_get_type_or_below_depth(places->topology, HWLOC_OBJ_CORE);
+    int cores = (int)hwloc_get_nbobjs_by_depth(places->topology, core_depth);
+    places->ranks = ranks > 0 ? ranks : cores;
+    places->sets = must_have(calloc((size_t)places->ranks, sizeof(hwloc_cpuset_t)));
+
+    hwloc_obj_t root = hwloc_get_root_obj(places->topology);
+    must(hwloc_distrib(places->topology, &root, 1, places->sets, (unsigned)places->ranks, INT_MAX,
+                       0),
+         "spread the ranks over the cores");
+    return places;
+}
+
+void placement_destroy(placement *places)
+{
+    for (int rank = 0; rank < places->ranks; rank++)
+        hwloc_bitmap_free(places->sets[rank]);
+    hwloc_topology_destroy(places->topology);
+    free(places->sets);
+    free(places);
+}
+
+int placement_ranks(const placement *places)
+{
+    return places->ranks;
+}
+
+int placement_processors(const placement *places)
+{
+    return hwloc_get_nbobjs_by_type(places->topology, HWLOC_OBJ_PU);
+}
+
+void placement_bind(const placement *places, int rank)
+{
+    hwloc_set_cpubind(places->topology, places->sets[rank], HWLOC_CPUBIND_THREAD);
+}
