@@ -1,0 +1,418 @@
+/* kmers: counts the k-mers of FASTA or FASTQ files, in a hash table that lives in global memory.
+ *
+ *     cc -O2 kmers.c -o kmers $(pkg-config --cflags --libs upland zlib)
+ *     upcrun ./kmers -k 21 genome.fa.gz
+ *
+ * A k-mer is a run of k bases. It and its reverse complement are the two strands of the same DNA,
+ * so they count as one, under the smaller of their codes: the canonical k-mer.
+ *
+ * The work goes in rounds. While rank 0 reads the next round's bases into global memory, the others
+ * claim pieces of this round's, and add each k-mer to the table with two atomic operations. Between
+ * rounds the table grows if it must. Read the four parts in order: table, counting, input, main. */
+#define _GNU_SOURCE
+
+#include <upland/upland.h>
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <htslib/kseq.h>
+#include <zlib.h>
+
+enum { MAX_K = 31 }; /* two bits a base, in 64 bits */
+
+/* ---- 1. The table: open addressing, spread over all ranks ---- */
+
+typedef struct slot {
+    uint64_t key; /* a k-mer's code plus 1, or 0 while the slot is empty */
+    uint64_t count;
+} slot;
+
+/* Slots are dealt to the ranks in blocks, so a probe's next slot is nearly always close by. */
+static const upl_layout slot_layout = {sizeof(slot), 4096};
+
+typedef struct table {
+    upl_ptr slots;
+    unsigned bits;          /* there are 2^bits slots */
+    upl_domain_u64 atomics; /* every access between two barriers goes through it */
+    uint64_t claimed;       /* how many slots this rank was the first to use */
+} table;
+
+/* The most that table_add takes at once. */
+enum { BATCH = 4096 };
+
+static uint64_t home_of(const table *t, uint64_t key)
+{
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = key * odd;
+    return (hash ^ hash >> 32) * odd >> (64 - t->bits);
+}
+
+/* Where a key's search is after `probes` slots that were taken by others. */
+static upl_ptr slot_for(const table *t, uint64_t key, uint64_t probes)
+{
+    uint64_t index = (home_of(t, key) + probes) & ((UINT64_C(1) << t->bits) - 1);
+    return upl_ptr_add(t->slots, (ptrdiff_t)index, slot_layout);
+}
+
+/* Adds each item's count to its key's slot, and uses up the items.
+ *
+ * A compare-and-swap from 0 to the key either claims a slot or says whose it is. One at a time,
+ * each would wait for a cache miss. So start a whole batch without blocking, and wait once. */
+static void table_add(table *t, slot *items, size_t count)
+{
+    static uint64_t found[BATCH];
+    for (uint64_t probes = 0; count > 0; probes++) {
+        for (size_t i = 0; i < count; i++) {
+            upl_ptr key = slot_for(t, items[i].key, probes);
+            upl_atomic_cswap_nbi(t->atomics, key, 0, items[i].key, &found[i], UPL_RELAXED);
+        }
+        upl_sync_all();
+
+        size_t unplaced = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (found[i] == 0 || found[i] == items[i].key) {
+                upl_ptr place = slot_for(t, items[i].key, probes);
+                upl_ptr tally = upl_ptr_add_bytes(place, offsetof(slot, count));
+                upl_atomic_add(t->atomics, tally, items[i].count, UPL_RELAXED);
+                t->claimed += found[i] == 0;
+            } else {
+                items[unplaced++] = items[i];
+            }
+        }
+        count = unplaced;
+    }
+}
+
+/* This rank's own slots, as a plain C array. */
+static const slot *own_slots(const table *t, size_t *count)
+{
+    *count = t->bits ? upl_layout_count(slot_layout, (size_t)1 << t->bits, upl_rank()) : 0;
+    return *count ? upl_local(upl_ptr_part(t->slots, upl_rank())) : NULL;
+}
+
+/* Collective: makes sure that `more` new keys would leave the table at most three quarters full.
+ * To grow it, every rank moves the keys that it owns into a larger one. */
+static void table_reserve(table *t, uint64_t more)
+{
+    uint64_t needed = upl_reduce_u64(t->claimed, UPL_ADD) + more; /* also a barrier */
+    table grown = {.bits = t->bits, .atomics = t->atomics};
+    while ((UINT64_C(1) << grown.bits) / 4 * 3 < needed)
+        grown.bits++;
+    if (grown.bits == t->bits)
+        return;
+    upl_check(upl_alloc_all((size_t)1 << grown.bits, slot_layout, &grown.slots));
+
+    static slot batch[BATCH];
+    size_t count, batched = 0;
+    const slot *mine = own_slots(t, &count);
+    for (size_t i = 0; i < count; i++) {
+        batch[batched] = mine[i];
+        batched += mine[i].key != 0;
+        if (batched == BATCH || i == count - 1) {
+            table_add(&grown, batch, batched);
+            batched = 0;
+        }
+    }
+    upl_free_all(t->slots);
+    *t = grown;
+}
+
+/* Collective: each rank sums up its own slots, and reductions combine the sums. */
+static void table_report(const table *t)
+{
+    enum { ROWS = 10 }; /* the last is for that count and more */
+    uint64_t histogram[ROWS + 1] = {0}, total = 0, distinct = 0, max = 0;
+    size_t count;
+    const slot *mine = own_slots(t, &count);
+    for (size_t i = 0; i < count; i++) {
+        histogram[mine[i].count < ROWS ? mine[i].count : ROWS]++;
+        total += mine[i].count;
+        max = mine[i].count > max ? mine[i].count : max;
+    }
+
+    total = upl_reduce_u64(total, UPL_ADD);
+    max = upl_reduce_u64(max, UPL_MAX);
+    for (int row = 1; row <= ROWS; row++) {
+        histogram[row] = upl_reduce_u64(histogram[row], UPL_ADD);
+        distinct += histogram[row];
+    }
+    if (upl_rank() != 0)
+        return;
+
+    printf("total %" PRIu64 "\ndistinct %" PRIu64 "\nunique %" PRIu64 "\nmax %" PRIu64 "\n", total,
+           distinct, histogram[1], max);
+    printf("\n%6s %12s\n", "count", "k-mers");
+    for (int row = 1; row <= ROWS && (uint64_t)row <= max; row++)
+        printf("%*d%s %12" PRIu64 "\n", row < ROWS ? 6 : 5, row, row < ROWS ? "" : "+",
+               histogram[row]);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        upl_abort(1, "cannot write the result: %s", strerror(errno));
+}
+
+/* ---- 2. Counting ---- */
+
+/* A base's complement is T minus the base. No k-mer spans a BREAK. */
+enum { A, C, G, T, BREAK };
+
+/* A round's bases are cut into pieces. Each piece begins with the last k - 1 bases of the one
+ * before it, so that every k-mer ends in exactly one piece. */
+enum { PIECES = 256 };
+
+typedef struct piece {
+    uint32_t length;
+    uint8_t bases[BATCH];
+} piece;
+
+static const upl_layout piece_layout = {sizeof(piece), 1};
+
+static void count_piece(table *t, const piece *p, int k)
+{
+    static slot batch[BATCH];
+    size_t batched = 0;
+    uint64_t forward = 0, reverse = 0, mask = (UINT64_C(1) << 2 * k) - 1;
+    int run = 0;
+    for (size_t i = 0; i < p->length; i++) {
+        uint64_t base = p->bases[i] & T;
+        forward = (forward << 2 | base) & mask;
+        reverse = reverse >> 2 | (T - base) << 2 * (k - 1);
+        run = p->bases[i] == BREAK ? 0 : run + 1;
+        if (run >= k)
+            batch[batched++] = (slot){(forward < reverse ? forward : reverse) + 1, 1};
+    }
+    table_add(t, batch, batched);
+}
+
+/* One round's input. */
+typedef struct feed {
+    upl_ptr pieces;
+    upl_ptr taken;  /* a counter that hands them out, so a rank that is late or slow takes fewer */
+    uint64_t count; /* how many were filled */
+} feed;
+
+static void count_round(table *t, const feed *r, int k)
+{
+    static piece copy;
+    for (uint64_t i; (i = upl_atomic_fetch_inc(t->atomics, r->taken, UPL_RELAXED)) < r->count;) {
+        upl_get(&copy, upl_ptr_add(r->pieces, (ptrdiff_t)i, piece_layout), sizeof copy);
+        count_piece(t, &copy, k);
+    }
+}
+
+/* ---- 3. Input: plain C, on rank 0 ---- */
+
+typedef struct input {
+    const char *path;
+    gzFile file;
+} input;
+
+/* zlib reads plain files too. Carriage returns become empty lines, which kseq skips. */
+static int read_bytes(input *in, unsigned char *bytes, int size)
+{
+    int count = gzread(in->file, bytes, (unsigned)size), error;
+    const char *reason = gzerror(in->file, &error);
+    if (error != Z_OK) /* zlib's reason starts with the path */
+        upl_abort(1, "%s%s", reason, error == Z_BUF_ERROR ? "; the file is truncated" : "");
+    for (int i = 0; i < count; i++)
+        bytes[i] = bytes[i] == '\r' ? '\n' : bytes[i];
+    return count;
+}
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+KSEQ_INIT(input *, read_bytes)
+#pragma GCC diagnostic pop
+
+typedef struct reader {
+    char **paths; /* those not yet opened, up to a NULL */
+    input in;
+    kseq_t *record;   /* NULL between files */
+    uint64_t records; /* read from this file */
+    size_t used;      /* of the record's letters; the terminator is the last */
+    piece previous;
+} reader;
+
+static void open_file(reader *r)
+{
+    r->in.path = *r->paths++;
+    r->in.file = gzopen(strcmp(r->in.path, "-") == 0 ? "/dev/stdin" : r->in.path, "rb");
+    if (!r->in.file)
+        upl_abort(1, "%s: %s", r->in.path, strerror(errno));
+    r->record = kseq_init(&r->in);
+    r->records = 0;
+}
+
+/* Returns false at the end of the file. kseq would skip whatever is not a record, and take a FASTQ
+ * record that lost its qualities for FASTA, so check the header's first character here. */
+static bool read_record(reader *r)
+{
+    kseq_t *record = r->record;
+    int mark = record->last_char; /* not 0 if kseq has read it already */
+    while (!record->last_char && (mark = ks_getc(record->f)) > 0 &&
+           strchr(" \t\n\xef\xbb\xbf", mark)) {} /* blanks, and a byte order mark */
+    if (mark == -1)
+        return false;
+    r->records++;
+    if (mark != '>' && mark != '@')
+        upl_abort(1, "%s is not FASTA or FASTQ: record %" PRIu64 " does not start with > or @",
+                  r->in.path, r->records);
+
+    record->last_char = mark;
+    int length = kseq_read(record);
+    bool has_qualities = record->last_char == 0;
+    if (record->seq.l > INT32_MAX)
+        upl_abort(1, "%s: record %" PRIu64 " has over 2^31 bases; split it", r->in.path,
+                  r->records);
+    if (length < 0 || has_qualities != (mark == '@'))
+        upl_abort(1, "%s is truncated, or not FASTA or FASTQ: record %" PRIu64 " %s", r->in.path,
+                  r->records, mark == '@' ? "lacks one quality for each base" : "is malformed");
+    if (!has_qualities && ks_eof(record->f))
+        record->last_char = 0;
+    r->used = 0;
+    return true;
+}
+
+/* Returns false at the end of the last file. */
+static bool next_record(reader *r)
+{
+    while (!r->record || !read_record(r)) {
+        if (r->record) {
+            kseq_destroy(r->record);
+            gzclose(r->in.file);
+            r->record = NULL;
+        }
+        if (!*r->paths)
+            return false;
+        open_file(r);
+    }
+    return true;
+}
+
+/* Appends letters of the current record to the piece, and after its last one a BREAK. */
+static void append_bases(reader *r, piece *p)
+{
+    static const uint8_t bases[256] = {['A'] = A + 1, ['C'] = C + 1, ['G'] = G + 1, ['T'] = T + 1,
+                                       ['a'] = A + 1, ['c'] = C + 1, ['g'] = G + 1, ['t'] = T + 1};
+    const kstring_t letters = r->record->seq;
+    size_t used = r->used;
+    uint32_t length = p->length;
+    for (; used <= letters.l && length < BATCH; used++) {
+        unsigned char letter = (unsigned char)letters.s[used];
+        if (bases[letter])
+            p->bases[length++] = (uint8_t)(bases[letter] - 1);
+        else if (used == letters.l || (letter > ' ' && letter <= '~'))
+            p->bases[length++] = BREAK;
+        else if (letter != ' ' && letter != '\t')
+            upl_abort(1, "%s is not FASTA or FASTQ: record %" PRIu64 " has the byte 0x%02x",
+                      r->in.path, r->records, letter);
+    }
+    r->used = used;
+    p->length = length;
+}
+
+/* Turns the previous piece into the next. Returns false if there are no more bases. */
+static bool next_piece(reader *r, piece *p, int k)
+{
+    uint32_t overlap = p->length < (uint32_t)k ? p->length : (uint32_t)k - 1;
+    memmove(p->bases, p->bases + p->length - overlap, overlap);
+    p->length = overlap;
+    while (p->length < BATCH && ((r->record && r->used <= r->record->seq.l) || next_record(r)))
+        append_bases(r, p);
+    return p->length > overlap;
+}
+
+static void fill_round(reader *r, feed *next, int k)
+{
+    upl_put_u64(next->taken, 0, UPL_RELAXED);
+    for (next->count = 0; next->count < PIECES && next_piece(r, &r->previous, k); next->count++)
+        upl_put(upl_ptr_add(next->pieces, (ptrdiff_t)next->count, piece_layout), &r->previous,
+                sizeof(piece));
+}
+
+/* ---- 4. The program ---- */
+
+/* On a terminal, once a second has passed. With `pieces` 0, erases what it showed. */
+static void show_progress(uint64_t pieces, int k)
+{
+    static struct timespec last;
+    static bool shown;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    if (last.tv_sec == 0)
+        last = now;
+    bool due = now.tv_sec - last.tv_sec > (now.tv_nsec < last.tv_nsec);
+    if (pieces > 0 && due && isatty(STDERR_FILENO)) {
+        fprintf(stderr, "\rcounted %" PRIu64 " million bases",
+                pieces * (uint64_t)(BATCH - k + 1) / 1000000);
+        last = now;
+        shown = true;
+    } else if (pieces == 0 && shown) {
+        fputs("\r\033[K", stderr);
+    }
+}
+
+/* Returns k, or 0 after printing the help. */
+static int parse_options(int argc, char **argv)
+{
+    const char *usage = "usage: kmers [-k 21] FILE...  (FASTA or FASTQ, plain or gzip; - is stdin)";
+    long k = 21;
+    char *end;
+    if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
+        return puts(usage), 0;
+    for (int option; (option = getopt(argc, argv, ":k:")) != -1;) {
+        if (option != 'k')
+            upl_abort(2, "%s", usage);
+        k = strtol(optarg, &end, 10);
+        if (*end || k < 1 || k > MAX_K)
+            upl_abort(2, "-k is \"%s\"; it must be a number from 1 to %d", optarg, MAX_K);
+    }
+    if (optind == argc)
+        upl_abort(2, "%s", usage);
+    return (int)k;
+}
+
+int main(int argc, char **argv)
+{
+    upl_check(upl_init());
+    bool reads = upl_rank() == 0;
+    int k = reads ? parse_options(argc, argv) : 0;
+    upl_broadcast(&k, sizeof k, 0);
+    if (k == 0)
+        return 0;
+
+    /* The hint lets the runtime hold non-blocking operations back while their slots load. */
+    table counts = {0};
+    upl_check(
+        upl_domain_create(UPL_CSWAP | UPL_ADD | UPL_INC, UPL_HINT_THROUGHPUT, &counts.atomics));
+    feed rounds[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        upl_check(upl_alloc_all(PIECES, piece_layout, &rounds[i].pieces));
+        upl_check(upl_alloc_all(1, (upl_layout){sizeof(uint64_t), 0}, &rounds[i].taken));
+    }
+
+    static reader files;
+    files.paths = argv + optind;
+    uint64_t counted = 0;
+    for (int i = 0;; i = !i) {
+        feed *current = &rounds[i], *next = &rounds[!i];
+        if (reads)
+            fill_round(&files, next, k);
+        count_round(&counts, current, k);
+        counted += current->count;
+
+        upl_broadcast(&next->count, sizeof next->count, 0); /* also a barrier */
+        if (reads)
+            show_progress(next->count > 0 ? counted : 0, k);
+        if (next->count == 0)
+            break;
+        table_reserve(&counts, next->count * BATCH);
+    }
+    table_report(&counts);
+    return 0;
+}
