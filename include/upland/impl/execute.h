@@ -62,7 +62,7 @@ UPL_IMPL_HELPER uint64_t upl_impl_native(size_t size, upl_op op, bool exchanging
 UPL_IMPL_HELPER uint64_t upl_impl_on_number(upl_impl_kind kind, size_t size, upl_op op,
                                             bool exchanging, void *word, uint64_t a, uint64_t b)
 {
-    if (op & upl_impl_native_ops(kind))
+    if ((upl_ops)op & upl_impl_native_ops(kind))
         return upl_impl_native(size, op, exchanging, word, a, b);
 
     uint64_t old = upl_impl_native(size, UPL_GET, false, word, 0, 0);
