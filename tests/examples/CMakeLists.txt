@@ -1,0 +1,7 @@
+upland_test(kmers_counts)
+upland_test(kmers_messages)
+upland_test(kmers_genome)
+foreach(name kmers_counts kmers_messages kmers_genome)
+  target_compile_definitions(test_examples_${name} PRIVATE TEST_KMERS="$<TARGET_FILE:kmers>")
+  add_dependencies(test_examples_${name} kmers)
+endforeach()

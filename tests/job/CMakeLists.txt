@@ -1,0 +1,7 @@
+upland_test(joining)
+upland_test(ending)
+upland_test(output)
+upland_test(interrupt)
+upland_test(settings)
+upland_test(limits LABELS plain)
+upland_test(small_shm LABELS native)

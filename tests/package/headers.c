@@ -1,0 +1,95 @@
+/* The headers suit every compiler and language that we claim, and catch a wrong element type. */
+#include "support/run.h"
+#include "support/scratch.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <string.h>
+
+#define INCLUDE_DIR TEST_SOURCE_DIR "/include"
+#define WARNINGS                                                                                   \
+    "-Werror -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wcast-qual -Wundef"
+
+static const char *const compilers[] = {
+    "gcc -std=c99",   "gcc -std=c11",   "g++ -x c++ -std=c++11",
+    "clang -std=c99", "clang -std=c11", "clang++ -x c++ -std=c++11",
+};
+
+static outcome compile(const char *compiler, const char *arguments)
+{
+    return run_shell("%s -I'" INCLUDE_DIR "' %s", compiler, arguments);
+}
+
+TEST(each_header_compiles_alone_and_spells_no_upc_keyword)
+{
+    glob_t headers;
+    assert_int_equal(glob(INCLUDE_DIR "/upland/*.h", 0, NULL, &headers), 0);
+    for (size_t i = 0; i < headers.gl_pathc; i++) {
+        char path[64], text[256];
+        const char *header = basename(headers.gl_pathv[i]);
+        snprintf(path, sizeof path, "alone_%s.c", header);
+        snprintf(text, sizeof text,
+                 "#pragma GCC poison shared strict relaxed THREADS MYTHREAD\n"
+                 "#include <upland/%s>\n",
+                 header);
+        write_file(path, text);
+    }
+    globfree(&headers);
+    for (size_t i = 0; i < COUNT_OF(compilers); i++)
+        assert_printed(compile(compilers[i], WARNINGS " -fsyntax-only alone_*.c"), "");
+}
+
+static void write_use(const char *statement)
+{
+    char text[512];
+    snprintf(text, sizeof text,
+             "#include <upland/upland.h>\n"
+             "void use(upl_domain_i64 i64, upl_domain_ptr ptr, upl_ptr p, int64_t *wide,\n"
+             "         int32_t *narrow)\n"
+             "{\n"
+             "    (void)i64, (void)ptr, (void)p, (void)wide, (void)narrow;\n"
+             "    %s;\n"
+             "}\n",
+             statement);
+    write_file("use.c", text);
+}
+
+TEST(the_right_element_type_compiles_cleanly)
+{
+    write_use("upl_atomic_add_nbi(i64, p, 1, wide, UPL_RELAXED);"
+              "upl_atomic_inc_nbi(i64, p, NULL, UPL_RELAXED);"
+              "upl_sync(upl_atomic_get_nb(i64, p, wide, UPL_RELAXED));"
+              "upl_atomic_set(ptr, p, upl_atomic_get(ptr, p, UPL_STRICT), UPL_STRICT)");
+    for (size_t i = 0; i < COUNT_OF(compilers); i++)
+        assert_printed(compile(compilers[i], WARNINGS " -O2 -c use.c"), "");
+}
+
+/* With warnings off: each must be an error. */
+TEST(a_wrong_element_type_does_not_compile)
+{
+    const char *const mistakes[] = {
+        "upl_atomic_add_nbi(i64, p, 1, narrow, UPL_RELAXED)",
+        "upl_atomic_get_nb(ptr, p, wide, UPL_RELAXED)",
+        "upl_atomic_set(i64, p, p, UPL_RELAXED)",
+        "upl_atomic_set(ptr, p, 1, UPL_RELAXED)",
+    };
+    for (size_t m = 0; m < COUNT_OF(mistakes); m++) {
+        write_use(mistakes[m]);
+        for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+            outcome result = compile(compilers[i], "-w -fsyntax-only use.c");
+            if (result.status == 0)
+                fail_msg("%s accepts %s", compilers[i], mistakes[m]);
+            assert_mentions(result.err, "use.c:6:", "error");
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_header_compiles_alone_and_spells_no_upc_keyword),
+        cmocka_unit_test(the_right_element_type_compiles_cleanly),
+        cmocka_unit_test(a_wrong_element_type_does_not_compile),
+    };
+    return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
+}

@@ -1,0 +1,98 @@
+/* What a user gets from installing. The tree is moved first, so nothing may depend on its place. */
+#include "support/run.h"
+#include "support/scratch.h"
+
+#include <stdio.h>
+
+#define CMAKE "'" TEST_CMAKE "'"
+#define CONSUMER "'" TEST_SOURCE_DIR "/tests/package/consumer'"
+#define LIB "moved/" TEST_LIBDIR
+#define WITH_PKG_CONFIG "export PKG_CONFIG_PATH=$PWD/" LIB "/pkgconfig; "
+
+/* Commands that list the names which each library offers to a program. */
+static const char *const listings[] = {
+    "nm -j --defined-only --dynamic --without-symbol-versions " LIB "/libupland.so",
+    "nm -j --defined-only --extern-only " LIB "/libupland.a",
+};
+
+static int install_and_move(void **state)
+{
+    if (scratch_enter(state) != 0)
+        return -1;
+    assert_printed(run_shell(CMAKE " --install '" TEST_BINARY_DIR "' --prefix $PWD/first >log && "
+                                   "mv first moved"),
+                   "");
+    return 0;
+}
+
+TEST(the_libraries_export_only_upl_names)
+{
+    for (size_t i = 0; i < COUNT_OF(listings); i++) {
+        /* A symbol version is listed as a name too. */
+        assert_printed(
+            run_shell("%s >names && sed '/^upl_/d; /^UPLAND_[0-9]/d' names", listings[i]), "");
+    }
+}
+
+TEST(the_libraries_export_every_public_function_even_the_inline_ones)
+{
+    outcome declared =
+        run_shell("gcc -Imoved/include -aux-info declarations -fsyntax-only " CONSUMER "/hello.c &&"
+                  "grep -oP 'upl_(?!impl_)\\w+(?= \\()' declarations | sort -u | tee public");
+    assert_mentions(declared.out, "upl_init\n", "upl_ptr_add\n", "upl_atomic_fetch_double\n");
+    for (size_t i = 0; i < COUNT_OF(listings); i++)
+        assert_printed(run_shell("%s | sort | comm -13 - public", listings[i]), "");
+}
+
+TEST(the_library_needs_libc_alone)
+{
+    assert_printed(run_shell("objdump -p " LIB "/libupland.so | grep NEEDED | grep -v ld-linux |"
+                             "grep -o '[^ ]*$'"),
+                   "libc.so.6\n");
+}
+
+TEST(kmers_builds_with_pkg_config_and_runs)
+{
+    write_file("tiny.fa", ">tiny\nAAAAC\n");
+    assert_printed(run_shell(WITH_PKG_CONFIG
+                             "cp '" TEST_SOURCE_DIR "/examples/kmers.c' . && "
+                             "cc kmers.c $(pkg-config --cflags --libs upland zlib)"),
+                   "");
+    outcome result = run_shell("moved/bin/upcrun -n 2 ./a.out -k 3 tiny.fa");
+    assert_string_equal(result.err, "");
+    assert_mentions(result.out, "total 3\ndistinct 2\nunique 1\nmax 2\n");
+}
+
+TEST(cmake_finds_both_libraries)
+{
+    assert_printed(run_shell(CMAKE " -S " CONSUMER " -B consumer -DCMAKE_PREFIX_PATH=$PWD/moved "
+                                   "-DWANTED_VERSION=%s >log && " CMAKE " --build consumer >log",
+                             upl_version_string()),
+                   "");
+    assert_printed(run_shell("moved/bin/upcrun -n 2 consumer/with_shared"), "hello from 2 ranks\n");
+    assert_printed(run_shell("moved/bin/upcrun -n 2 consumer/with_static"), "hello from 2 ranks\n");
+    assert_printed(run_shell("grep -l libupland.so consumer/with_*"), "consumer/with_shared\n");
+}
+
+TEST(the_versions_agree)
+{
+    char line[32];
+    snprintf(line, sizeof line, "%d.%d.%d\n", UPL_VERSION_MAJOR, UPL_VERSION_MINOR,
+             UPL_VERSION_PATCH);
+    assert_printed(run_shell("echo %s", upl_version_string()), line);
+    assert_printed(run_shell(WITH_PKG_CONFIG "pkg-config --modversion upland"), line);
+    assert_mentions(run_shell("moved/bin/upcrun --version").out, line);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_libraries_export_only_upl_names),
+        cmocka_unit_test(the_libraries_export_every_public_function_even_the_inline_ones),
+        cmocka_unit_test(the_library_needs_libc_alone),
+        cmocka_unit_test(kmers_builds_with_pkg_config_and_runs),
+        cmocka_unit_test(cmake_finds_both_libraries),
+        cmocka_unit_test(the_versions_agree),
+    };
+    return cmocka_run_group_tests(tests, install_and_move, scratch_leave);
+}
