@@ -88,7 +88,7 @@ upl_status window_locate(const char *call, upl_ptr pointer, size_t bytes, size_t
 
 void *window_require(const char *call, upl_ptr pointer, size_t bytes, size_t alignment)
 {
-    void *address;
+    void *address = NULL;
     if (window_locate(call, pointer, bytes, alignment, &address) != UPL_OK)
         status_end(1, upl_error_message());
     return address;

@@ -41,7 +41,7 @@ static struct {
     uint64_t huge_pages;
 } segment;
 
-static uint64_t soft_limit(int resource)
+static uint64_t soft_limit(unsigned resource)
 {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;

@@ -20,7 +20,7 @@ UPL_IMPL_HELPER upl_ops upl_impl_native_ops(upl_impl_kind kind)
 #define UPL_IMPL_DEFINE_NATIVE(name, T)                                                            \
     UPL_IMPL_HELPER T name(upl_op op, bool exchanging, void *address, T a, T b)                    \
     {                                                                                              \
-        typedef T __attribute__((may_alias)) word_type;                                            \
+        typedef __typeof__(T) __attribute__((may_alias)) word_type;                                \
         word_type *word = (word_type *)address;                                                    \
         if (op == UPL_GET)                                                                         \
             return __atomic_load_n(word, __ATOMIC_RELAXED);                                        \
