@@ -31,10 +31,10 @@ static void generate(uint64_t seed, size_t records, size_t shortest, size_t long
 /* Returns false if the k letters at `start` are not all bases. */
 static bool canonical_code(const char *start, int k, uint64_t *code)
 {
-    static const char bases[] = "ACGT";
+    static const char bases[] = {'A', 'C', 'G', 'T'};
     uint64_t forward = 0, reverse = 0;
     for (int i = 0; i < k; i++) {
-        const char *base = memchr(bases, toupper(start[i]), 4);
+        const char *base = memchr(bases, toupper(start[i]), sizeof bases);
         if (!base)
             return false;
         forward = forward * 4 + (uint64_t)(base - bases);
