@@ -1,0 +1,40 @@
+/* A program run by itself: before it joins its job of one, and at the limit of domains. */
+#include "support/run.h"
+
+static void check_too_early(upl_status status, const char *call)
+{
+    assert_int_equal(status, UPL_ERR_STATE);
+    assert_mentions(upl_error_message(), call, "call upl_init first");
+}
+
+TEST(allocations_and_domains_need_a_job)
+{
+    const upl_layout layout = {8, 1};
+    upl_ptr array;
+    upl_domain_i8 domain;
+    check_too_early(upl_alloc(8, &array), "upl_alloc:");
+    check_too_early(upl_alloc_global(8, layout, &array), "upl_alloc_global:");
+    check_too_early(upl_alloc_all(8, layout, &array), "upl_alloc_all:");
+    check_too_early(upl_domain_create(UPL_GET, UPL_HINT_DEFAULT, &domain), "upl_domain_create:");
+}
+
+TEST(domains_run_out_and_come_back)
+{
+    upl_domain_i8 latest;
+    assert_ok(upl_init());
+    for (int i = 0; i < UINT16_MAX; i++)
+        assert_ok(upl_domain_create(UPL_GET, UPL_HINT_DEFAULT, &latest));
+    assert_int_equal(upl_domain_create(UPL_GET, UPL_HINT_DEFAULT, &latest), UPL_ERR_LIMIT);
+    assert_mentions(upl_error_message(), "rank 0: upl_domain_create:", "65535");
+    upl_domain_free(latest);
+    assert_ok(upl_domain_create(UPL_GET, UPL_HINT_DEFAULT, &latest));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(allocations_and_domains_need_a_job),
+        cmocka_unit_test(domains_run_out_and_come_back),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
