@@ -1,0 +1,15 @@
+add_compile_definitions(_GNU_SOURCE)
+include_directories(.)
+
+# Where a loop falls in its cache line can double the time of a loop this small, so all start one.
+# gcc counts some loops as jumps; clang, and so clang-tidy, has no such option.
+add_compile_options(-falign-functions=64 -falign-loops=64 -falign-jumps=64
+                    -Wno-ignored-optimization-argument)
+
+add_library(bench-serve OBJECT harness/serve.c)
+
+add_executable(bench main.c harness/memory.c harness/process.c harness/row.c harness/sandbox.c
+                     harness/worker.c)
+
+# Each group adds its rows to `bench`, and makes it depend on the programs that they run.
+add_subdirectory(atomics)

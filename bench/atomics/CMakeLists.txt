@@ -1,0 +1,25 @@
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(ZLIB REQUIRED)
+list(GET MPI_C_LIBRARIES 0 mpi_library)
+cmake_path(GET mpi_library PARENT_PATH mpi_directory)
+find_library(OPENSHMEM_LIBRARY oshmem HINTS ${mpi_directory} REQUIRED)
+
+target_sources(bench PRIVATE death.c genome.c rows.c)
+target_link_libraries(bench PRIVATE ZLIB::ZLIB)
+add_dependencies(bench upcrun kmers)
+
+add_library(bench-atomics-works STATIC works.c $<TARGET_OBJECTS:bench-serve>)
+
+function(atomics_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(bench-atomics-${name} ${arg_SOURCES})
+  target_link_libraries(bench-atomics-${name} PRIVATE bench-atomics-works ${arg_LIBRARIES})
+  add_dependencies(bench bench-atomics-${name})
+endfunction()
+
+atomics_program(upland SOURCES upland.c raw.c LIBRARIES upland::upland)
+atomics_program(mpi SOURCES mpi.c LIBRARIES MPI::MPI_C)
+atomics_program(openshmem SOURCES openshmem.c LIBRARIES ${OPENSHMEM_LIBRARY} MPI::MPI_C)
+atomics_program(empty-upland SOURCES empty_upland.c LIBRARIES upland::upland)
+atomics_program(empty-mpi SOURCES empty_mpi.c LIBRARIES MPI::MPI_C)
+atomics_program(victim SOURCES victim.c LIBRARIES upland::upland)

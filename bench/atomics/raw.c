@@ -1,0 +1,97 @@
+#include "raw.h"
+
+#include <stdatomic.h>
+
+static raw_memory mapped;
+
+static inline void add_double(_Atomic double *target, double amount)
+{
+    double old = atomic_load_explicit(target, memory_order_relaxed);
+    while (!atomic_compare_exchange_weak_explicit(target, &old, old + amount, memory_order_relaxed,
+                                                  memory_order_relaxed)) {}
+}
+
+static uint64_t fetch_add(uint64_t n)
+{
+    _Atomic uint64_t *word = mapped.word;
+    uint64_t sum = 0;
+    for (uint64_t i = 1; i <= n; i++)
+        sum += atomic_fetch_add_explicit(word, 1, memory_order_relaxed);
+    return sum;
+}
+
+static uint64_t cswap(uint64_t n)
+{
+    _Atomic uint64_t *word = mapped.word;
+    uint64_t sum = 0;
+    for (uint64_t i = 1; i <= n; i++) {
+        uint64_t old = i;
+        atomic_compare_exchange_strong_explicit(word, &old, i + 1, memory_order_relaxed,
+                                                memory_order_relaxed);
+        sum += old;
+    }
+    return sum;
+}
+
+static uint64_t double_add(uint64_t n)
+{
+    _Atomic double *word = mapped.word;
+    for (uint64_t i = 1; i <= n; i++)
+        add_double(word, 1);
+    return 0;
+}
+
+static uint64_t put(uint64_t n)
+{
+    _Atomic uint64_t *word = mapped.word;
+    for (uint64_t i = 1; i <= n; i++)
+        atomic_store_explicit(word, i + 1, memory_order_relaxed);
+    return 0;
+}
+
+static uint64_t get(uint64_t n)
+{
+    _Atomic uint64_t *word = mapped.word;
+    uint64_t sum = 0;
+    for (uint64_t i = 1; i <= n; i++)
+        sum += atomic_load_explicit(word, memory_order_relaxed);
+    return sum;
+}
+
+static void table_add(uint64_t n, uint64_t seed)
+{
+    for (uint64_t i = 0; i < n; i++) {
+        size_t index = next_index(&seed);
+        _Atomic uint64_t *part = mapped.parts[index % PAIR];
+        atomic_fetch_add_explicit(&part[index / PAIR], 1, memory_order_relaxed);
+    }
+}
+
+static void table_double_add(uint64_t n, uint64_t seed)
+{
+    for (uint64_t i = 0; i < n; i++) {
+        size_t index = next_index(&seed);
+        _Atomic double *part = mapped.parts[index % PAIR];
+        add_double(&part[index / PAIR], 1);
+    }
+}
+
+/* One counter that only grows: barrier k is over when it reaches k * PAIR. */
+static void barrier(uint64_t n)
+{
+    _Atomic uint64_t *arrivals = mapped.arrivals;
+    for (uint64_t i = 0; i < n; i++) {
+        uint64_t arrived = atomic_fetch_add(arrivals, 1) + 1;
+        uint64_t goal = (arrived + PAIR - 1) / PAIR * PAIR;
+        while (arrived < goal)
+            arrived = atomic_load_explicit(arrivals, memory_order_acquire);
+    }
+}
+
+const work_loops *raw_loops_on(raw_memory memory)
+{
+    static const work_loops loops = {fetch_add, cswap,     double_add,       put,
+                                     get,       table_add, table_double_add, barrier};
+    mapped = memory;
+    return &loops;
+}

@@ -1,0 +1,84 @@
+/* Global memory and atomic domains on one host. */
+#include "death.h"
+#include "genome.h"
+
+#include "harness/row.h"
+
+/* Each peer has the fastest settings found for Open MPI 4.1 and UCX 1.13.
+ *
+ * mpirun starts sooner without hwloc's plug-ins, PMIx's shared store and remote launchers, and in
+ * half the time when told its transport. Skipping MPI_Init's barrier makes it fail now and then.
+ * Ranks bind themselves, because mpirun's binding ignores the affinity that it inherits. */
+#define MPIRUN                                                                                     \
+    "env HWLOC_PLUGINS_PATH=/none PMIX_MCA_gds=hash mpirun.openmpi --allow-run-as-root "           \
+    "--oversubscribe --bind-to none --mca plm isolated --mca pml ob1 --mca btl self,vader "
+
+/* osc/sm is 4x faster than osc/rdma and over 10x faster than osc/ucx on one word. */
+#define MPI_PAIR MPIRUN "-n 2 --mca osc sm "
+
+/* Two ranks meet soonest in the default barrier, ahead of coll/sm, coll/basic and pml/ucx. A crowd
+ * must yield, and then the linear algorithm is 2.5x faster than the default and the tree. */
+#define MPI_CROWD                                                                                  \
+    MPIRUN "-n 64 --mca osc sm --mca mpi_yield_when_idle 1 "                                       \
+           "--mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_barrier_algorithm 1 "
+
+/* It crashes with the memory patcher. With a heap from UCX, ranks map one another and use the
+ * processor's atomics, 10x faster than with sshmem/sysv; one in POSIX memory gains 1.3x more. */
+#define OPENSHMEM_PAIR                                                                             \
+    MPIRUN "-n 2 --mca memory ^patcher --mca sshmem ucx -x SHMEM_SYMMETRIC_HEAP_SIZE=1G "          \
+           "-x UCX_TLS=posix,self -x UCX_ALLOC_PRIO=md:posix "
+
+static bench_worker upland = {.command = "upcrun -n 2 bench-atomics-upland"};
+static bench_worker mpi = {.command = MPI_PAIR "bench-atomics-mpi"};
+static bench_worker openshmem = {.command = OPENSHMEM_PAIR "bench-atomics-openshmem"};
+static bench_worker upland_crowd = {.command = "upcrun -n 64 bench-atomics-upland"};
+static bench_worker mpi_crowd = {.command = MPI_CROWD "bench-atomics-mpi"};
+
+/* One work of works.c on two ranks, with the targets against raw, MPI and OpenSHMEM. */
+/* clang-format off */
+#define PAIR_ROW(name, work, against_raw, against_mpi, against_openshmem)                          \
+    {name, &nanoseconds, {                                                                         \
+        {"Upland",    ASK(upland, work)},                                                          \
+        {"raw",       ASK(upland, "raw-" work), against_raw},                                      \
+        {"MPI",       ASK(mpi, work),           against_mpi},                                      \
+        {"OpenSHMEM", ASK(openshmem, work),     against_openshmem}}}
+
+static const bench_row rows[] = {
+    PAIR_ROW("fetch-add",                   "fetch-add",        WITHIN(1.15), FASTER(5), FASTER(5)),
+    PAIR_ROW("cswap",                       "cswap",            WITHIN(1.15), FASTER(5), FASTER(5)),
+    PAIR_ROW("double add",                  "double-add",       WITHIN(1.15), FASTER(5), FASTER(5)),
+    PAIR_ROW("8-byte put",                  "put",              WITHIN(1.5),  NO_TARGET, NO_TARGET),
+    PAIR_ROW("8-byte get",                  "get",              WITHIN(1.5),  NO_TARGET, NO_TARGET),
+    PAIR_ROW("1 GB table, random add",      "table-add",        WITHIN(1.2),  FASTER(3), FASTER(3)),
+    PAIR_ROW("1 GB table, double, hinted",  "table-double-add", FASTER(1.5),  NO_TARGET, NO_TARGET),
+    PAIR_ROW("barrier",                     "barrier",          WITHIN(2),    FASTER(3), NO_TARGET),
+
+    {"barrier, 64 ranks", &microseconds, {
+        {"Upland",    ASK(upland_crowd, "barrier")},
+        {"MPI",       ASK(mpi_crowd, "barrier"), FASTER(4)}}},
+    {"empty job", &milliseconds, {
+        {"Upland",    CALL(process_seconds, "upcrun -n 2 bench-atomics-empty-upland")},
+        {"mpirun",    CALL(process_seconds, MPI_PAIR "bench-atomics-empty-mpi"), FASTER(10)}}},
+    {"death of a rank, 2 ranks", &milliseconds, {
+        {"Upland",    CALL(death_seconds, "2")},
+        {"limit",     LIMIT(1.0)}}},
+    {"death of a rank, 256 ranks", &milliseconds, {
+        {"Upland",    CALL(death_seconds, "256")},
+        {"limit",     LIMIT(1.0)}}},
+
+    /* jellyfish cannot read gzip, so the target is on plain text, with kmers on gzip beside it. */
+    {"kmers, one copy", &milliseconds, {
+        {"Upland",    CALL(kmers_seconds, GENOME_PLAIN)},
+        {"jellyfish", CALL(jellyfish_seconds, GENOME_PLAIN), FASTER(3)},
+        {"from gzip", CALL(kmers_seconds, GENOME_GZIP), NO_TARGET}}},
+    {"kmers, ten copies, time", &milliseconds, {
+        {"Upland",    CALL(kmers_seconds, GENOME_TEN)},
+        {"one copy",  CALL(kmers_seconds, GENOME_PLAIN), WITHIN(11)}}},
+    {"kmers, ten copies, memory", &megabytes, {
+        {"Upland",    CALL(kmers_peak_bytes, GENOME_TEN)},
+        {"limit",     CALL(kmers_allowed_bytes, GENOME_TEN), WITHIN(1)}}},
+    {0},
+};
+/* clang-format on */
+
+const bench_group atomics_group = {"atomics", rows};

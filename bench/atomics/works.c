@@ -1,0 +1,166 @@
+#include "works.h"
+
+#include "harness/clock.h"
+#include "harness/serve.h"
+
+#include <err.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* Linux 6.1, newer than Debian 12's glibc */
+#endif
+
+typedef union element {
+    uint64_t integer;
+    double real;
+} element;
+
+typedef enum element_type { INTEGER, REAL } element_type;
+
+static const work_runtime *runtime;
+static const char *current_work;
+
+static void expect(const char *what, uint64_t found, uint64_t wanted)
+{
+    if (found != wanted)
+        errx(1, "%s: %s is %" PRIu64 ", not %" PRIu64, current_work, what, found, wanted);
+}
+
+static uint64_t value_of(element x, element_type type)
+{
+    return type == REAL ? (uint64_t)x.real : x.integer;
+}
+
+static double time_word(uint64_t (*loop)(uint64_t), uint64_t n, element_type type, uint64_t fetched,
+                        uint64_t final)
+{
+    element *word = runtime->word;
+    *word = type == REAL ? (element){.real = 1} : (element){.integer = 1};
+    runtime->settle();
+
+    uint64_t start = clock_now();
+    if (runtime->rank == 0)
+        expect("the sum fetched", loop(n), fetched);
+    double seconds = clock_seconds_since(start);
+
+    runtime->settle();
+    expect("the word", value_of(*word, type), runtime->rank == WORD_OWNER ? final : 1);
+    return seconds;
+}
+
+/* The checksum weighs each element by its index, so that a misplaced update shows too. */
+static uint64_t weight(size_t index)
+{
+    return (index + 1) * (index + 1);
+}
+
+static uint64_t checksum_and_clear_part(element_type type)
+{
+    element *part = runtime->part;
+    uint64_t checksum = 0;
+    for (size_t i = 0; i < PART_SIZE; i++) {
+        checksum += value_of(part[i], type) * weight(i * PAIR + (size_t)runtime->rank);
+        part[i].integer = 0;
+    }
+    return checksum;
+}
+
+static double time_table(void (*loop)(uint64_t, uint64_t), uint64_t n, element_type type)
+{
+    static uint64_t samples; /* a new stream each time, which no cache holds */
+    uint64_t seed = ++samples * PAIR + (uint64_t)runtime->rank;
+    runtime->settle();
+
+    uint64_t start = clock_now();
+    loop(n, seed);
+    runtime->settle();
+    double seconds = clock_seconds_since(start);
+
+    uint64_t sent = 0;
+    for (uint64_t i = 0; i < n; i++)
+        sent += weight(next_index(&seed));
+    uint64_t found = runtime->sum(checksum_and_clear_part(type));
+    expect("the table's checksum", found, runtime->sum(sent));
+    return seconds;
+}
+
+/* Makes the last rank late for a barrier, and checks that nobody leaves before it arrives. */
+static void check_barrier(void (*loop)(uint64_t))
+{
+    uint64_t arrival = 0;
+    if (runtime->rank == runtime->ranks - 1) {
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        arrival = clock_now();
+    }
+    loop(1);
+    uint64_t departure = clock_now();
+    if (departure < runtime->sum(arrival))
+        errx(1, "%s: rank %d left before all had arrived", current_work, runtime->rank);
+}
+
+static double time_barrier(void (*loop)(uint64_t), uint64_t n)
+{
+    loop(2); /* the first gathers the ranks, and the second finds them awake */
+    uint64_t start = clock_now();
+    loop(n);
+    double seconds = clock_seconds_since(start);
+    check_barrier(loop);
+    return seconds;
+}
+
+static double time_work(const work_loops *loops, const char *work, uint64_t n)
+{
+    if (strcmp(work, "barrier") == 0)
+        return time_barrier(loops->barrier, n);
+    if (runtime->ranks != PAIR)
+        errx(1, "%s needs %d ranks", work, PAIR);
+
+    uint64_t one_to_n = n * (n + 1) / 2;
+    if (strcmp(work, "fetch-add") == 0)
+        return time_word(loops->fetch_add, n, INTEGER, one_to_n, n + 1);
+    if (strcmp(work, "cswap") == 0)
+        return time_word(loops->cswap, n, INTEGER, one_to_n, n + 1);
+    if (strcmp(work, "double-add") == 0)
+        return time_word(loops->double_add, n, REAL, 0, n + 1);
+    if (strcmp(work, "put") == 0)
+        return time_word(loops->put, n, INTEGER, 0, n + 1);
+    if (strcmp(work, "get") == 0)
+        return time_word(loops->get, n, INTEGER, n, 1);
+    if (strcmp(work, "table-add") == 0)
+        return time_table(loops->table_add, n, INTEGER);
+    if (strcmp(work, "table-double-add") == 0)
+        return time_table(loops->table_double_add, n, REAL);
+    errx(1, "there is no work '%s'", work);
+}
+
+static double answer(const char *work, uint64_t n)
+{
+    static const char raw[] = "raw-";
+    current_work = work;
+    if (runtime->raw_loops && strncmp(work, raw, strlen(raw)) == 0)
+        return time_work(runtime->raw_loops, work + strlen(raw), n);
+    return time_work(runtime->loops, work, n);
+}
+
+/* Upland asks for huge pages by itself. Peers get them here, if the kernel has them to give. */
+static void prepare_part(void)
+{
+    const size_t huge_page = 1 << 21, bytes = PART_SIZE * sizeof(element);
+    char *part = memset(runtime->part, 0, bytes);
+    size_t skip = -(uintptr_t)part % huge_page;
+    if (!runtime->raw_loops &&
+        madvise(part + skip, (bytes - skip) / huge_page * huge_page, MADV_COLLAPSE) != 0)
+        warn("no huge pages for rank %d's part of the table", runtime->rank);
+}
+
+void works_serve(const work_runtime *given)
+{
+    runtime = given;
+    serve_pin(runtime->rank);
+    if (runtime->ranks == PAIR)
+        prepare_part();
+    serve(runtime->rank, runtime->ranks, answer);
+}

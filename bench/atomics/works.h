@@ -1,0 +1,52 @@
+/* The works that every runtime does. A runtime supplies its memory and one loop for each work;
+ * works.c sets the memory up, times the loop and checks what it did, in the same way for all. */
+#ifndef BENCH_ATOMICS_WORKS_H
+#define BENCH_ATOMICS_WORKS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    PAIR = 2,        /* the ranks in a job; one of any other size has only barriers and no table */
+    WORD_OWNER = 1,  /* the rank whose word rank 0 works on */
+    TABLE_BITS = 27, /* 1 GiB of 8-byte elements */
+    TABLE_SIZE = 1 << TABLE_BITS,
+    PART_SIZE = TABLE_SIZE / PAIR /* element i is number i / PAIR on rank i % PAIR */
+};
+
+typedef struct work_loops {
+    /* Rank 0 alone works on the word, which starts at 1, while its owner waits in a barrier. Each
+     * loop counts i from 1 to n, and returns the sum of what it fetched, if anything. */
+    uint64_t (*fetch_add)(uint64_t n);  /* adds 1 */
+    uint64_t (*cswap)(uint64_t n);      /* swaps i for i + 1 */
+    uint64_t (*double_add)(uint64_t n); /* adds 1.0 */
+    uint64_t (*put)(uint64_t n);        /* stores i + 1 */
+    uint64_t (*get)(uint64_t n);
+
+    /* Both ranks add 1 to each of n elements of the table, chosen by next_index(&seed). */
+    void (*table_add)(uint64_t n, uint64_t seed);
+    void (*table_double_add)(uint64_t n, uint64_t seed);
+
+    void (*barrier)(uint64_t n);
+} work_loops;
+
+typedef struct work_runtime {
+    int rank, ranks;
+    void *word, *part;           /* this rank's own */
+    uint64_t (*sum)(uint64_t x); /* over all ranks */
+    void (*settle)(void);        /* a barrier that also orders plain and remote accesses */
+    const work_loops *loops;
+    const work_loops *raw_loops; /* for works named raw-WORK; may be null */
+} work_runtime;
+
+/* Acts as a worker (harness/worker.h). */
+void works_serve(const work_runtime *given);
+
+/* Knuth's linear congruential generator, of which only the top bits are good. */
+static inline size_t next_index(uint64_t *seed)
+{
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return *seed >> (64 - TABLE_BITS);
+}
+
+#endif

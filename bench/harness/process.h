@@ -1,0 +1,45 @@
+/* Running other programs. A command is words between spaces; no shell reads it, since a shell's own
+ * start would count. The build's programs come first on the PATH. No child outlives the harness. */
+#ifndef BENCH_PROCESS_H
+#define BENCH_PROCESS_H
+
+#include <stdio.h>
+#include <sys/types.h>
+
+typedef struct bench_process {
+    const char *command;
+    pid_t pid;
+    FILE *input, *output; /* its standard input and output */
+} bench_process;
+
+typedef enum process_flags {
+    PROCESS_PLAIN = 0,
+    PROCESS_QUIET = 1, /* its standard error is discarded */
+    PROCESS_TRACED = 2 /* it stops under ptrace as it starts */
+} process_flags;
+
+typedef struct process_output {
+    char text[4096]; /* the beginning, terminated */
+} process_output;
+
+bench_process process_start(const char *command, process_flags flags);
+
+/* Closes its input, reads its output to the end, and closes that too. */
+process_output process_drain(bench_process *process);
+
+/* Fails unless `status`, as waitpid gave it, is an exit with `code`. */
+void process_check_status(const bench_process *process, int status, int code);
+
+/* Drains the process, which must then exit with `code`. */
+process_output process_finish(bench_process *process, int code);
+
+/* Runs a command that must succeed. */
+process_output process_run(const char *command);
+
+/* The same, and returns the time from its start to its end. */
+double process_seconds(const char *command);
+
+/* Fails in two minutes, blaming `name`, unless called again before. */
+void process_set_deadline(const char *name);
+
+#endif
