@@ -54,7 +54,7 @@ static uint64_t home_of(const table *t, uint64_t key)
 }
 
 /* Where a key's search is after `probes` slots that were taken by others. */
-static upl_ptr slot_for(const table *t, uint64_t key, uint64_t probes)
+static inline upl_ptr slot_for(const table *t, uint64_t key, uint64_t probes)
 {
     uint64_t index = (home_of(t, key) + probes) & ((UINT64_C(1) << t->bits) - 1);
     return upl_ptr_add(t->slots, (ptrdiff_t)index, slot_layout);

@@ -44,9 +44,9 @@ UPL_IMPL_HELPER bool upl_impl_access_inline(upl_ptr at, size_t size, upl_order o
             upl_impl_access(tag, UPL_GET, from, order, &slowly);                                   \
             return slowly;                                                                         \
         }                                                                                          \
-        T value, unused[2];                                                                        \
-        __builtin_memset(unused, 0, sizeof unused);                                                \
-        upl_impl_execute(kind, sizeof(T), UPL_GET, order, word, unused, &value);                   \
+        const upl_impl_value none = {0};                                                           \
+        T value;                                                                                   \
+        upl_impl_execute(kind, sizeof(T), UPL_GET, order, word, &none, &none, &value);             \
         return value;                                                                              \
     }                                                                                              \
     UPL_IMPL_INLINE void put(upl_ptr to, T value, upl_order order)                                 \
@@ -57,8 +57,8 @@ UPL_IMPL_HELPER bool upl_impl_access_inline(upl_ptr at, size_t size, upl_order o
             upl_impl_access(tag, UPL_SET, to, order, &slowly);                                     \
             return;                                                                                \
         }                                                                                          \
-        const T operands[2] = {value, value};                                                      \
-        upl_impl_execute(kind, sizeof(T), UPL_SET, order, word, operands, NULL);                   \
+        const upl_impl_value a = upl_impl_value_of(&value, sizeof(T));                             \
+        upl_impl_execute(kind, sizeof(T), UPL_SET, order, word, &a, &a, NULL);                     \
     }
 UPL_IMPL_TYPES(UPL_IMPL_DEFINE_ACCESS)
 #undef UPL_IMPL_DEFINE_ACCESS

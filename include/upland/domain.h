@@ -79,15 +79,14 @@ UPL_IMPL_MUST_CHECK upl_status upl_atomic_is_fast(upl_type type, upl_ops ops, up
 /* Each slot holds its live domain's key, or 0. */
 extern uint64_t *const upl_impl_domain_keys;
 
-/* 0 if the domain is live, of `type`, allows `op` and has none of the `forbidden` bits. Forcing the
- * wanted bits into the key changes it unless it had them, so one comparison checks everything. */
-UPL_IMPL_HELPER uint64_t upl_impl_domain_objection(upl_domain domain, upl_type type, upl_op op,
-                                                   uint64_t forbidden)
+/* 0 if the domain is live, of `type`, and allows `op`. Forcing the wanted bits into the key changes
+ * it unless it had them, so one comparison checks everything. */
+UPL_IMPL_HELPER uint64_t upl_impl_domain_objection(upl_domain domain, upl_type type, upl_op op)
 {
     uint64_t wanted = (uint64_t)type << UPL_IMPL_KEY_TYPE_AT | (uint64_t)op << UPL_IMPL_KEY_OPS_AT;
     uint64_t live = __atomic_load_n(&upl_impl_domain_keys[(uint16_t)domain.key], __ATOMIC_RELAXED);
     bool single = op != 0 && (op & (op - 1)) == 0 && op <= UPL_MAX;
-    return (((domain.key & ~(UPL_IMPL_KEY_TYPE | forbidden)) | wanted) ^ live) | !single;
+    return (((domain.key & ~UPL_IMPL_KEY_TYPE) | wanted) ^ live) | !single;
 }
 
 UPL_IMPL_END

@@ -25,10 +25,9 @@ UPL_IMPL_NORETURN UPL_IMPL_PRINTF(2) void upl_abort(int code, const char *format
 /* Written once, by upl_init. */
 typedef struct upl_impl_job_facts {
     int rank;
-    int ranks;            /* 0 before upl_init */
-    uint64_t ranks_magic; /* n / ranks = (2n * ranks_magic) >> (64 + ranks_shift), n < 2^63 */
-    unsigned ranks_shift;
-    bool wide_moves; /* an aligned 16-byte load or store is atomic on this processor */
+    int ranks;           /* 0 before upl_init */
+    uint64_t reciprocal; /* (2^64 - 1) / ranks */
+    bool wide_moves;     /* an aligned 16-byte load or store is atomic on this processor */
 } upl_impl_job_facts;
 
 extern upl_impl_job_facts upl_impl_job;

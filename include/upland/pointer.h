@@ -71,11 +71,13 @@ UPL_IMPL_HELPER int64_t upl_impl_divide(int64_t n, uint32_t divisor)
     return sign ^ (int64_t)((uint64_t)(n ^ sign) / divisor);
 }
 
+/* The product falls short of (n + 1) / ranks by at most (n + 1) / 2^64, so its whole part is exact
+ * while n < 2^64 / ranks. No array has that many blocks. */
 UPL_IMPL_HELPER int64_t upl_impl_divide_by_ranks(int64_t n)
 {
     int64_t sign = n >> 63;
-    __uint128_t product = (__uint128_t)((uint64_t)(n ^ sign) << 1) * upl_impl_job.ranks_magic;
-    return sign ^ (int64_t)((uint64_t)(product >> 64) >> upl_impl_job.ranks_shift);
+    __uint128_t product = (__uint128_t)((uint64_t)(n ^ sign) + 1) * upl_impl_job.reciprocal;
+    return sign ^ (int64_t)(product >> 64);
 }
 
 /* The element `count` places after `pointer`, or before it if `count` is negative. */

@@ -18,9 +18,9 @@ void upl_impl_access(upl_type type, upl_op op, upl_ptr at, upl_order order, void
 {
     size_t size = type_find(type)->size;
     void *word = window_require(op == UPL_GET ? names[type].get : names[type].put, at, size, size);
-    upl_ptr operands[2] = {{0}}; /* room for two of any type */
+    upl_impl_value operands[2] = {{0}};
     if (op == UPL_SET)
-        memcpy(operands, value, size);
+        operands[0] = upl_impl_value_of(value, size);
     if (order != UPL_RELAXED)
         queue_complete_thread();
     type_execute(type, op, order, word, operands, op == UPL_GET ? value : NULL);

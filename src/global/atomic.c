@@ -7,8 +7,6 @@
 #include "global/types.h"
 #include "global/window.h"
 
-#include <string.h>
-
 /* The name in atomic.h that makes this request. */
 static phrase call_for(upl_impl_request request, const void *fetched)
 {
@@ -33,8 +31,8 @@ static void require_op(const char *call, upl_domain domain, upl_op op)
 }
 
 /* Ends the job, unless all that was wrong is that the heap had grown. */
-static UPL_IMPL_COLD void *examine(upl_domain domain, upl_impl_request request, upl_ptr target,
-                                   const void *fetched)
+static void *examine(upl_domain domain, upl_impl_request request, upl_ptr target,
+                     const void *fetched)
 {
     const phrase call = call_for(request, fetched);
     domain_require_live(call.text, domain);
@@ -46,22 +44,25 @@ static UPL_IMPL_COLD void *examine(upl_domain domain, upl_impl_request request, 
     return window_require(call.text, target, size, size);
 }
 
-upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
-                           const void *operands, void *fetched)
+static upl_handle proceed(upl_domain domain, upl_impl_request request, void *word,
+                          const upl_impl_value operands[2], void *fetched)
 {
-    size_t size = type_find(request.type)->size;
-    void *word;
-    if (upl_impl_domain_objection(domain, request.type, request.op, 0) ||
-        !upl_impl_find(target, size, &word))
-        word = examine(domain, request, target, fetched);
-
-    bool may_wait = request.completion != UPL_BLOCKING && !request.fenced;
-    if (may_wait && (domain.key & UPL_IMPL_KEY_QUEUES) && request.type != UPL_PTR)
-        return queue_start(request, word, operands, size, fetched);
+    if (upl_impl_may_queue(domain, request))
+        return upl_impl_enqueue(request, word, operands[0].bits, operands[1].bits, fetched);
     queue_complete_thread();
     type_execute(request.type, request.op, request.fenced ? UPL_STRICT : UPL_RELAXED, word,
                  operands, fetched);
     return (upl_handle){0};
+}
+
+upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
+                           const upl_impl_value operands[2], void *fetched)
+{
+    void *word;
+    if (upl_impl_domain_objection(domain, request.type, request.op) ||
+        !upl_impl_find(target, type_find(request.type)->size, &word))
+        word = examine(domain, request, target, fetched);
+    return proceed(domain, request, word, operands, fetched);
 }
 
 upl_handle upl_atomic_start_any(upl_domain domain, upl_op op, upl_ptr target, const void *a,
@@ -81,13 +82,11 @@ upl_handle upl_atomic_start_any(upl_domain domain, upl_op op, upl_ptr target, co
 
     upl_type type = domain_type(domain);
     size_t size = type_find(type)->size;
-    upl_ptr operands[2] = {{0}}; /* room for two of any type */
-    if (a)
-        memcpy(operands, a, size);
-    if (b)
-        memcpy((char *)operands + size, b, size);
-    window_require(__func__, target, size, size);
+    const upl_impl_value none = {0};
+    const upl_impl_value operands[2] = {a ? upl_impl_value_of(a, size) : none,
+                                        b ? upl_impl_value_of(b, size) : none};
     const upl_impl_request request = {op, (uint8_t)type, order != UPL_RELAXED,
                                       (uint16_t)completion};
-    return upl_impl_atomic(domain, request, target, operands, fetched);
+    return proceed(domain, request, window_require(__func__, target, size, size), operands,
+                   fetched);
 }

@@ -2,7 +2,6 @@
 
 #include "base/status.h"
 #include "base/ticket.h"
-#include "global/types.h"
 
 #include <upland/atomic.h>
 #include <upland/sync.h>
@@ -10,15 +9,14 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* A full queue does its oldest BATCH, whose targets have had the longest to arrive. */
-enum { CAPACITY = 64, BATCH = 32 };
+enum { CAPACITY = 128 };
 
 typedef struct entry {
     void *word;
     void *fetched;
-    uint64_t operands[2]; /* two elements of the request's type, adjacent */
+    uint64_t a;
+    uint64_t b;
     upl_impl_request request;
 } entry;
 
@@ -44,23 +42,35 @@ static pthread_once_t exit_key_made = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-static void complete_up_to(queue *q, uint64_t end)
+UPL_IMPL_HELPER void perform(const entry *e)
 {
+    const upl_impl_value a = {e->a}, b = {e->b};
+#define PERFORM(T, tag, kind, ...)                                                                 \
+    case tag:                                                                                      \
+        upl_impl_execute(kind, sizeof(T), e->request.op, UPL_RELAXED, e->word, &a, &b,             \
+                         e->fetched);                                                              \
+        break;
+    switch (e->request.type) {
+        UPL_IMPL_NUMBER_TYPES(PERFORM)
+    }
+}
+
+/* Prefetching in one tight burst overlaps the most misses. A prefetch that misses the TLB holds its
+ * place in the processor's window, so prefetches spread among other work were three times slower.
+ */
+static void complete_all(queue *q)
+{
+    uint64_t end = atomic_load_explicit(&q->started, memory_order_acquire);
     if (atomic_load_explicit(&q->done, memory_order_acquire) >= end)
         return;
     ticket_acquire(&q->lock);
     uint64_t next = atomic_load_explicit(&q->done, memory_order_relaxed);
-    for (; next < end; next++) {
-        const entry *e = &q->ring[next % CAPACITY];
-        type_execute(e->request.type, e->request.op, UPL_RELAXED, e->word, e->operands, e->fetched);
-    }
+    for (uint64_t i = next; i < end; i++)
+        __builtin_prefetch(q->ring[i % CAPACITY].word, 1);
+    for (; next < end; next++)
+        perform(&q->ring[next % CAPACITY]);
     atomic_store_explicit(&q->done, next, memory_order_release);
     ticket_release(&q->lock);
-}
-
-static void complete_all(queue *q)
-{
-    complete_up_to(q, atomic_load_explicit(&q->started, memory_order_acquire));
 }
 
 void queue_drain(void)
@@ -121,34 +131,29 @@ static void create_own_queue(void)
     ticket_release(&registry_lock);
 }
 
-static void copy_operands(entry *e, const void *operands, size_t size)
+/* Kept out of upl_impl_enqueue, which then needs no stack frame. */
+__attribute__((noinline)) static upl_handle
+make_room_and_enqueue(upl_impl_request request, void *word, uint64_t a, uint64_t b, void *fetched)
 {
-    if (size == sizeof(uint64_t)) /* the common case, without a call */
-        memcpy(e->operands, operands, sizeof e->operands);
+    if (own_queue)
+        complete_all(own_queue);
     else
-        memcpy(e->operands, operands, 2 * size);
+        create_own_queue();
+    if (own_queue)
+        return upl_impl_enqueue(request, word, a, b, fetched);
+    perform(&(entry){word, fetched, a, b, request});
+    return (upl_handle){0};
 }
 
-upl_handle queue_start(upl_impl_request request, void *word, const void *operands, size_t size,
-                       void *fetched)
+upl_handle upl_impl_enqueue(upl_impl_request request, void *word, uint64_t a, uint64_t b,
+                            void *fetched)
 {
-    __builtin_prefetch(word, 1);
-    if (UPL_IMPL_UNLIKELY(!own_queue))
-        create_own_queue();
     queue *q = own_queue;
-    if (UPL_IMPL_UNLIKELY(!q)) {
-        type_execute(request.type, request.op, UPL_RELAXED, word, operands, fetched);
-        return (upl_handle){0};
-    }
+    uint64_t started = q ? atomic_load_explicit(&q->started, memory_order_relaxed) : 0;
+    if (!q || started - atomic_load_explicit(&q->done, memory_order_acquire) == CAPACITY)
+        return make_room_and_enqueue(request, word, a, b, fetched);
 
-    uint64_t started = atomic_load_explicit(&q->started, memory_order_relaxed);
-    if (started - atomic_load_explicit(&q->done, memory_order_acquire) == CAPACITY)
-        complete_up_to(q, started - CAPACITY + BATCH);
-    entry *e = &q->ring[started % CAPACITY];
-    e->word = word;
-    e->fetched = fetched;
-    e->request = request;
-    copy_operands(e, operands, size);
+    q->ring[started % CAPACITY] = (entry){word, fetched, a, b, request};
     atomic_store_explicit(&q->started, started + 1, memory_order_release);
     upl_impl_incomplete = 1;
     return (upl_handle){started + 1};

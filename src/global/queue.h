@@ -1,14 +1,10 @@
 /* Operations that have been started but are not complete. On one host those are the non-blocking
- * atomics of throughput domains: each thread holds a few back while their targets are prefetched,
- * and does them in the order in which they came. */
+ * atomics of throughput domains: each thread gathers a batch, prefetches all its targets, and then
+ * does them in the order in which they came. */
 #ifndef GLOBAL_QUEUE_H
 #define GLOBAL_QUEUE_H
 
 #include <upland/impl/dispatch.h>
-
-/* Starts a valid, relaxed operation on a number. `operands` is as for upl_impl_execute. */
-upl_handle queue_start(upl_impl_request request, void *word, const void *operands, size_t size,
-                       void *fetched);
 
 void queue_drain(void);
 

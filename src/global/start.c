@@ -30,16 +30,6 @@ static bool has_wide_moves(void)
 #endif
 }
 
-/* With s = ceil(log2 d) and m = ceil(2^(63 + s) / d), the error of n * m / 2^(63 + s) is below
- * 1 / d for every n < 2^63, and m < 2^64. */
-static upl_impl_job_facts describe_job(job_place place)
-{
-    uint64_t ranks = (uint64_t)place.ranks;
-    unsigned shift = floor_log2(2 * ranks - 1);
-    uint64_t magic = (uint64_t)((((__uint128_t)1 << (63 + shift)) + ranks - 1) / ranks);
-    return (upl_impl_job_facts){place.rank, place.ranks, magic, shift, has_wide_moves()};
-}
-
 static void finish(int exit_status, void *unused)
 {
     (void)unused;
@@ -72,7 +62,8 @@ static upl_status start(void)
     if (on_exit(finish, NULL) != 0)
         return status_fail(UPL_ERR_MEMORY, "upl_init: cannot register an exit handler");
 
-    upl_impl_job = describe_job(place);
+    upl_impl_job =
+        (upl_impl_job_facts){place.rank, place.ranks, UINT64_MAX / ranks, has_wide_moves()};
     return map_heaps(ranks * ZONES_PER_RANK);
 }
 

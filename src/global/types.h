@@ -2,8 +2,7 @@
 #ifndef GLOBAL_TYPES_H
 #define GLOBAL_TYPES_H
 
-#include <upland/status.h>
-#include <upland/types.h>
+#include <upland/impl/execute.h>
 
 typedef struct type_facts {
     const char *name;
@@ -18,8 +17,8 @@ const type_facts *type_find(upl_type type);
 upl_status type_check_ops(const char *call, upl_type type, upl_ops ops);
 
 /* upl_impl_execute, for a known type that is not a constant. */
-void type_execute(upl_type type, upl_op op, upl_order order, void *word, const void *operands,
-                  void *fetched);
+void type_execute(upl_type type, upl_op op, upl_order order, void *word,
+                  const upl_impl_value operands[2], void *fetched);
 
 typedef struct op_facts {
     const char *name; /* as in the enumeration */

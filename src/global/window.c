@@ -9,15 +9,15 @@
 #include <upland/heap.h>
 
 /* Only the pages that hold this host's ranks are ever written. */
-static upl_impl_window windows[(UPL_IMPL_WINDOW_RANKS + 1) * ZONES_PER_RANK];
-upl_impl_window *const upl_impl_windows = windows;
+static upl_impl_window_table windows;
+upl_impl_window_table *const upl_impl_windows = &windows;
 
 static char *first_zone;
 static uint64_t each_zone_size;
 
-static upl_impl_window *window_of(uint32_t rank, zone_id zone)
+static size_t window_of(uint32_t rank, zone_id zone)
 {
-    return &windows[rank * ZONES_PER_RANK + zone];
+    return rank * ZONES_PER_RANK + zone;
 }
 
 static uint64_t place_of(zone_id zone, uint64_t position)
@@ -27,7 +27,7 @@ static uint64_t place_of(zone_id zone, uint64_t position)
 
 char *window_base(uint32_t rank, zone_id zone)
 {
-    return first_zone + (rank * ZONES_PER_RANK + zone) * each_zone_size;
+    return first_zone + window_of(rank, zone) * each_zone_size;
 }
 
 uint64_t window_zone_size(void)
@@ -41,20 +41,22 @@ void windows_start(char *first, uint64_t zone_size)
     each_zone_size = zone_size;
     for (uint32_t rank = 0; rank < (uint32_t)upl_impl_job.ranks; rank++) {
         for (zone_id zone = 0; zone < ZONES_PER_RANK; zone++)
-            window_of(rank, zone)->bias = (uintptr_t)window_base(rank, zone) - place_of(zone, 0);
+            windows.bias[window_of(rank, zone)] =
+                (uintptr_t)window_base(rank, zone) - pointer_to(rank, zone, 0).offset;
     }
 }
 
 /* Threads may race here: opening twice is harmless, and `end` only rises. */
 upl_status window_catch_up(const char *call, uint32_t rank, zone_id zone)
 {
-    uint64_t *end = &window_of(rank, zone)->end;
+    uint64_t *end = &windows.end[window_of(rank, zone)];
     uint64_t extent = heap_extent(rank, zone);
     uint64_t mapped = __atomic_load_n(end, __ATOMIC_RELAXED) & INT64_MAX;
     if (mapped >= extent)
         return UPL_OK;
     TRY(segment_open(call, window_base(rank, zone) + mapped, extent - mapped));
-    type_execute(UPL_U64, UPL_MAX, UPL_RELAXED, end, (uint64_t[2]){place_of(zone, extent)}, NULL);
+    upl_impl_on_number(UPL_IMPL_UNSIGNED, sizeof *end, UPL_MAX, false, end, place_of(zone, extent),
+                       0);
     return UPL_OK;
 }
 

@@ -16,18 +16,50 @@ typedef struct upl_impl_request {
     uint16_t completion;
 } upl_impl_request;
 
-/* All that is not inline: reporting misuse, mapping new heap, queueing and completing. */
-upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
-                           const void *operands, void *fetched);
+/* Everything, with all the checks: for misuse, for heap that is not yet mapped here, and for an
+ * operation that must first complete others. */
+UPL_IMPL_COLD upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request,
+                                         upl_ptr target, const upl_impl_value operands[2],
+                                         void *fetched);
 
-/* Whether the operation is valid and may be done here and now, and if so on which word. */
-UPL_IMPL_HELPER bool upl_impl_atomic_inline(upl_domain domain, upl_impl_request request,
-                                            upl_ptr target, size_t size, void **word)
+/* Starts a valid operation for which upl_impl_may_queue holds. */
+upl_handle upl_impl_enqueue(upl_impl_request request, void *word, uint64_t a, uint64_t b,
+                            void *fetched);
+
+UPL_IMPL_HELPER bool upl_impl_may_queue(upl_domain domain, upl_impl_request request)
 {
-    uint64_t forbidden = request.completion == UPL_BLOCKING ? 0 : UPL_IMPL_KEY_QUEUES;
-    uint64_t objection =
-        upl_impl_domain_objection(domain, (upl_type)request.type, (upl_op)request.op, forbidden);
-    return (objection | upl_impl_incomplete | !upl_impl_find(target, size, word)) == 0;
+    return request.completion != UPL_BLOCKING && !request.fenced && request.type != UPL_PTR &&
+           (domain.key & UPL_IMPL_KEY_QUEUES);
+}
+
+/* The inline path. One branch checks the target, and one the domain. The library is given
+ * copies, so that the caller's values can stay in registers. */
+UPL_IMPL_HELPER upl_handle upl_impl_dispatch(upl_impl_kind kind, size_t size, upl_domain domain,
+                                             upl_impl_request request, upl_ptr target,
+                                             const void *a, const void *b, void *fetched)
+{
+    const upl_op op = (upl_op)request.op;
+    const upl_impl_value x = upl_impl_value_of(a, size), y = upl_impl_value_of(b, size);
+    const upl_handle complete = {0};
+    void *word;
+    bool found = upl_impl_find(target, size, &word);
+    uint64_t objection = upl_impl_domain_objection(domain, (upl_type)request.type, op);
+    if (upl_impl_may_queue(domain, request)) {
+        if (UPL_IMPL_LIKELY(found) && UPL_IMPL_LIKELY(objection == 0))
+            return upl_impl_enqueue(request, word, x.bits, y.bits, fetched);
+    } else if (UPL_IMPL_LIKELY(found) && UPL_IMPL_LIKELY((objection | upl_impl_incomplete) == 0)) {
+        upl_impl_execute(kind, size, op, request.fenced ? UPL_STRICT : UPL_RELAXED, word, &x, &y,
+                         fetched);
+        return complete;
+    }
+
+    const upl_impl_value copies[2] = {upl_impl_value_of(a, size), upl_impl_value_of(b, size)};
+    if (request.completion != UPL_BLOCKING || !fetched)
+        return upl_impl_atomic(domain, request, target, copies, fetched);
+    upl_impl_value old;
+    upl_impl_atomic(domain, request, target, copies, &old);
+    __builtin_memcpy(fetched, &old, size);
+    return complete;
 }
 
 /* For each type T, where the operands that `op` does not take are ignored:
@@ -35,29 +67,14 @@ UPL_IMPL_HELPER bool upl_impl_atomic_inline(upl_domain domain, upl_impl_request 
  *     upl_handle upl_atomic_start_i64(upl_domain_i64, upl_op, upl_ptr target, T a, T b, T *fetched,
  *                                     upl_order, upl_completion);
  *     T upl_atomic_fetch_i64(upl_domain_i64, upl_op, upl_ptr target, T a, T b, upl_order);
- *
- * The library is given copies, so that the inline path keeps its values in registers. */
+ */
 #define UPL_IMPL_DEFINE_ATOMIC(T, tag, kind, get, put, domain_type, fetch, start, ...)             \
     UPL_IMPL_INLINE upl_handle start(domain_type domain, upl_op op, upl_ptr target, T a, T b,      \
                                      __typeof__(T) *fetched, upl_order order,                      \
                                      upl_completion completion)                                    \
     {                                                                                              \
         const upl_impl_request request = {op, tag, order != UPL_RELAXED, (uint16_t)completion};    \
-        upl_handle handle = {0};                                                                   \
-        void *word;                                                                                \
-        if (UPL_IMPL_LIKELY(                                                                       \
-                upl_impl_atomic_inline(domain.any, request, target, sizeof(T), &word))) {          \
-            const T operands[2] = {a, b};                                                          \
-            upl_impl_execute(kind, sizeof(T), op, order, word, operands, fetched);                 \
-            return handle;                                                                         \
-        }                                                                                          \
-        const T copies[2] = {a, b};                                                                \
-        if (completion != UPL_BLOCKING || !fetched)                                                \
-            return upl_impl_atomic(domain.any, request, target, copies, fetched);                  \
-        T old;                                                                                     \
-        upl_impl_atomic(domain.any, request, target, copies, &old);                                \
-        *fetched = old;                                                                            \
-        return handle;                                                                             \
+        return upl_impl_dispatch(kind, sizeof(T), domain.any, request, target, &a, &b, fetched);   \
     }                                                                                              \
     UPL_IMPL_INLINE T fetch(domain_type domain, upl_op op, upl_ptr target, T a, T b,               \
                             upl_order order)                                                       \

@@ -93,14 +93,30 @@ UPL_IMPL_HELPER upl_ptr upl_impl_on_pointer(upl_op op, bool exchanging, upl_ptr 
     return old;
 }
 
-/* Performs `op`, which `kind` must allow. `operands` holds two elements, used or not. The old value
- * goes to `fetched` unless that is null.
+/* An operand of any type. */
+typedef union upl_impl_value {
+    uint64_t bits; /* a number, as in apply.h */
+    upl_ptr pointer;
+} upl_impl_value;
+
+UPL_IMPL_HELPER upl_impl_value upl_impl_value_of(const void *element, size_t size)
+{
+    upl_impl_value value;
+    if (size == sizeof value.pointer)
+        __builtin_memcpy(&value.pointer, element, size);
+    else
+        value.bits = upl_impl_bits(element, size);
+    return value;
+}
+
+/* Performs `op`, which `kind` must allow. The old value goes to `fetched` unless that is null.
  *
  * A strict operation is a relaxed one between two full fences. On x86-64 a locked instruction is
  * both fences, so only an operation that may be a mere load needs one, to keep the thread's earlier
  * stores ahead of that load. */
 UPL_IMPL_HELPER void upl_impl_execute(upl_impl_kind kind, size_t size, upl_op op, upl_order order,
-                                      void *word, const void *operands, void *fetched)
+                                      void *word, const upl_impl_value *a, const upl_impl_value *b,
+                                      void *fetched)
 {
     bool fenced = order != UPL_RELAXED;
     bool exchanging = fenced || fetched != NULL;
@@ -112,14 +128,11 @@ UPL_IMPL_HELPER void upl_impl_execute(upl_impl_kind kind, size_t size, upl_op op
         upl_impl_fence_unless_x86();
 
     if (kind == UPL_IMPL_POINTER) {
-        const upl_ptr *pair = (const upl_ptr *)operands;
-        upl_ptr old = upl_impl_on_pointer(op, exchanging, (upl_ptr *)word, pair[0], pair[1]);
+        upl_ptr old = upl_impl_on_pointer(op, exchanging, (upl_ptr *)word, a->pointer, b->pointer);
         if (fetched)
             __builtin_memcpy(fetched, &old, size);
     } else {
-        uint64_t a = upl_impl_bits(operands, size);
-        uint64_t b = upl_impl_bits((const char *)operands + size, size);
-        uint64_t old = upl_impl_on_number(kind, size, op, exchanging, word, a, b);
+        uint64_t old = upl_impl_on_number(kind, size, op, exchanging, word, a->bits, b->bits);
         if (fetched)
             __builtin_memcpy(fetched, &old, size);
     }

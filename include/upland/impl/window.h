@@ -21,13 +21,15 @@ UPL_IMPL_BEGIN
 /* Ranks from this one up share one empty window. */
 #define UPL_IMPL_WINDOW_RANKS (UINT32_C(1) << 18)
 
-typedef struct upl_impl_window {
-    uintptr_t bias; /* address - place; set by upl_init */
-    uint64_t end;   /* the first place not mapped; only grows, after the mapping has */
-} upl_impl_window;
+#define UPL_IMPL_WINDOWS (2 * (UPL_IMPL_WINDOW_RANKS + 1))
 
-/* Indexed by rank * 2 + zone. */
-extern upl_impl_window *const upl_impl_windows;
+/* Indexed by rank * 2 + zone. Two arrays, so that the index needs no scaling. */
+typedef struct upl_impl_window_table {
+    uint64_t end[UPL_IMPL_WINDOWS];   /* the first place not mapped; grows after the mapping has */
+    uintptr_t bias[UPL_IMPL_WINDOWS]; /* address - offset; set by upl_init */
+} upl_impl_window_table;
+
+extern upl_impl_window_table *const upl_impl_windows;
 
 /* Whether the `size` bytes at `pointer` are mapped and aligned, and if so their address. `size` is
  * a power of two. Rotating puts misaligned bits on top, so one comparison checks both. The load of
@@ -36,11 +38,11 @@ UPL_IMPL_HELPER bool upl_impl_find(upl_ptr pointer, size_t size, void **address)
 {
     uint64_t place = pointer.offset - UPL_IMPL_ORIGIN;
     size_t rank = pointer.rank < UPL_IMPL_WINDOW_RANKS ? pointer.rank : UPL_IMPL_WINDOW_RANKS;
-    const upl_impl_window *window = &upl_impl_windows[rank * 2 + (place >> 63)];
+    size_t window = rank * 2 + (place >> 63);
     unsigned shift = (unsigned)__builtin_ctzl(size);
     uint64_t index = place >> shift | place << (-shift & 63);
-    *address = (void *)(window->bias + place);
-    return index < __atomic_load_n(&window->end, __ATOMIC_RELAXED) >> shift;
+    *address = (void *)(upl_impl_windows->bias[window] + pointer.offset);
+    return index < __atomic_load_n(&upl_impl_windows->end[window], __ATOMIC_RELAXED) >> shift;
 }
 
 UPL_IMPL_END
