@@ -20,13 +20,15 @@ void upl_get(void *to, upl_ptr from, size_t bytes);
 void upl_copy(upl_ptr to, upl_ptr from, size_t bytes);
 void upl_fill(upl_ptr to, int byte, size_t bytes);
 
-/* The general form of a scalar access: `op` is UPL_GET or UPL_SET, from or to `*value`. */
-UPL_IMPL_COLD void upl_impl_access(upl_type type, upl_op op, upl_ptr at, upl_order order,
-                                   void *value);
+/* The general form of a scalar access: `op` is UPL_GET or UPL_SET, to or from `*value`. It takes
+ * the pointer in parts, or gcc would keep a whole one ready in the caller's loop. */
+void upl_impl_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank, upl_order order,
+                     void *value);
 
 UPL_IMPL_HELPER bool upl_impl_access_inline(upl_ptr at, size_t size, upl_order order, void **word)
 {
-    return upl_impl_find(at, size, word) && (order == UPL_RELAXED || upl_impl_incomplete == 0);
+    return UPL_IMPL_LIKELY(upl_impl_find(at, size, word)) &&
+           (order == UPL_RELAXED || UPL_IMPL_LIKELY(upl_impl_incomplete == 0));
 }
 
 /* Scalar accesses, for each type T and its suffix in types.h. Each is one access of T's width, to
@@ -39,9 +41,9 @@ UPL_IMPL_HELPER bool upl_impl_access_inline(upl_ptr at, size_t size, upl_order o
     UPL_IMPL_INLINE T get(upl_ptr from, upl_order order)                                           \
     {                                                                                              \
         void *word;                                                                                \
-        if (UPL_IMPL_UNLIKELY(!upl_impl_access_inline(from, sizeof(T), order, &word))) {           \
+        if (!upl_impl_access_inline(from, sizeof(T), order, &word)) {                              \
             T slowly;                                                                              \
-            upl_impl_access(tag, UPL_GET, from, order, &slowly);                                   \
+            upl_impl_access(tag, UPL_GET, from.offset, from.rank, order, &slowly);                 \
             return slowly;                                                                         \
         }                                                                                          \
         const upl_impl_value none = {0};                                                           \
@@ -52,9 +54,9 @@ UPL_IMPL_HELPER bool upl_impl_access_inline(upl_ptr at, size_t size, upl_order o
     UPL_IMPL_INLINE void put(upl_ptr to, T value, upl_order order)                                 \
     {                                                                                              \
         void *word;                                                                                \
-        if (UPL_IMPL_UNLIKELY(!upl_impl_access_inline(to, sizeof(T), order, &word))) {             \
+        if (!upl_impl_access_inline(to, sizeof(T), order, &word)) {                                \
             T slowly = value;                                                                      \
-            upl_impl_access(tag, UPL_SET, to, order, &slowly);                                     \
+            upl_impl_access(tag, UPL_SET, to.offset, to.rank, order, &slowly);                     \
             return;                                                                                \
         }                                                                                          \
         const upl_impl_value a = upl_impl_value_of(&value, sizeof(T));                             \

@@ -14,8 +14,10 @@ static const struct {
     const char *put;
 } names[] = {UPL_IMPL_TYPES(ACCESS_NAMES)};
 
-void upl_impl_access(upl_type type, upl_op op, upl_ptr at, upl_order order, void *value)
+void upl_impl_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank, upl_order order,
+                     void *value)
 {
+    const upl_ptr at = {offset, rank, 0};
     size_t size = type_find(type)->size;
     void *word = window_require(op == UPL_GET ? names[type].get : names[type].put, at, size, size);
     upl_impl_value operands[2] = {{0}};

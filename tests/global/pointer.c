@@ -61,12 +61,14 @@ TEST(random_moves_follow_the_layout)
     }
 }
 
+/* Up to the bound that pointer.h states, which is far beyond any array that can be allocated. */
 TEST(the_longest_moves_follow_the_layout)
 {
+    const uint64_t most = UINT64_MAX / (upl_ranks() < 2 ? 2 : (uint64_t)upl_ranks());
     uint64_t seed = (uint64_t)upl_rank();
     for (int i = 0; i < CASES; i++) {
         upl_layout bytes = {1, random_layout(&seed).block};
-        uint64_t near = random_magnitude(&seed, 8), far = PTRDIFF_MAX - random_magnitude(&seed, 62);
+        uint64_t near = random_magnitude(&seed, 8), far = most - random_below(&seed, most / 2);
         check_move(bytes, near, far);
         check_move(bytes, far, near);
     }

@@ -36,8 +36,8 @@
 #define UPL_IMPL_INLINE UPL_IMPL_HELPER
 #endif
 
-#define UPL_IMPL_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define UPL_IMPL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define UPL_IMPL_LIKELY(condition) __builtin_expect_with_probability(!!(condition), 1, 0.999)
+#define UPL_IMPL_UNLIKELY(condition) __builtin_expect_with_probability(!!(condition), 0, 0.999)
 #define UPL_IMPL_COLD __attribute__((cold))
 #define UPL_IMPL_NORETURN __attribute__((noreturn))
 #define UPL_IMPL_MUST_CHECK __attribute__((warn_unused_result))

@@ -18,9 +18,8 @@ typedef struct upl_impl_request {
 
 /* Everything, with all the checks: for misuse, for heap that is not yet mapped here, and for an
  * operation that must first complete others. */
-UPL_IMPL_COLD upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request,
-                                         upl_ptr target, const upl_impl_value operands[2],
-                                         void *fetched);
+upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
+                           const upl_impl_value operands[2], void *fetched);
 
 /* Starts a valid operation for which upl_impl_may_queue holds. */
 upl_handle upl_impl_enqueue(upl_impl_request request, void *word, uint64_t a, uint64_t b,
