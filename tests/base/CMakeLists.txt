@@ -1,0 +1,2 @@
+upland_test(headroom)
+target_link_libraries(test_base_headroom PRIVATE upland_internals)
