@@ -1,6 +1,20 @@
-# Labels say where a test cannot run, and CMakePresets.json leaves it out there:
+# A label says where a test cannot run. CTest lists it as disabled there.
 #   native  not under an emulator
 #   plain   not under an emulator or a sanitizer
+set(time_limit 600)
+if(CMAKE_CROSSCOMPILING)
+  set(disabled_labels "native|plain")
+elseif(CMAKE_C_FLAGS MATCHES "-fsanitize=")
+  set(disabled_labels "plain")
+else()
+  set(time_limit 120)
+endif()
+
+# ThreadSanitizer watches one process. Here threads are ordered through another rank, which frees
+# and grants the memory that they reuse, so it would report races that are none.
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
+  set(disabled_tests global/heap:3)
+endif()
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
@@ -32,13 +46,22 @@ function(upland_test name)
   foreach(ranks IN LISTS arg_RANKS)
     add_test(NAME ${folder}/${name}:${ranks} COMMAND ${UPLAND_TEST_UPCRUN} -n ${ranks}
              ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${program}>)
+    # Ranks that share their cores with another test would seldom race.
+    set_tests_properties(${folder}/${name}:${ranks} PROPERTIES PROCESSORS ${ranks})
     list(APPEND tests ${folder}/${name}:${ranks})
   endforeach()
-  set_tests_properties(${tests} PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77 LABELS "${arg_LABELS}")
+  foreach(test IN LISTS tests)
+    set_tests_properties(${test} PROPERTIES
+      TIMEOUT ${time_limit} SKIP_RETURN_CODE 77 LABELS "${arg_LABELS}")
+    if(test IN_LIST disabled_tests OR (disabled_labels AND arg_LABELS MATCHES "${disabled_labels}"))
+      set_tests_properties(${test} PROPERTIES DISABLED TRUE)
+    endif()
+  endforeach()
 endfunction()
 
-foreach(folder base job global upcrun examples package)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(base)
+add_subdirectory(job)
+add_subdirectory(global)
+add_subdirectory(upcrun)
+add_subdirectory(examples)
+add_subdirectory(package)

@@ -125,9 +125,13 @@ static void fork_a_child_that_exits(void)
     count_ranks();
 }
 
+/* The leak checker cannot cope with the child of a program that has threads. */
 TEST(a_forked_child_is_not_a_rank)
 {
-    assert_printed(run_scenario(2, "fork_a_child_that_exits"), "child gave 3\n2 ranks, set 0x3\n");
+    assert_printed(run_shell("ASAN_OPTIONS=detect_leaks=0 " UPCRUN
+                             " -n 2 %s fork_a_child_that_exits",
+                             scenario_program()),
+                   "child gave 3\n2 ranks, set 0x3\n");
 }
 
 static void run_another_program(void)

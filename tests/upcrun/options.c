@@ -94,11 +94,11 @@ TEST(any_program_can_learn_its_rank)
 
 TEST(a_rank_inherits_what_upcrun_was_given)
 {
-    const char *const report = "sh -c 'echo $WORD; pwd; ulimit -Sn'";
-    const char *const signals = "grep '^Sig[BI]' /proc/self/status";
-    assert_printed(run_shell("export WORD=x; ulimit -Sn 500; { %s; %s; } >alone;"
-                             "{ " UPCRUN " -n 1 %s; " UPCRUN " -n 1 %s; } | diff - alone",
-                             report, signals, report, signals),
+    const char *const report =
+        "env --list-signal-handling sh -c 'echo $WORD; pwd; ulimit -Sn' 2>&1";
+    assert_printed(run_shell("export WORD=x; ulimit -Sn 500; trap '' HUP; { %s; } >alone;" UPCRUN
+                             " -n 1 %s | diff - alone",
+                             report, report),
                    "");
 }
 
