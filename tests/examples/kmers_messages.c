@@ -90,7 +90,7 @@ TEST(progress_shows_on_a_terminal_only)
     write_file("watched", "until [ -e seen ]; do sh rounds; done | " UPCRUN " -n 2 " KMERS " -");
     write_file("watch", ON_TERMINAL("sh watched") " | { head -c 8; touch seen; cat; } >shown");
     assert_printed(
-        run_shell("{ sh rounds; sh watch; sh rounds; } | " UPCRUN " -n 2 " KMERS " - >/dev/null"),
+        run_shell("{ sh rounds; sh rounds; sh watch; } | " UPCRUN " -n 2 " KMERS " - >/dev/null"),
         "");
     assert_mentions(run_shell("cat shown").out, "\rcounted", "million bases\r\033[Ktotal 0\r\n");
 }
