@@ -1,6 +1,11 @@
 add_library(test_global_support STATIC calls.c fixtures.c model.c)
 target_link_libraries(test_global_support PUBLIC test_support)
 
+# Instrumenting its 560 inlined calls at full optimisation takes gcc minutes.
+if(CMAKE_C_FLAGS MATCHES -fsanitize)
+  set_source_files_properties(calls.c PROPERTIES COMPILE_OPTIONS "-O1;-g1")
+endif()
+
 function(global_test name)
   upland_test(${ARGV})
   target_link_libraries(test_global_${name} PRIVATE test_global_support)
