@@ -27,20 +27,20 @@ UPL_IMPL_HELPER upl_ops upl_impl_native_ops(upl_impl_kind kind)
         if (op == UPL_SET && !exchanging)                                                          \
             return __atomic_store_n(word, a, __ATOMIC_RELAXED), (T)0;                              \
         if (op == UPL_SET)                                                                         \
-            return __atomic_exchange_n(word, a, __ATOMIC_RELAXED);                                 \
+            return __atomic_exchange_n(word, a, UPL_IMPL_UPDATE_ORDER);                            \
         if (op == UPL_CSWAP)                                                                       \
             return __atomic_compare_exchange_n(word, &a, b, 0, __ATOMIC_RELAXED,                   \
                                                __ATOMIC_RELAXED),                                  \
                    a;                                                                              \
         if (op == UPL_AND)                                                                         \
-            return __atomic_fetch_and(word, a, __ATOMIC_RELAXED);                                  \
+            return __atomic_fetch_and(word, a, UPL_IMPL_UPDATE_ORDER);                             \
         if (op == UPL_OR)                                                                          \
-            return __atomic_fetch_or(word, a, __ATOMIC_RELAXED);                                   \
+            return __atomic_fetch_or(word, a, UPL_IMPL_UPDATE_ORDER);                              \
         if (op == UPL_XOR)                                                                         \
-            return __atomic_fetch_xor(word, a, __ATOMIC_RELAXED);                                  \
+            return __atomic_fetch_xor(word, a, UPL_IMPL_UPDATE_ORDER);                             \
         if (op == UPL_ADD || op == UPL_INC)                                                        \
-            return __atomic_fetch_add(word, op == UPL_INC ? (T)1 : a, __ATOMIC_RELAXED);           \
-        return __atomic_fetch_sub(word, op == UPL_DEC ? (T)1 : a, __ATOMIC_RELAXED);               \
+            return __atomic_fetch_add(word, op == UPL_INC ? (T)1 : a, UPL_IMPL_UPDATE_ORDER);      \
+        return __atomic_fetch_sub(word, op == UPL_DEC ? (T)1 : a, UPL_IMPL_UPDATE_ORDER);          \
     }
 UPL_IMPL_DEFINE_NATIVE(upl_impl_native_8, uint8_t)
 UPL_IMPL_DEFINE_NATIVE(upl_impl_native_16, uint16_t)

@@ -42,6 +42,15 @@ UPL_IMPL_HELPER void upl_impl_fence_unless_x86(void)
 #endif
 }
 
+/* The order of a read-modify-write. On x86-64 every order is the same locked instruction, and
+ * strict operations rely on it; but clang turns a relaxed exchange whose result is unused into a
+ * plain store, and a relaxed addition of 0 into a load. */
+#if defined(__x86_64__) && !defined(UPL_IMPL_THREAD_SANITIZER)
+#define UPL_IMPL_UPDATE_ORDER __ATOMIC_SEQ_CST
+#else
+#define UPL_IMPL_UPDATE_ORDER __ATOMIC_RELAXED
+#endif
+
 /* The second eight bytes of a pointer. */
 UPL_IMPL_HELPER uint64_t upl_impl_high_half(upl_ptr pointer)
 {
