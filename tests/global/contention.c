@@ -221,7 +221,7 @@ static void swap_phases(int worker)
     const upl_domain_ptr domain = {contest.domain};
     upl_ptr guess = contest.target, next = contest.target;
     uint64_t seed = (uint64_t)worker, balance = 0;
-    for (int i = 0; i < 5 * ROUNDS; i++) {
+    for (int i = 0; i < 10 * ROUNDS; i++) {
         next.phase = (uint32_t)random_next(&seed);
         guess = upl_atomic_fetch_cswap(domain, contest.target, guess, next, UPL_RELAXED);
         assert_true(upl_ptr_equal(guess, contest.target));
@@ -245,7 +245,7 @@ static void store_and_load_pointers(int worker)
 {
     const upl_domain_ptr domain = {contest.domain};
     uint64_t seed = (uint64_t)worker;
-    for (int i = 0; i < 5 * ROUNDS; i++) {
+    for (int i = 0; i < 10 * ROUNDS; i++) {
         uint64_t half = random_next(&seed);
         upl_ptr value = {half, (uint32_t)half, (uint32_t)(half >> 32)};
         if (domain.any.key) {

@@ -130,7 +130,7 @@ TEST(a_strict_flag_passes_a_message)
     }
 }
 
-/* The loop has no call in it, which would keep the compiler from hoisting a plain load. */
+/* The loop does not yield, since that call would keep the compiler from hoisting a plain load. */
 TEST(a_relaxed_polling_loop_ends)
 {
     upl_ptr flags = new_parts(sizeof(int32_t));

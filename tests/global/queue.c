@@ -1,5 +1,6 @@
 /* The queue in which a throughput domain keeps non-blocking operations. */
 #include <pthread.h>
+#include <sched.h>
 
 #include "calls.h"
 #include "fixtures.h"
@@ -114,22 +115,28 @@ TEST(a_barrier_completes_the_queue_of_another_thread)
     pthread_barrier_destroy(&rendezvous);
 }
 
+enum { ADDERS = THREADS_PER_RANK - 1, ADDITIONS = 1000000 };
+
+static int adders_done;
+
+/* A reduction is a barrier. One worker of each rank repeats it for as long as any other adds. */
 static void add_or_call_barriers(int worker)
 {
     if (worker % THREADS_PER_RANK == 0) {
-        for (int i = 0; i < 300; i++)
-            upl_barrier();
+        while (upl_reduce_i32(__atomic_load_n(&adders_done, __ATOMIC_RELAXED), UPL_MIN) < ADDERS)
+            sched_yield();
         return;
     }
-    for (int i = 0; i < 200000; i++)
+    for (int i = 0; i < ADDITIONS; i++)
         upl_atomic_inc_nbi(queued, counter, NULL, UPL_RELAXED);
+    __atomic_fetch_add(&adders_done, 1, __ATOMIC_RELAXED);
 }
 
 TEST(barriers_that_race_with_a_queue_perform_each_operation_once)
 {
     upl_atomic_set(queued, counter, 0, UPL_RELAXED);
     run_workers(add_or_call_barriers);
-    assert_int_equal(upl_atomic_get(queued, counter, UPL_RELAXED), (THREADS_PER_RANK - 1) * 200000);
+    assert_int_equal(upl_atomic_get(queued, counter, UPL_RELAXED), ADDERS * ADDITIONS);
 }
 
 /* Far more operations than a queue holds, on one word of each type, with syncs here and there. */
