@@ -234,10 +234,11 @@ void barrier_final(int exit_status)
     publish(&mine, NULL, 0);
     if ((atomic_fetch_add(&control->barrier.arrivals, 1) & ~RANK_BITS) != self.goal) {
         int sponsor = holder_of(control->barrier.sponsor);
-        fatal("the final barrier, after %s, met %s on another rank; to end the job from one rank, "
-              "call upl_abort",
+        fatal("the final barrier, after %s, met %s on %s; to end the job from one rank, call "
+              "upl_abort",
               call_phrase(&mine).text,
-              call_phrase(sponsor == NOBODY ? &anonymous : call_of(sponsor)).text);
+              call_phrase(sponsor == NOBODY ? &anonymous : call_of(sponsor)).text,
+              sponsor == NOBODY ? "another rank" : phrase_of("rank %d", sponsor).text);
     }
     if (all_have_exited(NULL))
         wait_wake(&control->barrier.event, WAIT_ALL_CHANNELS);
