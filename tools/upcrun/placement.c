@@ -3,6 +3,7 @@
 #include "die.h"
 
 #include <hwloc.h>
+#include <stdbool.h>
 
 struct placement {
     hwloc_topology_t topology;
@@ -10,10 +11,24 @@ struct placement {
     hwloc_cpuset_t *sets; /* by rank */
 };
 
-static hwloc_topology_t load_topology(void)
+/* hwloc's plug-ins find devices, and its x86 probe repeats what Linux says. Placement needs
+ * neither, and they would take half of an empty job's time. The ranks' environment is unchanged. */
+static hwloc_topology_t start_hwloc(void)
 {
+    const char *plugins = "HWLOC_PLUGINS_PATH";
+    bool user_chose = getenv(plugins) != NULL;
+    setenv(plugins, "/dev/null", false);
     hwloc_topology_t topology;
     must(hwloc_topology_init(&topology), "start hwloc");
+    if (!user_chose)
+        unsetenv(plugins);
+    hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    return topology;
+}
+
+static hwloc_topology_t load_topology(void)
+{
+    hwloc_topology_t topology = start_hwloc();
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM |
                                            HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
     must(hwloc_topology_load(topology), "read the host's topology");
