@@ -7,7 +7,7 @@
  * so they count as one, under the smaller of their codes: the canonical k-mer.
  *
  * The work goes in rounds. While rank 0 reads the next round's bases into global memory, the others
- * claim pieces of this round's, and add each k-mer to the table with two atomic operations. Between
+ * claim pieces of this round's, and add each k-mer to the table with atomic operations. Between
  * rounds the table grows if it must. Read the four parts in order: table, counting, input, main. */
 #define _GNU_SOURCE
 
@@ -29,8 +29,8 @@ enum { MAX_K = 31 }; /* two bits a base, in 64 bits */
 /* ---- 1. The table: open addressing, spread over all ranks ---- */
 
 typedef struct slot {
-    uint64_t key; /* a k-mer's code plus 1, or 0 while the slot is empty */
-    uint64_t count;
+    uint64_t key;     /* a k-mer's code plus 1, or 0 while the slot is empty */
+    uint64_t repeats; /* its count less 1, so that the first sighting only sets the key */
 } slot;
 
 /* Slots are dealt to the ranks in blocks, so a probe's next slot is nearly always close by. */
@@ -60,7 +60,7 @@ static inline upl_ptr slot_for(const table *t, uint64_t key, uint64_t probes)
     return upl_ptr_add(t->slots, (ptrdiff_t)index, slot_layout);
 }
 
-/* Adds each item's count to its key's slot, and uses up the items.
+/* Merges each item into its key's slot, and uses up the items.
  *
  * A compare-and-swap from 0 to the key either claims a slot or says whose it is. One at a time,
  * each would wait for a cache miss. So start a whole batch without blocking, and wait once. */
@@ -76,13 +76,16 @@ static void table_add(table *t, slot *items, size_t count)
 
         size_t unplaced = 0;
         for (size_t i = 0; i < count; i++) {
-            if (found[i] == 0 || found[i] == items[i].key) {
-                upl_ptr place = slot_for(t, items[i].key, probes);
-                upl_ptr tally = upl_ptr_add_bytes(place, offsetof(slot, count));
-                upl_atomic_add(t->atomics, tally, items[i].count, UPL_RELAXED);
-                t->claimed += found[i] == 0;
-            } else {
+            if (found[i] != 0 && found[i] != items[i].key) {
                 items[unplaced++] = items[i];
+                continue;
+            }
+            t->claimed += found[i] == 0;
+            uint64_t repeats = items[i].repeats + (found[i] != 0);
+            if (repeats > 0) {
+                upl_ptr place = slot_for(t, items[i].key, probes);
+                upl_ptr tally = upl_ptr_add_bytes(place, offsetof(slot, repeats));
+                upl_atomic_add(t->atomics, tally, repeats, UPL_RELAXED);
             }
         }
         count = unplaced;
@@ -131,9 +134,10 @@ static void table_report(const table *t)
     size_t count;
     const slot *mine = own_slots(t, &count);
     for (size_t i = 0; i < count; i++) {
-        histogram[mine[i].count < ROWS ? mine[i].count : ROWS]++;
-        total += mine[i].count;
-        max = mine[i].count > max ? mine[i].count : max;
+        uint64_t seen = (mine[i].key != 0) + mine[i].repeats;
+        histogram[seen < ROWS ? seen : ROWS]++;
+        total += seen;
+        max = seen > max ? seen : max;
     }
 
     total = upl_reduce_u64(total, UPL_ADD);
@@ -183,7 +187,7 @@ static void count_piece(table *t, const piece *p, int k)
         reverse = reverse >> 2 | (T - base) << 2 * (k - 1);
         run = p->bases[i] == BREAK ? 0 : run + 1;
         if (run >= k)
-            batch[batched++] = (slot){(forward < reverse ? forward : reverse) + 1, 1};
+            batch[batched++] = (slot){(forward < reverse ? forward : reverse) + 1, 0};
     }
     table_add(t, batch, batched);
 }
