@@ -13,6 +13,7 @@
 
 #include <upland/upland.h>
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -96,7 +97,7 @@ static void table_add(table *t, slot *items, size_t count)
 static const slot *own_slots(const table *t, size_t *count)
 {
     *count = t->bits ? upl_layout_count(slot_layout, (size_t)1 << t->bits, upl_rank()) : 0;
-    return *count ? upl_local(upl_ptr_part(t->slots, upl_rank())) : NULL;
+    return upl_local(upl_ptr_part(t->slots, upl_rank()));
 }
 
 /* Collective: makes sure that `more` new keys would leave the table at most three quarters full.
@@ -245,7 +246,8 @@ typedef struct reader {
 static void open_file(reader *r)
 {
     r->in.path = *r->paths++;
-    r->in.file = gzopen(strcmp(r->in.path, "-") == 0 ? "/dev/stdin" : r->in.path, "rb");
+    r->in.file =
+        strcmp(r->in.path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(r->in.path, "rb");
     if (!r->in.file)
         upl_abort(1, "%s: %s", r->in.path, strerror(errno));
     r->record = kseq_init(&r->in);
@@ -310,11 +312,12 @@ static void append_bases(reader *r, piece *p)
         unsigned char letter = (unsigned char)letters.s[used];
         if (bases[letter])
             p->bases[length++] = (uint8_t)(bases[letter] - 1);
-        else if (used == letters.l || (letter > ' ' && letter <= '~'))
+        else if (used == letters.l || isalpha(letter) || (letter && strchr("-.*", letter)))
             p->bases[length++] = BREAK;
         else if (letter != ' ' && letter != '\t')
-            upl_abort(1, "%s is not FASTA or FASTQ: record %" PRIu64 " has the byte 0x%02x",
-                      r->in.path, r->records, letter);
+            upl_abort(
+                1, "%s is not FASTA or FASTQ: record %" PRIu64 " has '%c' (0x%02x) among its bases",
+                r->in.path, r->records, isprint(letter) ? letter : '?', letter);
     }
     r->used = used;
     p->length = length;
@@ -378,6 +381,9 @@ static int parse_options(int argc, char **argv)
     }
     if (optind == argc)
         upl_abort(2, "%s", usage);
+    for (int i = optind; i < argc; i++) /* now, not after hours on the others */
+        if (strcmp(argv[i], "-") != 0 && access(argv[i], R_OK) != 0)
+            upl_abort(1, "%s: %s", argv[i], strerror(errno));
     return (int)k;
 }
 

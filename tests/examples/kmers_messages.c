@@ -49,7 +49,8 @@ TEST(a_foreign_file)
     const char *const texts[] = {
         "name,address\nAda,ada@example.org\n", "ACGTACGT\n",
         "@HD\tVN:1.6\n@SQ\tSN:chr1\tLN:4\n",   ">binary\nAC\x01\x02GT\n",
-        "@1\nACGT\n+\nIIII\nstray words\n",
+        "@1\nACGT\n+\nIIII\nstray words\n",    ">a\nACGT\n<html>404</html>\n",
+        "> quoted mail\nHow are you?\n",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         write_file("foreign", texts[i]);
