@@ -57,8 +57,9 @@ void upl_domain_free_any(upl_domain domain);
 #define upl_domain_free(domain) upl_domain_free_any((domain).any)
 
 /* Whether all of `ops` on `target` are fast: done by the caller's processor, with no retry loop
- * around the arithmetic. A null target stands for any address in the job. The arguments are checked
- * as for creating a domain and using it. */
+ * around the arithmetic (but on x86-64, and, or and xor need one if they fetch). A null target
+ * stands for any address in the job. The arguments are checked as for creating a domain and using
+ * it. */
 UPL_IMPL_MUST_CHECK upl_status upl_atomic_is_fast(upl_type type, upl_ops ops, upl_ptr target,
                                                   bool *fast);
 

@@ -57,10 +57,12 @@ UPL_IMPL_INLINE upl_ptr upl_ptr_add_bytes(upl_ptr pointer, ptrdiff_t bytes)
     return pointer;
 }
 
-/* The first element that `rank` owns, given the array's first element. */
+/* The first element that `rank` owns, given the array's first element. An empty array is null,
+ * and so are its parts. An array with a block of 0 has a part on rank 0 only. */
 UPL_IMPL_INLINE upl_ptr upl_ptr_part(upl_ptr array, int rank)
 {
-    array.rank = (uint32_t)rank;
+    if (!upl_ptr_is_null(array))
+        array.rank = (uint32_t)rank;
     return array;
 }
 

@@ -16,7 +16,7 @@ void upl_fence(void);
  * rank's threads; what any rank did before it, every rank sees after it.
  *
  * It comes in two halves, so that a rank can work while others arrive. They must alternate, with no
- * other collective call between them. An id labels the barrier: if two ranks give different ids, or
+ * other collective call between them. An id labels the barrier: if two notifies' ids differ, or
  * a wait's id differs from any notify's, the job ends. UPL_ANY_ID matches every id.
  *
  *     upl_barrier_notify(step);

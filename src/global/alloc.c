@@ -100,7 +100,7 @@ void upl_free(upl_ptr memory)
 
 void upl_free_all(upl_ptr memory)
 {
-    if (upl_ptr_is_null(memory))
+    if (upl_ptr_is_null(memory) || barrier_final_is_past())
         return;
     const collective_call call = {CALL_FREE_ALL, {memory.offset, memory.rank}};
     upl_check(barrier_meet(&call, NULL, 0));

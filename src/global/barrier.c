@@ -22,6 +22,7 @@ static struct {
     uint64_t goal;   /* the value of `arrivals` that completes that barrier */
     bool notified;   /* and has not yet waited */
     bool was_last;
+    bool has_exited; /* it has passed the final barrier */
 } self;
 
 static const collective_call anonymous = {CALL_BARRIER, {0}};
@@ -112,6 +113,11 @@ static void compare_with_sponsor(const collective_call *mine)
 static void enter(const char *call)
 {
     job_require(call);
+    if (self.has_exited)
+        fatal(
+            "%s: this rank has passed the final barrier; make collective calls from exit handlers "
+            "only if they were registered after upl_init",
+            call);
     if (self.notified)
         fatal("%s: this rank is inside a barrier; call upl_barrier_wait first, and make collective "
               "calls from one thread at a time",
@@ -243,4 +249,11 @@ void barrier_final(int exit_status)
     if (all_have_exited(NULL))
         wait_wake(&control->barrier.event, WAIT_ALL_CHANNELS);
     wait_until(&control->barrier.event, WAIT_ALL_CHANNELS, all_have_exited, NULL);
+    self.notified = false;
+    self.has_exited = true;
+}
+
+bool barrier_final_is_past(void)
+{
+    return self.has_exited;
 }

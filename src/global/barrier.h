@@ -44,4 +44,7 @@ const void *barrier_value(int rank);
 /* The final barrier. Ends the job if it meets any other. */
 void barrier_final(int exit_status);
 
+/* Exit handlers and C++ destructors may run after it. Collective frees then have nothing to do. */
+bool barrier_final_is_past(void);
+
 #endif

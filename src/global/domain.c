@@ -70,7 +70,7 @@ void domain_require_live(const char *call, upl_domain domain)
 
 void upl_domain_free_any(upl_domain domain)
 {
-    if (domain.key == 0)
+    if (domain.key == 0 || barrier_final_is_past())
         return;
     domain_require_live("upl_domain_free", domain);
     const collective_call call = {CALL_DOMAIN_FREE, {domain.key}};

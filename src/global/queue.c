@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "base/ticket.h"
+#include "job/job.h"
 
 #include <upland/atomic.h>
 #include <upland/sync.h>
@@ -104,10 +105,10 @@ static void retire_own_queue(void *unused)
     own_queue = NULL;
 }
 
-/* The thread that calls exit runs no key destructor. */
+/* The thread that calls exit runs no key destructor. A forked child's queue is its parent's. */
 __attribute__((destructor)) static void retire_last_queue(void)
 {
-    if (own_queue)
+    if (own_queue && job_is_member())
         retire_own_queue(NULL);
 }
 

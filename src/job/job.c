@@ -149,5 +149,5 @@ void upl_abort(int code, const char *format, ...)
     pthread_once(&launch_read, read_launch);
     snprintf(message, sizeof message, "rank %d: upl_abort(%d): %s", launch[LAUNCH_RANK], code,
              reason);
-    status_end(code, message);
+    status_end(code != 0 && (uint8_t)code == 0 ? 1 : code, message);
 }

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -17,6 +18,8 @@ enum { HANG_UP, STOP };
 
 static struct pollfd watched[2];
 static pthread_t watcher;
+static atomic_bool watching;
+static pid_t main_thread; /* a forked child's is another */
 
 bool lifeline_send(int lifeline, notice_kind kind, int rank, int exit_status, const char *message)
 {
@@ -34,6 +37,23 @@ static void *watch(void *unused)
     if (watched[HANG_UP].revents & POLLHUP)
         status_flush_and_exit(1);
     return unused;
+}
+
+static void on_main_exit(void *unused)
+{
+    (void)unused;
+    if (gettid() == main_thread)
+        lifeline_stop_watching();
+}
+
+/* After a pthread_exit from main, the process ends with its last thread, which must not be ours.
+ * upcrun's signals still end such a rank, though without flushing it. */
+static void stop_with_main_thread(void)
+{
+    static pthread_key_t key;
+    main_thread = getpid();
+    if (gettid() == main_thread && pthread_key_create(&key, on_main_exit) == 0)
+        pthread_setspecific(key, &key);
 }
 
 upl_status lifeline_watch(int lifeline)
@@ -55,11 +75,14 @@ upl_status lifeline_watch(int lifeline)
                            "upl_init: cannot start a thread: %s; see ulimit -u, -v and -s",
                            strerror(error));
     }
+    watching = true;
+    stop_with_main_thread();
     return UPL_OK;
 }
 
 void lifeline_stop_watching(void)
 {
-    if (eventfd_write(watched[STOP].fd, 1) == 0 && pthread_join(watcher, NULL) == 0)
+    if (atomic_exchange(&watching, false) && eventfd_write(watched[STOP].fd, 1) == 0 &&
+        pthread_join(watcher, NULL) == 0)
         close(watched[STOP].fd);
 }

@@ -132,7 +132,7 @@ TEST(nothing_is_null_and_null_may_be_freed)
     assert_ok(upl_alloc_global(0, BYTES, &global));
     assert_ok(upl_alloc_all(0, BYTES, &collective));
     assert_true(upl_ptr_is_null(own) && upl_ptr_is_null(global) && upl_ptr_is_null(collective));
-    assert_null(upl_local(UPL_NULL));
+    assert_null(upl_local(upl_ptr_part(collective, upl_rank())));
     upl_free(UPL_NULL);
     upl_free_all(UPL_NULL);
     upl_free_all(anchor);

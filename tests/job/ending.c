@@ -1,8 +1,10 @@
 /* Every way in which a job ends: its status, and its one message. */
 #include "job/steps.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 /* Scenarios take a number from the environment. */
 static int number(void)
@@ -201,6 +203,11 @@ TEST(an_abort_gives_its_code_and_reason)
     }
 }
 
+TEST(a_failing_code_never_becomes_success)
+{
+    assert_ended(run_with_number(2, "abort_on_rank_1", 256), 1, "upl_abort(256)");
+}
+
 static void abort_everywhere(void)
 {
     upl_check(upl_init());
@@ -251,14 +258,90 @@ TEST(ranks_that_block_signals_and_hold_stdout_end_too)
     assert_ended(run_scenario(3, "be_stubborn"), 3, "rank 1");
 }
 
+static void *outlive_main(void *main_thread)
+{
+    pthread_join(*(pthread_t *)main_thread, NULL);
+    upl_barrier();
+    puts("outlived");
+    return NULL;
+}
+
+static void exit_main_thread(void)
+{
+    static pthread_t main_thread, other;
+    upl_check(upl_init());
+    main_thread = pthread_self();
+    pthread_create(&other, NULL, outlive_main, &main_thread);
+    pthread_exit(NULL);
+}
+
+TEST(a_rank_ends_with_its_last_thread)
+{
+#if defined(UPL_IMPL_THREAD_SANITIZER)
+    skip(); /* its own thread would keep the process alive */
+#endif
+    assert_printed(run_scenario(2, "exit_main_thread"), "outlived\noutlived\n");
+}
+
+static upl_ptr late_array;
+static upl_domain_i64 late_domain;
+
+static void clean_up_late(void)
+{
+    upl_free_all(late_array);
+    upl_domain_free(late_domain);
+    if (number() != 0)
+        upl_barrier();
+}
+
+static void call_after_final_barrier(void)
+{
+    atexit(clean_up_late);
+    late_array = join_with_words();
+    upl_check(upl_domain_create(UPL_ADD, UPL_HINT_DEFAULT, &late_domain));
+}
+
+TEST(after_the_final_barrier_only_frees_are_allowed)
+{
+    assert_printed(run_with_number(2, "call_after_final_barrier", 0), "");
+    assert_ended(run_with_number(0, "call_after_final_barrier", 1), 1, "upl_barrier",
+                 "passed the final barrier");
+}
+
+static void fork_with_queued_operation(void)
+{
+    upl_ptr word = join_with_words();
+    upl_domain_i64 queued;
+    upl_check(upl_domain_create(UPL_ADD, UPL_HINT_THROUGHPUT, &queued));
+    upl_atomic_add_nbi(queued, word, 10, NULL, UPL_RELAXED);
+    if (fork() == 0)
+        exit(0);
+    wait(NULL);
+    upl_barrier();
+    printf("%d\n", (int)upl_get_i64(word, UPL_RELAXED));
+}
+
+TEST(a_forked_child_that_exits_repeats_no_operation)
+{
+    assert_printed(run_scenario(0, "fork_with_queued_operation"), "10\n");
+}
+
 int main(int argc, char **argv)
 {
     const scenario scenarios[] = {
-        SCENARIO(use_memory_of_exited_rank), SCENARIO(exit_with_number),
-        SCENARIO(exit_arrives_first),        SCENARIO(exit_arrives_second),
-        SCENARIO(skip_final_barrier),        SCENARIO(die_by_signal),
-        SCENARIO(abort_on_rank_1),           SCENARIO(abort_everywhere),
-        SCENARIO(leave_without_joining),     SCENARIO(be_stubborn),
+        SCENARIO(use_memory_of_exited_rank),
+        SCENARIO(exit_with_number),
+        SCENARIO(exit_arrives_first),
+        SCENARIO(exit_arrives_second),
+        SCENARIO(skip_final_barrier),
+        SCENARIO(die_by_signal),
+        SCENARIO(abort_on_rank_1),
+        SCENARIO(abort_everywhere),
+        SCENARIO(leave_without_joining),
+        SCENARIO(be_stubborn),
+        SCENARIO(exit_main_thread),
+        SCENARIO(call_after_final_barrier),
+        SCENARIO(fork_with_queued_operation),
     };
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
 
@@ -274,6 +357,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_program_by_itself_aborts_in_the_same_way),
         cmocka_unit_test(a_rank_that_never_joins_does_not_strand_the_others),
         cmocka_unit_test(ranks_that_block_signals_and_hold_stdout_end_too),
+        cmocka_unit_test(a_failing_code_never_becomes_success),
+        cmocka_unit_test(a_rank_ends_with_its_last_thread),
+        cmocka_unit_test(after_the_final_barrier_only_frees_are_allowed),
+        cmocka_unit_test(a_forked_child_that_exits_repeats_no_operation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
