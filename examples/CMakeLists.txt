@@ -1,9 +1,12 @@
 find_package(ZLIB REQUIRED)
 find_path(KSEQ_INCLUDE_DIR htslib/kseq.h REQUIRED)
 
-add_executable(hello hello.c)
-target_link_libraries(hello PRIVATE upland::upland)
+foreach(example hello cache kmers align)
+  add_executable(${example} ${example}.c)
+  target_link_libraries(${example} PRIVATE upland::upland)
+endforeach()
 
-add_executable(kmers kmers.c)
-target_include_directories(kmers SYSTEM PRIVATE ${KSEQ_INCLUDE_DIR})
-target_link_libraries(kmers PRIVATE upland::upland ZLIB::ZLIB)
+foreach(example kmers align)
+  target_include_directories(${example} SYSTEM PRIVATE ${KSEQ_INCLUDE_DIR})
+  target_link_libraries(${example} PRIVATE ZLIB::ZLIB)
+endforeach()

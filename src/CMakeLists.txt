@@ -1,11 +1,17 @@
 # Everything, with internal names still visible to the tools and tests that link it.
 add_library(upland_internals STATIC
+  base/flag.c
   base/headroom.c
+  base/pending.c
   base/settings.c
   base/status.c
   base/ticket.c
   base/version.c
   base/wait.c
+  thread/monitor.c
+  thread/mutex.c
+  thread/semaphore.c
+  thread/thread.c
   job/job.c
   job/lifeline.c
   job/segment.c
@@ -22,6 +28,20 @@ add_library(upland_internals STATIC
   global/start.c
   global/types.c
   global/window.c
+  lazy/await.c
+  lazy/cycle.c
+  lazy/evaluate.c
+  lazy/evaluator.c
+  lazy/failure.c
+  lazy/hashed.c
+  lazy/memo.c
+  lazy/pause.c
+  lazy/pool.c
+  lazy/ring.c
+  lazy/scope.c
+  lazy/single.c
+  lazy/stack.c
+  lazy/table.c
   exports.c)
 set_target_properties(upland_internals PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)

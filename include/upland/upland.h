@@ -9,9 +9,15 @@
 #include <upland/domain.h>
 #include <upland/heap.h>
 #include <upland/job.h>
+#include <upland/lazy.h>
+#include <upland/memo.h>
+#include <upland/monitor.h>
 #include <upland/pointer.h>
+#include <upland/semaphore.h>
+#include <upland/spark.h>
 #include <upland/status.h>
 #include <upland/sync.h>
+#include <upland/thread.h>
 #include <upland/types.h>
 #include <upland/version.h>
 

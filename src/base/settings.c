@@ -33,13 +33,27 @@ static bool parse_switch(const char *text, uint64_t *value)
     return false;
 }
 
+/* Returns what follows the number, or NULL if there is none. */
+static const char *parse_number(const char *text, uint64_t *value)
+{
+    char *rest;
+    errno = 0;
+    *value = strtoull(text, &rest, 10);
+    return isdigit((unsigned char)*text) && errno == 0 ? rest : NULL;
+}
+
+static bool parse_count(const char *text, uint64_t *value)
+{
+    const char *rest = parse_number(text, value);
+    return rest && !*rest;
+}
+
 static bool parse_bytes(const char *text, uint64_t *value)
 {
     static const char units[] = "KMGT";
-    char *rest;
-    errno = 0;
-    uint64_t count = strtoull(text, &rest, 10);
-    if (!isdigit((unsigned char)*text) || errno != 0)
+    uint64_t count;
+    const char *rest = parse_number(text, &count);
+    if (!rest)
         return false;
 
     const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
@@ -50,6 +64,7 @@ static bool parse_bytes(const char *text, uint64_t *value)
 }
 
 static const setting_type switch_type = {parse_switch, "yes or no"};
+static const setting_type count_type = {parse_count, "a whole number"};
 static const setting_type bytes_type = {parse_bytes, "a whole number of bytes, such as 512M or 4G"};
 
 static const setting settings[SETTING_COUNT] = {
@@ -57,6 +72,10 @@ static const setting settings[SETTING_COUNT] = {
                             "address space for each of a rank's two heaps; 0 chooses it"},
     [SETTING_HUGE_PAGES] = {"UPLAND_HUGE_PAGES", &switch_type, "yes",
                             "ask the kernel to put global memory on huge pages"},
+    [SETTING_POOL_SIZE] = {"UPLAND_POOL_SIZE", &count_type, "0",
+                           "threads of a rank that work on sparks; 0 is one for each of its cores"},
+    [SETTING_LAZY_DEPTH] = {"UPLAND_LAZY_DEPTH", &count_type, "4000000",
+                            "how deeply one thread's demands of lazy values may nest"},
 };
 
 upl_status setting_read(setting_id id, uint64_t *value)

@@ -6,7 +6,13 @@
 
 #include <stdio.h>
 
-typedef enum setting_id { SETTING_HEAP_LIMIT, SETTING_HUGE_PAGES, SETTING_COUNT } setting_id;
+typedef enum setting_id {
+    SETTING_HEAP_LIMIT,
+    SETTING_HUGE_PAGES,
+    SETTING_POOL_SIZE,
+    SETTING_LAZY_DEPTH,
+    SETTING_COUNT
+} setting_id;
 
 /* Reads a setting. One that is unset or empty has its default; a switch is 0 or 1. */
 upl_status setting_read(setting_id id, uint64_t *value);

@@ -37,6 +37,16 @@ upl_status status_fail(upl_status status, const char *format, ...)
     return status;
 }
 
+upl_status upl_fail(const char *format, ...)
+{
+    char text[STATUS_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return status_fail(UPL_ERR_FAILED, "%s", text);
+}
+
 char *status_message(void)
 {
     return thread_message;

@@ -1,6 +1,8 @@
 #include "base/wait.h"
 
 #include "base/clock.h"
+#include "base/numbers.h"
+#include "base/pending.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -12,6 +14,7 @@
 enum {
     SPINS = 128,           /* a few microseconds: several cache-line round trips */
     YIELD_NS = 200 * 1000, /* a few times what sleeping and being woken costs */
+    MOST_SKIPS = 32,       /* waits that go straight to yielding, after spinning has kept failing */
     YIELDS_AT_LEAST = 8,   /* on a crowded core a single yield may outlast YIELD_NS */
 };
 
@@ -31,56 +34,93 @@ static void relax(void)
 #endif
 }
 
-static void futex(_Atomic uint32_t *word, int operation, uint32_t value, wait_channels channels)
+/* Returns false if the deadline passed. */
+static bool futex(const _Atomic uint32_t *word, int operation, uint32_t value,
+                  wait_channels channels, uint64_t deadline)
 {
     int callers_errno = errno;
-    syscall(SYS_futex, word, operation, value, NULL, NULL, channels);
+    const struct timespec limit = clock_timespec(deadline);
+    bool late = syscall(SYS_futex, word, operation, value, deadline == WAIT_FOREVER ? NULL : &limit,
+                        NULL, channels) < 0 &&
+                errno == ETIMEDOUT;
     errno = callers_errno;
+    return !late;
 }
 
+/* Spinning fails when threads outnumber cores, or waits are long. Each failure in a row doubles the
+ * number of this thread's waits that then skip it. */
 static bool spin_until(wait_condition *holds, void *context)
 {
-    int spins = atomic_load_explicit(&cores_are_crowded, memory_order_relaxed) ? 0 : SPINS;
-    for (; !holds(context); spins--) {
-        if (spins == 0)
-            return false;
-        relax();
+    static UPL_IMPL_THREAD_LOCAL unsigned penalty, skips;
+    if (holds(context))
+        return true;
+    if (atomic_load_explicit(&cores_are_crowded, memory_order_relaxed))
+        return false;
+    if (skips > 0) {
+        skips--;
+        return false;
     }
-    return true;
+    for (int spins = 0; spins < SPINS; spins++) {
+        relax();
+        if (holds(context)) {
+            penalty = 0;
+            return true;
+        }
+    }
+    skips = penalty;
+    penalty = (unsigned)smaller(2 * penalty + 1, MOST_SKIPS);
+    return false;
 }
 
-static bool yield_until(wait_condition *holds, void *context)
+static bool yield_until(wait_condition *holds, void *context, uint64_t deadline)
 {
-    uint64_t limit = 0;
-    for (int yields = 1;; yields++) {
+    uint64_t limit = deadline;
+    for (int yields = 0;; yields++) {
+        if (yields == YIELDS_AT_LEAST)
+            limit = smaller(deadline, clock_now() + YIELD_NS);
+        if (limit != WAIT_FOREVER && clock_now() >= limit)
+            return false;
         sched_yield();
         if (holds(context))
             return true;
-        if (yields == YIELDS_AT_LEAST)
-            limit = clock_now() + YIELD_NS;
-        else if (yields > YIELDS_AT_LEAST && clock_now() > limit)
-            return false;
     }
 }
 
-static void sleep_until(wait_event *event, wait_channels channels, wait_condition *holds,
-                        void *context)
+bool wait_briefly(wait_condition *holds, void *context, uint64_t deadline)
 {
-    atomic_fetch_add(&event->sleepers, 1);
-    for (uint32_t epoch = atomic_load(&event->epoch); !holds(context);
-         epoch = atomic_load(&event->epoch))
-        futex(&event->epoch, FUTEX_WAIT_BITSET, epoch, channels);
-    atomic_fetch_sub(&event->sleepers, 1);
+    pending_pause();
+    return spin_until(holds, context) || yield_until(holds, context, deadline);
 }
 
 void wait_until(wait_event *event, wait_channels channels, wait_condition *holds, void *context)
 {
-    if (!spin_until(holds, context) && !yield_until(holds, context))
-        sleep_until(event, channels, holds, context);
+    if (wait_briefly(holds, context, WAIT_FOREVER))
+        return;
+    atomic_fetch_add(&event->sleepers, 1);
+    for (uint32_t epoch = atomic_load(&event->epoch); !holds(context);
+         epoch = atomic_load(&event->epoch))
+        futex(&event->epoch, FUTEX_WAIT_BITSET, epoch, channels, WAIT_FOREVER);
+    atomic_fetch_sub(&event->sleepers, 1);
 }
 
 void wait_wake_sleepers(wait_event *event, wait_channels channels)
 {
     atomic_fetch_add(&event->epoch, 1);
-    futex(&event->epoch, FUTEX_WAKE_BITSET, INT_MAX, channels);
+    futex(&event->epoch, FUTEX_WAKE_BITSET, INT_MAX, channels, WAIT_FOREVER);
+}
+
+bool wait_sleep(const _Atomic uint32_t *word, uint32_t expected, uint64_t deadline)
+{
+    return futex(word, FUTEX_WAIT_BITSET_PRIVATE, expected, WAIT_ALL_CHANNELS, deadline);
+}
+
+void wait_wake_one(const _Atomic uint32_t *word)
+{
+    futex(word, FUTEX_WAKE_BITSET_PRIVATE, 1, WAIT_ALL_CHANNELS, WAIT_FOREVER);
+}
+
+void wait_spin(uint64_t ns)
+{
+    for (uint64_t end = clock_now() + ns; clock_now() < end;)
+        relax();
 }

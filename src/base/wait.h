@@ -1,4 +1,4 @@
-/* The one way to wait: spin briefly, yield, then sleep on a futex. */
+/* The one way to wait: pause lazy evaluation, spin briefly, yield, then sleep on a futex. */
 #ifndef BASE_WAIT_H
 #define BASE_WAIT_H
 
@@ -24,6 +24,9 @@ typedef uint32_t wait_channels;
 /* Must read shared state with seq_cst loads. */
 typedef bool wait_condition(void *context);
 
+/* Deadlines are on clock_now. */
+#define WAIT_FOREVER UINT64_MAX
+
 void wait_until(wait_event *event, wait_channels channels, wait_condition *holds, void *context);
 
 void wait_wake_sleepers(wait_event *event, wait_channels channels);
@@ -34,6 +37,18 @@ static inline void wait_wake(wait_event *event, wait_channels channels)
     if (atomic_load(&event->sleepers) != 0)
         wait_wake_sleepers(event, channels);
 }
+
+/* The two halves of a wait, for objects that count their sleepers in a word of their own, in
+ * private memory. The first returns whether the condition came to hold. The second sleeps if
+ * `*word` is still `expected`, may return early, and returns false once the deadline has passed. */
+bool wait_briefly(wait_condition *holds, void *context, uint64_t deadline);
+bool wait_sleep(const _Atomic uint32_t *word, uint32_t expected, uint64_t deadline);
+
+/* Wakes one such sleeper. It does not touch the word, which may have been freed. */
+void wait_wake_one(const _Atomic uint32_t *word);
+
+/* Spins for about this long. */
+void wait_spin(uint64_t ns);
 
 /* Says that ranks share cores. Spinning would then only delay the rank that is awaited. */
 void wait_set_crowded(bool crowded);

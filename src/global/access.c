@@ -24,13 +24,13 @@ void upl_impl_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank, u
     if (op == UPL_SET)
         operands[0] = upl_impl_value_of(value, size);
     if (order != UPL_RELAXED)
-        queue_complete_thread();
+        pending_complete();
     type_execute(type, op, order, word, operands, op == UPL_GET ? value : NULL);
 }
 
 static void *global_range(const char *call, upl_ptr start, size_t bytes)
 {
-    queue_complete_thread();
+    pending_complete();
     return window_require(call, start, bytes, 1);
 }
 

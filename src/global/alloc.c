@@ -94,7 +94,7 @@ void upl_free(upl_ptr memory)
 {
     if (upl_ptr_is_null(memory))
         return;
-    queue_complete_thread();
+    pending_complete();
     heap_give_back(__func__, memory);
 }
 

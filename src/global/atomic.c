@@ -49,7 +49,7 @@ static upl_handle proceed(upl_domain domain, upl_impl_request request, void *wor
 {
     if (upl_impl_may_queue(domain, request))
         return upl_impl_enqueue(request, word, operands[0].bits, operands[1].bits, fetched);
-    queue_complete_thread();
+    pending_complete();
     type_execute(request.type, request.op, request.fenced ? UPL_STRICT : UPL_RELAXED, word,
                  operands, fetched);
     return (upl_handle){0};

@@ -176,7 +176,7 @@ void upl_barrier_wait(int64_t id)
 {
     if (!self.notified)
         fatal("upl_barrier_wait: no barrier is under way; call upl_barrier_notify first");
-    queue_complete_thread();
+    pending_complete();
     await();
 
     int sponsor = holder_of(control->barrier.sponsor);

@@ -31,12 +31,13 @@ static uint64_t identity(void)
 
 static lock_words *find_lock(const char *call, upl_ptr lock)
 {
-    queue_complete_thread();
+    pending_complete();
     return window_require(call, lock, sizeof(upl_lock_state), alignof(upl_lock_state));
 }
 
 static lock_words *find_lock_to_take(const char *call, upl_ptr lock)
 {
+    pending_pause();
     lock_words *words = find_lock(call, lock);
     if (atomic_load_explicit(&words->holder, memory_order_relaxed) == identity())
         fatal("%s: this thread already holds the lock at %s; unlock it first", call,

@@ -31,7 +31,6 @@ typedef struct queue {
     entry ring[CAPACITY];
 } queue;
 
-UPL_IMPL_THREAD_LOCAL uint64_t upl_impl_incomplete;
 unsigned upl_impl_fence_word;
 
 static UPL_IMPL_THREAD_LOCAL queue *own_queue;
@@ -39,7 +38,7 @@ static UPL_IMPL_THREAD_LOCAL queue *own_queue;
 static ticket_lock registry_lock;
 static queue *_Atomic registry; /* every thread's queue; written under `registry_lock` */
 
-static pthread_once_t exit_key_made = PTHREAD_ONCE_INIT;
+static pthread_once_t queues_started = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
@@ -74,7 +73,7 @@ static void complete_all(queue *q)
     ticket_release(&q->lock);
 }
 
-void queue_drain(void)
+static void complete_own(void)
 {
     complete_all(own_queue);
     upl_impl_incomplete = 0;
@@ -94,7 +93,7 @@ void queue_complete_rank(void)
 static void retire_own_queue(void *unused)
 {
     (void)unused;
-    queue_drain();
+    complete_own();
     ticket_acquire(&registry_lock);
     queue *_Atomic *link = &registry;
     while (*link != own_queue)
@@ -112,15 +111,16 @@ __attribute__((destructor)) static void retire_last_queue(void)
         retire_own_queue(NULL);
 }
 
-static void make_exit_key(void)
+static void start_queues(void)
 {
+    pending_completer = complete_own;
     has_exit_key = pthread_key_create(&exit_key, retire_own_queue) == 0;
 }
 
 /* Leaves `own_queue` NULL if resources are short. */
 static void create_own_queue(void)
 {
-    pthread_once(&exit_key_made, make_exit_key);
+    pthread_once(&queues_started, start_queues);
     queue *q = has_exit_key ? calloc(1, sizeof *q) : NULL;
     if (!q || pthread_setspecific(exit_key, q) != 0) {
         free(q);
@@ -168,7 +168,7 @@ static void sync_handle(const char *call, upl_handle handle)
         fatal("%s: this thread did not start the handle %" PRIu64 "; sync an operation in the "
               "thread that started it",
               call, handle.ticket);
-    queue_complete_thread();
+    pending_complete();
 }
 
 void upl_sync(upl_handle handle)
@@ -184,11 +184,11 @@ bool upl_test(upl_handle handle)
 
 void upl_sync_all(void)
 {
-    queue_complete_thread();
+    pending_complete();
 }
 
 void upl_fence(void)
 {
-    queue_complete_thread();
+    pending_complete();
     upl_impl_fence();
 }

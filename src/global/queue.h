@@ -4,16 +4,9 @@
 #ifndef GLOBAL_QUEUE_H
 #define GLOBAL_QUEUE_H
 
+#include "base/pending.h"
+
 #include <upland/impl/dispatch.h>
-
-void queue_drain(void);
-
-/* Completes the calling thread's operations. */
-static inline void queue_complete_thread(void)
-{
-    if (upl_impl_incomplete)
-        queue_drain();
-}
 
 /* Completes the operations that any of this rank's threads started before this call. */
 void queue_complete_rank(void);

@@ -54,6 +54,16 @@ static void write_use(const char *statement)
     write_file("use.c", text);
 }
 
+TEST(the_macros_for_threads_compile_cleanly)
+{
+    write_use(
+        "static upl_monitor m = UPL_MONITOR_RECURSIVE; static upl_semaphore s = UPL_SEMAPHORE(2);"
+        "UPL_MONITOR_SCOPE(&m); UPL_MONITOR_SCOPE(&m); upl_semaphore_post(&s); "
+        "UPL_ONCE(upl_fence)");
+    for (size_t i = 0; i < COUNT_OF(compilers); i++)
+        assert_printed(compile(compilers[i], WARNINGS " -O2 -c use.c"), "");
+}
+
 TEST(the_right_element_type_compiles_cleanly)
 {
     write_use("upl_atomic_add_nbi(i64, p, 1, wide, UPL_RELAXED);"
@@ -88,6 +98,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_header_compiles_alone_and_spells_no_upc_keyword),
+        cmocka_unit_test(the_macros_for_threads_compile_cleanly),
         cmocka_unit_test(the_right_element_type_compiles_cleanly),
         cmocka_unit_test(a_wrong_element_type_does_not_compile),
     };

@@ -36,9 +36,9 @@ TEST(the_libraries_export_only_upl_names)
 
 TEST(the_libraries_export_every_public_function_even_the_inline_ones)
 {
-    outcome declared =
-        run_shell("gcc -Imoved/include -aux-info declarations -fsyntax-only " CONSUMER "/hello.c &&"
-                  "grep -oP 'upl_(?!impl_)\\w+(?= \\()' declarations | sort -u | tee public");
+    outcome declared = run_shell(
+        "gcc -Imoved/include -aux-info declarations -fsyntax-only " CONSUMER "/hello.c &&"
+        "grep -oP 'upl_(?!impl_)\\w+(?<!_function)(?= \\()' declarations | sort -u | tee public");
     assert_mentions(declared.out, "upl_init\n", "upl_ptr_add\n", "upl_atomic_fetch_double\n");
     for (size_t i = 0; i < COUNT_OF(listings); i++)
         assert_printed(run_shell("%s | sort | comm -13 - public", listings[i]), "");
@@ -61,6 +61,17 @@ TEST(kmers_builds_with_pkg_config_and_runs)
     outcome result = run_shell("moved/bin/upcrun -n 2 ./a.out -k 3 tiny.fa");
     assert_string_equal(result.err, "");
     assert_mentions(result.out, "total 3\ndistinct 2\nunique 1\nmax 2\n");
+}
+
+TEST(align_builds_in_the_same_way)
+{
+    write_file("a.fa", ">a\nGATTACA\n");
+    write_file("b.fa", ">b\nGATACCA\n");
+    assert_printed(
+        run_shell(WITH_PKG_CONFIG
+                  "cp '" TEST_SOURCE_DIR "/examples/align.c' . && "
+                  "cc align.c $(pkg-config --cflags --libs upland zlib) && ./a.out a.fa b.fa"),
+        "distance 2\n");
 }
 
 TEST(cmake_finds_both_libraries)
@@ -91,6 +102,7 @@ int main(void)
         cmocka_unit_test(the_libraries_export_every_public_function_even_the_inline_ones),
         cmocka_unit_test(the_library_needs_libc_alone),
         cmocka_unit_test(kmers_builds_with_pkg_config_and_runs),
+        cmocka_unit_test(align_builds_in_the_same_way),
         cmocka_unit_test(cmake_finds_both_libraries),
         cmocka_unit_test(the_versions_agree),
     };

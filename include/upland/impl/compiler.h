@@ -36,6 +36,13 @@
 #define UPL_IMPL_INLINE UPL_IMPL_HELPER
 #endif
 
+/* For a function so short that the jump through the linker's table would show. */
+#if __has_attribute(noplt)
+#define UPL_IMPL_BRIEF __attribute__((noplt))
+#else
+#define UPL_IMPL_BRIEF
+#endif
+
 #define UPL_IMPL_LIKELY(condition) __builtin_expect_with_probability(!!(condition), 1, 0.999)
 #define UPL_IMPL_UNLIKELY(condition) __builtin_expect_with_probability(!!(condition), 0, 0.999)
 #define UPL_IMPL_COLD __attribute__((cold))

@@ -5,6 +5,7 @@
 
 #include <upland/impl/apply.h>
 #include <upland/impl/machine.h>
+#include <upland/impl/pending.h>
 
 /* The operations that need no compare-and-swap loop of ours. */
 UPL_IMPL_HELPER upl_ops upl_impl_native_ops(upl_impl_kind kind)
@@ -140,10 +141,5 @@ UPL_IMPL_HELPER void upl_impl_execute(upl_impl_kind kind, size_t size, upl_op op
     if (fenced)
         upl_impl_fence_unless_x86();
 }
-
-UPL_IMPL_BEGIN
-/* Not 0 if the calling thread may have operations that are not complete. */
-extern UPL_IMPL_THREAD_LOCAL uint64_t upl_impl_incomplete;
-UPL_IMPL_END
 
 #endif

@@ -1,0 +1,197 @@
+/* align: the edit distance of two sequences, by a memo table of tiles.
+ *
+ *     cc -O2 align.c -o align $(pkg-config --cflags --libs upland zlib)
+ *     ./align a.fa b.fa.gz
+ *
+ * Entry (i, j) of a matrix is the distance between the first i letters of A and the first j of B.
+ * It follows from the entries above, to the left, and diagonally between. A lazy cell for each
+ * entry would cost more than the entry, so a cell stands for a tile of them. Its function demands
+ * the tiles above and to the left, and keeps only its own edges. Nothing here says which thread
+ * does what. */
+#define _GNU_SOURCE
+
+#include <upland/upland.h>
+
+#include <ctype.h>
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <htslib/kseq.h>
+#include <zlib.h>
+
+/* ---- 1. Tiles ---- */
+
+enum { TILE = 512 }; /* entries along a side */
+
+typedef struct sequence {
+    char *letters;
+    uint32_t length;
+} sequence;
+
+typedef struct matrix {
+    sequence a, b;
+    uint32_t rows, columns; /* of tiles */
+} matrix;
+
+/* A tile's last row and last column. Each begins with the entry before the tile's first. */
+typedef struct edges {
+    uint32_t bottom[TILE + 1];
+    uint32_t right[TILE + 1];
+} edges;
+
+static uint32_t least(uint32_t x, uint32_t y)
+{
+    return x < y ? x : y;
+}
+
+/* Turns one row of entries into the next, which begins with `left` and is for `letter` of A. */
+static void advance(uint32_t *row, uint32_t left, char letter, const char *b, uint32_t width)
+{
+    uint32_t diagonal = row[0];
+    row[0] = left;
+    for (uint32_t j = 1; j <= width; j++) {
+        uint32_t above = row[j];
+        row[j] = left = least(left + 1, least(above + 1, diagonal + (letter != b[j - 1])));
+        diagonal = above;
+    }
+}
+
+static upl_status compute_tile(upl_memo *tiles, size_t index, void *result, void *context)
+{
+    const matrix *m = context;
+    uint32_t top = (uint32_t)(index / m->columns) * TILE,
+             side = (uint32_t)(index % m->columns) * TILE;
+
+    /* Where there is no neighbour, the distance from an empty sequence is the other's length. */
+    edges left, above, *own = result;
+    for (uint32_t i = 0; i <= TILE; i++) {
+        left.right[i] = top + i;
+        above.bottom[i] = side + i;
+    }
+    upl_status status = side > 0 ? upl_memo_get(tiles, index - 1, &left, sizeof left) : UPL_OK;
+    if (status == UPL_OK && top > 0)
+        status = upl_memo_get(tiles, index - m->columns, &above, sizeof above);
+    if (status != UPL_OK)
+        return status;
+
+    uint32_t height = least(TILE, m->a.length - top), width = least(TILE, m->b.length - side);
+    memcpy(own->bottom, above.bottom, sizeof own->bottom);
+    own->right[0] = own->bottom[width];
+    for (uint32_t i = 1; i <= height; i++) {
+        advance(own->bottom, left.right[i], m->a.letters[top + i - 1], m->b.letters + side, width);
+        own->right[i] = own->bottom[width];
+    }
+    return UPL_OK;
+}
+
+static uint32_t distance(sequence a, sequence b)
+{
+    if (a.length == 0 || b.length == 0)
+        return a.length + b.length;
+    matrix m = {a, b, (a.length + TILE - 1) / TILE, (b.length + TILE - 1) / TILE};
+    size_t count = (size_t)m.rows * m.columns;
+    upl_memo *tiles;
+    upl_memo_options options = {.result_size = sizeof(edges), .context = &m, .name = "tiles"};
+    if (upl_memo_create(count, compute_tile, &options, &tiles) != UPL_OK)
+        errx(1, "sequences of %" PRIu32 " and %" PRIu32 " letters are too long: %s", a.length,
+             b.length, upl_error_message());
+
+    /* Demanding the last tile works through the columns. Meanwhile the pool takes whole rows. */
+    for (size_t row = 1; row < m.rows; row++)
+        upl_memo_spark(tiles, row * m.columns - 1);
+    edges last;
+    upl_check(upl_memo_get(tiles, count - 1, &last, sizeof last));
+    upl_memo_destroy(tiles);
+    return last.bottom[(b.length - 1) % TILE + 1];
+}
+
+/* ---- 2. Input ---- */
+
+/* zlib reads plain files too. kseq skips the empty lines that carriage returns become. */
+static int read_text(gzFile file, char *text, int size)
+{
+    int count = gzread(file, text, (unsigned)size), error;
+    const char *reason = gzerror(file, &error);
+    if (error != Z_OK) /* the reason starts with the path */
+        errx(1, "%s%s", reason, error == Z_BUF_ERROR ? "; the file is truncated" : "");
+    for (char *at = text; (at = memchr(at, '\r', (size_t)(text + count - at)));)
+        *at = '\n';
+    return count;
+}
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+#define READ_TEXT(file, bytes, size) read_text(file, (char *)(bytes), size)
+KSEQ_INIT(gzFile, READ_TEXT)
+#pragma GCC diagnostic pop
+
+/* Returns the next character that is not a blank or part of a byte order mark, or -1. */
+static int next_mark(kseq_t *record)
+{
+    int mark;
+    while ((mark = ks_getc(record->f)) > 0 && strchr(" \t\n\xef\xbb\xbf", mark)) {}
+    return mark;
+}
+
+/* Takes the record's letters, in upper case and without blanks. */
+static sequence take_letters(const char *path, kstring_t *text)
+{
+    sequence taken = {text->s, 0};
+    for (size_t i = 0; i < text->l; i++) {
+        unsigned char letter = (unsigned char)text->s[i];
+        if (isalpha(letter) || (letter && strchr("-.*", letter)))
+            taken.letters[taken.length++] = (char)toupper(letter);
+        else if (!isblank(letter))
+            errx(1, "%s is not FASTA or FASTQ: it has '%c' (0x%02x) among its bases", path,
+                 isprint(letter) ? letter : '?', letter);
+    }
+    text->s = NULL;
+    return taken;
+}
+
+/* kseq would skip whatever is not a record, so look at the header's first character here. */
+static sequence read_sequence(const char *path)
+{
+    gzFile file = strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rb");
+    if (!file)
+        err(1, "%s", path);
+    kseq_t *record = kseq_init(file);
+    int mark = record->last_char = next_mark(record);
+    if (mark != '>' && mark != '@')
+        errx(1, "%s is not FASTA or FASTQ: it %s", path,
+             mark < 0 ? "is empty" : "does not start with > or @");
+    int length = kseq_read(record);
+    if (record->seq.l > INT32_MAX)
+        errx(1, "%s has over 2^31 bases", path);
+    if (length < 0 || (record->last_char == 0) != (mark == '@'))
+        errx(1, "%s is truncated, or not FASTA or FASTQ: its record %s", path,
+             mark == '@' ? "lacks one quality for each base" : "is malformed");
+
+    sequence first = take_letters(path, &record->seq);
+    if (next_mark(record) >= 0)
+        warnx("%s has more than one record; using the first", path);
+    while (ks_getc(record->f) >= 0) {} /* gzip's checksum is at the end */
+    kseq_destroy(record);
+    gzclose(file);
+    return first;
+}
+
+int main(int argc, char **argv)
+{
+    const char *usage = "usage: align A.fa B.fa  (FASTA or FASTQ, plain or gzip; - is stdin)";
+    if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
+        return puts(usage) < 0;
+    if (argc != 3)
+        errx(2, "%s", usage);
+
+    sequence a = read_sequence(argv[1]), b = read_sequence(argv[2]);
+    if (printf("distance %" PRIu32 "\n", distance(a, b)) < 0 || fflush(stdout) != 0)
+        err(1, "cannot write the result");
+    free(a.letters);
+    free(b.letters);
+    return 0;
+}

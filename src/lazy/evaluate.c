@@ -1,0 +1,255 @@
+#include "lazy/evaluate.h"
+
+#include "base/status.h"
+#include "lazy/await.h"
+#include "lazy/stack.h"
+#include "lazy/table.h"
+
+#include <stdlib.h>
+
+enum {
+    ENTRIES_PER_PAUSE = 1024,
+    LARGEST_DRAFT_ON_STACK = 1024 /* bytes */
+};
+
+typedef struct request {
+    upl_memo *table;
+    upl_cell *cell; /* after success, the finished one that holds the value */
+} request;
+
+static failure settle(void *context);
+
+/* Frames and tail demands */
+
+/* An empty cell is claimed by pointing it at the frame's own, which will get the value of both. So
+ * however long a chain is, it has one frame, one result, and nothing to update at its end. */
+static bool squeeze(evaluator *self, frame *top, upl_cell *next)
+{
+    if (cell_peek(next) != CELL_EMPTY)
+        return false;
+    race_reach(RACE_CLAIM);
+    if (!cell_swap(next, CELL_EMPTY, cell_indirection_to(top->cell))) {
+        upl_impl_tally(&self->counts.lost_claims);
+        return false;
+    }
+    upl_impl_tally(&self->counts.claims);
+    upl_impl_tally(&self->counts.frames_squeezed);
+    top->has_squeezed = true;
+    top->running = next;
+    return true;
+}
+
+/* For a call that did not simply succeed: follows its tail demands, and returns the outcome. */
+__attribute__((noinline, cold)) static cell_word conclude(evaluator *self, upl_status status,
+                                                          void *result)
+{
+    frame *top = self->top;
+    for (;;) {
+        request next = {top->table, top->tail};
+        top->tail = NULL;
+        if (next.cell)
+            pending_pause();
+        failure failed = frame_failure(top, status);
+        failed = failed ? failed : table_obstacle(self, top->table);
+        if (failed && status == UPL_OK && !next.cell)
+            table_release_result(top->table, result);
+        if (failed || !next.cell)
+            return failed ? failed : CELL_DONE;
+
+        if (!squeeze(self, top, next.cell)) {
+            failed = settle(&next);
+            return failed ? failed : cell_indirection_to(next.cell);
+        }
+        table_clear_result(top->table, result);
+        upl_impl_tally(&self->counts.entries);
+        status = table_call(top->table, next.cell, result);
+    }
+}
+
+/* Runs the cell's function in the frame `own`, and returns its outcome. */
+UPL_IMPL_HELPER cell_word run(evaluator *self, frame *own, upl_memo *table, upl_cell *cell,
+                              frame_mark mark, void *result)
+{
+    frame_push(self, own, table, cell, mark);
+    upl_status status = table_call(table, cell, result);
+    bool is_plain =
+        (status | own->failure | (uintptr_t)own->tail) == 0 && !table_is_cancelled(table);
+    cell_word outcome = UPL_IMPL_LIKELY(is_plain) ? CELL_DONE : conclude(self, status, result);
+    frame_pop(self, own);
+    return outcome;
+}
+
+/* Eager claims */
+
+/* Returns whether it finished the cell with a result of its own. */
+UPL_IMPL_HELPER bool evaluate_eagerly(evaluator *self, upl_memo *table, upl_cell *cell,
+                                      void *result)
+{
+    if (UPL_IMPL_UNLIKELY(!evaluator_claim(self, cell, &self->eager_entries)))
+        return false;
+    frame own;
+    cell_word outcome = run(self, &own, table, cell, FRAME_CLAIMED, result);
+    cell_publish(cell, outcome);
+    return outcome == CELL_DONE;
+}
+
+/* Lazy claims */
+
+/* Duplicates' bytes may differ, if only in padding, so one alone may write the result. Another's
+ * claim does not stop it: that thread may be descheduled, and this one has the answer. */
+UPL_IMPL_HELPER bool commit(const upl_memo *table, upl_cell *cell, cell_word outcome,
+                            const void *draft)
+{
+    cell_prepare_outcome(cell);
+    cell_word word;
+    do {
+        word = cell_peek(cell);
+        if (UPL_IMPL_UNLIKELY(word != CELL_EMPTY) && !cell_claimant(word))
+            return false;
+        race_reach(RACE_COMMIT);
+    } while (UPL_IMPL_UNLIKELY(
+        !cell_swap(cell, word, outcome == CELL_DONE ? CELL_COMMITTING : outcome)));
+
+    if (UPL_IMPL_LIKELY(outcome == CELL_DONE)) {
+        race_reach(RACE_COPY);
+        table_copy_result(table, table_result(table, cell), draft);
+        sanitizer_release(cell);
+        atomic_store_explicit(cell_atomic(cell), CELL_DONE, memory_order_release);
+    }
+    if (word & CELL_WAITED)
+        await_wake_cell(cell);
+    return true;
+}
+
+/* Returns whether it finished the cell with the result in `draft`, which starts as zeros. */
+UPL_IMPL_HELPER bool evaluate_lazily(evaluator *self, upl_memo *table, upl_cell *cell, void *draft)
+{
+    frame own;
+    upl_impl_unclaimed = true;
+    upl_impl_tally(&self->counts.entries);
+    cell_word outcome = run(self, &own, table, cell, FRAME_UNMARKED, draft);
+    bool is_wanted = own.mark == FRAME_UNMARKED || own.mark == FRAME_CLAIMED;
+    if (UPL_IMPL_LIKELY(is_wanted) && UPL_IMPL_LIKELY(commit(table, cell, outcome, draft)))
+        return outcome == CELL_DONE;
+
+    if (outcome == CELL_DONE)
+        table_release_result(table, draft);
+    upl_impl_tally(&self->counts.frames_dropped);
+    if (own.mark != FRAME_DROPPED)
+        upl_impl_tally(&self->counts.duplicates_dropped);
+    return false;
+}
+
+static failure evaluate_with_any_draft(evaluator *self, upl_memo *table, upl_cell *cell)
+{
+    size_t size = table->head.result_size;
+    bool is_large = size > LARGEST_DRAFT_ON_STACK;
+    void *draft = is_large ? aligned_alloc(CACHE_LINE, round_up(size, CACHE_LINE))
+                           : __builtin_alloca_with_align(size + 1, 8 * CACHE_LINE);
+    if (!draft)
+        return failure_record(status_fail(
+            UPL_ERR_MEMORY, "no memory for a result of \"%.64s\", %zu bytes", table->name, size));
+    table_clear_result(table, draft);
+    evaluate_lazily(self, table, cell, draft);
+    if (is_large)
+        free(draft);
+    return NO_FAILURE;
+}
+
+static bool pause_is_due(const evaluator *self)
+{
+    return self->counts.entries >= self->next_pause;
+}
+
+/* Demands */
+
+/* Whenever a step ends, won or lost, it decides again from the cell's new state. */
+static failure settle(void *context)
+{
+    evaluator *self = evaluator_of_thread;
+    request *wanted = context;
+    upl_memo *table = wanted->table;
+    for (failure failed = NO_FAILURE;;) {
+        cell_word word = cell_load(wanted->cell);
+        if (word == CELL_DONE)
+            return NO_FAILURE;
+        if (cell_state_of(word) == CELL_FAILED)
+            return word;
+        if (cell_state_of(word) == CELL_INDIRECT) {
+            wanted->cell = cell_target(word);
+            continue;
+        }
+
+        bool is_eager = table->options.claim == UPL_CLAIM_EAGER;
+        if (is_eager || word != CELL_EMPTY || pause_is_due(self)) {
+            self->next_pause = self->counts.entries + ENTRIES_PER_PAUSE;
+            pending_pause();
+        }
+        if ((failed = table_obstacle(self, table)))
+            return failed;
+
+        if (word != CELL_EMPTY)
+            failed = await_cell(self, wanted->cell, table);
+        else if (!stack_has_room(self))
+            return stack_extend(self, settle, wanted);
+        else if (is_eager)
+            evaluate_eagerly(self, table, wanted->cell, table_result(table, wanted->cell));
+        else
+            failed = evaluate_with_any_draft(self, table, wanted->cell);
+        if (failed)
+            return failed;
+    }
+}
+
+failure evaluate_cell(upl_memo *table, upl_cell *cell, void *result)
+{
+    request wanted = {table, cell};
+    failure failed = settle(&wanted);
+    if (!failed && result)
+        table_copy_result(table, result, table_result(table, wanted.cell));
+    return failed;
+}
+
+/* The three below take settle's commonest step themselves, and leave the rest to it. */
+
+__attribute__((noinline)) static upl_status sibling_in_general(evaluator *self, upl_memo *table,
+                                                               upl_cell *cell, void *result)
+{
+    failure failed = evaluate_cell(table, cell, result);
+    return failed ? evaluator_fail(self, failed) : UPL_OK;
+}
+
+/* No pause is needed: the demander's frame is eager too, so every frame is marked. */
+__attribute__((noinline)) static upl_status eager_sibling(evaluator *self, upl_memo *table,
+                                                          size_t index, void *result)
+{
+    upl_cell *cell = &table->head.cells[index];
+    char *kept = table->head.results + index * table->head.result_size;
+    if (UPL_IMPL_UNLIKELY(!evaluate_eagerly(self, table, cell, kept)))
+        return sibling_in_general(self, table, cell, result);
+    table_copy_result(table, result, kept);
+    return UPL_OK;
+}
+
+__attribute__((noinline)) static upl_status lazy_sibling(evaluator *self, upl_memo *table,
+                                                         size_t index, void *result)
+{
+    upl_cell *cell = &table->head.cells[index];
+    alignas(16) char draft[16] = {0};
+    if (UPL_IMPL_UNLIKELY(table->head.result_size > sizeof draft || pause_is_due(self)) ||
+        UPL_IMPL_UNLIKELY(!evaluate_lazily(self, table, cell, draft)))
+        return sibling_in_general(self, table, cell, result);
+    table_copy_result(table, result, draft);
+    return UPL_OK;
+}
+
+upl_status evaluate_sibling(evaluator *self, upl_memo *table, size_t index, void *result)
+{
+    upl_cell *cell = &table->head.cells[index];
+    if (UPL_IMPL_UNLIKELY(cell_peek(cell) != CELL_EMPTY) || table_obstacle(self, table) ||
+        !stack_has_room(self))
+        return sibling_in_general(self, table, cell, result);
+    if (table->options.claim == UPL_CLAIM_EAGER)
+        return eager_sibling(self, table, index, result);
+    return lazy_sibling(self, table, index, result);
+}

@@ -1,0 +1,15 @@
+/* Bringing a table's cell to its final state. The calling thread has an evaluator, and is one of
+ * the table's users. */
+#ifndef LAZY_EVALUATE_H
+#define LAZY_EVALUATE_H
+
+#include "lazy/evaluator.h"
+
+/* From any state. On success it copies the value to `result`, unless that is NULL. */
+failure evaluate_cell(upl_memo *table, upl_cell *cell, void *result);
+
+/* The same, fast, for a demand by a dense table's function of one of that table's cells. A failure
+ * is passed to evaluator_fail. */
+upl_status evaluate_sibling(evaluator *self, upl_memo *table, size_t index, void *result);
+
+#endif

@@ -1,0 +1,122 @@
+#include "lazy/evaluator.h"
+
+#include "base/pending.h"
+#include "base/settings.h"
+#include "base/status.h"
+#include "lazy/pause.h"
+#include "lazy/stack.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Nothing is ever pushed on it, or popped. */
+static upl_impl_spark_stack full_stack = {.top = UPL_IMPL_SPARKS};
+
+UPL_IMPL_THREAD_LOCAL evaluator *evaluator_of_thread;
+UPL_IMPL_THREAD_LOCAL upl_impl_spark_stack *upl_impl_sparks = &full_stack;
+
+static evaluator *_Atomic evaluators;
+
+static pthread_once_t started = PTHREAD_ONCE_INIT;
+static pthread_key_t exit_key;
+static uint32_t depth_limit;
+
+evaluator *evaluator_first(void)
+{
+    return atomic_load(&evaluators);
+}
+
+static void release(void *record)
+{
+    evaluator *self = record;
+    if (self->top != &self->root || self->scoped.top != 1)
+        fatal("a thread exited %s",
+              self->top != &self->root
+                  ? "inside a lazy value's function; return from the function first"
+                  : "with a spark that it had not ended; demand or discard every spark");
+    stack_release(self);
+    evaluator_of_thread = NULL;
+    upl_impl_sparks = &full_stack;
+    atomic_store(&self->in_use, false);
+}
+
+static void start(void)
+{
+    uint64_t limit;
+    upl_check(setting_read(SETTING_LAZY_DEPTH, &limit));
+    depth_limit = (uint32_t)smaller(limit, UINT32_MAX);
+    int error = pthread_key_create(&exit_key, release);
+    if (error != 0)
+        fatal("cannot start lazy evaluation: pthread_key_create: %s", strerror(error));
+    pending_pauser = pause_evaluator;
+}
+
+/* Mapped, so that the pages for sparks cost nothing until they are used. */
+static evaluator *create(void)
+{
+    evaluator *self =
+        mmap(NULL, sizeof *self, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (self == MAP_FAILED)
+        fatal("cannot start lazy evaluation in this thread: mmap: %s", strerror(errno));
+    self->top = &self->root;
+    self->root.mark = FRAME_CLAIMED;
+    self->depth_limit = depth_limit;
+    self->in_use = true;
+    self->scoped.top = self->scoped.taken = 1;
+    self->next = evaluator_first();
+    while (!atomic_compare_exchange_weak(&evaluators, &self->next, self)) {}
+    return self;
+}
+
+static evaluator *reuse(void)
+{
+    evaluator *found = evaluator_first();
+    while (found && (found->in_use || atomic_exchange(&found->in_use, true)))
+        found = found->next;
+    return found;
+}
+
+evaluator *evaluator_adopt(void)
+{
+    pthread_once(&started, start);
+    evaluator *self = reuse();
+    self = self ? self : create();
+    stack_adopt(self);
+    int error = pthread_setspecific(exit_key, self);
+    if (error != 0)
+        fatal("cannot start lazy evaluation in this thread: %s", strerror(error));
+    upl_impl_sparks = &self->scoped;
+    return evaluator_of_thread = self;
+}
+
+upl_status evaluator_fail(evaluator *self, failure cause)
+{
+    if (self->top != &self->root && !self->top->failure)
+        self->top->failure = cause;
+    return failure_recall(cause);
+}
+
+static uint64_t reading(const uint64_t *counter)
+{
+    return __atomic_load_n(counter, __ATOMIC_RELAXED);
+}
+
+upl_lazy_counters upl_lazy_count(void)
+{
+    upl_lazy_counters sum = {0};
+    for (const evaluator *each = evaluator_first(); each; each = each->next) {
+        const upl_lazy_counters *own = &each->counts;
+        sum.entries += reading(&own->entries) + reading(&each->eager_entries);
+        sum.claims += reading(&own->claims) + reading(&each->eager_entries);
+        sum.lost_claims += reading(&own->lost_claims);
+        sum.duplicates_dropped += reading(&own->duplicates_dropped);
+        sum.frames_dropped += reading(&own->frames_dropped);
+        sum.frames_squeezed += reading(&own->frames_squeezed);
+        sum.sparks_made += reading(&own->sparks_made) + reading(&each->scoped.made);
+        sum.sparks_run += reading(&own->sparks_run);
+        sum.sparks_discarded += reading(&own->sparks_discarded) + reading(&each->scoped.kept);
+    }
+    return sum;
+}

@@ -1,0 +1,120 @@
+/* What a thread that evaluates lazy values carries: its update frames, sparks and counters. */
+#ifndef LAZY_EVALUATOR_H
+#define LAZY_EVALUATOR_H
+
+#include "base/numbers.h"
+#include "lazy/failure.h"
+#include "lazy/race.h"
+#include "thread/mutex.h"
+
+#include <upland/memo.h>
+#include <upland/spark.h>
+
+#include <stdalign.h>
+
+typedef enum frame_mark {
+    FRAME_UNMARKED,  /* no pause has seen it, and its cell is not claimed */
+    FRAME_CLAIMED,   /* on entry, or by a pause */
+    FRAME_DUPLICATE, /* a pause could not claim its cell, which will be demanded afresh */
+    FRAME_DROPPED    /* it was unmarked, above a duplicate */
+} frame_mark;
+
+/* A running call of a cell's function. It lives on the C stack.
+ * Invariant: every frame above an unmarked one is unmarked. */
+typedef struct frame {
+    struct frame *parent;
+    upl_cell *cell;  /* gets the outcome */
+    upl_memo *table; /* NULL for a single cell or a spark */
+    failure failure; /* of its first failed demand; it overrides what the function returns */
+    upl_cell *tail;  /* set by a tail demand */
+    uint32_t depth;
+    uint8_t mark; /* a frame_mark */
+    bool has_squeezed;
+    upl_cell *running; /* if so, the cell of the chain whose function it has reached */
+} frame;
+
+typedef struct table_spark {
+    upl_memo *table; /* NULL once it is purged */
+    upl_cell *cell;
+} table_spark;
+
+/* Holds the sparks from `taken` below `made`. The owner adds; others remove, under `theft`. */
+typedef struct spark_ring {
+    _Atomic size_t made;
+    _Atomic size_t taken;
+    table_spark slots[UPL_IMPL_SPARKS];
+} spark_ring;
+
+/* Other threads hold its address with no lock, so it is never freed; when its thread exits, it
+ * waits for another. Only that thread touches a field, unless the field says otherwise. */
+struct evaluator {
+    frame *top; /* `root` when no function is running; others may read it while `waiter` is set */
+    frame root;
+    uint32_t depth_limit;
+    uint64_t next_pause;    /* the count of entries at which one is due */
+    uintptr_t stack_limit;  /* a function is not called with the stack below this */
+    char *spare_segment;    /* of stack, or NULL */
+    uint64_t eager_entries; /* each is an entry and a claim, beyond `counts`; anyone may read it */
+    upl_lazy_counters counts; /* anyone may read them */
+
+    alignas(CACHE_LINE) struct evaluator *next; /* constant */
+    atomic_bool in_use;
+    struct waiter *waiter; /* guarded by await.c's lock */
+    mutex theft;           /* held to take its sparks, of either kind */
+
+    alignas(CACHE_LINE) upl_impl_spark_stack scoped;
+    spark_ring ring;
+};
+
+extern UPL_IMPL_THREAD_LOCAL evaluator *evaluator_of_thread;
+UPL_IMPL_COLD evaluator *evaluator_adopt(void);
+
+static inline evaluator *evaluator_current(void)
+{
+    return UPL_IMPL_LIKELY(evaluator_of_thread) ? evaluator_of_thread : evaluator_adopt();
+}
+
+/* The head of the list of them all. */
+evaluator *evaluator_first(void);
+
+/* Fails the demand that the caller is serving, and so the function that made it, if any. */
+UPL_IMPL_COLD upl_status evaluator_fail(evaluator *self, failure cause);
+
+/* For a cell that was just seen empty. If it wins, it adds one to `wins`. */
+UPL_IMPL_HELPER bool evaluator_claim(evaluator *self, upl_cell *cell, uint64_t *wins)
+{
+    race_reach(RACE_CLAIM);
+    if (UPL_IMPL_UNLIKELY(!cell_swap(cell, CELL_EMPTY, cell_claim_by(self)))) {
+        upl_impl_tally(&self->counts.lost_claims);
+        return false;
+    }
+    upl_impl_tally(wins);
+    return true;
+}
+
+UPL_IMPL_HELPER void frame_push(evaluator *self, frame *pushed, upl_memo *table, upl_cell *cell,
+                                frame_mark mark)
+{
+    pushed->parent = self->top;
+    pushed->table = table;
+    pushed->cell = cell;
+    pushed->failure = NO_FAILURE;
+    pushed->tail = NULL;
+    pushed->depth = self->top->depth + 1;
+    pushed->mark = (uint8_t)mark;
+    pushed->has_squeezed = false;
+    self->top = pushed;
+}
+
+static inline void frame_pop(evaluator *self, const frame *popped)
+{
+    self->top = popped->parent;
+}
+
+/* How a frame's function has failed, given what it returned. */
+static inline failure frame_failure(const frame *ended, upl_status status)
+{
+    return ended->failure || status == UPL_OK ? ended->failure : failure_record(status);
+}
+
+#endif

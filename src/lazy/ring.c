@@ -1,0 +1,81 @@
+#include "lazy/ring.h"
+
+#include "base/pending.h"
+#include "lazy/evaluate.h"
+#include "lazy/table.h"
+
+static table_spark *slot_at(spark_ring *ring, size_t number)
+{
+    return &ring->slots[number % COUNT_OF(ring->slots)];
+}
+
+static bool is_useful(table_spark spark)
+{
+    return cell_load(spark.cell) == CELL_EMPTY && !table_is_cancelled(spark.table);
+}
+
+void ring_add(evaluator *self, table_spark spark)
+{
+    spark_ring *ring = &self->ring;
+    upl_impl_tally(&self->counts.sparks_made);
+    size_t made = atomic_load(&ring->made);
+    if (made - atomic_load(&ring->taken) == COUNT_OF(ring->slots) || !is_useful(spark) ||
+        upl_pool_size() == 1) {
+        upl_impl_tally(&self->counts.sparks_discarded);
+        return;
+    }
+    *slot_at(ring, made) = spark;
+    pending_complete();
+    sanitizer_release(&ring->made);
+
+    /* With both seq_cst, this sees a retiring worker's hunger, or that worker sees this spark. */
+    atomic_store(&ring->made, made + 1);
+    if (__atomic_load_n(&upl_impl_pool_is_hungry, __ATOMIC_SEQ_CST))
+        upl_impl_pool_recruit();
+}
+
+/* Becomes a user of the spark's table under the lock, so that a purge finds one or the other. */
+static bool take(evaluator *self, evaluator *victim, table_spark *spark)
+{
+    spark_ring *ring = &victim->ring;
+    bool found = false;
+    mutex_lock(&victim->theft);
+    size_t next = atomic_load(&ring->taken), made = atomic_load(&ring->made);
+    sanitizer_acquire(&ring->made);
+    while (!found && next < made) {
+        *spark = *slot_at(ring, next++);
+        found = spark->table && is_useful(*spark);
+        if (spark->table)
+            upl_impl_tally(found ? &self->counts.sparks_run : &self->counts.sparks_discarded);
+    }
+    if (found)
+        table_enter(spark->table);
+    atomic_store(&ring->taken, next);
+    mutex_unlock(&victim->theft);
+    return found;
+}
+
+bool ring_run_one(evaluator *self, evaluator *victim)
+{
+    table_spark spark;
+    if (!ring_has_sparks(victim) || !take(self, victim, &spark))
+        return false;
+    evaluate_cell(spark.table, spark.cell, NULL); /* a failure stays in the cell */
+    table_leave(spark.table);
+    return true;
+}
+
+void ring_purge(evaluator *self, const upl_memo *table)
+{
+    for (evaluator *owner = evaluator_first(); owner; owner = owner->next) {
+        spark_ring *ring = &owner->ring;
+        mutex_lock(&owner->theft);
+        for (size_t i = atomic_load(&ring->taken), made = atomic_load(&ring->made); i < made; i++) {
+            if (slot_at(ring, i)->table == table) {
+                slot_at(ring, i)->table = NULL;
+                upl_impl_tally(&self->counts.sparks_discarded);
+            }
+        }
+        mutex_unlock(&owner->theft);
+    }
+}

@@ -1,0 +1,84 @@
+#include "lazy/single.h"
+
+#include "base/status.h"
+#include "lazy/stack.h"
+
+typedef struct request {
+    upl_cell *cell;
+    upl_cell_function *function;
+    void *context;
+    void *result;
+} request;
+
+__attribute__((noinline)) upl_status single_conclude(upl_status status)
+{
+    evaluator *self = evaluator_of_thread;
+    const frame *top = self->top;
+    failure failed = frame_failure(top, status);
+    frame_pop(self, top);
+    cell_publish(top->cell, failed ? failed : CELL_DONE);
+    return failed ? evaluator_fail(self, failed) : UPL_OK;
+}
+
+/* The caller has paused. */
+static failure settle(void *context)
+{
+    evaluator *self = evaluator_of_thread;
+    const request *wanted = context;
+    for (;;) {
+        cell_word word = cell_load(wanted->cell);
+        if (word == CELL_DONE)
+            return NO_FAILURE;
+        if (cell_state_of(word) == CELL_FAILED)
+            return word;
+        if (word != CELL_EMPTY) {
+            failure cycle = await_cell(self, wanted->cell, NULL);
+            if (cycle)
+                return cycle;
+        } else if (!stack_has_room(self)) {
+            return stack_extend(self, settle, context);
+        } else if (evaluator_claim(self, wanted->cell, &self->eager_entries)) {
+            single_evaluate(self, wanted->cell, wanted->function, wanted->context, wanted->result);
+        }
+    }
+}
+
+__attribute__((noinline)) upl_status
+upl_impl_demand_in_general(upl_cell *cell, upl_cell_function *function, void *context, void *result)
+{
+    evaluator *self = evaluator_current();
+    pending_pause();
+    failure failed = self->top->failure;
+    if (!function)
+        failed = failure_record(status_fail(UPL_ERR_ARGUMENT, "upl_demand: the function is NULL"));
+    else if (!failed)
+        failed = settle(&(request){cell, function, context, result});
+    return failed ? evaluator_fail(self, failed) : UPL_OK;
+}
+
+upl_status upl_impl_demand(upl_cell *cell, upl_cell_function *function, void *context, void *result)
+{
+    evaluator *self = evaluator_of_thread;
+    if (!self || self->top->mark == FRAME_UNMARKED || self->top->failure || !stack_has_room(self) ||
+        !evaluator_claim(self, cell, &self->eager_entries))
+        return upl_impl_demand_in_general(cell, function, context, result);
+    return single_evaluate(self, cell, function, context, result);
+}
+
+typedef void procedure(void);
+
+static upl_status call_procedure(void *context, void *result)
+{
+    (void)result;
+    (*(procedure **)context)();
+    return UPL_OK;
+}
+
+/* Callers seldom look at its status, so it runs even inside a function that is failing. */
+upl_status upl_impl_once(upl_cell *cell, procedure *function)
+{
+    evaluator *self = evaluator_current();
+    pending_pause();
+    failure failed = settle(&(request){cell, call_procedure, &function, NULL});
+    return UPL_IMPL_UNLIKELY(failed) ? evaluator_fail(self, failed) : UPL_OK;
+}

@@ -1,0 +1,89 @@
+/* A memo table, whatever its keys. A cell is named by its address. */
+#ifndef LAZY_TABLE_H
+#define LAZY_TABLE_H
+
+#include "lazy/evaluator.h"
+#include "lazy/hashed.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Constant after creation, but for the two atomics. */
+struct upl_memo {
+    upl_impl_memo_head head;
+    upl_dense_function *dense_function; /* NULL if it is hashed */
+    upl_hashed_function *hashed_function;
+    hashed_cells *hashed;
+    size_t result_offset; /* from a hashed cell */
+    upl_memo_options options;
+    atomic_bool cancelled;
+
+    /* Demands under way that did not come from its own functions. */
+    alignas(CACHE_LINE) _Atomic size_t users;
+    char name[];
+};
+
+static inline bool table_is_cancelled(const upl_memo *table)
+{
+    return UPL_IMPL_UNLIKELY(atomic_load(&table->cancelled));
+}
+
+/* Why the calling thread must start no work on the table, if it must not. */
+static inline failure table_obstacle(const evaluator *self, const upl_memo *table)
+{
+    if (UPL_IMPL_UNLIKELY(self->top->failure))
+        return self->top->failure;
+    return table_is_cancelled(table) ? FAILURE_CANCELLED : NO_FAILURE;
+}
+
+static inline char *table_result(const upl_memo *table, upl_cell *cell)
+{
+    if (UPL_IMPL_LIKELY(table->dense_function))
+        return table->head.results + (size_t)(cell - table->head.cells) * table->head.result_size;
+    return (char *)cell + table->result_offset;
+}
+
+static inline upl_status table_call(upl_memo *table, upl_cell *cell, void *result)
+{
+    void *context = table->options.context;
+    if (UPL_IMPL_LIKELY(table->dense_function))
+        return table->dense_function(table, (size_t)(cell - table->head.cells), result, context);
+    hashed_key key = hashed_key_of(table->hashed, cell);
+    return table->hashed_function(table, key.bytes, key.size, result, context);
+}
+
+/* The commonest sizes need no call. */
+static inline void table_copy_result(const upl_memo *table, void *to, const void *from)
+{
+    size_t size = table->head.result_size;
+    if (size == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else if (size == sizeof(uint32_t))
+        memcpy(to, from, sizeof(uint32_t));
+    else if (size > 0)
+        memcpy(to, from, size);
+}
+
+static inline void table_clear_result(const upl_memo *table, void *result)
+{
+    memset(result, 0, table->head.result_size);
+}
+
+static inline void table_release_result(const upl_memo *table, void *result)
+{
+    if (table->options.release)
+        table->options.release(result, table->options.context);
+}
+
+/* Destruction waits between these two. */
+static inline void table_enter(upl_memo *table)
+{
+    atomic_fetch_add(&table->users, 1);
+}
+
+void table_leave(upl_memo *table);
+
+/* Names a cell, for a message. */
+void table_print_cell(FILE *text, const upl_memo *table, upl_cell *cell);
+
+#endif

@@ -1,0 +1,193 @@
+/* A monitor is a mutex, its holder, and a queue of waiters. Notifying wakes nobody: it moves the
+ * waiter to the mutex's queue, where it is woken when the lock can be its own. */
+#include <upland/monitor.h>
+
+#include "base/pending.h"
+#include "base/sanitizer.h"
+#include "base/status.h"
+#include "thread/mutex.h"
+
+#include <assert.h>
+
+typedef struct waiter {
+    contender contender; /* first, so that a queue's entries are waiters */
+    atomic_flag decided; /* set by the first of its notifier and its own timeout */
+} waiter;
+
+/* Added to the holder's identity whenever this file touches the monitor, for then there may be
+ * relocks or a queue. It keeps the next unlock off the inline path, which knows of neither. */
+enum { NOT_PLAIN = 1 };
+
+typedef struct monitor_words {
+    /* Only the holder writes it, so a thread that reads itself here is the holder. */
+    _Atomic uintptr_t holder;
+    mutex lock;
+    contender_queue waiters; /* guarded */
+    uint64_t relocks;        /* guarded: how many more times the holder has locked it */
+    uint64_t recursive;
+} monitor_words;
+
+static_assert(sizeof(monitor_words) == sizeof(upl_monitor) &&
+                  offsetof(monitor_words, lock.word) == offsetof(upl_monitor, upl_impl_word) &&
+                  MUTEX_LOCKED == 1,
+              "a monitor must match its public type");
+
+static bool is_held_here(const monitor_words *m)
+{
+    uintptr_t holder = atomic_load_explicit(&m->holder, memory_order_relaxed);
+    return (holder | NOT_PLAIN) == (upl_impl_identity() | NOT_PLAIN);
+}
+
+UPL_IMPL_HELPER void hold(monitor_words *m)
+{
+    atomic_store_explicit(&m->holder, upl_impl_identity() | NOT_PLAIN, memory_order_relaxed);
+    sanitizer_acquire(&m->lock);
+}
+
+UPL_IMPL_HELPER void let_go(monitor_words *m)
+{
+    pending_complete();
+    atomic_store_explicit(&m->holder, 0, memory_order_relaxed);
+    mutex_unlock(&m->lock);
+}
+
+UPL_IMPL_COLD static _Noreturn void end_for_not_holding(const char *call,
+                                                        const upl_monitor *monitor)
+{
+    fatal("%s: thread \"%s\" does not hold the monitor at %p; lock it first", call,
+          upl_thread_name(upl_thread_current()), (const void *)monitor);
+}
+
+UPL_IMPL_HELPER monitor_words *held_monitor(const char *call, upl_monitor *monitor)
+{
+    monitor_words *m = (monitor_words *)monitor;
+    if (!is_held_here(m))
+        end_for_not_holding(call, monitor);
+    return m;
+}
+
+static void lock_again(const char *call, monitor_words *m)
+{
+    if (!m->recursive)
+        fatal(
+            "%s: thread \"%s\" already holds the monitor at %p; unlock it first, or initialise it "
+            "with UPL_MONITOR_RECURSIVE",
+            call, upl_thread_name(upl_thread_current()), (void *)m);
+    m->relocks++;
+}
+
+__attribute__((noinline)) static void lock_in_general(monitor_words *m)
+{
+    pending_pause();
+    if (is_held_here(m))
+        lock_again("upl_monitor_lock", m);
+    else
+        mutex_lock(&m->lock);
+    hold(m);
+}
+
+/* Under contention a running thread mostly finds the lock free, with contenders. */
+void upl_impl_monitor_lock(upl_monitor *monitor)
+{
+    monitor_words *m = (monitor_words *)monitor;
+    if (UPL_IMPL_LIKELY(!upl_impl_unclaimed && mutex_try_lock(&m->lock)))
+        hold(m);
+    else
+        lock_in_general(m);
+}
+
+bool upl_monitor_try_lock(upl_monitor *monitor)
+{
+    monitor_words *m = (monitor_words *)monitor;
+    pending_pause();
+    if (is_held_here(m))
+        lock_again(__func__, m);
+    else if (!mutex_try_lock(&m->lock))
+        return false;
+    hold(m);
+    return true;
+}
+
+void upl_impl_monitor_unlock(upl_monitor *monitor)
+{
+    monitor_words *m = held_monitor("upl_monitor_unlock", monitor);
+    if (m->relocks > 0)
+        m->relocks--;
+    else
+        let_go(m);
+}
+
+void upl_impl_monitor_hand_over(upl_monitor *monitor)
+{
+    mutex_unlock(&((monitor_words *)monitor)->lock);
+}
+
+/* A notifier may have dropped it already. */
+static void withdraw(contender_queue *queue, const contender *leaver)
+{
+    contender *before = NULL, **link = &queue->first;
+    for (; *link && *link != leaver; link = &before->next)
+        before = *link;
+    if (!*link)
+        return;
+    *link = leaver->next;
+    if (queue->last == leaver)
+        queue->last = before;
+}
+
+static bool await_notice(monitor_words *m, uint64_t deadline)
+{
+    waiter self = {.decided = ATOMIC_FLAG_INIT};
+    contender_append(&m->waiters, &self.contender);
+    uint64_t relocks = m->relocks;
+    m->relocks = 0;
+    let_go(m);
+
+    bool notified = flag_await(&self.contender.signal, deadline) != FLAG_LOW ||
+                    atomic_flag_test_and_set(&self.decided);
+    if (notified) {
+        mutex_await(&m->lock, &self.contender);
+    } else {
+        mutex_lock(&m->lock);
+        withdraw(&m->waiters, &self.contender);
+    }
+    hold(m);
+    m->relocks = relocks;
+    return notified;
+}
+
+void upl_monitor_wait(upl_monitor *monitor)
+{
+    await_notice(held_monitor(__func__, monitor), WAIT_FOREVER);
+}
+
+bool upl_monitor_wait_until(upl_monitor *monitor, uint64_t deadline)
+{
+    return await_notice(held_monitor(__func__, monitor), deadline);
+}
+
+/* Passes over waiters that have timed out. Returns whether it found one. */
+static bool notify_first(monitor_words *m)
+{
+    while (m->waiters.first) {
+        waiter *first = (waiter *)m->waiters.first;
+        m->waiters.first = first->contender.next;
+        if (!atomic_flag_test_and_set(&first->decided)) {
+            mutex_enlist(&m->lock, &first->contender);
+            hold(m);
+            return true;
+        }
+    }
+    return false;
+}
+
+void upl_monitor_notify(upl_monitor *monitor)
+{
+    notify_first(held_monitor(__func__, monitor));
+}
+
+void upl_monitor_notify_all(upl_monitor *monitor)
+{
+    monitor_words *m = held_monitor(__func__, monitor);
+    while (notify_first(m)) {}
+}

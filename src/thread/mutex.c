@@ -1,0 +1,197 @@
+/* Contenders push themselves on a stack in the lock's word, which they can do only while it is
+ * locked. The holder moves them to a queue, which the lock itself guards. On unlocking it deals
+ * with the first: one that has waited long is GRANTED the lock, which stays locked; otherwise the
+ * first is ALERTED to compete with threads that are running anyway.
+ *
+ * No wake-up is lost, because the word is unlocked only by a compare-and-swap that shows either no
+ * contender or ALERTED, and ALERTED is cleared only while the word is locked. Nothing touches the
+ * lock after that swap. tests/models/monitor.pml checks the protocol. */
+#include "thread/mutex.h"
+
+#include "base/clock.h"
+
+enum { ALERT = FLAG_FIRST_VALUE, GRANT };
+
+#define FLAG_BITS ((uintptr_t)(MUTEX_LOCKED | MUTEX_ALERTED))
+
+enum {
+    PATIENCE_NS = 1000 * 1000,
+
+    /* Reading the clock costs more than unlocking, so while unlocks come fast, most skip it. */
+    LOOK_STRIDE = 64,
+    FAST_STRIDE_NS = 10 * 1000,
+
+    /* An alerted contender's gaps between looks at a busy lock. The first outlasts the stall that a
+     * look causes the holder. After the longest it sleeps for a while. */
+    FIRST_GAP_NS = 250,
+    LONGEST_GAP_NS = 8000,
+    NAP_NS = 50 * 1000,
+    READY_NS = 200 * 1000, /* it stays awake this near to its grant, which would wait for it */
+
+    /* Sharing the lock pays if the holder takes it less often than this. */
+    SHARING_NS = 50
+};
+
+static contender *arrivals_in(uintptr_t word)
+{
+    return (contender *)(word & ~FLAG_BITS);
+}
+
+static uint32_t unlocks_of(const mutex *lock)
+{
+    return atomic_load_explicit(&lock->unlocks, memory_order_relaxed);
+}
+
+/* Unlocking */
+
+static void queue_arrivals(mutex *lock)
+{
+    if (!arrivals_in(atomic_load_explicit(&lock->word, memory_order_relaxed)))
+        return;
+    contender *newest = arrivals_in(atomic_fetch_and(&lock->word, FLAG_BITS)), *oldest = NULL;
+    for (contender *next; newest; oldest = newest, newest = next) {
+        next = newest->next;
+        newest->next = oldest;
+    }
+    for (contender *next; oldest; oldest = next) {
+        next = oldest->next;
+        contender_append(&lock->queue, oldest);
+    }
+}
+
+void mutex_enlist(mutex *lock, contender *waiter)
+{
+    queue_arrivals(lock);
+    waiter->since = clock_now();
+    contender_append(&lock->queue, waiter);
+}
+
+static bool look_is_due(const mutex *lock)
+{
+    return (int32_t)(unlocks_of(lock) - lock->next_look) >= 0;
+}
+
+static bool first_is_overdue(mutex *lock, bool alerted)
+{
+    uint32_t unlocks = unlocks_of(lock);
+    uint64_t now = clock_now();
+    lock->next_look =
+        unlocks + (alerted && now - lock->last_look < FAST_STRIDE_NS ? LOOK_STRIDE : 1);
+    lock->last_look = now;
+    return now - lock->queue.first->since >= PATIENCE_NS;
+}
+
+/* Returns whether it must be woken. */
+static bool grant_to_first(mutex *lock)
+{
+    contender *first = lock->queue.first;
+    lock->queue.first = first->next;
+    atomic_fetch_and(&lock->word, ~(uintptr_t)MUTEX_ALERTED);
+    return flag_set(&first->signal, GRANT);
+}
+
+/* Raises the flag while still holding the lock, since afterwards the contender may be gone. */
+static bool alert_first(mutex *lock)
+{
+    lock->queue.first->unlocks = unlocks_of(lock);
+    atomic_fetch_or(&lock->word, MUTEX_ALERTED);
+    return flag_set(&lock->queue.first->signal, ALERT);
+}
+
+__attribute__((noinline)) static void serve_first(mutex *lock)
+{
+    if (!lock->queue.first)
+        queue_arrivals(lock);
+    const flag *signal = &lock->queue.first->signal;
+    bool sleeping = false;
+    for (;;) {
+        uintptr_t word = atomic_load_explicit(&lock->word, memory_order_acquire);
+        if (first_is_overdue(lock, word & MUTEX_ALERTED)) {
+            sleeping |= grant_to_first(lock);
+            break;
+        }
+        if (!(word & MUTEX_ALERTED))
+            sleeping |= alert_first(lock);
+        word |= MUTEX_ALERTED;
+        if (atomic_compare_exchange_strong(&lock->word, &word, word - MUTEX_LOCKED))
+            break;
+    }
+    if (sleeping)
+        flag_wake(signal);
+}
+
+void mutex_unlock_contended(mutex *lock)
+{
+    atomic_store_explicit(&lock->unlocks, unlocks_of(lock) + 1, memory_order_relaxed);
+    uintptr_t word = atomic_load_explicit(&lock->word, memory_order_relaxed);
+    if (!(word & MUTEX_ALERTED) || look_is_due(lock) ||
+        !atomic_compare_exchange_strong(&lock->word, &word, word - MUTEX_LOCKED))
+        serve_first(lock);
+}
+
+/* Locking */
+
+typedef enum attempt { ACQUIRED, STOOD_DOWN, CHANGED } attempt;
+
+/* For the alerted contender: takes the lock if it is free, and otherwise asks for another alert. */
+static attempt take_or_stand_down(mutex *lock, contender *self)
+{
+    uintptr_t word = atomic_load(&lock->word);
+    uintptr_t next = (word | MUTEX_LOCKED) & ~(uintptr_t)MUTEX_ALERTED;
+    if (!atomic_compare_exchange_strong(&lock->word, &word, next))
+        return CHANGED;
+    if (word & MUTEX_LOCKED)
+        return STOOD_DOWN;
+    lock->queue.first = self->next;
+    return ACQUIRED;
+}
+
+/* Taking the lock from a thread that keeps retaking it would only move its cache lines back and
+ * forth, so this waits for a gap with few unlocks in it, or for a grant. Returns whether it took
+ * the lock; if not, the next thing to happen is a signal. */
+static bool compete(mutex *lock, contender *self, uint32_t unlocks)
+{
+    bool free_now = !(atomic_load(&lock->word) & MUTEX_LOCKED);
+    uint64_t gap = free_now && unlocks_of(lock) == unlocks ? 0 : FIRST_GAP_NS;
+    while (atomic_load(&self->signal.word) != GRANT) {
+        if (gap > LONGEST_GAP_NS) {
+            uint64_t now = clock_now();
+            if (now + READY_NS < self->since + PATIENCE_NS)
+                flag_sleep(&self->signal, now + NAP_NS);
+            gap = FIRST_GAP_NS;
+            continue;
+        }
+        if (gap > 0) {
+            unlocks = unlocks_of(lock);
+            wait_spin(gap);
+        }
+        bool is_calm = unlocks_of(lock) - unlocks <= gap / SHARING_NS;
+        attempt outcome = is_calm ? take_or_stand_down(lock, self) : CHANGED;
+        if (outcome != CHANGED)
+            return outcome == ACQUIRED;
+        gap = gap > 0 ? 2 * gap : FIRST_GAP_NS;
+    }
+    return false;
+}
+
+void mutex_await(mutex *lock, contender *self)
+{
+    while (flag_await(&self->signal, WAIT_FOREVER) != GRANT) {
+        uint32_t unlocks = self->unlocks;
+        if (atomic_compare_exchange_strong(&self->signal.word, &(uint32_t){ALERT}, FLAG_LOW) &&
+            compete(lock, self, unlocks))
+            return;
+    }
+}
+
+void mutex_lock_contended(mutex *lock)
+{
+    contender self = {.since = clock_now()};
+    uintptr_t word = atomic_load(&lock->word), next;
+    do {
+        self.next = arrivals_in(word);
+        next = word & MUTEX_LOCKED ? (uintptr_t)&self | (word & FLAG_BITS) : word | MUTEX_LOCKED;
+    } while (!atomic_compare_exchange_weak(&lock->word, &word, next));
+    if (word & MUTEX_LOCKED)
+        mutex_await(lock, &self);
+}
