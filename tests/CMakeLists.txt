@@ -23,11 +23,13 @@ set(UPLAND_TEST_UPCRUN $<TARGET_FILE:upcrun> CACHE STRING
     "The launcher that the tests use; in a cross build, the build machine's own")
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 
-add_library(test_support STATIC support/ranks.c support/run.c support/scratch.c)
+add_library(test_support STATIC support/ranks.c support/run.c support/scratch.c
+                                support/threads.c)
 target_include_directories(test_support PUBLIC .)
 target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_compile_definitions(test_support PUBLIC _GNU_SOURCE
-  TEST_UPCRUN="${UPLAND_TEST_UPCRUN}" TEST_EMULATOR="${emulator}")
+  TEST_UPCRUN="${UPLAND_TEST_UPCRUN}" TEST_EMULATOR="${emulator}"
+  TEST_IS_PLAIN=$<NOT:$<BOOL:${disabled_labels}>>)
 target_link_libraries(test_support PUBLIC upland::upland ${CMOCKA_LIBRARY} Threads::Threads m)
 
 # upland_test(NAME [RANKS N...] [LABELS LABEL...])
@@ -60,8 +62,11 @@ function(upland_test name)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(thread)
 add_subdirectory(job)
 add_subdirectory(global)
+add_subdirectory(lazy)
 add_subdirectory(upcrun)
 add_subdirectory(examples)
 add_subdirectory(package)
+add_subdirectory(models)

@@ -91,6 +91,47 @@ TEST(a_thread_completes_its_queue_when_it_exits)
     assert_complete();
 }
 
+static upl_status enqueue_for_cell(void *context, void *result __attribute__((unused)))
+{
+    enqueue(context);
+    return UPL_OK;
+}
+
+static upl_status enqueue_for_table(upl_memo *table __attribute__((unused)),
+                                    size_t index __attribute__((unused)), void *result,
+                                    void *context)
+{
+    return enqueue_for_cell(context, result);
+}
+
+TEST(handing_work_to_another_thread_completes_the_queue)
+{
+    upl_monitor monitor = {0};
+    upl_semaphore semaphore = {0};
+    upl_monitor_lock(&monitor);
+    assert_completed_by(upl_monitor_wait_until(&monitor, 0));
+    upl_monitor_unlock(&monitor);
+    upl_monitor_lock(&monitor);
+    assert_completed_by(upl_monitor_unlock(&monitor));
+    assert_completed_by(upl_semaphore_post(&semaphore));
+
+    upl_spark spark;
+    assert_ok(upl_pool_set_size(1));
+    assert_completed_by(upl_spark_begin(&spark, enqueue_for_cell, NULL, NULL));
+    upl_spark_discard(&spark);
+
+    assert_ok(upl_demand(&(upl_cell){0}, enqueue_for_cell, NULL, NULL));
+    assert_complete();
+    for (upl_claim claim = UPL_CLAIM_EAGER; claim <= UPL_CLAIM_LAZY; claim++) {
+        upl_memo *table = NULL;
+        assert_ok(
+            upl_memo_create(1, enqueue_for_table, &(upl_memo_options){.claim = claim}, &table));
+        assert_ok(upl_memo_get(table, 0, NULL, 0));
+        assert_complete();
+        upl_memo_destroy(table);
+    }
+}
+
 static pthread_barrier_t rendezvous;
 
 static void *enqueue_and_idle(void *unused __attribute__((unused)))
@@ -195,6 +236,7 @@ int main(void)
         cmocka_unit_test(strict_accesses_and_bulk_transfers_complete_the_queue),
         cmocka_unit_test(locks_and_frees_complete_the_queue),
         cmocka_unit_test(a_thread_completes_its_queue_when_it_exits),
+        cmocka_unit_test(handing_work_to_another_thread_completes_the_queue),
         cmocka_unit_test(a_barrier_completes_the_queue_of_another_thread),
         cmocka_unit_test(barriers_that_race_with_a_queue_perform_each_operation_once),
         cmocka_unit_test(operations_keep_their_order),

@@ -1,0 +1,18 @@
+upland_test(single)
+upland_test(memo)
+upland_test(failure)
+upland_test(graphs)
+upland_test(depth)
+upland_test(spark)
+upland_test(misuse)
+
+# This test has its own build of src/lazy, with the hooks of race.h.
+upland_test(races)
+get_target_property(sources upland_internals SOURCES)
+list(FILTER sources INCLUDE REGEX "^lazy/")
+list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
+add_library(test_lazy_hooked OBJECT ${sources})
+set_target_properties(test_lazy_hooked PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_compile_definitions(test_lazy_hooked PUBLIC UPLAND_RACE_HOOKS)
+target_link_libraries(test_lazy_hooked PUBLIC upland_internals)
+target_link_libraries(test_lazy_races PRIVATE test_lazy_hooked upland_internals)

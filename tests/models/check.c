@@ -1,0 +1,46 @@
+/* Spin finds no fault in each model, and finds each one that is put in. */
+#include "support/run.h"
+#include "support/scratch.h"
+
+#include <string.h>
+
+/* Returns the verifier's report, which must be of a whole search or of an error. */
+static const char *verify(const char *model, const char *macros)
+{
+    outcome result = run_shell("cp '" TEST_MODELS "/%s' . && spin %s -a %s && "
+                               "gcc -w -DSAFETY -o pan pan.c && ./pan -m100000 -w20",
+                               model, macros, model);
+    assert_int_equal(result.status, 0);
+    assert_null(strstr(result.out, "too small"));
+    return result.out;
+}
+
+TEST(claiming_waiting_and_waking)
+{
+    assert_mentions(verify("cell.pml", ""), "errors: 0");
+    assert_mentions(verify("cell.pml", "-DLAZY"), "errors: 0");
+    assert_mentions(verify("cell.pml", "-DBROKEN_CLAIM_BY_STORE"), "errors: 1",
+                    "assertion violated (runs==1)");
+    assert_mentions(verify("cell.pml", "-DBROKEN_MARK_OUTSIDE_LOCK"), "errors: 1",
+                    "invalid end state (at");
+    assert_mentions(verify("cell.pml", "-DLAZY -DBROKEN_COMMIT_BY_STORE"), "errors: 1");
+}
+
+TEST(the_monitor)
+{
+    assert_mentions(verify("monitor.pml", ""), "errors: 0");
+    assert_mentions(verify("monitor.pml", "-DBROKEN_UNLOCK_BY_STORE"), "errors: 1",
+                    "invalid end state (at");
+    assert_mentions(verify("monitor.pml", "-DBROKEN_UNLOCK_BEFORE_JOINING"), "errors: 1",
+                    "invalid end state (at");
+    assert_mentions(verify("monitor.pml", "-DBROKEN_NOTIFY_THE_TIMED_OUT"), "errors: 1");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(claiming_waiting_and_waking),
+        cmocka_unit_test(the_monitor),
+    };
+    return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
+}

@@ -1,0 +1,5 @@
+upland_test(life)
+upland_test(adoption)
+upland_test(semaphore)
+upland_test(monitor)
+upland_test(misuse)
