@@ -91,6 +91,16 @@ process_output process_run(const char *command)
     return process_finish(&process, 0);
 }
 
+double process_number(const char *command)
+{
+    process_output output = process_run(command);
+    char *end;
+    double number = strtod(output.text, &end);
+    if (end == output.text)
+        errx(1, "'%s' printed no number, but: %s", command, output.text);
+    return number;
+}
+
 double process_seconds(const char *command)
 {
     uint64_t start = clock_now();

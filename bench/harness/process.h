@@ -39,6 +39,9 @@ process_output process_run(const char *command);
 /* The same, and returns the time from its start to its end. */
 double process_seconds(const char *command);
 
+/* The same, and returns the number that it printed. */
+double process_number(const char *command);
+
 /* Fails in two minutes, blaming `name`, unless called again before. */
 void process_set_deadline(const char *name);
 

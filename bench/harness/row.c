@@ -10,13 +10,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { NAME_WIDTH = 32 };
 enum { ROUNDS = 15 }; /* odd, so that a median is a sample */
 
 /* Long enough to hide the cost of starting a sample, short enough that a round sees one machine. */
 static const double sample_seconds = 0.03;
 
 const bench_unit nanoseconds = {"ns", 1e-9}, microseconds = {"us", 1e-6},
-                 milliseconds = {"ms", 1e-3}, megabytes = {"MB", 1e6};
+                 milliseconds = {"ms", 1e-3}, bytes = {"B", 1}, megabytes = {"MB", 1e6},
+                 percent = {"%", 0.01};
 
 typedef struct series {
     uint64_t repetitions; /* in a worker's sample */
@@ -41,6 +43,14 @@ static double median_ratio(const series *above, const series *below)
     for (int round = 0; round < ROUNDS; round++)
         ratios.samples[round] = above->samples[round] / below->samples[round];
     return median(ratios);
+}
+
+static double median_difference(const series *from, const series *taken)
+{
+    series differences = {0};
+    for (int round = 0; round < ROUNDS; round++)
+        differences.samples[round] = from->samples[round] - taken->samples[round];
+    return median(differences);
 }
 
 static double take_sample(const bench_contender *who, uint64_t repetitions)
@@ -71,26 +81,36 @@ static void print_value(const series *measured, const bench_unit *unit)
     printf(" %7.*f %-2s", value < 10 ? 2 : value < 100, value, unit->symbol);
 }
 
+static void print_verdict(const char *target, bool met)
+{
+    printf("%-13s %s\n", target, met ? "met" : "short");
+}
+
 static void print_line(const bench_row *row, const series *measured, int index)
 {
     const bench_contender *peer = &row->contenders[index];
     const series *ours = &measured[0], *theirs = &measured[index];
-    bool within = peer->relation == BENCH_WITHIN;
-    double ratio = within ? median_ratio(ours, theirs) : median_ratio(theirs, ours);
-
-    printf("%-27s", row->name);
+    printf("%-*s", NAME_WIDTH, row->name);
     print_value(ours, row->unit);
     printf("  %-10s", peer->name);
     print_value(theirs, row->unit);
-    printf(" %7.2fx  ", ratio);
-    if (peer->relation == BENCH_NO_TARGET) {
-        puts("faster, no target");
+
+    char target[32];
+    if (peer->relation == BENCH_NEAR) {
+        double excess = median_difference(ours, theirs) / row->unit->size;
+        printf(" %+5.2f %-2s  ", excess, row->unit->symbol);
+        snprintf(target, sizeof target, "within %g %s", peer->bound, row->unit->symbol);
+        print_verdict(target, excess <= peer->bound);
         return;
     }
-    char target[32];
+    bool within = peer->relation == BENCH_WITHIN;
+    double ratio = within ? median_ratio(ours, theirs) : median_ratio(theirs, ours);
+    printf(" %7.2fx  ", ratio);
     snprintf(target, sizeof target, within ? "within %gx" : "%gx faster", peer->bound);
-    bool met = within ? ratio <= peer->bound : ratio >= peer->bound;
-    printf("%-13s %s\n", target, met ? "met" : "short");
+    if (peer->relation == BENCH_NO_TARGET)
+        puts("faster, no target");
+    else
+        print_verdict(target, within ? ratio <= peer->bound : ratio >= peer->bound);
 }
 
 static void row_run(const bench_row *row)
@@ -138,7 +158,8 @@ void group_run(const bench_group *group, const char *filter)
             continue;
         if (rows++ == 0) {
             printf("%s: medians of %d interleaved rounds on 2 cores\n", group->name, ROUNDS);
-            printf("%-27s %10s  %-21s %8s  %s\n", "work", "Upland", "peer", "ratio", "target");
+            printf("%-*s %10s  %-21s %8s  %s\n", NAME_WIDTH, "work", "Upland", "peer", "ratio",
+                   "target");
         }
         row_run(row);
         stop_finished_workers(row, filter);

@@ -17,11 +17,12 @@ typedef struct bench_unit {
     double size; /* in the unit of the samples, such as seconds or bytes */
 } bench_unit;
 
-extern const bench_unit nanoseconds, microseconds, milliseconds, megabytes;
+extern const bench_unit nanoseconds, microseconds, milliseconds, bytes, megabytes, percent;
 
 typedef enum bench_relation {
     BENCH_NO_TARGET,
     BENCH_WITHIN, /* Upland / peer <= bound */
+    BENCH_NEAR,   /* Upland - peer <= bound, in the row's unit */
     BENCH_FASTER  /* peer / Upland >= bound */
 } bench_relation;
 
@@ -46,6 +47,7 @@ typedef struct bench_contender {
 #define LIMIT(value) .constant = (value), WITHIN(1)
 
 #define WITHIN(times) .relation = BENCH_WITHIN, .bound = (times)
+#define NEAR(units) .relation = BENCH_NEAR, .bound = (units)
 #define FASTER(times) .relation = BENCH_FASTER, .bound = (times)
 #define NO_TARGET .relation = BENCH_NO_TARGET
 
