@@ -24,12 +24,10 @@ enum {
     /* An alerted contender's gaps between looks at a busy lock. The first outlasts the stall that a
      * look causes the holder. After the longest it sleeps for a while. */
     FIRST_GAP_NS = 250,
+    TELLING_GAP_NS = 1000, /* long enough to show how often the holder unlocks */
     LONGEST_GAP_NS = 8000,
     NAP_NS = 50 * 1000,
     READY_NS = 200 * 1000, /* it stays awake this near to its grant, which would wait for it */
-
-    /* Sharing the lock pays if the holder takes it less often than this. */
-    SHARING_NS = 50
 };
 
 static contender *arrivals_in(uintptr_t word)
@@ -146,9 +144,20 @@ static attempt take_or_stand_down(mutex *lock, contender *self)
     return ACQUIRED;
 }
 
-/* Taking the lock from a thread that keeps retaking it would only move its cache lines back and
- * forth, so this waits for a gap with few unlocks in it, or for a grant. Returns whether it took
- * the lock; if not, the next thing to happen is a signal. */
+/* Watches the lock for a while. Taking it from a thread that retakes it faster than its cache line
+ * can travel would only slow both. That time differs fivefold among pairs of cores, so it is
+ * measured: it is what the second look takes. */
+static bool stays_calm(const mutex *lock, uint64_t gap)
+{
+    uint32_t before = unlocks_of(lock);
+    wait_spin(gap);
+    uint64_t start = clock_now();
+    uint32_t unlocks = unlocks_of(lock) - before;
+    return unlocks == 0 || (gap >= TELLING_GAP_NS && unlocks * (clock_now() - start) < gap);
+}
+
+/* Waits for the lock to be calm, or for a grant. Returns whether it took the lock; if not, the next
+ * thing to happen is a signal. */
 static bool compete(mutex *lock, contender *self, uint32_t unlocks)
 {
     bool free_now = !(atomic_load(&lock->word) & MUTEX_LOCKED);
@@ -161,11 +170,7 @@ static bool compete(mutex *lock, contender *self, uint32_t unlocks)
             gap = FIRST_GAP_NS;
             continue;
         }
-        if (gap > 0) {
-            unlocks = unlocks_of(lock);
-            wait_spin(gap);
-        }
-        bool is_calm = unlocks_of(lock) - unlocks <= gap / SHARING_NS;
+        bool is_calm = gap == 0 || stays_calm(lock, gap);
         attempt outcome = is_calm ? take_or_stand_down(lock, self) : CHANGED;
         if (outcome != CHANGED)
             return outcome == ACQUIRED;
