@@ -47,7 +47,7 @@ static void lead(int ranks, serve_function *answer)
     for (char line[256]; fgets(line, sizeof line, stdin);) {
         for (int rank = 1; rank < ranks; rank++)
             fputs(line, relays[rank]);
-        printf("%.9f\n", answer_line(line, answer));
+        printf("%.9g\n", answer_line(line, answer));
         fflush(stdout);
     }
     for (int rank = 1; rank < ranks; rank++)
