@@ -25,7 +25,8 @@ UPL_IMPL_BEGIN
 
 typedef struct upl_memo upl_memo;
 
-/* As upl_cell_function. `result` is aligned for any type of its size, up to 64 bytes. */
+/* As upl_cell_function. `result` is aligned for any type of its size, up to 64 bytes.
+ * `key` is the table's copy, aligned for any basic type, with a zero byte after it. */
 typedef upl_status upl_dense_function(upl_memo *table, size_t index, void *result, void *context);
 typedef upl_status upl_hashed_function(upl_memo *table, const void *key, size_t key_size,
                                        void *result, void *context);

@@ -2,8 +2,9 @@
  *
  * A zeroed one is unlocked, and needs no destroying. It may be freed once it is unlocked and nobody
  * waits. A running thread may take the lock ahead of waiters, which is fast; but a waiter that has
- * waited a millisecond gets it next. Unlocking, waiting or notifying without holding the lock ends
- * the job, as does locking it again unless it is recursive.
+ * waited a millisecond gets it next (or, while unlocks come within 150 ns of one another, within 64
+ * of them). Unlocking, waiting or notifying without holding the lock ends the job, as does locking
+ * it again unless it is recursive.
  *
  *     static upl_monitor inbox;
  *

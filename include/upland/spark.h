@@ -99,7 +99,9 @@ UPL_IMPL_HELPER bool upl_impl_spark_pop(const upl_spark *spark)
     return true;
 }
 
-/* Offers `function(context, result)` to the pool. It runs at most once, on any thread. */
+/* Offers `function(context, result)` to the pool. It runs at most once, on any thread. It must
+ * return the status of a demand that failed, and cannot count on upl_pause to show a table's
+ * cancellation. */
 UPL_IMPL_INLINE void upl_spark_begin(upl_spark *spark, upl_cell_function *function, void *context,
                                      void *result)
 {

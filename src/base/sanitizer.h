@@ -8,6 +8,11 @@
 #pragma GCC visibility push(default)
 __attribute__((weak, cold)) void __tsan_acquire(const volatile void *address);
 __attribute__((weak, cold)) void __tsan_release(const volatile void *address);
+/* AddressSanitizer's, for a change of stack. */
+__attribute__((weak)) void __sanitizer_start_switch_fiber(void **saved, const void *low,
+                                                          size_t size);
+__attribute__((weak)) void __sanitizer_finish_switch_fiber(void *saved, const void **old_low,
+                                                           size_t *old_size);
 #pragma GCC visibility pop
 
 #ifdef UPL_IMPL_THREAD_SANITIZER

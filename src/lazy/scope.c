@@ -39,6 +39,7 @@ void upl_impl_spark_begin(upl_spark *spark)
     evaluator *self = evaluator_current();
     pending_complete();
     if (self->scoped.top < UPL_IMPL_SPARKS) {
+        sanitizer_release(&self->scoped.top);
         upl_impl_spark_push(&self->scoped, self->scoped.top, spark);
     } else {
         spark->upl_impl_slot = SLOT_OVERFLOWED;

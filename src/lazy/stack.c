@@ -14,7 +14,7 @@
 #define RESERVE (256 * KIB)   /* what each function can count on */
 
 /* Calls task(context) with the stack pointer at `top`. It is an ordinary call in every other way,
- * so debuggers and shadow stacks follow it; swapcontext would also cost two system calls. */
+ * so unwinders and shadow stacks follow it; swapcontext would also cost two system calls. */
 failure stack_call(void *context, stack_task *task, char *top);
 
 __asm__(".pushsection .text\n"
@@ -68,17 +68,55 @@ void stack_release(evaluator *self)
     self->spare_segment = NULL;
 }
 
-static char *take_segment(evaluator *self)
+static char *map_segment(void)
 {
-    char *segment = self->spare_segment;
-    self->spare_segment = NULL;
-    if (segment || headroom() < 2 * SEGMENT_SIZE)
-        return segment;
-    segment = mmap(NULL, SEGMENT_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *segment =
+        mmap(NULL, SEGMENT_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (segment == MAP_FAILED)
         return NULL;
     mprotect(segment, GUARD_SIZE, PROT_NONE);
     return segment;
+}
+
+static failure refuse_for_memory(void)
+{
+    return failure_record(
+        status_fail(UPL_ERR_MEMORY,
+                    "no memory for more stack, with demands of lazy values nested %" PRIu32
+                    " deep; demand the deep ones first, or use tail demands",
+                    evaluator_of_thread->top->depth));
+}
+
+typedef struct visit {
+    stack_task *task;
+    void *context;
+    bool is_first; /* to this segment, so its pages are yet to be found */
+} visit;
+
+/* Memory is checked from the new segment, since the old stack may be too small to read files. */
+__attribute__((no_sanitize_address)) static failure on_segment(void *context)
+{
+    const visit *self = context;
+    const void *old_low = NULL;
+    size_t old_size = 0;
+    if (__sanitizer_finish_switch_fiber)
+        __sanitizer_finish_switch_fiber(NULL, &old_low, &old_size);
+    failure outcome = self->is_first && headroom() < 2 * SEGMENT_SIZE ? refuse_for_memory()
+                                                                      : self->task(self->context);
+    if (__sanitizer_start_switch_fiber)
+        __sanitizer_start_switch_fiber(NULL, old_low, old_size);
+    return outcome;
+}
+
+static failure call_on(char *segment, visit *planned)
+{
+    void *saved = NULL;
+    if (__sanitizer_start_switch_fiber)
+        __sanitizer_start_switch_fiber(&saved, segment, SEGMENT_SIZE);
+    failure outcome = stack_call(planned, on_segment, segment + SEGMENT_SIZE);
+    if (__sanitizer_finish_switch_fiber)
+        __sanitizer_finish_switch_fiber(saved, NULL, NULL);
+    return outcome;
 }
 
 failure stack_extend(evaluator *self, stack_task *task, void *context)
@@ -90,17 +128,15 @@ failure stack_extend(evaluator *self, stack_task *task, void *context)
                                           " deep; demand the deep ones "
                                           "first, use tail demands, or raise UPLAND_LAZY_DEPTH",
                                           self->depth_limit));
-    char *segment = take_segment(self);
+    visit planned = {task, context, !self->spare_segment};
+    char *segment = planned.is_first ? map_segment() : self->spare_segment;
     if (!segment)
-        return failure_record(
-            status_fail(UPL_ERR_MEMORY,
-                        "no memory for more stack, with demands of lazy values nested %" PRIu32
-                        " deep; demand the deep ones first, or use tail demands",
-                        self->top->depth));
+        return refuse_for_memory();
+    self->spare_segment = NULL;
 
     uintptr_t outer_limit = self->stack_limit;
     self->stack_limit = (uintptr_t)segment + GUARD_SIZE + RESERVE;
-    failure outcome = stack_call(context, task, segment + SEGMENT_SIZE);
+    failure outcome = call_on(segment, &planned);
     self->stack_limit = outer_limit;
 
     /* Keeping one spares a function at a segment's edge from mapping one for each demand. */

@@ -19,7 +19,7 @@ enum {
 
     /* Reading the clock costs more than unlocking, so while unlocks come fast, most skip it. */
     LOOK_STRIDE = 64,
-    FAST_STRIDE_NS = 10 * 1000,
+    FAST_UNLOCK_NS = 150,
 
     /* An alerted contender's gaps between looks at a busy lock. The first outlasts the stall that a
      * look causes the holder. After the longest it sleeps for a while. */
@@ -73,9 +73,11 @@ static bool first_is_overdue(mutex *lock, bool alerted)
 {
     uint32_t unlocks = unlocks_of(lock);
     uint64_t now = clock_now();
-    lock->next_look =
-        unlocks + (alerted && now - lock->last_look < FAST_STRIDE_NS ? LOOK_STRIDE : 1);
-    lock->last_look = now;
+    bool are_fast =
+        ((uint32_t)now - lock->last_reading) / FAST_UNLOCK_NS < unlocks - lock->last_look;
+    lock->next_look = unlocks + (alerted && are_fast ? LOOK_STRIDE : 1);
+    lock->last_look = unlocks;
+    lock->last_reading = (uint32_t)now;
     return now - lock->queue.first->since >= PATIENCE_NS;
 }
 

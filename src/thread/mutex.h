@@ -40,7 +40,8 @@ typedef struct mutex {
     contender_queue queue;    /* guarded by the lock */
     _Atomic uint32_t unlocks; /* counts those that found contenders; only the holder writes it */
     uint32_t next_look;       /* guarded: the count at which to read the clock again */
-    uint64_t last_look;       /* guarded: when it was read */
+    uint32_t last_look;       /* guarded: the count when it was read */
+    uint32_t last_reading;    /* guarded: the low half of what it read */
 } mutex;
 
 static inline bool mutex_try_lock(mutex *lock)

@@ -16,7 +16,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-enum { KERNEL_NAME_SIZE = 16 };
+enum {
+    KERNEL_NAME_SIZE = 16,
+    SMALLEST_STACK = 64 * 1024 /* Upland's own calls may take half */
+};
 
 struct upl_thread {
     /* Only rises. The thread makes it INITIALISED and FINISHED, its starter RUNNABLE. */
@@ -185,8 +188,8 @@ static int launch(upl_thread *thread, size_t stack_size)
         return error;
     size_t whole_pages = round_up(smaller(stack_size, PTRDIFF_MAX), (uint64_t)getpagesize());
     if (stack_size > 0)
-        error =
-            pthread_attr_setstacksize(&attributes, larger(whole_pages, (size_t)PTHREAD_STACK_MIN));
+        error = pthread_attr_setstacksize(
+            &attributes, larger(whole_pages, larger(SMALLEST_STACK, (size_t)PTHREAD_STACK_MIN)));
     if (error == 0)
         error = pthread_create(&thread->handle, &attributes, live, thread);
     pthread_attr_destroy(&attributes);

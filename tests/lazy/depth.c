@@ -1,6 +1,7 @@
 /* Deep chains of demands, and their limits. */
 #include "lazy/tables.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,13 +17,14 @@ DENSE(chain)
     return index == 0 ? give(result, 0) : give_successor(table, index - 1, result);
 }
 
-static void check_chain(UNUSED void *data)
+static void *check_chain(UNUSED void *data)
 {
     FOR_EACH_CLAIM (claim) {
         upl_memo *table = new_table(DEEP + 1, chain, claim);
         assert_int_equal(value_of(table, DEEP), DEEP);
         upl_memo_destroy(table);
     }
+    return NULL;
 }
 
 TEST(a_million_deep_on_the_main_stack)
@@ -30,12 +32,14 @@ TEST(a_million_deep_on_the_main_stack)
     check_chain(NULL);
 }
 
-TEST(a_million_deep_on_a_small_stack)
+TEST(a_million_deep_on_the_smallest_stack)
 {
-    upl_thread *thread = NULL;
-    assert_ok(upl_thread_create("small", 32 << 10, check_chain, &thread));
-    assert_ok(upl_thread_start(thread, NULL));
-    upl_thread_destroy(thread);
+    pthread_attr_t smallest;
+    pthread_t thread;
+    pthread_attr_init(&smallest);
+    assert_int_equal(pthread_attr_setstacksize(&smallest, (size_t)PTHREAD_STACK_MIN), 0);
+    assert_int_equal(pthread_create(&thread, &smallest, check_chain, NULL), 0);
+    pthread_join(thread, NULL);
 }
 
 static upl_status nest(void *levels, void *result)
@@ -136,7 +140,7 @@ int main(int argc, char **argv)
 
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_million_deep_on_the_main_stack),
-        cmocka_unit_test(a_million_deep_on_a_small_stack),
+        cmocka_unit_test(a_million_deep_on_the_smallest_stack),
         cmocka_unit_test(single_cells_nest_as_deeply),
         cmocka_unit_test(each_function_has_room_for_200_kib),
         cmocka_unit_test(many_entries_and_stack_growth_are_pauses),

@@ -90,15 +90,17 @@ static upl_status negate(void *input, void *result)
     return UPL_OK;
 }
 
-static void use_a_stolen_spark(void)
+static void *use_a_stolen_spark(void *unused)
 {
     static int input, output;
     upl_spark spark;
     input = 5;
+    __atomic_store_n(&was_stolen, false, __ATOMIC_RELAXED);
     upl_spark_begin(&spark, negate, &input, &output);
     while (!__atomic_load_n(&was_stolen, __ATOMIC_RELAXED))
         sched_yield();
     require(upl_spark_demand(&spark) == UPL_OK && output == -5);
+    return unused;
 }
 
 int main(int argc, char **argv)
@@ -125,7 +127,10 @@ int main(int argc, char **argv)
     pthread_join(foreign, NULL);
     require(by_monitor == CREW * ROUNDS && by_semaphore == CREW * ROUNDS);
 
-    use_a_stolen_spark();
+    /* A thread's first spark takes another path than its later ones. */
+    require(pthread_create(&foreign, NULL, use_a_stolen_spark, NULL) == 0);
+    pthread_join(foreign, NULL);
+    use_a_stolen_spark(NULL);
     upl_memo_destroy(hashed);
     upl_memo_destroy(lazy);
     upl_memo_destroy(dense);
