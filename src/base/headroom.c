@@ -2,11 +2,13 @@
 
 #include "base/numbers.h"
 
-#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Less than PATH_MAX, so that a thread with the smallest stack can call this. */
+enum { LONGEST_PATH = 1024 };
 
 /* A cgroup version's names. */
 typedef struct hierarchy {
@@ -28,7 +30,7 @@ static const hierarchy hierarchies[] = {
 
 static FILE *open_in(const char *folder, const char *name)
 {
-    char path[PATH_MAX];
+    char path[LONGEST_PATH];
     bool fits = (size_t)snprintf(path, sizeof path, "%s/%s", folder, name) < sizeof path;
     return fits ? fopen(path, "re") : NULL;
 }
@@ -70,7 +72,7 @@ static uint64_t room_in_ancestry(const hierarchy *names, const char *cgroups, ch
     uint64_t room = UINT64_MAX;
     for (char *end = path + strcspn(path, "\n"); end; end = strrchr(path, '/')) {
         *end = '\0';
-        char folder[PATH_MAX];
+        char folder[LONGEST_PATH];
         if ((size_t)snprintf(folder, sizeof folder, "%s%s%s", cgroups, names->mount, path) <
             sizeof folder)
             room = smaller(room, room_in_cgroup(names, folder));
@@ -85,7 +87,7 @@ uint64_t headroom_under(const char *proc, const char *cgroups)
     if (!memberships)
         return room;
 
-    char line[PATH_MAX];
+    char line[LONGEST_PATH];
     while (fgets(line, sizeof line, memberships)) {
         char *after_id = line + strcspn(line, ":");
         for (const hierarchy *h = hierarchies; h < hierarchies + COUNT_OF(hierarchies); h++) {
