@@ -6,6 +6,7 @@ list(JOIN version_numbers . version)
 project(upland VERSION ${version} DESCRIPTION "A parallel runtime for C" LANGUAGES C)
 
 option(UPLAND_UPCRUN "Build the launcher, which needs hwloc" ON)
+option(UPLAND_NETWORK "Run across hosts, if the headers of UCX and PMIx are found" ON)
 option(UPLAND_EXAMPLES "Build the examples, which need zlib and htslib's kseq.h" OFF)
 option(UPLAND_TESTS "Build the tests, which need cmocka and the examples" OFF)
 option(UPLAND_BENCH "Build the benchmarks, which need the peers and the examples" OFF)

@@ -1,19 +1,21 @@
 /* align: the edit distance of two sequences, by a memo table of tiles.
  *
  *     cc -O2 align.c -o align $(pkg-config --cflags --libs upland zlib)
- *     ./align a.fa b.fa.gz
+ *     ./align a.fa b.fa.gz                    on this host's cores
+ *     upcrun -N 4 ./align a.fa b.fa.gz        on four hosts
  *
  * Entry (i, j) of a matrix is the distance between the first i letters of A and the first j of B.
  * It follows from the entries above, to the left, and diagonally between. A lazy cell for each
  * entry would cost more than the entry, so a cell stands for a tile of them. Its function demands
- * the tiles above and to the left, and keeps only its own edges. Nothing here says which thread
- * does what. */
+ * the tiles above and to the left, and keeps only its own edges. Nothing here says who does what.
+ */
 #define _GNU_SOURCE
 
 #include <upland/upland.h>
 
 #include <ctype.h>
 #include <err.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -95,20 +97,26 @@ static uint32_t distance(sequence a, sequence b)
     size_t count = (size_t)m.rows * m.columns;
     upl_memo *tiles;
     upl_memo_options options = {.result_size = sizeof(edges), .context = &m, .name = "tiles"};
-    if (upl_memo_create(count, compute_tile, &options, &tiles) != UPL_OK)
-        errx(1, "sequences of %" PRIu32 " and %" PRIu32 " letters are too long: %s", a.length,
-             b.length, upl_error_message());
+    if ((upl_ranks() > 1 ? upl_memo_create_all : upl_memo_create)(count, compute_tile, &options,
+                                                                  &tiles) != UPL_OK)
+        upl_abort(1, "sequences of %" PRIu32 " and %" PRIu32 " letters are too long: %s", a.length,
+                  b.length, upl_error_message());
 
-    /* Demanding the last tile works through the columns. Meanwhile the pool takes whole rows. */
-    for (size_t row = 1; row < m.rows; row++)
+    /* A row's last tile needs the whole row. The pool takes this rank's share of the rows, from the
+     * top. So does this thread in a job; alone, it works through the columns, by demanding the last
+     * tile. */
+    size_t first = (size_t)upl_rank() + 1, step = (size_t)upl_ranks();
+    for (size_t row = first; row <= m.rows; row += step)
         upl_memo_spark(tiles, row * m.columns - 1);
     edges last;
+    for (size_t row = first; step > 1 && row <= m.rows; row += step)
+        upl_check(upl_memo_get(tiles, row * m.columns - 1, &last, sizeof last));
     upl_check(upl_memo_get(tiles, count - 1, &last, sizeof last));
     upl_memo_destroy(tiles);
     return last.bottom[(b.length - 1) % TILE + 1];
 }
 
-/* ---- 2. Input ---- */
+/* ---- 2. Input, on rank 0 ---- */
 
 /* zlib reads plain files too. kseq skips the empty lines that carriage returns become. */
 static int read_text(gzFile file, char *text, int size)
@@ -116,7 +124,7 @@ static int read_text(gzFile file, char *text, int size)
     int count = gzread(file, text, (unsigned)size), error;
     const char *reason = gzerror(file, &error);
     if (error != Z_OK) /* the reason starts with the path */
-        errx(1, "%s%s", reason, error == Z_BUF_ERROR ? "; the file is truncated" : "");
+        upl_abort(1, "%s%s", reason, error == Z_BUF_ERROR ? "; the file is truncated" : "");
     for (char *at = text; (at = memchr(at, '\r', (size_t)(text + count - at)));)
         *at = '\n';
     return count;
@@ -146,8 +154,8 @@ static sequence take_letters(const char *path, kstring_t *text)
         if (isalpha(letter) || (letter && strchr("-.*", letter)))
             taken.letters[taken.length++] = (char)toupper(letter);
         else if (!isblank(letter))
-            errx(1, "%s is not FASTA or FASTQ: it has '%c' (0x%02x) among its bases", path,
-                 isprint(letter) ? letter : '?', letter);
+            upl_abort(1, "%s is not FASTA or FASTQ: it has '%c' (0x%02x) among its bases", path,
+                      isprint(letter) ? letter : '?', letter);
     }
     text->s = NULL;
     return taken;
@@ -158,18 +166,18 @@ static sequence read_sequence(const char *path)
 {
     gzFile file = strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rb");
     if (!file)
-        err(1, "%s", path);
+        upl_abort(1, "%s: %s", path, strerror(errno));
     kseq_t *record = kseq_init(file);
     int mark = record->last_char = next_mark(record);
     if (mark != '>' && mark != '@')
-        errx(1, "%s is not FASTA or FASTQ: it %s", path,
-             mark < 0 ? "is empty" : "does not start with > or @");
+        upl_abort(1, "%s is not FASTA or FASTQ: it %s", path,
+                  mark < 0 ? "is empty" : "does not start with > or @");
     int length = kseq_read(record);
     if (record->seq.l > INT32_MAX)
-        errx(1, "%s has over 2^31 bases", path);
+        upl_abort(1, "%s has over 2^31 bases", path);
     if (length < 0 || (record->last_char == 0) != (mark == '@'))
-        errx(1, "%s is truncated, or not FASTA or FASTQ: its record %s", path,
-             mark == '@' ? "lacks one quality for each base" : "is malformed");
+        upl_abort(1, "%s is truncated, or not FASTA or FASTQ: its record %s", path,
+                  mark == '@' ? "lacks one quality for each base" : "is malformed");
 
     sequence first = take_letters(path, &record->seq);
     if (next_mark(record) >= 0)
@@ -180,17 +188,38 @@ static sequence read_sequence(const char *path)
     return first;
 }
 
+/* ---- 3. The program ---- */
+
+/* Collective: every rank gets a copy of the file's sequence. */
+static sequence load(const char *path)
+{
+    sequence own = upl_rank() == 0 ? read_sequence(path) : (sequence){0};
+    upl_ptr letters;
+    upl_broadcast(&own.length, sizeof own.length, 0);
+    upl_check(upl_alloc_all(own.length, (upl_layout){1, 0}, &letters));
+    if (upl_rank() == 0)
+        upl_put(letters, own.letters, own.length);
+    else if (!(own.letters = malloc((size_t)own.length + 1)))
+        upl_abort(1, "no memory for the sequence of %s", path);
+    upl_barrier();
+    upl_get(own.letters, letters, own.length);
+    upl_free_all(letters);
+    return own;
+}
+
 int main(int argc, char **argv)
 {
+    upl_check(upl_init());
     const char *usage = "usage: align A.fa B.fa  (FASTA or FASTQ, plain or gzip; - is stdin)";
     if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
-        return puts(usage) < 0;
+        return upl_rank() == 0 && puts(usage) < 0;
     if (argc != 3)
-        errx(2, "%s", usage);
+        upl_abort(2, "%s", usage);
 
-    sequence a = read_sequence(argv[1]), b = read_sequence(argv[2]);
-    if (printf("distance %" PRIu32 "\n", distance(a, b)) < 0 || fflush(stdout) != 0)
-        err(1, "cannot write the result");
+    sequence a = load(argv[1]), b = load(argv[2]);
+    uint32_t found = distance(a, b);
+    if (upl_rank() == 0 && (printf("distance %" PRIu32 "\n", found) < 0 || fflush(stdout) != 0))
+        upl_abort(1, "cannot write the result: %s", strerror(errno));
     free(a.letters);
     free(b.letters);
     return 0;

@@ -37,15 +37,22 @@ typedef struct slot {
 /* Slots are dealt to the ranks in blocks, so a probe's next slot is nearly always close by. */
 static const upl_layout slot_layout = {sizeof(slot), 4096};
 
+/* A key on its way into the table. */
+typedef struct item {
+    slot entry;
+    uint64_t probes; /* how many slots it has found taken by others */
+} item;
+
+enum { BATCH = 4096 };
+
 typedef struct table {
     upl_ptr slots;
     unsigned bits;          /* there are 2^bits slots */
     upl_domain_u64 atomics; /* every access between two barriers goes through it */
     uint64_t claimed;       /* how many slots this rank was the first to use */
+    item waiting[BATCH];
+    size_t waiting_count;
 } table;
-
-/* The most that table_add takes at once. */
-enum { BATCH = 4096 };
 
 static uint64_t home_of(const table *t, uint64_t key)
 {
@@ -54,43 +61,55 @@ static uint64_t home_of(const table *t, uint64_t key)
     return (hash ^ hash >> 32) * odd >> (64 - t->bits);
 }
 
-/* Where a key's search is after `probes` slots that were taken by others. */
-static inline upl_ptr slot_for(const table *t, uint64_t key, uint64_t probes)
+static inline upl_ptr slot_for(const table *t, const item *it)
 {
-    uint64_t index = (home_of(t, key) + probes) & ((UINT64_C(1) << t->bits) - 1);
+    uint64_t index = (home_of(t, it->entry.key) + it->probes) & ((UINT64_C(1) << t->bits) - 1);
     return upl_ptr_add(t->slots, (ptrdiff_t)index, slot_layout);
 }
 
-/* Merges each item into its key's slot, and uses up the items.
+/* Tries one slot for each waiting item. Those that find another key there wait on.
  *
  * A compare-and-swap from 0 to the key either claims a slot or says whose it is. One at a time,
- * each would wait for a cache miss. So start a whole batch without blocking, and wait once. */
-static void table_add(table *t, slot *items, size_t count)
+ * each would wait for a cache miss or a message. So start a whole batch without blocking, and wait
+ * once. */
+static void table_probe(table *t)
 {
     static uint64_t found[BATCH];
-    for (uint64_t probes = 0; count > 0; probes++) {
-        for (size_t i = 0; i < count; i++) {
-            upl_ptr key = slot_for(t, items[i].key, probes);
-            upl_atomic_cswap_nbi(t->atomics, key, 0, items[i].key, &found[i], UPL_RELAXED);
-        }
-        upl_sync_all();
-
-        size_t unplaced = 0;
-        for (size_t i = 0; i < count; i++) {
-            if (found[i] != 0 && found[i] != items[i].key) {
-                items[unplaced++] = items[i];
-                continue;
-            }
-            t->claimed += found[i] == 0;
-            uint64_t repeats = items[i].repeats + (found[i] != 0);
-            if (repeats > 0) {
-                upl_ptr place = slot_for(t, items[i].key, probes);
-                upl_ptr tally = upl_ptr_add_bytes(place, offsetof(slot, repeats));
-                upl_atomic_add(t->atomics, tally, repeats, UPL_RELAXED);
-            }
-        }
-        count = unplaced;
+    size_t count = t->waiting_count, unplaced = 0;
+    for (size_t i = 0; i < count; i++) {
+        const item *it = &t->waiting[i];
+        upl_atomic_cswap_nbi(t->atomics, slot_for(t, it), 0, it->entry.key, &found[i], UPL_RELAXED);
     }
+    upl_sync_all();
+
+    for (size_t i = 0; i < count; i++) {
+        const item *it = &t->waiting[i];
+        if (found[i] != 0 && found[i] != it->entry.key) {
+            t->waiting[unplaced++] = (item){it->entry, it->probes + 1};
+            continue;
+        }
+        t->claimed += found[i] == 0;
+        uint64_t repeats = it->entry.repeats + (found[i] != 0);
+        if (repeats > 0) {
+            upl_ptr tally = upl_ptr_add_bytes(slot_for(t, it), offsetof(slot, repeats));
+            upl_atomic_add(t->atomics, tally, repeats, UPL_RELAXED);
+        }
+    }
+    t->waiting_count = unplaced;
+}
+
+/* Merges the entry into its key's slot, by the next table_flush. */
+static inline void table_add(table *t, slot entry)
+{
+    t->waiting[t->waiting_count++] = (item){entry, 0};
+    while (t->waiting_count == BATCH)
+        table_probe(t);
+}
+
+static void table_flush(table *t)
+{
+    while (t->waiting_count > 0)
+        table_probe(t);
 }
 
 /* This rank's own slots, as a plain C array. */
@@ -105,26 +124,23 @@ static const slot *own_slots(const table *t, size_t *count)
 static void table_reserve(table *t, uint64_t more)
 {
     uint64_t needed = upl_reduce_u64(t->claimed, UPL_ADD) + more; /* also a barrier */
-    table grown = {.bits = t->bits, .atomics = t->atomics};
-    while ((UINT64_C(1) << grown.bits) / 4 * 3 < needed)
-        grown.bits++;
-    if (grown.bits == t->bits)
+    unsigned bits = t->bits;
+    while ((UINT64_C(1) << bits) / 4 * 3 < needed)
+        bits++;
+    if (bits == t->bits)
         return;
-    upl_check(upl_alloc_all((size_t)1 << grown.bits, slot_layout, &grown.slots));
 
-    static slot batch[BATCH];
-    size_t count, batched = 0;
+    size_t count;
     const slot *mine = own_slots(t, &count);
-    for (size_t i = 0; i < count; i++) {
-        batch[batched] = mine[i];
-        batched += mine[i].key != 0;
-        if (batched == BATCH || i == count - 1) {
-            table_add(&grown, batch, batched);
-            batched = 0;
-        }
-    }
-    upl_free_all(t->slots);
-    *t = grown;
+    upl_ptr old = t->slots;
+    upl_check(upl_alloc_all((size_t)1 << bits, slot_layout, &t->slots));
+    t->bits = bits;
+    t->claimed = 0;
+    for (size_t i = 0; i < count; i++)
+        if (mine[i].key != 0)
+            table_add(t, mine[i]);
+    table_flush(t);
+    upl_free_all(old);
 }
 
 /* Collective: each rank sums up its own slots, and reductions combine the sums. */
@@ -178,8 +194,6 @@ static const upl_layout piece_layout = {sizeof(piece), 1};
 
 static void count_piece(table *t, const piece *p, int k)
 {
-    static slot batch[BATCH];
-    size_t batched = 0;
     uint64_t forward = 0, reverse = 0, mask = (UINT64_C(1) << 2 * k) - 1;
     int run = 0;
     for (size_t i = 0; i < p->length; i++) {
@@ -188,9 +202,8 @@ static void count_piece(table *t, const piece *p, int k)
         reverse = reverse >> 2 | (T - base) << 2 * (k - 1);
         run = p->bases[i] == BREAK ? 0 : run + 1;
         if (run >= k)
-            batch[batched++] = (slot){(forward < reverse ? forward : reverse) + 1, 0};
+            table_add(t, (slot){(forward < reverse ? forward : reverse) + 1, 0});
     }
-    table_add(t, batch, batched);
 }
 
 /* One round's input. */
@@ -207,6 +220,7 @@ static void count_round(table *t, const feed *r, int k)
         upl_get(&copy, upl_ptr_add(r->pieces, (ptrdiff_t)i, piece_layout), sizeof copy);
         count_piece(t, &copy, k);
     }
+    table_flush(t);
 }
 
 /* ---- 3. Input: plain C, on rank 0 ---- */
@@ -397,7 +411,7 @@ int main(int argc, char **argv)
         return 0;
 
     /* The hint lets the runtime hold non-blocking operations back while their slots load. */
-    table counts = {0};
+    static table counts;
     upl_check(
         upl_domain_create(UPL_CSWAP | UPL_ADD | UPL_INC, UPL_HINT_THROUGHPUT, &counts.atomics));
     feed rounds[2] = {0};

@@ -2,6 +2,7 @@
 add_library(upland_internals STATIC
   base/flag.c
   base/headroom.c
+  base/library.c
   base/pending.c
   base/settings.c
   base/status.c
@@ -12,21 +13,40 @@ add_library(upland_internals STATIC
   thread/mutex.c
   thread/semaphore.c
   thread/thread.c
+  job/cluster.c
   job/job.c
   job/lifeline.c
+  job/map.c
+  job/protocol.c
   job/segment.c
+  net/batch.c
+  net/bulk.c
+  net/health.c
+  net/inbox.c
+  net/lock.c
+  net/net.c
+  net/packet.c
+  net/peer.c
+  net/progress.c
   global/access.c
   global/alloc.c
   global/atomic.c
   global/barrier.c
   global/call.c
   global/collective.c
+  global/crossing.c
   global/domain.c
   global/heap.c
   global/lock.c
+  global/part.c
   global/queue.c
+  global/record.c
+  global/remote.c
+  global/serve.c
   global/start.c
+  global/summary.c
   global/types.c
+  global/watch.c
   global/window.c
   lazy/await.c
   lazy/cycle.c
@@ -35,11 +55,13 @@ add_library(upland_internals STATIC
   lazy/failure.c
   lazy/hashed.c
   lazy/memo.c
+  lazy/notices.c
   lazy/pause.c
   lazy/pool.c
   lazy/ring.c
   lazy/scope.c
   lazy/single.c
+  lazy/spread.c
   lazy/stack.c
   lazy/table.c
   exports.c)
@@ -50,6 +72,24 @@ target_compile_definitions(upland_internals PUBLIC _GNU_SOURCE
   PRIVATE UPLAND_VERSION_STRING="${PROJECT_VERSION}")
 target_compile_options(upland_internals PRIVATE -fno-semantic-interposition)
 target_link_libraries(upland_internals PUBLIC Threads::Threads)
+
+# UCX and PMIx are loaded when a job needs them, so only their headers are needed here. A stand-in for
+# either says what to install.
+find_package(PkgConfig QUIET)
+function(use_if_found package source stand_in)
+  if(PKG_CONFIG_FOUND AND UPLAND_NETWORK)
+    pkg_check_modules(${package} QUIET ${package})
+  endif()
+  if(${package}_FOUND AND UPLAND_NETWORK)
+    target_sources(upland_internals PRIVATE ${source})
+    target_include_directories(upland_internals SYSTEM PRIVATE ${${package}_INCLUDE_DIRS})
+  else()
+    message(STATUS "Building without ${package}: jobs will run on one host only")
+    target_sources(upland_internals PRIVATE ${stand_in})
+  endif()
+endfunction()
+use_if_found(pmix job/pmix.c job/pmix_absent.c)
+use_if_found(ucx net/ucx/ucx.c net/ucx/absent.c)
 
 # Both libraries hold one object, in which only the public names are global.
 set(whole ${CMAKE_CURRENT_BINARY_DIR}/upland.o)

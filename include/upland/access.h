@@ -20,6 +20,11 @@ void upl_get(void *to, upl_ptr from, size_t bytes);
 void upl_copy(upl_ptr to, upl_ptr from, size_t bytes);
 void upl_fill(upl_ptr to, int byte, size_t bytes);
 
+/* Non-blocking gets, completed as non-blocking atomics are (atomic.h). Leave `to` alone until then.
+ * Between hosts, small ones travel in batches. */
+upl_handle upl_get_nb(void *to, upl_ptr from, size_t bytes);
+void upl_get_nbi(void *to, upl_ptr from, size_t bytes);
+
 /* The general form of a scalar access: `op` is UPL_GET or UPL_SET, to or from `*value`. It takes
  * the pointer in parts, or gcc would keep a whole one ready in the caller's loop. */
 void upl_impl_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank, upl_order order,

@@ -49,7 +49,7 @@
 
 /* Non-blocking; returns a upl_handle for upl_sync or upl_test. Unless `f` is NULL, the old value is
  * in `*f` once the operation is complete; leave `*f` alone until then. Until then the operation is
- * ordered only with the thread's other atomics and strict accesses. A strict one is complete when
+ * ordered only with the thread's strict accesses, and its other atomics on the same rank. A strict one is complete when
  * it returns. */
 #define upl_atomic_get_nb(d, p, f, o)         UPL_IMPL_NB0(UPL_GET, d, p, f, o)
 #define upl_atomic_set_nb(d, p, a, f, o)      UPL_IMPL_NB1(UPL_SET, d, p, a, f, o)

@@ -17,7 +17,8 @@ void upl_broadcast(void *value, size_t bytes, int root);
 
 uint64_t upl_impl_reduce(upl_type type, upl_op op, uint64_t bits);
 
-/* Combines every rank's `value` in rank order, and gives all of them the same result. `op` is
+/* Combines every rank's `value`, and gives all of them the same result. A host's ranks are combined
+ * in rank order, and hosts in a fixed tree. `op` is
  * UPL_ADD, UPL_MULT, UPL_MIN or UPL_MAX, or for integers UPL_AND, UPL_OR or UPL_XOR. For each
  * number type T and its suffix in types.h:
  *

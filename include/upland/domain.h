@@ -19,7 +19,8 @@
 
 UPL_IMPL_BEGIN
 
-/* What to favour. A hint never changes a result. On one host only THROUGHPUT has an effect. */
+/* What to favour. A hint never changes a result. Between hosts, LATENCY and FAR send each
+ * operation at once, and the others buffer those that need no answer yet. */
 typedef enum upl_hint {
     UPL_HINT_DEFAULT,
     UPL_HINT_LATENCY,   /* the time of a single operation */

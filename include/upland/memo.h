@@ -61,6 +61,15 @@ UPL_IMPL_MUST_CHECK upl_status upl_memo_create_hashed(upl_hashed_function *funct
                                                       const upl_memo_options *options,
                                                       upl_memo **table);
 
+/* Collective (job.h): a dense table for the whole job, in global memory. Each cell's function runs
+ * once, on whichever rank demands it first; errors and cycles reach every rank. A rank keeps a copy
+ * of each result that it has demanded. Claims are eager, and there is no `release`. Tail demands
+ * use the stack. Destroying it is collective too. Cancelling is not: it stops the caller's rank,
+ * and so fails the cells that were running there. */
+UPL_IMPL_MUST_CHECK upl_status upl_memo_create_all(size_t count, upl_dense_function *function,
+                                                   const upl_memo_options *options,
+                                                   upl_memo **table);
+
 /* Makes pending and later demands fail with UPL_ERR_CANCELLED. Finished cells stay readable. */
 void upl_memo_cancel(upl_memo *table);
 

@@ -76,6 +76,10 @@ static const setting settings[SETTING_COUNT] = {
                            "threads of a rank that work on sparks; 0 is one for each of its cores"},
     [SETTING_LAZY_DEPTH] = {"UPLAND_LAZY_DEPTH", &count_type, "4000000",
                             "how deeply one thread's demands of lazy values may nest"},
+    [SETTING_BUFFER_LIMIT] = {"UPLAND_BUFFER_LIMIT", &bytes_type, "16M",
+                              "memory for a rank's unanswered operations on other hosts"},
+    [SETTING_LINK_TIMEOUT] = {"UPLAND_LINK_TIMEOUT", &count_type, "30",
+                              "seconds of another host's silence that end the job; 0 is never"},
 };
 
 upl_status setting_read(setting_id id, uint64_t *value)

@@ -11,6 +11,8 @@ typedef enum setting_id {
     SETTING_HUGE_PAGES,
     SETTING_POOL_SIZE,
     SETTING_LAZY_DEPTH,
+    SETTING_BUFFER_LIMIT,
+    SETTING_LINK_TIMEOUT,
     SETTING_COUNT
 } setting_id;
 

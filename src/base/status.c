@@ -1,12 +1,12 @@
 #include "base/status.h"
 
-#include "base/clock.h"
+#include "base/wait.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { FLUSH_LIMIT_NS = 400 * 1000 * 1000 };
@@ -47,6 +47,18 @@ upl_status upl_fail(const char *format, ...)
     return status_fail(UPL_ERR_FAILED, "%s", text);
 }
 
+upl_status status_explain(upl_status status, const char *format, ...)
+{
+    char cause[STATUS_MESSAGE_SIZE], detail[STATUS_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    const char *after_rank = job_rank < 0 ? NULL : strchr(thread_message, ':');
+    snprintf(detail, sizeof detail, "%s", after_rank ? after_rank + 2 : thread_message);
+    return status_fail(status, "%s: %s", cause, detail);
+}
+
 char *status_message(void)
 {
     return thread_message;
@@ -77,8 +89,7 @@ void fatal(const char *format, ...)
 
 static void *exit_at_flush_limit(void *exit_status)
 {
-    struct timespec limit = clock_timespec(clock_now() + FLUSH_LIMIT_NS);
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &limit, NULL) == EINTR) {}
+    wait_nap(FLUSH_LIMIT_NS);
     _exit(*(int *)exit_status);
 }
 
@@ -91,6 +102,15 @@ void status_flush_and_exit(int exit_status)
     _exit(exit_status);
 }
 
+void status_print(const char *message)
+{
+    if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+    dprintf(STDERR_FILENO, "upland: %s\n", message);
+}
+
 void status_end(int exit_status, const char *message)
 {
     static atomic_flag ending = ATOMIC_FLAG_INIT;
@@ -98,12 +118,7 @@ void status_end(int exit_status, const char *message)
         pause(); /* the first thread to get here speaks for all */
 
     status_reporter *reporter = job_reporter;
-    if (!reporter || !reporter(exit_status, message)) {
-        if (ftrylockfile(stdout) == 0) { /* the message follows what the program printed */
-            fflush(stdout);
-            funlockfile(stdout);
-        }
-        dprintf(STDERR_FILENO, "upland: %s\n", message);
-    }
+    if (!reporter || !reporter(exit_status, message))
+        status_print(message);
     status_flush_and_exit(exit_status);
 }

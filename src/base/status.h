@@ -10,6 +10,10 @@ enum { STATUS_MESSAGE_SIZE = 384 };
 /* Sets the calling thread's message, and returns `status`. */
 UPL_IMPL_COLD UPL_IMPL_PRINTF(2) upl_status status_fail(upl_status status, const char *format, ...);
 
+/* Puts a printf-style cause before the calling thread's message, and returns `status`. */
+UPL_IMPL_COLD UPL_IMPL_PRINTF(2) upl_status
+    status_explain(upl_status status, const char *format, ...);
+
 /* Returns from the enclosing function if `call` fails. */
 #define TRY(call)                                                                                  \
     do {                                                                                           \
@@ -26,6 +30,9 @@ UPL_IMPL_COLD UPL_IMPL_PRINTF(1) _Noreturn void fatal(const char *format, ...);
 
 /* Ends the job with this exit status and this whole message. */
 UPL_IMPL_COLD _Noreturn void status_end(int exit_status, const char *message);
+
+/* Prints the job's last message, after what the program has printed. */
+void status_print(const char *message);
 
 /* Flushes stdio and ends this process, even if another thread holds a stream for ever. */
 _Noreturn void status_flush_and_exit(int exit_status);

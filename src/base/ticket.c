@@ -16,11 +16,22 @@ static bool has_come(void *context)
     return atomic_load(&mine->lock->serving) == mine->ticket;
 }
 
+bool ticket_draw(ticket_lock *lock, uint32_t *ticket)
+{
+    *ticket = atomic_fetch_add(&lock->next, 1);
+    return has_come(&(turn){lock, *ticket});
+}
+
+void ticket_await(ticket_lock *lock, uint32_t ticket)
+{
+    wait_until(&lock->event, channel_of(ticket), has_come, &(turn){lock, ticket});
+}
+
 void ticket_acquire(ticket_lock *lock)
 {
-    turn mine = {lock, atomic_fetch_add(&lock->next, 1)};
-    if (!has_come(&mine))
-        wait_until(&lock->event, channel_of(mine.ticket), has_come, &mine);
+    uint32_t ticket;
+    if (!ticket_draw(lock, &ticket))
+        ticket_await(lock, ticket);
 }
 
 bool ticket_try_acquire(ticket_lock *lock)
@@ -29,8 +40,9 @@ bool ticket_try_acquire(ticket_lock *lock)
     return atomic_compare_exchange_strong(&lock->next, &ticket, ticket + 1);
 }
 
-void ticket_release(ticket_lock *lock)
+uint32_t ticket_release(ticket_lock *lock)
 {
     uint32_t successor = atomic_fetch_add(&lock->serving, 1) + 1;
     wait_wake(&lock->event, channel_of(successor));
+    return successor;
 }

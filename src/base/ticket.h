@@ -14,6 +14,12 @@ typedef struct ticket_lock {
 
 void ticket_acquire(ticket_lock *lock);
 bool ticket_try_acquire(ticket_lock *lock);
-void ticket_release(ticket_lock *lock);
+
+/* Returns the ticket whose turn it now is. */
+uint32_t ticket_release(ticket_lock *lock);
+
+/* The two halves of ticket_acquire. The first returns whether the second is needless. */
+bool ticket_draw(ticket_lock *lock, uint32_t *ticket);
+void ticket_await(ticket_lock *lock, uint32_t ticket);
 
 #endif

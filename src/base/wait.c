@@ -25,6 +25,34 @@ void wait_set_crowded(bool crowded)
     atomic_store_explicit(&cores_are_crowded, crowded, memory_order_relaxed);
 }
 
+static const wait_driver *_Atomic registered_driver;
+static UPL_IMPL_THREAD_LOCAL bool abstains;
+
+void wait_set_driver(const wait_driver *driver)
+{
+    registered_driver = driver;
+}
+
+bool wait_set_driving(bool driving)
+{
+    bool was_driving = !abstains;
+    abstains = !driving;
+    return was_driving;
+}
+
+static bool drive(void)
+{
+    const wait_driver *driver = registered_driver;
+    return driver && !abstains && driver->drive();
+}
+
+static void hand_over(void)
+{
+    const wait_driver *driver = registered_driver;
+    if (driver && !abstains)
+        driver->hand_over();
+}
+
 static void relax(void)
 {
 #ifdef __x86_64__
@@ -49,7 +77,7 @@ static bool futex(const _Atomic uint32_t *word, int operation, uint32_t value,
 
 /* Spinning fails when threads outnumber cores, or waits are long. Each failure in a row doubles the
  * number of this thread's waits that then skip it. */
-static bool spin_until(wait_condition *holds, void *context)
+static bool spin_until(wait_condition *holds, void *context, uint64_t deadline)
 {
     static UPL_IMPL_THREAD_LOCAL unsigned penalty, skips;
     if (holds(context))
@@ -62,6 +90,8 @@ static bool spin_until(wait_condition *holds, void *context)
     }
     for (int spins = 0; spins < SPINS; spins++) {
         relax();
+        if (drive() && deadline == WAIT_FOREVER)
+            spins = 0;
         if (holds(context)) {
             penalty = 0;
             return true;
@@ -81,6 +111,10 @@ static bool yield_until(wait_condition *holds, void *context, uint64_t deadline)
         if (limit != WAIT_FOREVER && clock_now() >= limit)
             return false;
         sched_yield();
+        if (drive()) { /* asleep, it would only leave the same work to the progress thread */
+            yields = 0;
+            limit = deadline;
+        }
         if (holds(context))
             return true;
     }
@@ -89,18 +123,27 @@ static bool yield_until(wait_condition *holds, void *context, uint64_t deadline)
 bool wait_briefly(wait_condition *holds, void *context, uint64_t deadline)
 {
     pending_pause();
-    return spin_until(holds, context) || yield_until(holds, context, deadline);
+    return spin_until(holds, context, deadline) || yield_until(holds, context, deadline);
+}
+
+bool wait_until_by(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
+                   uint64_t deadline)
+{
+    if (wait_briefly(holds, context, deadline))
+        return true;
+    hand_over();
+    atomic_fetch_add(&event->sleepers, 1);
+    bool held, in_time = true;
+    for (uint32_t epoch = atomic_load(&event->epoch); !(held = holds(context)) && in_time;
+         epoch = atomic_load(&event->epoch))
+        in_time = futex(&event->epoch, FUTEX_WAIT_BITSET, epoch, channels, deadline);
+    atomic_fetch_sub(&event->sleepers, 1);
+    return held;
 }
 
 void wait_until(wait_event *event, wait_channels channels, wait_condition *holds, void *context)
 {
-    if (wait_briefly(holds, context, WAIT_FOREVER))
-        return;
-    atomic_fetch_add(&event->sleepers, 1);
-    for (uint32_t epoch = atomic_load(&event->epoch); !holds(context);
-         epoch = atomic_load(&event->epoch))
-        futex(&event->epoch, FUTEX_WAIT_BITSET, epoch, channels, WAIT_FOREVER);
-    atomic_fetch_sub(&event->sleepers, 1);
+    wait_until_by(event, channels, holds, context, WAIT_FOREVER);
 }
 
 void wait_wake_sleepers(wait_event *event, wait_channels channels)
@@ -111,12 +154,19 @@ void wait_wake_sleepers(wait_event *event, wait_channels channels)
 
 bool wait_sleep(const _Atomic uint32_t *word, uint32_t expected, uint64_t deadline)
 {
+    hand_over();
     return futex(word, FUTEX_WAIT_BITSET_PRIVATE, expected, WAIT_ALL_CHANNELS, deadline);
 }
 
 void wait_wake_one(const _Atomic uint32_t *word)
 {
     futex(word, FUTEX_WAKE_BITSET_PRIVATE, 1, WAIT_ALL_CHANNELS, WAIT_FOREVER);
+}
+
+void wait_nap(uint64_t ns)
+{
+    const struct timespec end = clock_timespec(clock_now() + ns);
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL) == EINTR) {}
 }
 
 void wait_spin(uint64_t ns)

@@ -1,4 +1,5 @@
-/* The one way to wait: pause lazy evaluation, spin briefly, yield, then sleep on a futex. */
+/* The one way to wait: pause lazy evaluation, spin briefly, yield, then sleep on a futex. Until it
+ * sleeps, it drives the network. */
 #ifndef BASE_WAIT_H
 #define BASE_WAIT_H
 
@@ -29,6 +30,10 @@ typedef bool wait_condition(void *context);
 
 void wait_until(wait_event *event, wait_channels channels, wait_condition *holds, void *context);
 
+/* The same, but returns false if the deadline comes first. */
+bool wait_until_by(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
+                   uint64_t deadline);
+
 void wait_wake_sleepers(wait_event *event, wait_channels channels);
 
 /* Call after making a condition true with a seq_cst write. */
@@ -49,6 +54,20 @@ void wait_wake_one(const _Atomic uint32_t *word);
 
 /* Spins for about this long. */
 void wait_spin(uint64_t ns);
+
+/* Sleeps for this long, and does nothing else. */
+void wait_nap(uint64_t ns);
+
+typedef struct wait_driver {
+    bool (*drive)(void);     /* called again and again; says whether it found work */
+    void (*hand_over)(void); /* called before sleeping */
+} wait_driver;
+
+void wait_set_driver(const wait_driver *driver);
+
+/* Says whether the calling thread's waits drive, and returns whether they did. A thread must not
+ * drive while it is in line for a lock that the driver's work may need. */
+bool wait_set_driving(bool driving);
 
 /* Says that ranks share cores. Spinning would then only delay the rank that is awaited. */
 void wait_set_crowded(bool crowded);

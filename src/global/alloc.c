@@ -5,7 +5,11 @@
 #include "global/collective.h"
 #include "global/heap.h"
 #include "global/queue.h"
+#include "global/remote.h"
 #include "job/job.h"
+#include "job/segment.h"
+
+#include <string.h>
 
 size_t upl_layout_count(upl_layout layout, size_t count, int rank)
 {
@@ -21,6 +25,75 @@ size_t upl_layout_count(upl_layout layout, size_t count, int rank)
     return count / round * layout.block + smaller(count % round - before, layout.block);
 }
 
+/* The heap's steps, on any host */
+
+static upl_status ask_heap(const char *call, remote_request request, grant *taken)
+{
+    heap_answer answer = {0};
+    request.result = &answer;
+    request.result_bytes = sizeof answer;
+    remote_ask(request, NET_AWAIT);
+    if (answer.status != UPL_OK)
+        return status_fail((upl_status)answer.status, "%s failed at %.300s", call, answer.message);
+    if (taken)
+        *taken = answer.taken;
+    return UPL_OK;
+}
+
+static upl_status take_on_rank_0(const char *call, zone_id zone, uint64_t bytes, grant *taken)
+{
+    if (!map_is_remote(0))
+        return heap_take(call, 0, zone, bytes, taken);
+    return ask_heap(call,
+                    (remote_request){.kind = RECORD_TAKE, .at = pointer_to(0, zone, 0), 1, {bytes}},
+                    taken);
+}
+
+static upl_status prepare(const char *call, const grant *taken, uint32_t rank)
+{
+    if (!map_is_remote(rank))
+        return heap_prepare(call, taken, rank);
+    return ask_heap(call,
+                    (remote_request){.kind = RECORD_PREPARE,
+                                     .at = upl_ptr_part(taken->memory, (int)rank),
+                                     3,
+                                     {taken->bytes, taken->fresh.begin, taken->fresh.end}},
+                    NULL);
+}
+
+/* Other hosts give back a large array's memory first, while nobody can be given its range. */
+static void discard_afar(const char *call, upl_ptr array)
+{
+    uint64_t bytes = 0;
+    if (map_is_remote(0))
+        bytes = remote_call(RECORD_MEASURE, array, 0, 0, 0);
+    else
+        upl_check(heap_measure(call, array, &bytes));
+    for (int rank = 0; bytes >= SEGMENT_HUGE_PAGE && rank < upl_impl_job.ranks; rank++) {
+        upl_ptr part = upl_ptr_part(array, rank);
+        if (map_is_with_rank_0(part.rank))
+            continue;
+        if (map_is_remote(part.rank))
+            remote_ask((remote_request){.kind = RECORD_DISCARD, .at = part, 1, {bytes}}, NET_SEND);
+        else
+            upl_check(heap_discard(call, part, bytes));
+    }
+    pending_complete();
+}
+
+static void give_back(const char *call, upl_ptr memory)
+{
+    if (map.hosts > 1 && zone_of(memory) == ZONE_SYMMETRIC && memory.rank == 0 &&
+        position_of(memory) < window_zone_size)
+        discard_afar(call, memory);
+    if (window_is_remote(memory, 1))
+        remote_ask((remote_request){.kind = RECORD_FREE, .at = memory}, NET_AWAIT);
+    else
+        upl_check(heap_give_back(call, memory));
+}
+
+/* Allocations */
+
 /* Leaves `*taken` alone for an empty array. One with no blocks needs no room on other ranks. */
 static upl_status take_array(const char *call, size_t count, upl_layout layout, grant *taken)
 {
@@ -32,8 +105,8 @@ static upl_status take_array(const char *call, size_t count, upl_layout layout, 
                            count, layout.size);
     if (bytes == 0)
         return UPL_OK;
-    return heap_take(call, 0, layout.block == 0 ? ZONE_OWN : ZONE_SYMMETRIC,
-                     upl_layout_count(layout, count, 0) * layout.size, taken);
+    return take_on_rank_0(call, layout.block == 0 ? ZONE_OWN : ZONE_SYMMETRIC,
+                          upl_layout_count(layout, count, 0) * layout.size, taken);
 }
 
 static bool has_part(const grant *taken, uint32_t rank)
@@ -49,7 +122,7 @@ static upl_status deliver(const char *call, upl_status status, const grant *take
     if (status == UPL_OK)
         *memory = taken->memory;
     else if (owning && taken->bytes > 0)
-        heap_give_back(call, taken->memory);
+        give_back(call, taken->memory);
     return status;
 }
 
@@ -71,7 +144,7 @@ upl_status upl_alloc_global(size_t count, upl_layout layout, upl_ptr *array)
     upl_status status = take_array(__func__, count, layout, &taken);
     for (uint32_t rank = 0; status == UPL_OK && rank < (uint32_t)upl_impl_job.ranks; rank++) {
         if (has_part(&taken, rank))
-            status = heap_prepare(__func__, &taken, rank);
+            status = prepare(__func__, &taken, rank);
     }
     return deliver(__func__, status, &taken, true, array);
 }
@@ -79,7 +152,7 @@ upl_status upl_alloc_global(size_t count, upl_layout layout, upl_ptr *array)
 upl_status upl_alloc_all(size_t count, upl_layout layout, upl_ptr *array)
 {
     const collective_call call = {CALL_ALLOC_ALL, {count, layout.size, layout.block}};
-    TRY(barrier_meet(&call, NULL, 0));
+    TRY(barrier_meet(&call, NULL));
 
     uint32_t rank = (uint32_t)upl_impl_job.rank;
     grant taken = {0};
@@ -87,7 +160,7 @@ upl_status upl_alloc_all(size_t count, upl_layout layout, upl_ptr *array)
     collective_share(&call, &taken, sizeof taken, 0);
     if (has_part(&taken, rank))
         status = heap_prepare(__func__, &taken, rank);
-    return deliver(__func__, collective_status(call.id, status), &taken, rank == 0, array);
+    return deliver(__func__, collective_status(CALL_ALLOC_ALL, status), &taken, rank == 0, array);
 }
 
 void upl_free(upl_ptr memory)
@@ -95,7 +168,7 @@ void upl_free(upl_ptr memory)
     if (upl_ptr_is_null(memory))
         return;
     pending_complete();
-    heap_give_back(__func__, memory);
+    give_back(__func__, memory);
 }
 
 void upl_free_all(upl_ptr memory)
@@ -103,7 +176,7 @@ void upl_free_all(upl_ptr memory)
     if (upl_ptr_is_null(memory) || barrier_final_is_past())
         return;
     const collective_call call = {CALL_FREE_ALL, {memory.offset, memory.rank}};
-    upl_check(barrier_meet(&call, NULL, 0));
+    upl_check(barrier_meet(&call, NULL));
     if (upl_impl_job.rank == 0)
-        heap_give_back(__func__, memory);
+        give_back(__func__, memory);
 }

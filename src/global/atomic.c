@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "global/domain.h"
 #include "global/queue.h"
+#include "global/remote.h"
 #include "global/types.h"
 #include "global/window.h"
 
@@ -31,8 +32,8 @@ static void require_op(const char *call, upl_domain domain, upl_op op)
 }
 
 /* Ends the job, unless all that was wrong is that the heap had grown. */
-static void *examine(upl_domain domain, upl_impl_request request, upl_ptr target,
-                     const void *fetched)
+UPL_IMPL_COLD static void *examine(upl_domain domain, upl_impl_request request, upl_ptr target,
+                                   const void *fetched)
 {
     const phrase call = call_for(request, fetched);
     domain_require_live(call.text, domain);
@@ -44,12 +45,33 @@ static void *examine(upl_domain domain, upl_impl_request request, upl_ptr target
     return window_require(call.text, target, size, size);
 }
 
-static upl_handle proceed(upl_domain domain, upl_impl_request request, void *word,
-                          const upl_impl_value operands[2], void *fetched)
+/* In a loop of scattered updates, those for other hosts are calls, and between them the processor
+ * cannot overlap the cache misses of those for this host. So after this many of the first kind with
+ * no sync, the second kind are queued too, for no longer than the first are buffered. */
+enum { STREAMING_RUN = 1024 };
+
+/* `word` is NULL if the target is on another host. */
+UPL_IMPL_HELPER upl_handle proceed(upl_domain domain, upl_impl_request request, upl_ptr target,
+                                   void *word, const upl_impl_value operands[2], void *fetched)
 {
+    bool is_urgent = domain_hint(domain) == UPL_HINT_LATENCY || domain_hint(domain) == UPL_HINT_FAR;
+    bool may_wait = !is_urgent && !fetched && !request.fenced && request.type != UPL_PTR;
+    if (!word) {
+        if (may_wait && ++remote_run_length >= STREAMING_RUN)
+            upl_impl_queued = 1; /* keeps this thread's atomics off the inline path */
+        return remote_access(request, target, operands, fetched, is_urgent ? NET_SEND : NET_BUFFER);
+    }
+    if (may_wait && remote_run_length >= STREAMING_RUN) {
+        upl_handle handle =
+            upl_impl_enqueue(request, word, operands[0].bits, operands[1].bits, NULL);
+        net_defer();
+        return handle;
+    }
     if (upl_impl_may_queue(domain, request))
         return upl_impl_enqueue(request, word, operands[0].bits, operands[1].bits, fetched);
-    pending_complete();
+    if (request.fenced)
+        pending_complete();
+    queue_drain_if_needed();
     type_execute(request.type, request.op, request.fenced ? UPL_STRICT : UPL_RELAXED, word,
                  operands, fetched);
     return (upl_handle){0};
@@ -58,11 +80,12 @@ static upl_handle proceed(upl_domain domain, upl_impl_request request, void *wor
 upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
                            const upl_impl_value operands[2], void *fetched)
 {
-    void *word;
+    size_t size = type_table[request.type].size;
+    void *word = NULL;
     if (upl_impl_domain_objection(domain, request.type, request.op) ||
-        !upl_impl_find(target, type_find(request.type)->size, &word))
+        (!window_is_remote(target, size) && !upl_impl_find(target, size, &word)))
         word = examine(domain, request, target, fetched);
-    return proceed(domain, request, word, operands, fetched);
+    return proceed(domain, request, target, word, operands, fetched);
 }
 
 upl_handle upl_atomic_start_any(upl_domain domain, upl_op op, upl_ptr target, const void *a,
@@ -87,6 +110,6 @@ upl_handle upl_atomic_start_any(upl_domain domain, upl_op op, upl_ptr target, co
                                         b ? upl_impl_value_of(b, size) : none};
     const upl_impl_request request = {op, (uint8_t)type, order != UPL_RELAXED,
                                       (uint16_t)completion};
-    return proceed(domain, request, window_require(__func__, target, size, size), operands,
+    return proceed(domain, request, target, window_require(__func__, target, size, size), operands,
                    fetched);
 }

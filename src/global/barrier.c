@@ -9,12 +9,9 @@
 #include <upland/sync.h>
 
 #include <inttypes.h>
-#include <string.h>
 
 #define COUNT_UNIT (UINT64_C(1) << 24)
 #define RANK_BITS (COUNT_UNIT - 1)
-
-enum { NOBODY = -1 };
 
 /* This rank's progress. Collective calls are one at a time per rank, which guards it. */
 static struct {
@@ -31,7 +28,7 @@ static const collective_call anonymous = {CALL_BARRIER, {0}};
 
 static call_record *record_of(int rank)
 {
-    return &control->ranks[rank].calls[self.number % 2];
+    return &control->seats[map_seat_of((uint32_t)rank)].calls[self.number % 2];
 }
 
 static const collective_call *call_of(int rank)
@@ -41,21 +38,21 @@ static const collective_call *call_of(int rank)
     return current ? &record->call : &anonymous;
 }
 
-static void publish(const collective_call *call, const void *value, size_t bytes)
+static void publish(const collective_call *call, const contribution *value)
 {
     call_record *record = record_of(upl_impl_job.rank);
     record->call = *call;
-    if (bytes > 0)
-        memcpy(record->value, value, bytes);
+    record->brought = value ? *value : (contribution){0};
     atomic_store_explicit(&record->number, self.number, memory_order_release);
 }
 
-/* The rank in a sponsor or dissenter word, if the word is about this barrier. Checking the rank's
+/* The rank in a sponsor word, if the word is about this barrier. Checking the rank's
  * record as well rules out a word left from 2^40 barriers ago. */
 static int named_in(uint64_t word)
 {
     int rank = (int)(word & RANK_BITS);
-    bool current = word - (uint64_t)rank == self.number * COUNT_UNIT && call_of(rank) != &anonymous;
+    bool current = word - (uint64_t)rank == self.number * COUNT_UNIT &&
+                   !map_is_remote((uint32_t)rank) && call_of(rank) != &anonymous;
     return current ? rank : NOBODY;
 }
 
@@ -79,33 +76,67 @@ static int volunteer(_Atomic uint64_t words[2])
 
 static _Noreturn void end_for_other_call(const collective_call *mine, int rank)
 {
-    const collective_call *theirs = call_of(rank);
-    if (theirs->id == CALL_EXIT)
-        fatal("%s met the final barrier, where rank %d waits after %s; to end the job from one "
-              "rank, call upl_abort",
-              call_phrase(mine).text, rank, call_phrase(theirs).text);
-    fatal("%s met %s on rank %d; all ranks must make the same collective calls, in the same order "
-          "and with the same barrier ids",
-          call_phrase(mine).text, call_phrase(theirs).text, rank);
+    summary_end_for_clash(&(rank_call){upl_impl_job.rank, *mine},
+                          &(rank_call){rank, *call_of(rank)});
 }
 
 static _Noreturn void end_for_final_barrier(const collective_call *mine)
 {
-    int rank = 0;
-    while (rank < upl_impl_job.ranks - 1 && call_of(rank)->id != CALL_EXIT)
-        rank++;
-    end_for_other_call(mine, rank);
+    int seat = 0;
+    while (seat < map.residents - 1 && call_of(map_rank_at(seat))->id != CALL_EXIT)
+        seat++;
+    end_for_other_call(mine, map_rank_at(seat));
 }
 
+/* This finds a wrong call at once, even if other ranks never arrive. */
 static void compare_with_sponsor(const collective_call *mine)
 {
     int sponsor = volunteer(control->barrier.sponsor);
     const collective_call *theirs = call_of(sponsor);
-    bool agree = memcmp(mine->arguments, theirs->arguments, sizeof mine->arguments) == 0;
-    if (mine->id != theirs->id || (mine->id == CALL_NAMED_BARRIER && !agree))
+    if (mine->id != theirs->id ||
+        (mine->id == CALL_NAMED_BARRIER && mine->arguments[0] != theirs->arguments[0]))
         end_for_other_call(mine, sponsor);
-    if (!agree)
-        volunteer(control->barrier.dissenter);
+}
+
+/* Once all this host's ranks have arrived. */
+static summary summarise_host(void)
+{
+    const summary empty = {.sponsor.rank = NOBODY, .dissenter.rank = NOBODY, .anonymous = NOBODY};
+    summary host = empty;
+    for (int seat = 0; seat < map.residents; seat++) {
+        int rank = map_rank_at(seat);
+        summary one = empty;
+        if (call_of(rank) == &anonymous) {
+            one.anonymous = rank;
+        } else {
+            one.sponsor = (rank_call){rank, record_of(rank)->call};
+            one.combined = record_of(rank)->brought;
+        }
+        summary_merge(&host, &one);
+    }
+    return host;
+}
+
+/* For the last of this host's ranks to arrive. */
+static void release_or_cross(void)
+{
+    if (map.hosts == 1) {
+        wait_wake(&control->barrier.event, WAIT_ALL_CHANNELS);
+    } else {
+        summary host = summarise_host();
+        crossing_begin(self.number, &host);
+    }
+}
+
+static bool has_crossed(void *unused)
+{
+    (void)unused;
+    return atomic_load(&control->crossing.crossed) >= self.number;
+}
+
+static const summary *outcome_of_crossing(void)
+{
+    return &control->crossing.outcome[self.number % 2];
 }
 
 /* Arriving and waiting */
@@ -131,13 +162,13 @@ static void enter(const char *call)
  * sees the goal acquires every rank's. */
 static void arrive(const collective_call *mine)
 {
-    self.goal += (uint64_t)upl_impl_job.ranks * COUNT_UNIT;
+    self.goal += (uint64_t)map.residents * COUNT_UNIT;
     uint64_t arrivals = atomic_fetch_add(&control->barrier.arrivals, COUNT_UNIT) + COUNT_UNIT;
     if (arrivals & RANK_BITS)
         end_for_final_barrier(mine);
     self.was_last = arrivals == self.goal;
     if (self.was_last)
-        wait_wake(&control->barrier.event, WAIT_ALL_CHANNELS);
+        release_or_cross();
 }
 
 static bool all_have_arrived(void *unused)
@@ -148,7 +179,9 @@ static bool all_have_arrived(void *unused)
 
 static void await(void)
 {
-    if (!self.was_last)
+    if (map.hosts > 1)
+        wait_until(&control->barrier.event, WAIT_ALL_CHANNELS, has_crossed, NULL);
+    else if (!self.was_last)
         wait_until(&control->barrier.event, WAIT_ALL_CHANNELS, all_have_arrived, NULL);
     self.notified = false;
     upl_impl_fence_unless_x86();
@@ -162,7 +195,7 @@ static void notify(const char *call, int64_t id)
         return;
     }
     const collective_call named = {CALL_NAMED_BARRIER, {(uint64_t)id}};
-    publish(&named, NULL, 0);
+    publish(&named, NULL);
     compare_with_sponsor(&named);
     arrive(&named);
 }
@@ -179,15 +212,18 @@ void upl_barrier_wait(int64_t id)
     pending_complete();
     await();
 
-    int sponsor = holder_of(control->barrier.sponsor);
-    if (sponsor == NOBODY)
+    rank_call sponsor;
+    if (map.hosts > 1)
+        sponsor = outcome_of_crossing()->sponsor;
+    else if ((sponsor.rank = holder_of(control->barrier.sponsor)) != NOBODY)
+        sponsor.call = *call_of((int)sponsor.rank);
+    if (sponsor.rank == NOBODY)
         return;
-    const collective_call *theirs = call_of(sponsor);
-    if (theirs->id != CALL_NAMED_BARRIER)
-        end_for_other_call(&anonymous, sponsor);
-    if (id != UPL_ANY_ID && (uint64_t)id != theirs->arguments[0])
+    if (sponsor.call.id != CALL_NAMED_BARRIER)
+        summary_end_for_clash(&(rank_call){upl_impl_job.rank, anonymous}, &sponsor);
+    if (id != UPL_ANY_ID && (uint64_t)id != sponsor.call.arguments[0])
         fatal("upl_barrier_wait(id %" PRId64 ") met %s on rank %d; barrier ids must agree", id,
-              call_phrase(theirs).text, sponsor);
+              call_phrase(&sponsor.call).text, (int)sponsor.rank);
 }
 
 void upl_barrier(void)
@@ -196,32 +232,23 @@ void upl_barrier(void)
     upl_barrier_wait(UPL_ANY_ID);
 }
 
-upl_status barrier_meet(const collective_call *call, const void *value, size_t bytes)
+upl_status barrier_meet(const collective_call *call, contribution *value)
 {
     TRY(job_check_joined(call_name(call->id)));
     enter(call_name(call->id));
-    publish(call, value, bytes);
+    publish(call, value);
     compare_with_sponsor(call);
     arrive(call);
     await();
 
-    /* A rank in an anonymous barrier ends the job too, but this one must not run on meanwhile. */
-    for (int rank = 0; rank < upl_impl_job.ranks; rank++) {
-        if (call_of(rank) == &anonymous)
-            end_for_other_call(call, rank);
-    }
-    int dissenter = holder_of(control->barrier.dissenter);
-    if (dissenter == NOBODY)
-        return UPL_OK;
-    int sponsor = holder_of(control->barrier.sponsor);
-    return status_fail(UPL_ERR_MISMATCH, "arguments differ: %s on rank %d, but %s on rank %d",
-                       call_phrase(call_of(sponsor)).text, sponsor,
-                       call_phrase(call_of(dissenter)).text, dissenter);
-}
-
-const void *barrier_value(int rank)
-{
-    return record_of(rank)->value;
+    summary all = map.hosts > 1 ? *outcome_of_crossing() : summarise_host();
+    if (all.dissenter.rank != NOBODY)
+        return status_fail(UPL_ERR_MISMATCH, "arguments differ: %s on rank %d, but %s on rank %d",
+                           call_phrase(&all.sponsor.call).text, (int)all.sponsor.rank,
+                           call_phrase(&all.dissenter.call).text, (int)all.dissenter.rank);
+    if (value)
+        *value = all.combined;
+    return UPL_OK;
 }
 
 /* The final barrier */
@@ -229,7 +256,7 @@ const void *barrier_value(int rank)
 static bool all_have_exited(void *unused)
 {
     (void)unused;
-    return (atomic_load(&control->barrier.arrivals) & RANK_BITS) == (uint64_t)upl_impl_job.ranks;
+    return (atomic_load(&control->barrier.arrivals) & RANK_BITS) == (uint64_t)map.residents;
 }
 
 /* Both kinds of arrival update one word, so whichever comes second sees the other at once. */
@@ -237,8 +264,9 @@ void barrier_final(int exit_status)
 {
     const collective_call mine = {CALL_EXIT, {(uint64_t)exit_status}};
     enter("exit");
-    publish(&mine, NULL, 0);
-    if ((atomic_fetch_add(&control->barrier.arrivals, 1) & ~RANK_BITS) != self.goal) {
+    publish(&mine, NULL);
+    uint64_t arrivals = atomic_fetch_add(&control->barrier.arrivals, 1) + 1;
+    if ((arrivals & ~RANK_BITS) != self.goal) {
         int sponsor = holder_of(control->barrier.sponsor);
         fatal("the final barrier, after %s, met %s on %s; to end the job from one rank, call "
               "upl_abort",
@@ -246,9 +274,10 @@ void barrier_final(int exit_status)
               call_phrase(sponsor == NOBODY ? &anonymous : call_of(sponsor)).text,
               sponsor == NOBODY ? "another rank" : phrase_of("rank %d", sponsor).text);
     }
-    if (all_have_exited(NULL))
-        wait_wake(&control->barrier.event, WAIT_ALL_CHANNELS);
-    wait_until(&control->barrier.event, WAIT_ALL_CHANNELS, all_have_exited, NULL);
+    if ((arrivals & RANK_BITS) == (uint64_t)map.residents)
+        release_or_cross();
+    wait_until(&control->barrier.event, WAIT_ALL_CHANNELS,
+               map.hosts > 1 ? has_crossed : all_have_exited, NULL);
     self.notified = false;
     self.has_exited = true;
 }

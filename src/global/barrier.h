@@ -1,5 +1,5 @@
 /* The barrier. Every collective call is built on it, and it checks that the ranks make the same
- * one.
+ * one. This is its part within a host; crossing.h has the part between hosts.
  *
  * Barriers are numbered from 1. What a rank publishes for barrier n stays readable until the reader
  * arrives at n + 1, since nobody can start n + 2 before that. So two copies of everything suffice,
@@ -9,17 +9,15 @@
 
 #include "base/numbers.h"
 #include "base/wait.h"
-#include "global/call.h"
+#include "global/summary.h"
 
 #include <stdalign.h>
-
-enum { BARRIER_VALUE_SIZE = 64 };
 
 /* What a rank brings to a barrier. For an anonymous barrier it writes nothing. */
 typedef struct call_record {
     alignas(CACHE_LINE) _Atomic uint64_t number; /* the barrier's; releases the rest */
     collective_call call;
-    unsigned char value[BARRIER_VALUE_SIZE];
+    contribution brought;
 } call_record;
 
 /* One cache line, so that an anonymous barrier costs one update and moves nothing else. Each word
@@ -29,17 +27,13 @@ typedef struct barrier_state {
     alignas(CACHE_LINE) _Atomic uint64_t arrivals;
     /* A barrier's number, and the first rank to bring it a record. All others compare with that. */
     _Atomic uint64_t sponsor[2];
-    /* A barrier's number, and the first rank whose arguments were not the sponsor's. */
-    _Atomic uint64_t dissenter[2];
     wait_event event;
 } barrier_state;
 
-/* A whole barrier on behalf of `call`, publishing `bytes` of `value`. If the ranks' arguments
- * differ it fails on all of them; if their calls differ it ends the job. */
-upl_status barrier_meet(const collective_call *call, const void *value, size_t bytes);
-
-/* What `rank` published at the barrier that the caller has just met. */
-const void *barrier_value(int rank);
+/* A whole barrier on behalf of `call`. Unless `value` is NULL, it is replaced by the combination of
+ * all ranks' values. If the ranks' arguments differ it fails on all of them; if their calls differ
+ * it ends the job. */
+upl_status barrier_meet(const collective_call *call, contribution *value);
 
 /* The final barrier. Ends the job if it meets any other. */
 void barrier_final(int exit_status);

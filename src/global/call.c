@@ -25,9 +25,12 @@ static const struct {
     [CALL_DOMAIN_FREE] = {"upl_domain_free", {{"domain", AS_HEX}}},
     [CALL_BROADCAST] = {"upl_broadcast", {{"bytes", AS_UNSIGNED}, {"root", AS_SIGNED}}},
     [CALL_REDUCE] = {"upl_reduce", {{"type", AS_TYPE}, {"op", AS_OPS}}},
+    [CALL_MEMO_CREATE] = {"upl_memo_create_all",
+                          {{"count", AS_UNSIGNED}, {"result size", AS_UNSIGNED}}},
+    [CALL_MEMO_DESTROY] = {"upl_memo_destroy", {{"cells", AS_HEX}}},
 };
 
-const char *call_name(call_id id)
+const char *call_name(uint64_t id)
 {
     return calls[id].name;
 }

@@ -14,17 +14,20 @@ typedef enum call_id {
     CALL_DOMAIN_CREATE,
     CALL_DOMAIN_FREE,
     CALL_BROADCAST,
-    CALL_REDUCE
+    CALL_REDUCE,
+    CALL_MEMO_CREATE,
+    CALL_MEMO_DESTROY,
+    CALL_COUNT
 } call_id;
 
 enum { CALL_ARGUMENTS = 3 };
 
 typedef struct collective_call {
-    call_id id;
+    uint64_t id;                        /* a call_id */
     uint64_t arguments[CALL_ARGUMENTS]; /* those that must agree; the rest are 0 */
 } collective_call;
 
-const char *call_name(call_id id);
+const char *call_name(uint64_t id);
 
 /* Such as "upl_broadcast(bytes 8, root 0)". */
 phrase call_phrase(const collective_call *call);

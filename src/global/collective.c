@@ -15,27 +15,33 @@ void collective_share(const collective_call *call, void *value, size_t bytes, in
     size_t done = 0;
     do {
         size_t step = smaller(bytes - done, BARRIER_VALUE_SIZE);
-        char *piece = step > 0 ? (char *)value + done : NULL;
-        upl_check(barrier_meet(call, piece, sending ? step : 0));
-        if (piece && !sending)
-            memcpy(piece, barrier_value(root), step);
+        contribution piece = {.bytes = sending ? (uint32_t)step : 0};
+        if (piece.bytes > 0)
+            memcpy(piece.value, (char *)value + done, step);
+        upl_check(barrier_meet(call, &piece));
+        if (step > 0 && !sending)
+            memcpy((char *)value + done, piece.value, step);
         done += step;
     } while (done < bytes);
+}
+
+static uint64_t combine(const collective_call *call, upl_type type, upl_op op, uint64_t bits)
+{
+    contribution number = {sizeof bits, (uint16_t)type, (uint16_t)op, {0}};
+    memcpy(number.value, &bits, sizeof bits);
+    upl_check(barrier_meet(call, &number));
+    return upl_impl_bits(number.value, sizeof bits);
 }
 
 upl_status collective_status(call_id id, upl_status mine)
 {
     const collective_call call = {id, {0}};
-    upl_check(barrier_meet(&call, &mine, sizeof mine));
-    for (int rank = 0; rank < upl_impl_job.ranks; rank++) {
-        upl_status theirs;
-        memcpy(&theirs, barrier_value(rank), sizeof theirs);
-        if (theirs != UPL_OK) {
-            collective_share(&call, status_message(), STATUS_MESSAGE_SIZE, rank);
-            return theirs;
-        }
-    }
-    return UPL_OK;
+    uint64_t failure = mine == UPL_OK ? UINT64_MAX : (uint64_t)upl_impl_job.rank << 32 | mine;
+    failure = combine(&call, UPL_U64, UPL_MIN, failure);
+    if (failure == UINT64_MAX)
+        return UPL_OK;
+    collective_share(&call, status_message(), STATUS_MESSAGE_SIZE, (int)(failure >> 32));
+    return (upl_status)(uint32_t)failure;
 }
 
 void upl_broadcast(void *value, size_t bytes, int root)
@@ -57,13 +63,5 @@ uint64_t upl_impl_reduce(upl_type type, upl_op op, uint64_t bits)
               ops_phrase(REDUCTIONS).text);
     upl_check(type_check_ops("upl_reduce", type, op));
     const collective_call call = {CALL_REDUCE, {type, op}};
-    upl_check(barrier_meet(&call, &bits, sizeof bits));
-
-    const type_facts *facts = type_find(type);
-    uint64_t total = upl_impl_bits(barrier_value(0), sizeof bits);
-    for (int rank = 1; rank < upl_impl_job.ranks; rank++) {
-        uint64_t next = upl_impl_bits(barrier_value(rank), sizeof bits);
-        total = upl_impl_apply(facts->kind, facts->size, op, total, next, 0);
-    }
-    return total;
+    return combine(&call, type, op, bits);
 }

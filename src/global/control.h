@@ -5,7 +5,9 @@
 #define GLOBAL_CONTROL_H
 
 #include "global/barrier.h"
+#include "global/crossing.h"
 #include "global/heap.h"
+#include "global/watch.h"
 
 typedef struct rank_control {
     call_record calls[2]; /* by the parity of the barrier's number */
@@ -15,7 +17,9 @@ typedef struct rank_control {
 typedef struct host_control {
     barrier_state barrier;
     heap_state symmetric_heap;
-    rank_control ranks[];
+    alignas(CACHE_LINE) crossing_state crossing;
+    alignas(CACHE_LINE) watch_table watches;
+    rank_control seats[];
 } host_control;
 
 /* Set by upl_init. */

@@ -39,7 +39,7 @@ static uint16_t find_slot(void)
 upl_status upl_domain_create_any(upl_type type, upl_ops ops, upl_hint hint, upl_domain *domain)
 {
     const collective_call call = {CALL_DOMAIN_CREATE, {type, ops, hint}};
-    TRY(barrier_meet(&call, NULL, 0));
+    TRY(barrier_meet(&call, NULL));
     TRY(type_check_ops("upl_domain_create", type, ops));
     if (hint > UPL_HINT_THROUGHPUT)
         return status_fail(UPL_ERR_ARGUMENT,
@@ -54,7 +54,7 @@ upl_status upl_domain_create_any(upl_type type, upl_ops ops, upl_hint hint, upl_
                   ++created << UPL_IMPL_KEY_SERIAL_AT;
     __atomic_store_n(&keys[slot], domain->key, __ATOMIC_RELAXED);
     /* No rank may hand the domain to one that has not yet entered it. */
-    return barrier_meet(&call, NULL, 0);
+    return barrier_meet(&call, NULL);
 }
 
 void domain_require_live(const char *call, upl_domain domain)
@@ -74,7 +74,7 @@ void upl_domain_free_any(upl_domain domain)
         return;
     domain_require_live("upl_domain_free", domain);
     const collective_call call = {CALL_DOMAIN_FREE, {domain.key}};
-    upl_check(barrier_meet(&call, NULL, 0));
+    upl_check(barrier_meet(&call, NULL));
     __atomic_store_n(&keys[(uint16_t)domain.key], 0, __ATOMIC_RELAXED);
 }
 
@@ -82,9 +82,10 @@ upl_status upl_atomic_is_fast(upl_type type, upl_ops ops, upl_ptr target, bool *
 {
     TRY(type_check_ops(__func__, type, ops));
     const type_facts *facts = type_find(type);
-    void *word;
+    void *word = NULL;
     if (!upl_ptr_is_null(target))
         TRY(window_locate(__func__, target, facts->size, facts->size, &word));
-    *fast = (ops & ~upl_impl_native_ops(facts->kind)) == 0;
+    bool is_here = upl_ptr_is_null(target) ? map.hosts <= 1 : word != NULL;
+    *fast = is_here && (ops & ~upl_impl_native_ops(facts->kind)) == 0;
     return UPL_OK;
 }

@@ -14,6 +14,11 @@ static inline upl_ops domain_ops(upl_domain domain)
     return (uint16_t)(domain.key >> UPL_IMPL_KEY_OPS_AT);
 }
 
+static inline upl_hint domain_hint(upl_domain domain)
+{
+    return (upl_hint)(domain.key >> UPL_IMPL_KEY_HINT_AT & 7);
+}
+
 /* Ends the job if the domain is null, freed or corrupt. */
 void domain_require_live(const char *call, upl_domain domain);
 

@@ -18,7 +18,6 @@
 #include "job/segment.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 typedef struct block {
     uint64_t size : 63;
@@ -41,7 +40,7 @@ typedef struct heap {
     const char *call;
     heap_state *state;
     uint32_t home;  /* the rank that has the headers */
-    uint32_t width; /* the number of ranks, from `home`, that each block is on */
+    uint32_t width; /* the number of this host's ranks, from `home`, that each block is on */
     zone_id zone;
     char *base;
     uint64_t limit; /* where the last block ends */
@@ -49,7 +48,8 @@ typedef struct heap {
 
 static heap_state *state_of(uint32_t rank, zone_id zone)
 {
-    return zone == ZONE_SYMMETRIC ? &control->symmetric_heap : &control->ranks[rank].own_heap;
+    return zone == ZONE_SYMMETRIC ? &control->symmetric_heap
+                                  : &control->seats[map_seat_of(rank)].own_heap;
 }
 
 /* Relaxed is enough: whoever has a pointer got it by synchronising with its allocator. */
@@ -60,14 +60,16 @@ uint64_t heap_extent(uint32_t rank, zone_id zone)
 
 static heap lock_heap(const char *call, uint32_t rank, zone_id zone)
 {
+    bool was_driving = wait_set_driving(false); /* other hosts' records need this lock too */
     ticket_acquire(&state_of(rank, zone)->lock);
+    wait_set_driving(was_driving);
     return (heap){.call = call,
                   .state = state_of(rank, zone),
                   .home = rank,
-                  .width = zone == ZONE_SYMMETRIC ? (uint32_t)upl_impl_job.ranks : 1,
+                  .width = zone == ZONE_SYMMETRIC ? (uint32_t)map.residents : 1,
                   .zone = zone,
                   .base = window_base(rank, zone),
-                  .limit = window_zone_size() - HEADER};
+                  .limit = window_zone_size - HEADER};
 }
 
 static uint64_t length(span range)
@@ -189,8 +191,10 @@ static uint64_t find_free(const heap *h, uint64_t size)
 static void release(const heap *h, span range)
 {
     uint64_t end = smaller(range.end, heap_extent(h->home, h->zone));
-    for (uint32_t rank = h->home; range.begin < end && rank < h->home + h->width; rank++)
-        segment_release(window_base(rank, h->zone) + range.begin, end - range.begin);
+    int first = map_seat_of(h->home);
+    for (int seat = first; range.begin < end && seat < first + (int)h->width; seat++)
+        segment_release(window_base((uint32_t)map_rank_at(seat), h->zone) + range.begin,
+                        end - range.begin);
 }
 
 /* Backs a part of a hole on the home rank, if there is room for it on all the heap's ranks. */
@@ -222,7 +226,7 @@ static span front_of(span hole, uint64_t position)
 static span reopen_hole(const heap *h, span place, span low, span high)
 {
     span widest = {round_up(place.begin + sizeof(block), SEGMENT_HUGE_PAGE),
-                   place.end == h->limit ? window_zone_size()
+                   place.end == h->limit ? window_zone_size
                                          : round_down(place.end - HEADER, SEGMENT_HUGE_PAGE)};
     span hole = hull(low, high);
     bool retains_much = (length(place) - length(hole)) * h->width > RETAINED;
@@ -238,7 +242,7 @@ static span reopen_hole(const heap *h, span place, span low, span high)
 static upl_status format(const heap *h)
 {
     TRY(back(h, (span){0, SEGMENT_PAGE}));
-    add_free(h, (span){FIRST_BLOCK, h->limit}, (span){SEGMENT_PAGE, window_zone_size()});
+    add_free(h, (span){FIRST_BLOCK, h->limit}, (span){SEGMENT_PAGE, window_zone_size});
     h->state->formatted = true;
     return UPL_OK;
 }
@@ -251,7 +255,7 @@ static upl_status refuse(const heap *h, uint64_t bytes)
     return status_fail(UPL_ERR_MEMORY,
                        "%s: no room for %" PRIu64 " bytes in a rank's heap, which has %" PRIu64
                        " bytes of address space; raise ulimit -v, ulimit -f or UPLAND_HEAP_LIMIT",
-                       h->call, bytes, window_zone_size());
+                       h->call, bytes, window_zone_size);
 }
 
 static upl_status take(const heap *h, uint64_t bytes, grant *taken)
@@ -287,23 +291,6 @@ upl_status heap_take(const char *call, uint32_t rank, zone_id zone, uint64_t byt
     return status;
 }
 
-upl_status heap_prepare(const char *call, const grant *taken, uint32_t rank)
-{
-    zone_id zone = zone_of(taken->memory);
-    char *base = window_base(rank, zone);
-    TRY(window_catch_up(call, rank, zone));
-    if (rank != taken->memory.rank && length(taken->fresh) > 0)
-        TRY(segment_back(call, base + taken->fresh.begin, length(taken->fresh)));
-
-    uint64_t begin = position_of(taken->memory);
-    uint64_t end = begin + taken->bytes;
-    uint64_t fresh_begin = smaller(end, larger(begin, taken->fresh.begin));
-    uint64_t fresh_end = smaller(end, larger(begin, taken->fresh.end));
-    memset(base + begin, 0, fresh_begin - begin);
-    memset(base + fresh_end, 0, end - fresh_end);
-    return UPL_OK;
-}
-
 static void give_back(const heap *h, uint64_t position)
 {
     const block freed = {.size = block_at(h, position)->size,
@@ -323,21 +310,49 @@ static void give_back(const heap *h, uint64_t position)
     add_free(h, place, reopen_hole(h, place, low, high));
 }
 
-void heap_give_back(const char *call, upl_ptr memory)
+/* Finds the used block of `memory`, and locks its heap. */
+static upl_status find_used(const char *call, upl_ptr memory, heap *h, uint64_t *position)
 {
-    window_require(call, memory, 1, 1);
+    TRY(window_locate(call, memory, 1, 1, &(void *){NULL}));
     zone_id zone = zone_of(memory);
-    heap h = lock_heap(call, zone == ZONE_SYMMETRIC ? 0 : memory.rank, zone);
-    upl_check(window_catch_up(call, h.home, zone));
+    bool has_header = zone == ZONE_OWN || memory.rank == 0, is_free = false;
+    if (has_header) {
+        *h = lock_heap(call, memory.rank, zone);
+        *position = position_of(memory) - HEADER;
+        upl_check(window_catch_up(call, h->home, zone));
+        if (is_sealed(h, *position, BLOCK_USED))
+            return UPL_OK;
+        is_free = is_sealed(h, *position, BLOCK_FREE);
+        ticket_release(&h->state->lock);
+    }
+    if (is_free)
+        return status_fail(
+            UPL_ERR_ARGUMENT,
+            "%s: double free of %s; free an allocation once, from one rank or with upl_free_all",
+            call, pointer_phrase(memory).text);
+    return status_fail(
+        UPL_ERR_ARGUMENT,
+        "%s: %s is not the start of a live allocation; look for a double free, a pointer "
+        "that was moved, or a write just before it",
+        call, pointer_phrase(memory).text);
+}
 
-    uint64_t position = position_of(memory) - HEADER;
-    if (memory.rank == h.home && is_sealed(&h, position, BLOCK_FREE))
-        fatal("%s: double free of %s; free an allocation once, from one rank or with upl_free_all",
-              call, pointer_phrase(memory).text);
-    if (memory.rank != h.home || !is_sealed(&h, position, BLOCK_USED))
-        fatal("%s: %s is not the start of a live allocation; look for a double free, a pointer "
-              "that was moved, or a write just before it",
-              call, pointer_phrase(memory).text);
+upl_status heap_measure(const char *call, upl_ptr memory, uint64_t *bytes)
+{
+    heap h = {0};
+    uint64_t position = 0;
+    TRY(find_used(call, memory, &h, &position));
+    *bytes = block_at(&h, position)->size - HEADER;
+    ticket_release(&h.state->lock);
+    return UPL_OK;
+}
+
+upl_status heap_give_back(const char *call, upl_ptr memory)
+{
+    heap h = {0};
+    uint64_t position = 0;
+    TRY(find_used(call, memory, &h, &position));
     give_back(&h, position);
     ticket_release(&h.state->lock);
+    return UPL_OK;
 }

@@ -1,4 +1,5 @@
 /* The allocator of one zone. Its state is in shared memory, so any rank on the host can run it.
+ * Everything here is for ranks and memory of the caller's host.
  *
  * Each rank's own zone has a heap. One more heap governs every rank's symmetric zone: its blocks
  * have the same position on all ranks, and their headers lie on rank 0. */
@@ -15,7 +16,8 @@
 enum { HEAP_BINS = 192 };
 
 typedef struct heap_state {
-    /* Every allocation ever made lies below this position. It only grows, under `lock`. */
+    /* Every allocation ever made lies below this position. It only grows: under `lock`, or by
+     * compare-and-swap on hosts that do not have the heap's headers. */
     alignas(CACHE_LINE) _Atomic uint64_t extent;
 
     alignas(CACHE_LINE) ticket_lock lock; /* guards the rest, and every header */
@@ -45,7 +47,12 @@ upl_status heap_take(const char *call, uint32_t rank, zone_id zone, uint64_t byt
 /* Backs and zeroes one rank's part. Each rank that has a part needs this, by any caller. */
 upl_status heap_prepare(const char *call, const grant *taken, uint32_t rank);
 
-/* Ends the job unless `memory` is the start of a live allocation. */
-void heap_give_back(const char *call, upl_ptr memory);
+/* Both fail unless `memory` is the start of a live allocation. The first gives a part's size, or a
+ * little more. */
+upl_status heap_measure(const char *call, upl_ptr memory, uint64_t *bytes);
+upl_status heap_give_back(const char *call, upl_ptr memory);
+
+/* On hosts other than rank 0's: gives the kernel the memory of a part that is about to be freed. */
+upl_status heap_discard(const char *call, upl_ptr part, uint64_t bytes);
 
 #endif

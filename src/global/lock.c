@@ -1,26 +1,39 @@
-/* Locks in global memory: a ticket lock that knows its holder. */
-#include <upland/sync.h>
+/* Locks in global memory: a ticket lock that knows its holder. Each step runs on the lock's host,
+ * for a thread there or by a record from another. */
+#include "global/lock.h"
 
 #include "base/status.h"
 #include "base/ticket.h"
 #include "global/queue.h"
-#include "global/types.h"
-#include "global/window.h"
+#include "global/remote.h"
+#include "global/watch.h"
+
+#include <upland/sync.h>
 
 #include <assert.h>
 #include <stdalign.h>
 
 typedef struct lock_words {
     ticket_lock tickets;
-    /* The holder's identity, or 0. Only the holder writes it, so a thread that reads its own
-     * identity here holds the lock, whatever the memory order. */
+    /* The holder's identity, or 0. It is written only for the holder, so a thread that reads its
+     * own identity here holds the lock, whatever the memory order. */
     _Atomic uint64_t holder;
 } lock_words;
 
 static_assert(sizeof(lock_words) <= sizeof(upl_lock_state), "a lock must fit its public type");
 
+typedef enum lock_step {
+    LOCK_DRAW,   /* answers with one of the two below, or with the ticket to wait for */
+    LOCK_HOLD,   /* that ticket's turn has come */
+    LOCK_TRY,    /* answers with one of the two below, or with 0 */
+    LOCK_RELEASE /* answers with the holder, and does nothing if that is another */
+} lock_step;
+
+#define ANSWER_TAKEN (UINT64_C(1) << 32)
+#define ANSWER_HELD_ALREADY (UINT64_C(2) << 32)
+
 /* The rank in the high half, and in the low half a number that no other of its threads has had. */
-static uint64_t identity(void)
+static uint64_t own_identity(void)
 {
     static _Atomic uint32_t threads;
     static UPL_IMPL_THREAD_LOCAL uint64_t mine;
@@ -29,53 +42,84 @@ static uint64_t identity(void)
     return mine;
 }
 
+static upl_ptr turn_of(upl_ptr lock)
+{
+    return upl_ptr_add_bytes(lock, offsetof(lock_words, tickets.serving));
+}
+
+static uint64_t take_step(upl_ptr lock, lock_words *words, lock_step step, uint64_t identity)
+{
+    uint64_t holder = atomic_load_explicit(&words->holder, memory_order_relaxed);
+    if (step == LOCK_RELEASE) {
+        if (holder == identity) {
+            atomic_store_explicit(&words->holder, 0, memory_order_relaxed);
+            watch_wake_here(turn_of(lock), WATCH_TURN, ticket_release(&words->tickets));
+        }
+        return holder;
+    }
+    if (holder == identity)
+        return ANSWER_HELD_ALREADY;
+    uint32_t ticket = 0;
+    if ((step == LOCK_DRAW && !ticket_draw(&words->tickets, &ticket)) ||
+        (step == LOCK_TRY && !ticket_try_acquire(&words->tickets)))
+        return ticket;
+    atomic_store_explicit(&words->holder, identity, memory_order_relaxed);
+    return ANSWER_TAKEN;
+}
+
+upl_status lock_serve(upl_ptr lock, uint64_t step, uint64_t identity, uint64_t *answer)
+{
+    void *words = NULL;
+    TRY(window_locate("its lock", lock, sizeof(upl_lock_state), alignof(upl_lock_state), &words));
+    if (step > LOCK_RELEASE)
+        return status_fail(UPL_ERR_ARGUMENT, "its lock step is malformed");
+    *answer = take_step(lock, words, (lock_step)step, identity);
+    return UPL_OK;
+}
+
+/* NULL if it is on another host. */
 static lock_words *find_lock(const char *call, upl_ptr lock)
 {
     pending_complete();
     return window_require(call, lock, sizeof(upl_lock_state), alignof(upl_lock_state));
 }
 
-static lock_words *find_lock_to_take(const char *call, upl_ptr lock)
+static uint64_t request(const char *call, upl_ptr lock, lock_words *words, lock_step step)
 {
-    pending_pause();
-    lock_words *words = find_lock(call, lock);
-    if (atomic_load_explicit(&words->holder, memory_order_relaxed) == identity())
+    uint64_t answer = words ? take_step(lock, words, step, own_identity())
+                            : remote_call(RECORD_LOCK, lock, 2, step, own_identity());
+    if (step != LOCK_RELEASE && answer == ANSWER_HELD_ALREADY)
         fatal("%s: this thread already holds the lock at %s; unlock it first", call,
               pointer_phrase(lock).text);
-    return words;
-}
-
-static void hold(lock_words *words)
-{
-    atomic_store_explicit(&words->holder, identity(), memory_order_relaxed);
     upl_impl_fence_unless_x86();
+    return answer;
 }
 
 void upl_lock(upl_ptr lock)
 {
-    lock_words *words = find_lock_to_take(__func__, lock);
-    ticket_acquire(&words->tickets);
-    hold(words);
+    pending_pause();
+    lock_words *words = find_lock(__func__, lock);
+    uint64_t ticket = request(__func__, lock, words, LOCK_DRAW);
+    if (ticket == ANSWER_TAKEN)
+        return;
+    if (words)
+        ticket_await(&words->tickets, (uint32_t)ticket);
+    else
+        watch_await(turn_of(lock), WATCH_TURN, ticket, WAIT_FOREVER);
+    request(__func__, lock, words, LOCK_HOLD);
 }
 
 bool upl_trylock(upl_ptr lock)
 {
-    lock_words *words = find_lock_to_take(__func__, lock);
-    bool taken = ticket_try_acquire(&words->tickets);
-    if (taken)
-        hold(words);
-    return taken;
+    pending_pause();
+    return request(__func__, lock, find_lock(__func__, lock), LOCK_TRY) == ANSWER_TAKEN;
 }
 
 void upl_unlock(upl_ptr lock)
 {
-    lock_words *words = find_lock(__func__, lock);
-    uint64_t holder = atomic_load_explicit(&words->holder, memory_order_relaxed);
-    if (holder != identity())
+    uint64_t holder = request(__func__, lock, find_lock(__func__, lock), LOCK_RELEASE);
+    if (holder != own_identity())
         fatal("upl_unlock: this thread does not hold the lock at %s; %s does",
               pointer_phrase(lock).text,
               holder ? phrase_of("a thread of rank %d", (int)(holder >> 32)).text : "nobody");
-    atomic_store_explicit(&words->holder, 0, memory_order_relaxed);
-    ticket_release(&words->tickets);
-    upl_impl_fence_unless_x86();
 }

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "base/ticket.h"
+#include "global/remote.h"
 #include "job/job.h"
 
 #include <upland/atomic.h>
@@ -73,27 +74,45 @@ static void complete_all(queue *q)
     ticket_release(&q->lock);
 }
 
-static void complete_own(void)
+void queue_drain(void)
 {
-    complete_all(own_queue);
+    if (own_queue)
+        complete_all(own_queue);
+    upl_impl_queued = remote_run_length = 0;
+}
+
+/* The network does not tell threads apart, so this completes other threads' earlier records too. */
+void queue_complete_thread(void)
+{
+    queue_drain();
+    if (map.hosts > 1)
+        net_complete(net_latest());
     upl_impl_incomplete = 0;
+}
+
+void queue_drain_all(void)
+{
+    if (atomic_load_explicit(&registry, memory_order_acquire)) {
+        ticket_acquire(&registry_lock);
+        for (queue *q = registry; q; q = q->next)
+            complete_all(q);
+        ticket_release(&registry_lock);
+    }
 }
 
 void queue_complete_rank(void)
 {
-    if (!atomic_load_explicit(&registry, memory_order_acquire))
-        return;
-    ticket_acquire(&registry_lock);
-    for (queue *q = registry; q; q = q->next)
-        complete_all(q);
-    ticket_release(&registry_lock);
-    upl_impl_incomplete = 0;
+    queue_drain_all();
+    remote_run_length = 0;
+    if (map.hosts > 1)
+        net_complete(net_latest());
+    upl_impl_incomplete = upl_impl_queued = 0;
 }
 
 static void retire_own_queue(void *unused)
 {
     (void)unused;
-    complete_own();
+    queue_drain();
     ticket_acquire(&registry_lock);
     queue *_Atomic *link = &registry;
     while (*link != own_queue)
@@ -113,7 +132,6 @@ __attribute__((destructor)) static void retire_last_queue(void)
 
 static void start_queues(void)
 {
-    pending_completer = complete_own;
     has_exit_key = pthread_key_create(&exit_key, retire_own_queue) == 0;
 }
 
@@ -156,30 +174,33 @@ upl_handle upl_impl_enqueue(upl_impl_request request, void *word, uint64_t a, ui
 
     q->ring[started % CAPACITY] = (entry){word, fetched, a, b, request};
     atomic_store_explicit(&q->started, started + 1, memory_order_release);
-    upl_impl_incomplete = 1;
+    upl_impl_incomplete = upl_impl_queued = 1;
     return (upl_handle){started + 1};
 }
 
-/* A handle's ticket is its operation's place in the thread's sequence, from 1. */
+/* A queued operation's ticket is its place in the thread's sequence, from 1. */
 static void sync_handle(const char *call, upl_handle handle)
 {
     uint64_t started = own_queue ? atomic_load(&own_queue->started) : 0;
-    if (handle.ticket > started)
+    if (handle.ticket & REMOTE_TICKET ? handle.ticket - REMOTE_TICKET > net_latest()
+                                      : handle.ticket > started)
         fatal("%s: this thread did not start the handle %" PRIu64 "; sync an operation in the "
               "thread that started it",
               call, handle.ticket);
-    pending_complete();
+    queue_drain_if_needed();
 }
 
 void upl_sync(upl_handle handle)
 {
     sync_handle(__func__, handle);
+    if (handle.ticket & REMOTE_TICKET)
+        net_complete(handle.ticket - REMOTE_TICKET);
 }
 
 bool upl_test(upl_handle handle)
 {
-    sync_handle(__func__, handle); /* nothing on this host needs waiting for */
-    return true;
+    sync_handle(__func__, handle);
+    return !(handle.ticket & REMOTE_TICKET) || net_test(handle.ticket - REMOTE_TICKET);
 }
 
 void upl_sync_all(void)

@@ -2,13 +2,18 @@
 #include "base/status.h"
 #include "global/collective.h"
 #include "global/control.h"
+#include "global/queue.h"
+#include "global/serve.h"
 #include "global/window.h"
+#include "job/cluster.h"
 #include "job/job.h"
 #include "job/segment.h"
 
 #include <upland/collective.h>
+#include <upland/sync.h>
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,7 +40,10 @@ static void finish(int exit_status, void *unused)
     (void)unused;
     if (job_is_member() && upl_impl_job.ranks != 0) {
         barrier_final(exit_status);
+        net_expect_partings();
         job_finish();
+        if (map.hosts > 1)
+            net_stop();
     }
 }
 
@@ -48,6 +56,8 @@ static upl_status map_heaps(size_t zones)
     zone_size = upl_reduce_u64(zone_size, UPL_MIN);
     TRY(segment_map_zones(zones, zone_size, &first));
     windows_start(first, zone_size);
+    if (map.hosts > 1)
+        upl_barrier(); /* only now can this rank serve records */
     return UPL_OK;
 }
 
@@ -57,19 +67,32 @@ static upl_status start(void)
     void *words;
     TRY(job_join(&place));
     size_t ranks = (size_t)place.ranks;
-    TRY(segment_attach(place.segment, sizeof *control + ranks * sizeof *control->ranks, &words));
+    TRY(segment_attach(place.segment,
+                       sizeof *control + (size_t)map.residents * sizeof *control->seats, &words));
     control = words;
+    pending_completer = queue_complete_thread;
+    TRY(job_watch());
     if (on_exit(finish, NULL) != 0)
         return status_fail(UPL_ERR_MEMORY, "upl_init: cannot register an exit handler");
 
     upl_impl_job =
         (upl_impl_job_facts){place.rank, place.ranks, UINT64_MAX / ranks, has_wide_moves()};
-    return map_heaps(ranks * ZONES_PER_RANK);
+    if (map.hosts > 1)
+        TRY(net_start(&global_services));
+    if (map.hosts > 1 && map_seat_of((uint32_t)place.rank) == 0)
+        crossing_start();
+    return map_heaps((size_t)map.residents * ZONES_PER_RANK);
 }
 
 static void start_once(void)
 {
+    /* The threads of Upland, PMIx and UCX inherit the mask. The program's signals are for its own.
+     */
+    sigset_t all, callers;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, cluster_is_present() ? &all : NULL, &callers);
     start_status = start();
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
     if (start_status != UPL_OK) {
         upl_impl_job.ranks = 0;
         memcpy(start_message, status_message(), sizeof start_message);

@@ -12,15 +12,13 @@
 #define ARITHMETIC_OPS (UPL_ADD | UPL_SUB | UPL_MULT | UPL_INC | UPL_DEC | UPL_MIN | UPL_MAX)
 #define ALL_OPS (ACCESS_OPS | BIT_OPS | ARITHMETIC_OPS)
 
-static const upl_ops allowed_ops[] = {
-    [UPL_IMPL_SIGNED] = ALL_OPS,
-    [UPL_IMPL_UNSIGNED] = ALL_OPS,
-    [UPL_IMPL_FLOATING] = ACCESS_OPS | ARITHMETIC_OPS,
-    [UPL_IMPL_POINTER] = ACCESS_OPS,
-};
+#define OPS_OF(kind)                                                                               \
+    ((kind) == UPL_IMPL_POINTER    ? ACCESS_OPS                                                    \
+     : (kind) == UPL_IMPL_FLOATING ? ACCESS_OPS | ARITHMETIC_OPS                                   \
+                                   : ALL_OPS)
 
-#define TYPE_FACTS(T, tag, kind, ...) [tag] = {#tag, sizeof(T), kind},
-static const type_facts types[] = {UPL_IMPL_TYPES(TYPE_FACTS)};
+#define TYPE_FACTS(T, tag, kind, ...) [tag] = {#tag, sizeof(T), kind, OPS_OF(kind)},
+const type_facts type_table[TYPE_TABLE_SIZE] = {UPL_IMPL_TYPES(TYPE_FACTS)};
 
 /* In the order of their bits. */
 static const op_facts operations[] = {
@@ -33,7 +31,7 @@ static const op_facts operations[] = {
 
 const type_facts *type_find(upl_type type)
 {
-    return (size_t)type < COUNT_OF(types) && types[type].name ? &types[type] : NULL;
+    return (size_t)type < TYPE_TABLE_SIZE && type_table[type].name ? &type_table[type] : NULL;
 }
 
 const op_facts *op_find(upl_op op)
@@ -56,7 +54,7 @@ upl_status type_check_ops(const char *call, upl_type type, upl_ops ops)
                            "%s: unknown operations %#" PRIx32 " in the set %#" PRIx32
                            "; combine only UPL_GET to UPL_MAX",
                            call, ops & ~(upl_ops)ALL_OPS, ops);
-    upl_ops allowed = allowed_ops[facts->kind];
+    upl_ops allowed = facts->ops;
     if (ops & ~allowed)
         return status_fail(UPL_ERR_ARGUMENT, "%s: type %s does not allow %s; it allows %s", call,
                            facts->name, ops_phrase(ops & ~allowed).text, ops_phrase(allowed).text);

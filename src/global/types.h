@@ -8,7 +8,12 @@ typedef struct type_facts {
     const char *name;
     size_t size;
     upl_impl_kind kind;
+    upl_ops ops; /* that it allows */
 } type_facts;
+
+/* By any four bits. Where there is no such type, all is zero. */
+enum { TYPE_TABLE_SIZE = 16 };
+extern const type_facts type_table[TYPE_TABLE_SIZE];
 
 /* NULL if there is no such type. */
 const type_facts *type_find(upl_type type);

@@ -13,7 +13,7 @@ static upl_impl_window_table windows;
 upl_impl_window_table *const upl_impl_windows = &windows;
 
 static char *first_zone;
-static uint64_t each_zone_size;
+uint64_t window_zone_size;
 
 static size_t window_of(uint32_t rank, zone_id zone)
 {
@@ -27,19 +27,15 @@ static uint64_t place_of(zone_id zone, uint64_t position)
 
 char *window_base(uint32_t rank, zone_id zone)
 {
-    return first_zone + window_of(rank, zone) * each_zone_size;
-}
-
-uint64_t window_zone_size(void)
-{
-    return each_zone_size;
+    return first_zone + window_of((uint32_t)map_seat_of(rank), zone) * window_zone_size;
 }
 
 void windows_start(char *first, uint64_t zone_size)
 {
     first_zone = first;
-    each_zone_size = zone_size;
-    for (uint32_t rank = 0; rank < (uint32_t)upl_impl_job.ranks; rank++) {
+    window_zone_size = zone_size;
+    for (int seat = 0; seat < map.residents; seat++) {
+        uint32_t rank = (uint32_t)map_rank_at(seat);
         for (zone_id zone = 0; zone < ZONES_PER_RANK; zone++)
             windows.bias[window_of(rank, zone)] =
                 (uintptr_t)window_base(rank, zone) - pointer_to(rank, zone, 0).offset;
@@ -73,7 +69,9 @@ upl_status window_locate(const char *call, upl_ptr pointer, size_t bytes, size_t
 
     zone_id zone = zone_of(pointer);
     uint64_t position = position_of(pointer);
-    uint64_t extent = heap_extent(pointer.rank, zone);
+    bool is_remote = map_is_remote(pointer.rank);
+    uint64_t extent =
+        is_remote && zone == ZONE_OWN ? window_zone_size : heap_extent(pointer.rank, zone);
     if (position >= extent || bytes > extent - position)
         return status_fail(UPL_ERR_ARGUMENT,
                            "%s: %zu bytes at %s are outside the heap; check the index, the layout "
@@ -83,8 +81,9 @@ upl_status window_locate(const char *call, upl_ptr pointer, size_t bytes, size_t
         return status_fail(UPL_ERR_ARGUMENT, "%s: %s is misaligned; it must be a multiple of %zu",
                            call, pointer_phrase(pointer).text, alignment);
 
-    TRY(window_catch_up(call, pointer.rank, zone));
-    *address = window_base(pointer.rank, zone) + position;
+    if (!is_remote)
+        TRY(window_catch_up(call, pointer.rank, zone));
+    *address = is_remote ? NULL : window_base(pointer.rank, zone) + position;
     return UPL_OK;
 }
 

@@ -3,7 +3,10 @@
 #ifndef GLOBAL_WINDOW_H
 #define GLOBAL_WINDOW_H
 
+#include "job/map.h"
+
 #include <upland/impl/window.h>
+#include <upland/job.h>
 
 typedef enum zone_id { ZONE_SYMMETRIC, ZONE_OWN, ZONES_PER_RANK } zone_id;
 
@@ -22,10 +25,19 @@ static inline uint64_t position_of(upl_ptr pointer)
     return (pointer.offset - UPL_IMPL_ORIGIN) & INT64_MAX;
 }
 
-/* Every rank's zones lie in order from `first`. */
+/* The zones of this host's ranks lie in order from `first`. */
 void windows_start(char *first, uint64_t zone_size);
 
-uint64_t window_zone_size(void);
+/* The same on every host. */
+extern uint64_t window_zone_size;
+
+/* Whether this is an aligned place that another host's rank may have. Only that rank knows if it
+ * does. */
+static inline bool window_is_remote(upl_ptr pointer, size_t alignment)
+{
+    return pointer.rank < (uint32_t)upl_impl_job.ranks && map_is_remote(pointer.rank) &&
+           position_of(pointer) < window_zone_size && (pointer.offset & (alignment - 1)) == 0;
+}
 
 /* The address of a zone's position 0, mapped or not. */
 char *window_base(uint32_t rank, zone_id zone);
@@ -34,7 +46,7 @@ char *window_base(uint32_t rank, zone_id zone);
 upl_status window_catch_up(const char *call, uint32_t rank, zone_id zone);
 
 /* Fails, naming `call`, unless `bytes` at `pointer` are in the heap and aligned to `alignment`. On
- * success the whole allocation is mapped. */
+ * success the whole allocation is mapped, or the address is NULL if it is on another host. */
 upl_status window_locate(const char *call, upl_ptr pointer, size_t bytes, size_t alignment,
                          void **address);
 

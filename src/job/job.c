@@ -2,7 +2,10 @@
 
 #include "base/status.h"
 #include "base/wait.h"
+#include "job/cluster.h"
 #include "job/lifeline.h"
+#include "job/map.h"
+#include "job/segment.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +16,6 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,7 +24,7 @@ upl_impl_job_facts upl_impl_job;
 /* What upcrun said. Written once, under `launch_read`. */
 static pthread_once_t launch_read = PTHREAD_ONCE_INIT;
 static int launch[LAUNCH_FIELDS] = {[LAUNCH_RANKS] = 1, [LAUNCH_CORES] = 1};
-static bool launched;
+static bool launched, in_cluster;
 static const char *launch_fault;
 static pid_t member;
 
@@ -64,7 +66,9 @@ static void read_launch(void)
     member = getpid();
     const char *text = getenv(LAUNCH_VARIABLE);
     if (!text) {
-        status_enter_job(0, NULL);
+        in_cluster = cluster_is_present();
+        launch[LAUNCH_RANK] = in_cluster ? cluster_rank() : 0;
+        status_enter_job(launch[LAUNCH_RANK], in_cluster ? cluster_report_end : NULL);
     } else if (!parse_launch(text, launch)) {
         launch_fault = LAUNCH_VARIABLE " is not from this version's upcrun; use the upcrun that "
                                        "came with the library, or unset it";
@@ -89,25 +93,39 @@ static void buffer_output_by_line(void)
     }
 }
 
+static void on_hang_up(void)
+{
+    status_flush_and_exit(1);
+}
+
 upl_status job_join(job_place *place)
 {
     pthread_once(&launch_read, read_launch);
     if (launch_fault)
         return status_fail(UPL_ERR_STATE, "upl_init: %s", launch_fault);
 
-    if (launched) {
+    if (launched || in_cluster)
         buffer_output_by_line();
+    if (in_cluster)
+        return cluster_join(place);
+
+    if (launched) {
         if (!notify(NOTICE_JOINED, 0, NULL))
             return status_fail(UPL_ERR_SYSTEM, "upl_init: cannot reach upcrun: %s",
                                strerror(errno));
-        TRY(lifeline_watch(launch[LAUNCH_LIFELINE]));
-    } else if ((launch[LAUNCH_SEGMENT] = memfd_create("upland", MFD_CLOEXEC)) < 0) {
-        return status_fail(UPL_ERR_SYSTEM, "upl_init: memfd_create: %s; see ulimit -n",
-                           strerror(errno));
+        TRY(lifeline_watch(launch[LAUNCH_LIFELINE], on_hang_up));
+    } else {
+        TRY(segment_create(&launch[LAUNCH_SEGMENT]));
     }
+    map = (job_map){.hosts = 1, .residents = launch[LAUNCH_RANKS]};
     wait_set_crowded(launch[LAUNCH_RANKS] > launch[LAUNCH_CORES]);
     *place = (job_place){launch[LAUNCH_RANK], launch[LAUNCH_RANKS], launch[LAUNCH_SEGMENT]};
     return UPL_OK;
+}
+
+upl_status job_watch(void)
+{
+    return in_cluster ? cluster_watch_host() : UPL_OK;
 }
 
 bool job_is_member(void)
@@ -120,6 +138,8 @@ void job_finish(void)
     if (launched) {
         lifeline_stop_watching();
         notify(NOTICE_FINISHED, 0, NULL);
+    } else if (in_cluster) {
+        cluster_leave();
     }
 }
 

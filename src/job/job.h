@@ -1,4 +1,4 @@
-/* This process's membership of a job: joining it, alone or under upcrun, and leaving it. */
+/* This process's membership of a job: joining it, alone or under a launcher, and leaving it. */
 #ifndef JOB_JOB_H
 #define JOB_JOB_H
 
@@ -12,6 +12,9 @@ typedef struct job_place {
 
 /* Call once. From here until job_finish, this process's end is the job's end, and the reverse. */
 upl_status job_join(job_place *place);
+
+/* Call next, once the segment is attached. */
+upl_status job_watch(void);
 
 /* False in a forked child, which has no part in the job. */
 bool job_is_member(void);

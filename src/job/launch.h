@@ -26,6 +26,10 @@ enum launch_field {
     LAUNCH_FIELDS
 };
 
+/* In the message of a rank whose link was cut. mpirun may then never end, so upcrun looks for this.
+ */
+#define LAUNCH_CUT_LINK " has been silent for "
+
 typedef enum notice_kind {
     NOTICE_JOINED,   /* the rank is in upl_init; others may now wait for it */
     NOTICE_FINISHED, /* it has passed the final barrier, and may exit */

@@ -17,6 +17,7 @@
 enum { HANG_UP, STOP };
 
 static struct pollfd watched[2];
+static void (*raise_alarm)(void);
 static pthread_t watcher;
 static atomic_bool watching;
 static pid_t main_thread; /* a forked child's is another */
@@ -34,8 +35,8 @@ static void *watch(void *unused)
 {
     pthread_setname_np(pthread_self(), "upland-lifeline");
     TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1));
-    if (watched[HANG_UP].revents & POLLHUP)
-        status_flush_and_exit(1);
+    if (watched[HANG_UP].revents & (POLLHUP | POLLIN))
+        raise_alarm();
     return unused;
 }
 
@@ -56,9 +57,10 @@ static void stop_with_main_thread(void)
         pthread_setspecific(key, &key);
 }
 
-upl_status lifeline_watch(int lifeline)
+upl_status lifeline_watch(int descriptor, void (*alarm)(void))
 {
-    watched[HANG_UP] = (struct pollfd){.fd = lifeline};
+    raise_alarm = alarm;
+    watched[HANG_UP] = (struct pollfd){.fd = descriptor, .events = POLLIN};
     watched[STOP] = (struct pollfd){.fd = eventfd(0, EFD_CLOEXEC), .events = POLLIN};
     if (watched[STOP].fd < 0)
         return status_fail(UPL_ERR_SYSTEM, "upl_init: eventfd: %s; see ulimit -n", strerror(errno));

@@ -9,9 +9,9 @@
 /* Whether upcrun got the notice. `message` may be NULL. */
 bool lifeline_send(int lifeline, notice_kind kind, int rank, int exit_status, const char *message);
 
-/* Starts a thread that ends this process when the lifeline hangs up. Unlike a signal handler it may
- * flush stdio, and unlike PR_SET_PDEATHSIG it works beneath a wrapper script. */
-upl_status lifeline_watch(int lifeline);
+/* Starts a thread that calls `alarm` when the descriptor hangs up or is readable. Unlike a signal
+ * handler that may flush stdio, and unlike PR_SET_PDEATHSIG it works beneath a wrapper script. */
+upl_status lifeline_watch(int descriptor, void (*alarm)(void));
 
 void lifeline_stop_watching(void);
 

@@ -28,6 +28,7 @@
 typedef struct segment_header {
     /* Bytes that ranks have found room for but not yet backed. */
     alignas(CACHE_LINE) _Atomic uint64_t promised;
+    _Atomic uint32_t ending;
 } segment_header;
 
 /* Written only during start-up. */
@@ -51,6 +52,20 @@ static bool allocate(int mode, uint64_t offset, uint64_t bytes)
 {
     return TEMP_FAILURE_RETRY(fallocate(segment.descriptor, mode, (off_t)offset, (off_t)bytes)) ==
            0;
+}
+
+upl_status segment_create(int *descriptor)
+{
+    *descriptor = memfd_create("upland", MFD_CLOEXEC);
+    if (*descriptor >= 0)
+        return UPL_OK;
+    return status_fail(UPL_ERR_SYSTEM, "upl_init: memfd_create: %s; see ulimit -n",
+                       strerror(errno));
+}
+
+_Atomic uint32_t *segment_ending(void)
+{
+    return segment.header ? &segment.header->ending : NULL;
 }
 
 upl_status segment_attach(int descriptor, size_t bytes, void **control)

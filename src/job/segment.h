@@ -16,6 +16,9 @@
 #define SEGMENT_PAGE (64 * KIB)
 #define SEGMENT_HUGE_PAGE (2 * MIB)
 
+/* Makes an empty one. */
+upl_status segment_create(int *descriptor);
+
 /* Start-up takes three steps. First map `bytes` of control words, zeroed and aligned to a line. */
 upl_status segment_attach(int descriptor, size_t bytes, void **control);
 
@@ -24,6 +27,9 @@ upl_status segment_reserve(size_t zones, uint64_t *zone_size);
 
 /* Last, map them at `*first`, with the smallest size that any of the host's ranks reserved. */
 upl_status segment_map_zones(size_t zones, uint64_t zone_size, char **first);
+
+/* A word in which the host's ranks may record the job's end. NULL until the segment is attached. */
+_Atomic uint32_t *segment_ending(void);
 
 /* Lets this process read and write the range. */
 upl_status segment_open(const char *call, char *start, uint64_t bytes);

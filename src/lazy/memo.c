@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "lazy/evaluate.h"
 #include "lazy/ring.h"
+#include "lazy/spread.h"
 #include "lazy/table.h"
 
 /* Keys */
@@ -12,18 +13,30 @@ static upl_status check_kind(const char *call, const upl_memo *table, bool hashe
 {
     if (!table)
         return status_fail(UPL_ERR_ARGUMENT, "%s: the table is NULL", call);
-    if (hashed != (table->hashed != NULL))
+    if (hashed != (table->hashed && !table->spread))
         return status_fail(UPL_ERR_ARGUMENT, "%s: \"%.64s\" is %s; use the call %s _hashed", call,
                            table->name, hashed ? "dense" : "hashed", hashed ? "without" : "with");
     return UPL_OK;
 }
 
+static upl_status find_or_add(const char *call, const upl_memo *table, hashed_key key,
+                              upl_cell **cell)
+{
+    *cell = hashed_find(table->hashed, key);
+    return *cell ? UPL_OK
+                 : status_fail(UPL_ERR_MEMORY, "%s: no memory for another cell of \"%.64s\"", call,
+                               table->name);
+}
+
 static upl_status find_dense(const char *call, const upl_memo *table, size_t index, upl_cell **cell)
 {
     TRY(check_kind(call, table, false));
-    if (index >= table->head.count)
+    size_t count = table->spread ? table->spread->count : table->head.count;
+    if (index >= count)
         return status_fail(UPL_ERR_ARGUMENT, "%s: index %zu is outside the %zu cells of \"%.64s\"",
-                           call, index, table->head.count, table->name);
+                           call, index, count, table->name);
+    if (table->spread)
+        return find_or_add(call, table, (hashed_key){&index, sizeof index}, cell);
     *cell = &table->head.cells[index];
     return UPL_OK;
 }
@@ -35,10 +48,7 @@ static upl_status find_hashed(const char *call, const upl_memo *table, hashed_ke
     if ((!key.bytes && key.size > 0) || key.size > UINT32_MAX)
         return status_fail(UPL_ERR_ARGUMENT, "%s: a key of %zu bytes for \"%.64s\" is %s", call,
                            key.size, table->name, key.bytes ? "4 GiB or more" : "NULL");
-    *cell = hashed_find(table->hashed, key);
-    return *cell ? UPL_OK
-                 : status_fail(UPL_ERR_MEMORY, "%s: no memory for another cell of \"%.64s\"", call,
-                               table->name);
+    return find_or_add(call, table, key, cell);
 }
 
 static upl_status check_size(const char *call, const upl_memo *table, size_t result_size)
@@ -76,7 +86,11 @@ __attribute__((noinline)) static upl_status check_and_get(upl_memo *table, size_
     upl_cell *cell = NULL;
     upl_status status = find_dense("upl_memo_get", table, index, &cell);
     status = status == UPL_OK ? check_size("upl_memo_get", table, result_size) : status;
-    return status == UPL_OK ? demand(table, cell, result) : refuse(status);
+    if (status != UPL_OK)
+        return refuse(status);
+    if (table->spread && cell_peek(cell) != CELL_DONE)
+        spread_note_demand(evaluator_current(), table->spread, index);
+    return demand(table, cell, result);
 }
 
 /* Recursion within a table is what must be fast. */

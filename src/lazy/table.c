@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "lazy/await.h"
 #include "lazy/ring.h"
+#include "lazy/spread.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -20,8 +21,7 @@ static wait_event quiet;
 
 /* Creation */
 
-static upl_status check_options(const char *call, bool has_function,
-                                const upl_memo_options *options)
+upl_status table_check_options(const char *call, bool has_function, const upl_memo_options *options)
 {
     if (!has_function || !options)
         return status_fail(UPL_ERR_ARGUMENT, "%s: the %s NULL", call,
@@ -88,7 +88,7 @@ static upl_status map_cells(upl_memo *table, size_t count)
 upl_status upl_memo_create(size_t count, upl_dense_function *function,
                            const upl_memo_options *options, upl_memo **table)
 {
-    TRY(check_options(__func__, function, options));
+    TRY(table_check_options(__func__, function, options));
     upl_memo *made = allocate(options);
     if (!made)
         return status_fail(UPL_ERR_MEMORY, "upl_memo_create: no memory for a table");
@@ -104,7 +104,7 @@ upl_status upl_memo_create(size_t count, upl_dense_function *function,
 upl_status upl_memo_create_hashed(upl_hashed_function *function, const upl_memo_options *options,
                                   upl_memo **table)
 {
-    TRY(check_options(__func__, function, options));
+    TRY(table_check_options(__func__, function, options));
     upl_memo *made = allocate(options);
     if (!made || !(made->hashed = hashed_create(options->result_size, &made->result_offset))) {
         free(made);
@@ -179,7 +179,11 @@ void upl_memo_destroy(upl_memo *table)
 {
     if (!table)
         return;
+    if (table->spread)
+        spread_await_ranks(table->spread);
     stop(__func__, table);
+    if (table->spread)
+        spread_destroy(table->spread);
     if (table->hashed) {
         hashed_destroy(table->hashed, release_if_done, table);
     } else {
@@ -207,7 +211,9 @@ static void print_key(FILE *text, hashed_key key)
 void table_print_cell(FILE *text, const upl_memo *table, upl_cell *cell)
 {
     fprintf(text, "%.32s[", table->name);
-    if (table->hashed)
+    if (table->spread)
+        fprintf(text, "%zu", *(const size_t *)hashed_key_of(table->hashed, cell).bytes);
+    else if (table->hashed)
         print_key(text, hashed_key_of(table->hashed, cell));
     else
         fprintf(text, "%td", cell - table->head.cells);

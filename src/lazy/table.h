@@ -14,7 +14,8 @@ struct upl_memo {
     upl_dense_function *dense_function; /* NULL if it is hashed */
     upl_hashed_function *hashed_function;
     hashed_cells *hashed;
-    size_t result_offset; /* from a hashed cell */
+    struct spread *spread; /* if it is job-wide; it is then hashed, by index */
+    size_t result_offset;  /* from a hashed cell */
     upl_memo_options options;
     atomic_bool cancelled;
 
@@ -22,6 +23,9 @@ struct upl_memo {
     alignas(CACHE_LINE) _Atomic size_t users;
     char name[];
 };
+
+upl_status table_check_options(const char *call, bool has_function,
+                               const upl_memo_options *options);
 
 static inline bool table_is_cancelled(const upl_memo *table)
 {

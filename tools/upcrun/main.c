@@ -1,24 +1,31 @@
-/* upcrun: starts a job's ranks on this host, relays their output, and ends them together. */
+/* upcrun: starts a job's ranks on this host, relays their output, and ends them together. It hands
+ * a job on several hosts to the site's launcher. */
 #include "die.h"
+#include "handover.h"
 #include "placement.h"
 #include "relay.h"
 #include "spawn.h"
 #include "supervise.h"
 
+#include "base/numbers.h"
 #include "base/settings.h"
 #include "job/launch.h"
 
+#include <upland/impl/window.h>
 #include <upland/version.h>
 
 #include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { EXIT_USAGE = 2 };
 
 typedef struct options {
     int ranks; /* 0 for one on each core */
+    int hosts; /* 0 if not given */
+    char *host_names;
     bool bind;
     char **command;
 } options;
@@ -27,7 +34,9 @@ static _Noreturn void help(void)
 {
     printf("Usage: upcrun [OPTION]... PROGRAM [ARGUMENT]...\n"
            "Run PROGRAM as a job of several ranks.\n\n"
-           "  -n, --ranks N  start N ranks, up to %d (default: one for each usable core)\n"
+           "  -n, --ranks N  start N ranks, up to %d a host (default: one for each usable core)\n"
+           "  -N, --nodes H  spread them over H hosts that the site's launcher chooses\n"
+           "      --hosts A,B  spread them over these hosts (default there: one rank on each)\n"
            "      --no-bind  do not bind ranks to cores\n"
            "  -h, --help     print this help\n"
            "      --version  print the version\n\n"
@@ -37,34 +46,69 @@ static _Noreturn void help(void)
     exit(0);
 }
 
-static int parse_ranks(const char *text)
+static int parse_count(char option, const char *of, const char *text, long most)
 {
     char *end;
-    long ranks = strtol(text, &end, 10);
-    if (*end || ranks < 1 || ranks > LAUNCH_MAX_RANKS)
-        errx(EXIT_USAGE, "-n is \"%s\"; it must be a number of ranks from 1 to %d", text,
-             LAUNCH_MAX_RANKS);
-    return (int)ranks;
+    long count = strtol(text, &end, 10);
+    if (*end || count < 1 || count > most)
+        errx(EXIT_USAGE, "-%c is \"%s\"; it must be a number of %s from 1 to %ld", option, text, of,
+             most);
+    return (int)count;
+}
+
+/* Names reach the launcher's options and a remote shell, so they must be only names. */
+static int count_hosts(const char *names)
+{
+    const char *allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_";
+    int count = 1;
+    for (const char *name = names;; count++) {
+        size_t length = strspn(name, allowed);
+        if (length == 0 || *name == '-' || (name[length] && name[length] != ','))
+            errx(EXIT_USAGE, "--hosts is \"%s\"; it must be host names with commas between", names);
+        if (!name[length])
+            return count;
+        name += length + 1;
+    }
+}
+
+static void settle_counts(options *chosen, const char *ranks)
+{
+    int named = chosen->host_names ? count_hosts(chosen->host_names) : 0;
+    if (named && chosen->hosts && named != chosen->hosts)
+        errx(EXIT_USAGE, "-N is %d, but --hosts names %d; give only one of them", chosen->hosts,
+             named);
+    chosen->hosts = named ? named : chosen->hosts;
+    uint64_t most =
+        smaller(LAUNCH_MAX_RANKS * larger((uint64_t)chosen->hosts, 1), UPL_IMPL_WINDOW_RANKS);
+    if (ranks && (chosen->ranks = parse_count('n', "ranks", ranks, (long)most)) < chosen->hosts)
+        errx(EXIT_USAGE, "-n is %d, which is too few ranks for %d hosts", chosen->ranks,
+             chosen->hosts);
 }
 
 static options parse_options(int argc, char **argv)
 {
     static const struct option names[] = {{"ranks", required_argument, NULL, 'n'},
+                                          {"nodes", required_argument, NULL, 'N'},
+                                          {"hosts", required_argument, NULL, 'H'},
                                           {"no-bind", no_argument, NULL, 'b'},
                                           {"help", no_argument, NULL, 'h'},
                                           {"version", no_argument, NULL, 'v'},
                                           {0}};
     options chosen = {.bind = true};
+    const char *ranks = NULL;
     argv[0] = "upcrun"; /* for getopt's messages */
-    for (int option; (option = getopt_long(argc, argv, "+n:h", names, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "+n:N:h", names, NULL)) != -1;) {
         switch (option) {
-        case 'n': chosen.ranks = parse_ranks(optarg); break;
+        case 'n': ranks = optarg; break;
+        case 'N': chosen.hosts = parse_count('N', "hosts", optarg, UPL_IMPL_WINDOW_RANKS); break;
+        case 'H': chosen.host_names = optarg; break;
         case 'b': chosen.bind = false; break;
         case 'h': help();
         case 'v': printf("upcrun (Upland) %s\n", upl_version_string()); exit(0);
         default: errx(EXIT_USAGE, "see upcrun --help");
         }
     }
+    settle_counts(&chosen, ranks);
     if (optind >= argc)
         errx(EXIT_USAGE, "no program was given; see upcrun --help");
     chosen.command = argv + optind;
@@ -83,6 +127,9 @@ int main(int argc, char **argv)
 {
     options chosen = parse_options(argc, argv);
     open_standard_streams();
+    if (chosen.hosts > 1 || chosen.host_names)
+        return handover_run(
+            (handover){chosen.ranks, chosen.hosts, chosen.host_names, chosen.bind, chosen.command});
     placement *places = placement_create(chosen.ranks);
     int ranks = placement_ranks(places);
 

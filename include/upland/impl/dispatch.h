@@ -16,8 +16,8 @@ typedef struct upl_impl_request {
     uint16_t completion;
 } upl_impl_request;
 
-/* Everything, with all the checks: for misuse, for heap that is not yet mapped here, and for an
- * operation that must first complete others. */
+/* Everything, with all the checks: for misuse, for another host, for heap that is not yet mapped
+ * here, and for an operation that must first complete others. */
 upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
                            const upl_impl_value operands[2], void *fetched);
 
@@ -43,10 +43,11 @@ UPL_IMPL_HELPER upl_handle upl_impl_dispatch(upl_impl_kind kind, size_t size, up
     void *word;
     bool found = upl_impl_find(target, size, &word);
     uint64_t objection = upl_impl_domain_objection(domain, (upl_type)request.type, op);
+    uint64_t earlier = request.fenced ? upl_impl_incomplete : upl_impl_queued;
     if (upl_impl_may_queue(domain, request)) {
         if (UPL_IMPL_LIKELY(found) && UPL_IMPL_LIKELY(objection == 0))
             return upl_impl_enqueue(request, word, x.bits, y.bits, fetched);
-    } else if (UPL_IMPL_LIKELY(found) && UPL_IMPL_LIKELY((objection | upl_impl_incomplete) == 0)) {
+    } else if (UPL_IMPL_LIKELY(found) && UPL_IMPL_LIKELY((objection | earlier) == 0)) {
         upl_impl_execute(kind, size, op, request.fenced ? UPL_STRICT : UPL_RELAXED, word, &x, &y,
                          fetched);
         return complete;

@@ -1,0 +1,40 @@
+/* Operations on another host's memory. Their pointers have passed window_locate or
+ * window_is_remote. */
+#ifndef GLOBAL_REMOTE_H
+#define GLOBAL_REMOTE_H
+
+#include "global/record.h"
+#include "net/net.h"
+
+#include <upland/impl/dispatch.h>
+
+/* A handle's ticket with this bit is the network's. */
+#define REMOTE_TICKET (UINT64_C(1) << 63)
+
+/* The atomic updates that this thread has buffered since it last drained its queue. */
+extern UPL_IMPL_THREAD_LOCAL uint64_t remote_run_length;
+
+/* A scalar access or an atomic. Unless it must be waited for, it leaves with `urgency`. */
+upl_handle remote_access(upl_impl_request request, upl_ptr target, const upl_impl_value operands[2],
+                         void *fetched, net_urgency urgency);
+
+/* `from` may be reused on return. */
+void remote_put(upl_ptr to, const void *from, size_t bytes);
+upl_handle remote_get(void *to, upl_ptr from, size_t bytes, net_urgency urgency);
+
+/* A record of any other kind. */
+typedef struct remote_request {
+    record_kind kind;
+    upl_ptr at;
+    size_t count;
+    uint64_t arguments[RECORD_MOST_ARGUMENTS];
+    void *result;
+    size_t result_bytes;
+} remote_request;
+
+void remote_ask(remote_request request, net_urgency urgency);
+
+/* Waits for a record whose result is one word. */
+uint64_t remote_call(record_kind kind, upl_ptr at, size_t count, uint64_t first, uint64_t second);
+
+#endif

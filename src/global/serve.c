@@ -1,0 +1,144 @@
+/* Nothing that arrives is trusted to be in range. An access runs the same code as one from this
+ * host, so the two are atomic with each other. */
+#include "global/serve.h"
+
+#include "global/crossing.h"
+#include "global/lock.h"
+#include "global/queue.h"
+#include "global/record.h"
+#include "global/watch.h"
+
+#include <upland/job.h>
+
+#include <string.h>
+
+/* Records are read this far ahead, so that their cache misses overlap. */
+enum { READ_AHEAD = 128 };
+
+static upl_status perform_access(const record *r, void *result)
+{
+    size_t size = type_table[r->type].size;
+    void *word;
+    if (UPL_IMPL_UNLIKELY(!upl_impl_find(r->at, size, &word)))
+        TRY(window_locate("its access", r->at, size, size, &word));
+    upl_impl_value operands[2] = {{0}};
+    size_t count = record_operand_words(r->type, r->op);
+    if (UPL_IMPL_UNLIKELY(r->type == UPL_PTR))
+        memcpy(operands, r->arguments, count * sizeof *r->arguments);
+    else
+        for (size_t i = 0; i < count; i++)
+            operands[i].bits = r->arguments[i] & UINT64_MAX >> (64 - 8 * size);
+    type_execute(r->type, r->op, r->is_fenced ? UPL_STRICT : UPL_RELAXED, word, operands,
+                 r->result_bytes ? result : NULL);
+    return UPL_OK;
+}
+
+static upl_status locate(int source, uint64_t offset, uint64_t bytes, void **address)
+{
+    (void)source;
+    return window_locate("its transfer", (upl_ptr){offset, (uint32_t)upl_impl_job.rank, 0}, bytes,
+                         1, address);
+}
+
+static upl_status perform_transfer(int source, const record *r, void *result)
+{
+    uint64_t bytes = r->arguments[0];
+    void *place = NULL, *other = NULL;
+    TRY(locate(source, r->at.offset, bytes, &place));
+    if (r->kind == RECORD_COPY)
+        TRY(locate(source, r->arguments[1], bytes, &other));
+    switch (r->kind) {
+    case RECORD_PUT: memcpy(place, r->arguments + 1, bytes); break;
+    case RECORD_GET: memcpy(result, place, bytes); break;
+    case RECORD_FILL: memset(place, (uint8_t)r->arguments[1], bytes); break;
+    default: memmove(place, other, bytes);
+    }
+    return UPL_OK;
+}
+
+/* Running short of memory is the asker's to handle, so that goes in the answer. */
+static upl_status perform_allocation(const record *r, void *result)
+{
+    const char *call = "an allocation by another host";
+    heap_answer answer = {.taken = {r->at, r->arguments[0], {0, 0}}};
+    if (answer.taken.bytes == 0 || (r->kind == RECORD_TAKE && upl_impl_job.rank != 0))
+        return status_fail(UPL_ERR_ARGUMENT, "its allocation is malformed");
+    if (r->kind == RECORD_TAKE) {
+        answer.status = heap_take(call, 0, zone_of(r->at), r->arguments[0], &answer.taken);
+    } else {
+        answer.taken.memory.rank = 0;
+        answer.taken.fresh = (span){r->arguments[1], r->arguments[2]};
+        answer.status = heap_prepare(call, &answer.taken, r->at.rank);
+    }
+    if (answer.status != UPL_OK)
+        memcpy(answer.message, status_message(), sizeof answer.message);
+    memcpy(result, &answer, sizeof answer);
+    return UPL_OK;
+}
+
+static upl_status perform_call(int source, const record *r, uint64_t *answer)
+{
+    switch (r->kind) {
+    case RECORD_MEASURE: return heap_measure("its upl_free", r->at, answer);
+    case RECORD_DISCARD: return heap_discard("its upl_free", r->at, r->arguments[0]);
+    case RECORD_FREE: return heap_give_back("its upl_free", r->at);
+    case RECORD_LOCK: return lock_serve(r->at, r->arguments[0], r->arguments[1], answer);
+    case RECORD_WATCH: return watch_serve(source, r->at, r->arguments[0], r->arguments[1], answer);
+    default: watch_wake_here(r->at, WATCH_CHANGE, 0); return UPL_OK;
+    }
+}
+
+static upl_status perform(int source, const record *r, void *result)
+{
+    if (UPL_IMPL_LIKELY(r->kind == RECORD_ACCESS))
+        return perform_access(r, result);
+    if (r->kind <= RECORD_COPY)
+        return perform_transfer(source, r, result);
+    if (r->kind <= RECORD_PREPARE)
+        return perform_allocation(r, result);
+    uint64_t answer = 0;
+    TRY(perform_call(source, r, &answer));
+    memcpy(result, &answer, r->result_bytes);
+    return UPL_OK;
+}
+
+static upl_status serve(int source, const uint64_t *words, size_t count, char *results,
+                        size_t result_bytes)
+{
+    record records[READ_AHEAD];
+    for (const uint64_t *end = words + count; words < end;) {
+        size_t read = 0;
+        void *targets[READ_AHEAD];
+        for (; read < READ_AHEAD && words < end; read++) {
+            TRY(record_read(&words, end, &records[read]));
+            upl_impl_find(records[read].at, 1, &targets[read]);
+        }
+        for (size_t i = 0; i < read;
+             i++) /* in one burst, as in queue.c; harmless wherever they point */
+            __builtin_prefetch(targets[i]);
+        for (const record *r = records; r < records + read; r++) {
+            if (r->result_bytes > result_bytes)
+                return status_fail(UPL_ERR_ARGUMENT,
+                                   "its malformed batch has too little room for its results");
+            TRY(perform(source, r, results));
+            results += r->result_bytes;
+            result_bytes -= r->result_bytes;
+        }
+    }
+    return result_bytes == 0
+               ? UPL_OK
+               : status_fail(UPL_ERR_ARGUMENT, "its malformed batch expects more results");
+}
+
+static upl_status hear(int source, const void *note, size_t bytes)
+{
+    (void)source;
+    uint64_t kind = bytes >= sizeof kind ? *(const uint64_t *)note : UINT64_MAX;
+    if (kind == NOTE_CROSSING)
+        return crossing_hear(note, bytes);
+    if (kind == NOTE_WAKE)
+        return watch_hear(note, bytes);
+    return status_fail(UPL_ERR_ARGUMENT, "it is a malformed note");
+}
+
+const net_services global_services = {serve, locate, hear, queue_drain_all};

@@ -1,0 +1,12 @@
+/* What a rank does for the ranks of other hosts. */
+#ifndef GLOBAL_SERVE_H
+#define GLOBAL_SERVE_H
+
+#include "net/net.h"
+
+/* A note begins with one of these, as a 64-bit word. */
+typedef enum note_kind { NOTE_CROSSING, NOTE_WAKE } note_kind;
+
+extern const net_services global_services;
+
+#endif

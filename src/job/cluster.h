@@ -1,0 +1,39 @@
+/* A job under a PMIx launcher: joining it, and ending it together.
+ *
+ * No upcrun watches these ranks, so they watch one another: each the next on its host, and over the
+ * network those that it is connected to. One that ends the job says why, leaves the exit status in
+ * its host's segment, and bids its connections farewell; whoever learns of it does the same,
+ * quietly. */
+#ifndef JOB_CLUSTER_H
+#define JOB_CLUSTER_H
+
+#include "job/job.h"
+
+/* Changes with anything that ranks say to one another, or keep in their segment. */
+extern const uint32_t cluster_protocol;
+
+/* Whether the environment shows such a launcher, and this process is not just a rank's child. */
+bool cluster_is_present(void);
+
+/* The launcher's number for this rank, before joining. */
+int cluster_rank(void);
+
+upl_status cluster_join(job_place *place);
+
+/* Call once the segment is attached. */
+upl_status cluster_watch_host(void);
+
+/* Collective, after the final barrier. When it returns, no rank minds another's going. */
+void cluster_leave(void);
+
+/* Tells other hosts the exit status, within a moment, from any thread in any state. */
+typedef void cluster_farewell(int exit_status);
+void cluster_set_farewell(cluster_farewell *farewell);
+
+/* A status_reporter. */
+bool cluster_report_end(int exit_status, const char *message);
+
+/* Another rank has ended the job, and has said why. */
+_Noreturn void cluster_end_quietly(int exit_status);
+
+#endif

@@ -1,0 +1,39 @@
+#include "job/map.h"
+
+#include "base/status.h"
+
+#include <stdlib.h>
+
+job_map map;
+
+upl_status map_build(const int *leader_of, int ranks, int own_rank)
+{
+    for (int rank = 0; rank < ranks; rank++)
+        if (leader_of[rank] < 0 || leader_of[rank] > rank ||
+            leader_of[leader_of[rank]] != leader_of[rank])
+            return status_fail(UPL_ERR_SYSTEM,
+                               "upl_init: the launcher's account of rank %d's host is inconsistent",
+                               rank);
+    int *arrays = calloc(3 * (size_t)ranks, sizeof(int));
+    if (!arrays)
+        return status_fail(UPL_ERR_MEMORY, "upl_init: no memory for a map of %d ranks", ranks);
+
+    job_map built = {.seats = arrays, .ranks = arrays + ranks, .leaders = arrays + 2 * ranks};
+    for (int rank = 0; rank < ranks; rank++) {
+        int leader = leader_of[rank];
+        if (leader == leader_of[own_rank])
+            built.ranks[built.seats[rank] = built.residents++] = rank;
+        else
+            built.seats[rank] = leader == rank ? ELSEWHERE - built.hosts : built.seats[leader];
+        if (rank == leader_of[own_rank])
+            built.host = built.hosts;
+        if (rank == leader)
+            built.leaders[built.hosts++] = rank;
+    }
+    map = built;
+    if (built.hosts == 1) {
+        free(arrays);
+        map = (job_map){.hosts = 1, .residents = ranks};
+    }
+    return UPL_OK;
+}

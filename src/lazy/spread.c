@@ -1,0 +1,221 @@
+#include "lazy/spread.h"
+
+#include "base/clock.h"
+#include "base/status.h"
+#include "global/collective.h"
+#include "global/watch.h"
+#include "lazy/notices.h"
+#include "lazy/pool.h"
+#include "lazy/table.h"
+
+#include <upland/upland.h>
+
+#include <stdlib.h>
+
+enum {
+    FRAMES_SEARCHED = 64, /* below a demand, for the job-wide cell that makes it */
+
+    /* A search for a cycle costs round trips, so only a long wait makes one, and ever more seldom.
+     */
+    FIRST_PATIENCE_NS = 20 * 1000 * 1000,
+    LONGEST_PATIENCE_NS = NS_PER_SECOND,
+    CELLS_SHOWN = 8
+};
+
+static upl_ptr cell_at(const spread *self, size_t index)
+{
+    return upl_ptr_add(self->cells, (ptrdiff_t)index, self->layout);
+}
+
+#define MEMBER(cell, name) upl_ptr_add_bytes(cell, offsetof(spread_cell, name))
+
+static upl_ptr result_of(upl_ptr cell)
+{
+    return upl_ptr_add_bytes(cell, sizeof(spread_cell));
+}
+
+static size_t index_of(const upl_memo *table, const upl_cell *cell)
+{
+    return *(const size_t *)hashed_key_of(table->hashed, cell).bytes;
+}
+
+/* Cycles. A link that was ever set is a true dependence, so a ring of them is a true cycle, however
+ * stale its links. Every cycle among ranks has a thread that waits here, and that finds it. */
+
+void spread_note_demand(const evaluator *self, const spread *target, size_t index)
+{
+    const frame *maker = self->top;
+    for (int i = 0; maker && !(maker->table && maker->table->spread); i++)
+        maker = i < FRAMES_SEARCHED ? maker->parent : NULL;
+    if (!maker)
+        return;
+    size_t makers_index = index_of(maker->table, maker->cell);
+    upl_ptr cell = cell_at(maker->table->spread, makers_index);
+    upl_put_u64(MEMBER(cell, index), makers_index, UPL_RELAXED);
+    upl_put_ptr(MEMBER(cell, needs), cell_at(target, index), UPL_RELAXED);
+}
+
+/* Null if the cell is finished, or has demanded nothing. */
+static upl_ptr needed_by(upl_ptr cell)
+{
+    spread_cell copy = {0};
+    upl_get_nbi(&copy.word, cell, sizeof copy.word);
+    copy.needs = upl_get_ptr(MEMBER(cell, needs), UPL_RELAXED);
+    upl_sync_all();
+    return cell_state_of(copy.word) == CELL_CLAIMED ? copy.needs : UPL_NULL;
+}
+
+/* The length of the ring through `start`, or 0. The marker moves at powers of two, as in Brent's
+ * method, to end a walk that has entered a ring without `start`. */
+static size_t ring_length(upl_ptr start)
+{
+    upl_ptr each = start, marker = start;
+    for (size_t steps = 1; !upl_ptr_is_null(each = needed_by(each)); steps++) {
+        if (upl_ptr_equal(each, start))
+            return steps;
+        if (upl_ptr_equal(each, marker))
+            break;
+        marker = steps & (steps - 1) ? marker : each;
+    }
+    return 0;
+}
+
+static upl_status fail_for_cycle(const upl_memo *table, size_t index, size_t length)
+{
+    char path[STATUS_MESSAGE_SIZE] = "";
+    upl_ptr each = cell_at(table->spread, index);
+    for (size_t i = 0, used = 0; i < smaller(length, CELLS_SHOWN) && used < sizeof path; i++) {
+        size_t at = upl_get_u64(MEMBER(each, index), UPL_RELAXED);
+        bool is_ours = at < table->spread->count && upl_ptr_equal(cell_at(table->spread, at), each);
+        used += (size_t)snprintf(path + used, sizeof path - used, "%.16s[%zu] -> ",
+                                 is_ours ? table->name : "another table", at);
+        each = upl_get_ptr(MEMBER(each, needs), UPL_RELAXED);
+    }
+    return status_fail(UPL_ERR_CYCLE,
+                       "a lazy value depends on itself, across ranks: %s%s%.16s[%zu]", path,
+                       length > CELLS_SHOWN ? "... -> " : "", table->name, index);
+}
+
+/* Evaluating */
+
+/* Gives the cell's final word, unless it is in a cycle. */
+static upl_status await(const upl_memo *table, size_t index, cell_word *word)
+{
+    const cell_word marked = CELL_CLAIMED | CELL_WAITED;
+    upl_ptr cell = cell_at(table->spread, index);
+    size_t length = 0;
+    *word = upl_atomic_fetch_cswap(table->spread->words, cell, CELL_CLAIMED, marked, UPL_STRICT);
+    if (cell_state_of(*word) != CELL_CLAIMED)
+        return UPL_OK;
+    pool_count_blocked(+1);
+    for (uint64_t patience = FIRST_PATIENCE_NS; length == 0;
+         patience = smaller(2 * patience, LONGEST_PATIENCE_NS)) {
+        if (watch_await(cell, WATCH_CHANGE, marked, clock_now() + patience))
+            break;
+        length = ring_length(cell);
+    }
+    pool_count_blocked(-1);
+    *word = upl_atomic_get(table->spread->words, cell, UPL_STRICT);
+    return cell_state_of(*word) == CELL_CLAIMED ? fail_for_cycle(table, index, length) : UPL_OK;
+}
+
+static upl_status compute(upl_memo *table, size_t index, void *result, void *context)
+{
+    const spread *self = table->spread;
+    frame *top = evaluator_of_thread->top;
+    upl_status status = self->function(table, index, result, context);
+    const upl_cell *tail = top->tail;
+    top->tail = NULL;
+    if (tail && status == UPL_OK)
+        status = upl_memo_get(table, index_of(table, tail), result, table->head.result_size);
+    top->failure = frame_failure(top, status);
+    top->failure = table_obstacle(evaluator_of_thread, table);
+
+    upl_ptr cell = cell_at(self, index);
+    if (!top->failure)
+        upl_put(result_of(cell), result, table->head.result_size);
+    cell_word outcome = top->failure ? notices_post(self->failures, top->failure) : CELL_DONE;
+    if (upl_atomic_fetch_set(self->words, cell, outcome, UPL_STRICT) & CELL_WAITED)
+        watch_wake(cell);
+    return status;
+}
+
+static upl_status evaluate(upl_memo *table, const void *key, size_t key_size, void *result,
+                           void *context)
+{
+    (void)key_size;
+    const spread *self = table->spread;
+    size_t index = *(const size_t *)key;
+    upl_ptr cell = cell_at(self, index);
+    cell_word word =
+        upl_atomic_fetch_cswap(self->words, cell, CELL_EMPTY, CELL_CLAIMED, UPL_STRICT);
+    if (word == CELL_EMPTY)
+        return compute(table, index, result, context);
+    if (cell_state_of(word) == CELL_CLAIMED)
+        TRY(await(table, index, &word));
+    if (word != CELL_DONE)
+        return evaluator_fail(evaluator_of_thread, notices_read(self->failures, word));
+    upl_get(result, result_of(cell), table->head.result_size);
+    return UPL_OK;
+}
+
+/* Creating and destroying */
+
+static upl_status create_own(size_t count, upl_dense_function *function,
+                             const upl_memo_options *options, upl_memo **table)
+{
+    const char *call = "upl_memo_create_all";
+    TRY(table_check_options(call, function, options));
+    if (options->claim != UPL_CLAIM_EAGER || options->release)
+        return status_fail(UPL_ERR_ARGUMENT,
+                           "%s: results are copied between ranks, so the claim must be "
+                           "eager and there can be no release function",
+                           call);
+    TRY(upl_memo_create_hashed(evaluate, options, table));
+    spread *self = (*table)->spread = malloc(sizeof *self);
+    if (!self)
+        return status_fail(UPL_ERR_MEMORY, "%s: no memory for a table", call);
+    *self = (spread){
+        count, function,
+        .layout = {sizeof(spread_cell) + round_up(options->result_size, sizeof(upl_ptr)), 1}};
+    return UPL_OK;
+}
+
+static upl_status create_common(spread *self)
+{
+    TRY(upl_alloc_all(self->count, self->layout, &self->cells));
+    TRY(upl_domain_create(UPL_GET | UPL_SET | UPL_CSWAP, UPL_HINT_DEFAULT, &self->words));
+    return notices_create(&self->failures);
+}
+
+upl_status upl_memo_create_all(size_t count, upl_dense_function *function,
+                               const upl_memo_options *options, upl_memo **table)
+{
+    TRY(barrier_meet(
+        &(collective_call){CALL_MEMO_CREATE, {count, options ? options->result_size : 0}}, NULL));
+    upl_memo *made = NULL;
+    upl_status own = create_own(count, function, options, &made);
+    upl_status status = collective_status(CALL_MEMO_CREATE, own);
+    if (status == UPL_OK && made && made->spread)
+        status = create_common(made->spread);
+    if (status == UPL_OK)
+        *table = made;
+    else
+        upl_memo_destroy(made);
+    return status;
+}
+
+/* One that was never finished has no `failures`, and nothing to wait for. */
+void spread_await_ranks(const spread *self)
+{
+    if (self->failures && !barrier_final_is_past())
+        upl_check(barrier_meet(&(collective_call){CALL_MEMO_DESTROY, {self->cells.offset}}, NULL));
+}
+
+void spread_destroy(spread *self)
+{
+    notices_destroy(self->failures);
+    upl_domain_free(self->words);
+    upl_free_all(self->cells);
+    free(self);
+}

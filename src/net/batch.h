@@ -1,0 +1,19 @@
+/* The sending side of batches, beyond what net.h has. */
+#ifndef NET_BATCH_H
+#define NET_BATCH_H
+
+#include "net/peer.h"
+
+/* When the oldest buffered record was committed, or 0 if there is none. It needs no lock. */
+extern _Atomic uint64_t batches_waiting_since;
+
+upl_status batches_start(void);
+
+/* These need the lock. */
+void batches_send_all(void);
+upl_status batch_take_results(peer *from, const packet *results);
+
+/* With the lock, which it gives up meanwhile: completes what has been committed to the peer. */
+void batches_complete_to(peer *to);
+
+#endif

@@ -1,0 +1,14 @@
+/* Handling what arrives. Everything here needs the lock. */
+#ifndef NET_INBOX_H
+#define NET_INBOX_H
+
+#include "net/net.h"
+#include "net/packet.h"
+
+void inbox_start(const net_services *given);
+
+/* Takes an arrival from the wire, and handles every packet whose turn that brings. It frees or
+ * passes on each, even if it fails. */
+upl_status inbox_take(packet *arrival);
+
+#endif

@@ -1,0 +1,44 @@
+/* The network's lock. It is taken for every record, so it costs one atomic instruction. */
+#ifndef NET_LOCK_H
+#define NET_LOCK_H
+
+#include "base/sanitizer.h"
+#include "base/wait.h"
+#include "net/net.h"
+
+extern atomic_bool lock_is_taken;
+extern UPL_IMPL_THREAD_LOCAL unsigned lock_depth;
+
+/* Where threads wait for answers. */
+extern wait_event lock_news;
+
+/* Fails if the caller holds it already. */
+static inline bool lock_try(void)
+{
+    if (atomic_exchange_explicit(&lock_is_taken, true, memory_order_acquire))
+        return false;
+    sanitizer_acquire(&lock_is_taken);
+    lock_depth = 1;
+    return true;
+}
+
+static inline void lock_release(void)
+{
+    if (--lock_depth > 0)
+        return;
+    sanitizer_release(&lock_is_taken);
+    atomic_store_explicit(&lock_is_taken, false, memory_order_release);
+}
+
+/* Returns false at the deadline. */
+bool lock_acquire_by(uint64_t deadline);
+
+/* Without the lock: waits for a condition that its holders make true, and then announce. */
+void lock_await(wait_condition *holds, void *context);
+
+static inline void lock_announce(void)
+{
+    wait_wake(&lock_news, WAIT_ALL_CHANNELS);
+}
+
+#endif
