@@ -13,7 +13,7 @@ endif()
 # ThreadSanitizer watches one process. Here threads are ordered through another rank, which frees
 # and grants the memory that they reuse, so it would report races that are none.
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
-  set(disabled_tests global/heap:3)
+  set(disabled_tests global/heap:3 global/heap:2x1 global/heap:2x2)
 endif()
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
@@ -21,6 +21,7 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
 set(UPLAND_TEST_UPCRUN $<TARGET_FILE:upcrun> CACHE STRING
     "The launcher that the tests use; in a cross build, the build machine's own")
+set(UPLAND_TEST_HOSTS 2 CACHE STRING "The most hosts that a test makes")
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 
 add_library(test_support STATIC support/ranks.c support/run.c support/scratch.c
@@ -32,16 +33,17 @@ target_compile_definitions(test_support PUBLIC _GNU_SOURCE
   TEST_IS_PLAIN=$<NOT:$<BOOL:${disabled_labels}>>)
 target_link_libraries(test_support PUBLIC upland::upland ${CMOCKA_LIBRARY} Threads::Threads m)
 
-# upland_test(NAME [RANKS N...] [LABELS LABEL...])
+# upland_test(NAME [RANKS N...] [HOSTS HxN...] [LABELS LABEL...])
 # Builds NAME.c of the current folder, as the target test_FOLDER_NAME. With RANKS it runs as a job
-# of each size; without, as a plain process.
+# of each size; with HOSTS, under mpirun on H hosts of N ranks each; with neither, as a process.
+# With N of 0 it runs as a process on the first host, and starts its own jobs.
 function(upland_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "RANKS;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "RANKS;HOSTS;LABELS")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   set(program test_${folder}_${name})
   add_executable(${program} ${name}.c)
   target_link_libraries(${program} PRIVATE test_support)
-  if(NOT arg_RANKS)
+  if(NOT arg_RANKS AND NOT arg_HOSTS)
     add_test(NAME ${folder}/${name} COMMAND ${program})
     set(tests ${folder}/${name})
   endif()
@@ -51,6 +53,16 @@ function(upland_test name)
     # Ranks that share their cores with another test would seldom race.
     set_tests_properties(${folder}/${name}:${ranks} PROPERTIES PROCESSORS ${ranks})
     list(APPEND tests ${folder}/${name}:${ranks})
+  endforeach()
+  foreach(shape IN LISTS arg_HOSTS)
+    string(REPLACE x ";" counts ${shape})
+    list(GET counts 0 hosts)
+    if(UPLAND_NETWORK AND hosts LESS_EQUAL UPLAND_TEST_HOSTS)
+      add_test(NAME ${folder}/${name}:${shape}
+               COMMAND ${PROJECT_SOURCE_DIR}/tests/net/job.sh ${counts} $<TARGET_FILE:${program}>)
+      set_tests_properties(${folder}/${name}:${shape} PROPERTIES PROCESSORS 2)
+      list(APPEND tests ${folder}/${name}:${shape})
+    endif()
   endforeach()
   foreach(test IN LISTS tests)
     set_tests_properties(${test} PROPERTIES
@@ -64,6 +76,7 @@ endfunction()
 add_subdirectory(base)
 add_subdirectory(thread)
 add_subdirectory(job)
+add_subdirectory(net)
 add_subdirectory(global)
 add_subdirectory(lazy)
 add_subdirectory(upcrun)

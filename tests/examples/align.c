@@ -52,6 +52,7 @@ TEST(random_sequences)
         snprintf(expected, sizeof expected, "distance %zu\n", textbook_distance(a, b));
         for (int threads = 1; threads <= 4; threads += 3)
             assert_printed(run_shell("UPLAND_POOL_SIZE=%d " ALIGN " a.fa b.fa", threads), expected);
+        assert_printed(run_shell(UPCRUN " -n 3 " ALIGN " a.fa b.fa"), expected);
     }
 }
 

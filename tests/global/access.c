@@ -18,14 +18,15 @@ enum { FILLER = 0xa5 };
 /* Fills three words of `size` bytes, and returns the middle one. */
 static upl_ptr frame(upl_ptr at, size_t size)
 {
-    memset(upl_local(at), FILLER, 3 * size);
+    upl_fill(at, FILLER, 3 * size);
     return upl_ptr_add_bytes(at, (ptrdiff_t)size);
 }
 
 static void check_scalar(upl_type type, upl_ptr word, element put, element got)
 {
     size_t size = model_types[type].size;
-    const char *memory = upl_local(word);
+    char framed[3 * sizeof(element)], *memory = framed + size;
+    peek(framed, upl_ptr_add_bytes(word, -(ptrdiff_t)size), 3 * size);
     assert_memory_equal(&got, &put, size);
     assert_memory_equal(memory, &put, size);
     assert_true(all_bytes_are(memory - size, size, FILLER));
@@ -52,7 +53,7 @@ TEST(a_scalar_access_moves_exactly_its_own_bits)
 }
 
 /* The caller has two areas to itself, on different ranks, and a private copy of each. */
-enum { AREA = 10000 };
+enum { AREA = 100000 };
 
 typedef struct range {
     upl_ptr global;
@@ -69,10 +70,11 @@ static range random_range(uint64_t *seed, const range areas[2], size_t bytes)
 static void transfer_at_random(uint64_t *seed, const range areas[2])
 {
     unsigned char buffer[AREA];
-    size_t bytes = random_below(seed, random_below(seed, 2) ? 40 : AREA + 1);
+    size_t bytes =
+        random_below(seed, random_below(seed, 8) ? 1 + random_below(seed, 5000) : AREA + 1);
     range to = random_range(seed, areas, bytes), from = random_range(seed, areas, bytes);
     int byte = (int)random_below(seed, 256);
-    switch (random_below(seed, 6)) {
+    switch (random_below(seed, upl_local(to.global) && upl_local(from.global) ? 6 : 4)) {
     case 0:
         for (size_t i = 0; i < bytes; i++)
             to.copy[i] = (unsigned char)random_next(seed);
@@ -80,7 +82,10 @@ static void transfer_at_random(uint64_t *seed, const range areas[2])
         break;
     case 1:
         memset(buffer, FILLER, AREA);
-        upl_get(buffer, from.global, bytes);
+        if (byte % 2)
+            upl_get(buffer, from.global, bytes);
+        else
+            upl_sync(upl_get_nb(buffer, from.global, bytes));
         assert_int_equal(memcmp(buffer, from.copy, bytes), 0);
         assert_true(all_bytes_are(buffer + bytes, AREA - bytes, FILLER));
         break;
@@ -102,15 +107,17 @@ static void transfer_at_random(uint64_t *seed, const range areas[2])
 
 TEST(bulk_transfers_act_as_memmove_and_memset)
 {
-    static unsigned char copies[2][AREA];
+    static unsigned char copies[2][AREA], found[AREA];
     upl_ptr near = new_parts(AREA), far = new_parts(AREA);
-    const range areas[2] = {{upl_ptr_part(near, upl_rank()), copies[0]},
+    const range areas[2] = {{upl_ptr_part(near, (upl_rank() + 2) % upl_ranks()), copies[0]},
                             {next_part(far), copies[1]}};
     uint64_t seed = (uint64_t)upl_rank();
     for (int i = 0; i < 3000; i++) {
         transfer_at_random(&seed, areas);
-        for (size_t k = 0; k < COUNT_OF(areas); k++)
-            assert_int_equal(memcmp(upl_local(areas[k].global), areas[k].copy, AREA), 0);
+        for (size_t k = 0; i % 8 == 7 && k < COUNT_OF(areas); k++) {
+            peek(found, areas[k].global, AREA);
+            assert_int_equal(memcmp(found, areas[k].copy, AREA), 0);
+        }
     }
     upl_free_all(near);
     upl_free_all(far);

@@ -127,12 +127,17 @@ static element reduce(upl_type type, element value, upl_op op)
     }
 }
 
-/* Every rank draws every rank's value from the same seed. NaN and rounding make order matter. */
+/* Every rank draws every rank's value from the same seed. NaN and rounding make order matter, so
+ * between hosts, which are combined in a tree, reals are small whole numbers. */
 static void check_reduce(upl_type type, upl_op op, uint64_t *seed)
 {
     element mine = {0}, expected = {0};
     for (int rank = 0; rank < upl_ranks(); rank++) {
         element value = model_sample(type, random_below(seed, MODEL_SAMPLES));
+        if (type >= UPL_FLOAT && spans_hosts() && upl_ranks() > 2) {
+            int whole = 1 + (int)random_below(seed, 7);
+            value = type == UPL_FLOAT ? (element){.f32 = (float)whole} : (element){.f64 = whole};
+        }
         expected = rank == 0 ? value : model_apply(type, op, expected, value, value);
         if (rank == upl_rank())
             mine = value;

@@ -2,7 +2,7 @@
 #include "calls.h"
 #include "fixtures.h"
 
-enum { ROUNDS = 20000 };
+static int rounds;
 
 /* The contest that the workers are in. */
 static call contest;
@@ -54,7 +54,7 @@ static uint64_t job_total(void)
 
 static uint64_t all_rounds(void)
 {
-    return (uint64_t)worker_count() * ROUNDS;
+    return (uint64_t)worker_count() * (uint64_t)rounds;
 }
 
 static element number(double value)
@@ -77,7 +77,7 @@ static void repeat_the_operation(int worker)
 {
     call c = contest;
     c.completion = worker % 3 == 0 ? UPL_BY_SYNC_ALL : UPL_BLOCKING;
-    for (int i = 0; i < ROUNDS; i++)
+    for (int i = 0; i < rounds; i++)
         worker % 3 == 1 ? call_by_value(&c) : call_by_name(&c);
     upl_sync_all();
 }
@@ -112,7 +112,7 @@ TEST(totals_are_exact)
 static void count_by_cswap(int worker __attribute__((unused)))
 {
     element seen = current();
-    for (int done = 0; done < ROUNDS;) {
+    for (int done = 0; done < rounds;) {
         element guess = seen;
         element next = model_apply(contest.type, UPL_INC, guess, guess, guess);
         seen = fetch(UPL_CSWAP, guess, next);
@@ -138,7 +138,7 @@ static void draw_tickets(int worker __attribute__((unused)))
 {
     const upl_domain_u64 domain = {contest.domain};
     uint64_t sum = 0;
-    for (int i = 0; i < ROUNDS; i++)
+    for (int i = 0; i < rounds; i++)
         sum += upl_atomic_fetch_inc(domain, contest.target, UPL_RELAXED);
     report(sum);
 }
@@ -155,7 +155,7 @@ TEST(each_ticket_is_drawn_once)
 static void exchange_tokens(int worker)
 {
     uint64_t seed = (uint64_t)worker, balance = 0;
-    for (int i = 0; i < ROUNDS; i++) {
+    for (int i = 0; i < rounds; i++) {
         element token = {.ptr = {.offset = random_next(&seed)}};
         balance += fetch(UPL_SET, token, token).u64 - token.u64;
     }
@@ -177,7 +177,7 @@ static void flip_own_bit(int worker)
 {
     const upl_domain_u64 domain = {contest.domain};
     uint64_t bit = UINT64_C(1) << worker;
-    for (int i = 0; i < ROUNDS; i++) {
+    for (int i = 0; i < rounds; i++) {
         assert_false(upl_atomic_fetch_or(domain, contest.target, bit, UPL_RELAXED) & bit);
         assert_true(upl_atomic_fetch_and(domain, contest.target, ~bit, UPL_RELAXED) & bit);
     }
@@ -195,7 +195,7 @@ static void push_the_bound(int worker __attribute__((unused)))
 {
     const upl_domain_i64 domain = {contest.domain};
     uint64_t steps = 0;
-    for (int i = 0; i < ROUNDS; i++) {
+    for (int i = 0; i < rounds; i++) {
         int64_t seen = upl_atomic_get(domain, contest.target, UPL_RELAXED);
         element bound = {.i64 = contest.op == UPL_MAX ? seen + 1 : seen - 1};
         steps += fetch(contest.op, bound, bound).i64 == seen;
@@ -221,7 +221,7 @@ static void swap_phases(int worker)
     const upl_domain_ptr domain = {contest.domain};
     upl_ptr guess = contest.target, next = contest.target;
     uint64_t seed = (uint64_t)worker, balance = 0;
-    for (int i = 0; i < 10 * ROUNDS; i++) {
+    for (int i = 0; i < 10 * rounds; i++) {
         next.phase = (uint32_t)random_next(&seed);
         guess = upl_atomic_fetch_cswap(domain, contest.target, guess, next, UPL_RELAXED);
         assert_true(upl_ptr_equal(guess, contest.target));
@@ -245,7 +245,7 @@ static void store_and_load_pointers(int worker)
 {
     const upl_domain_ptr domain = {contest.domain};
     uint64_t seed = (uint64_t)worker;
-    for (int i = 0; i < 10 * ROUNDS; i++) {
+    for (int i = 0; i < 10 * rounds; i++) {
         uint64_t half = random_next(&seed);
         upl_ptr value = {half, (uint32_t)half, (uint32_t)(half >> 32)};
         if (domain.any.key) {
@@ -284,5 +284,6 @@ int main(void)
         cmocka_unit_test(pointers_never_tear),
     };
     ranks_join();
+    rounds = scaled(20000);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

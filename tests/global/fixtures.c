@@ -62,6 +62,34 @@ void run_workers(void (*work)(int worker))
     upl_barrier();
 }
 
+bool spans_hosts(void)
+{
+    bool is_one_host = true;
+    assert_ok(upl_atomic_is_fast(UPL_I64, UPL_GET, UPL_NULL, &is_one_host));
+    return !is_one_host;
+}
+
+int scaled(int rounds)
+{
+    return spans_hosts() ? rounds / 100 : rounds;
+}
+
+void peek(void *to, upl_ptr from, size_t bytes)
+{
+    if (upl_local(from))
+        memcpy(to, upl_local(from), bytes);
+    else
+        upl_get(to, from, bytes);
+}
+
+void poke(upl_ptr to, const void *from, size_t bytes)
+{
+    if (upl_local(to))
+        memcpy(upl_local(to), from, bytes);
+    else
+        upl_put(to, from, bytes);
+}
+
 bool same_pointer(upl_ptr a, upl_ptr b)
 {
     return a.offset == b.offset && a.rank == b.rank && a.phase == b.phase;

@@ -22,6 +22,15 @@ int worker_count(void);
 /* Collective: runs `work` in every worker at once, between two barriers. */
 void run_workers(void (*work)(int worker));
 
+bool spans_hosts(void);
+
+/* `rounds`, or far fewer where each may be a round trip. */
+int scaled(int rounds);
+
+/* Copy behind the library's back, if the memory is on this host. */
+void peek(void *to, upl_ptr from, size_t bytes);
+void poke(upl_ptr to, const void *from, size_t bytes);
+
 /* Whether the pointers are the same, phase included. */
 bool same_pointer(upl_ptr a, upl_ptr b);
 

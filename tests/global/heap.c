@@ -38,10 +38,13 @@ static void repaint(const block *b, int old, int new)
         size_t bytes = upl_layout_count(b->layout, b->count, rank) * b->layout.size;
         if (bytes == 0)
             continue;
-        void *part = upl_local(rank == 0 ? b->start : upl_ptr_part(b->start, rank));
-        assert_int_equal((uintptr_t)part % 16, 0);
-        assert_true(all_bytes_are(part, bytes, old));
-        memset(part, new, bytes);
+        upl_ptr part = rank == 0 ? b->start : upl_ptr_part(b->start, rank);
+        assert_true(part.offset % 16 == 0 && (uintptr_t)upl_local(part) % 16 == 0);
+        void *copy = malloc(bytes);
+        peek(copy, part, bytes);
+        assert_true(all_bytes_are(copy, bytes, old));
+        free(copy);
+        upl_fill(part, new, bytes);
     }
 }
 
@@ -64,31 +67,39 @@ static block random_block(uint64_t *seed, kind how)
     return b;
 }
 
-static void check_and_free(block *b)
+static void check_and_free(upl_ptr slot)
 {
-    if (b->count != 0)
-        repaint(b, b->mark, b->mark);
-    upl_free(b->start);
-    *b = (block){0};
+    block b;
+    peek(&b, slot, sizeof b);
+    if (b.count != 0)
+        repaint(&b, b.mark, b.mark);
+    upl_free(b.start);
+    poke(slot, &(block){0}, sizeof b);
 }
 
 enum { SLOTS = 32 };
 
 /* SLOTS blocks for each worker. They outlive a round, and then pass to a worker of another rank. */
-static block *slots;
+static upl_ptr slots;
 static int round_number;
+
+static upl_ptr slot_at(size_t index)
+{
+    return upl_ptr_add_bytes(slots, (ptrdiff_t)(index * sizeof(block)));
+}
 
 static void churn(int worker)
 {
     uint64_t seed = (uint64_t)round_number << 32 | (uint64_t)worker;
     int heir = (worker + round_number * (THREADS_PER_RANK + 1)) % worker_count();
-    for (int i = 0; i < 150; i++) {
-        block *b = &slots[(size_t)heir * SLOTS + random_below(&seed, SLOTS)];
-        check_and_free(b);
+    for (int i = 0; i < (spans_hosts() ? 30 : 150); i++) {
+        upl_ptr slot = slot_at((size_t)heir * SLOTS + random_below(&seed, SLOTS));
+        check_and_free(slot);
         if (random_below(&seed, 4) == 0)
             continue;
-        *b = random_block(&seed, random_below(&seed, 2) ? OWN : GLOBAL);
-        repaint(b, 0, b->mark);
+        block b = random_block(&seed, random_below(&seed, 2) ? OWN : GLOBAL);
+        repaint(&b, 0, b.mark);
+        poke(slot, &b, sizeof b);
     }
 }
 
@@ -115,13 +126,12 @@ static void churn_with_collectives(int worker)
 TEST(allocations_are_zeroed_aligned_and_disjoint)
 {
     size_t count = (size_t)worker_count() * SLOTS;
-    upl_ptr table = new_parts(count * sizeof(block));
-    slots = upl_local(table);
+    slots = new_parts(count * sizeof(block));
     for (round_number = 0; round_number < 8; round_number++)
         run_workers(round_number % 2 ? churn_with_collectives : churn);
     for (size_t i = (size_t)upl_rank(); i < count; i += (size_t)upl_ranks())
-        check_and_free(&slots[i]);
-    upl_free_all(table);
+        check_and_free(slot_at(i));
+    upl_free_all(slots);
 }
 
 TEST(nothing_is_null_and_null_may_be_freed)
@@ -149,7 +159,7 @@ static int64_t read_word(reader how, upl_domain_i64 domain, upl_ptr at)
     case BULK: upl_get(&word, at, sizeof word); return word;
     case ATOMIC: return upl_atomic_get(domain, at, UPL_RELAXED);
     case QUEUED: upl_sync(upl_atomic_get_nb(domain, at, &word, UPL_RELAXED)); return word;
-    default: return *(int64_t *)upl_local(at);
+    default: peek(&word, at, sizeof word); return word;
     }
 }
 
@@ -208,6 +218,23 @@ TEST(a_large_free_gives_the_memory_back)
     upl_barrier();
 }
 
+TEST(a_large_array_gives_its_memory_back_on_every_rank_and_comes_back_zeroed)
+{
+    const size_t bytes = 48 * MIB;
+    for (int round = 0; round < 2; round++) {
+        upl_ptr array = new_parts(bytes);
+        char *own = upl_local(upl_ptr_part(array, upl_rank()));
+        assert_true(all_bytes_are(own, bytes, 0));
+        memset(own, 1, bytes);
+        size_t before = resident_bytes();
+        upl_barrier();
+        if (upl_rank() == round * (upl_ranks() - 1))
+            upl_free(array);
+        upl_barrier();
+        assert_in_range(resident_bytes(), 0, before - bytes / 4 * 3);
+    }
+}
+
 TEST(freed_memory_is_used_again)
 {
     for (kind how = OWN; how <= COLLECTIVE; how++) {
@@ -227,7 +254,7 @@ static void assert_heap_works(kind how)
 {
     upl_ptr memory;
     assert_ok(allocate(how, MIB, &memory));
-    assert_true(all_bytes_are(upl_local(memory), MIB, 0));
+    repaint(&(block){memory, {1, 0}, MIB, 0}, 0, 0);
     (how == COLLECTIVE ? upl_free_all : upl_free)(memory);
 }
 
@@ -269,6 +296,7 @@ int main(void)
         cmocka_unit_test(allocations_are_zeroed_aligned_and_disjoint),
         cmocka_unit_test(nothing_is_null_and_null_may_be_freed),
         cmocka_unit_test(a_large_free_gives_the_memory_back),
+        cmocka_unit_test(a_large_array_gives_its_memory_back_on_every_rank_and_comes_back_zeroed),
         cmocka_unit_test(freed_memory_is_used_again),
         cmocka_unit_test(too_large_an_allocation_fails_and_the_job_goes_on),
         cmocka_unit_test(a_size_that_overflows_is_too_large),

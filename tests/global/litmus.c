@@ -4,7 +4,9 @@
  * machine. Each stores its round's number instead, so any load tells how far the other had got. */
 #include "fixtures.h"
 
-enum { BATCHES = 10, ROUNDS = 20000, CACHE_LINE = 128 };
+enum { CACHE_LINE = 128 };
+
+static int batches, rounds;
 
 static upl_domain_i64 integers, queued;
 static upl_domain_double reals;
@@ -73,19 +75,18 @@ static int64_t load(way how, upl_ptr at, upl_order order)
  */
 static void check_store_buffering(way how, upl_order store_order, upl_order load_order)
 {
-    upl_ptr words = new_parts(CACHE_LINE), logs = new_parts((ROUNDS + 1) * sizeof(int64_t));
+    upl_ptr words = new_parts(CACHE_LINE), logs = new_parts((size_t)(rounds + 1) * sizeof(int64_t));
     upl_ptr mine = upl_ptr_part(words, upl_rank()), theirs = next_part(words);
     int64_t *i_saw = upl_local(upl_ptr_part(logs, upl_rank()));
-    const int64_t *they_saw = upl_local(next_part(logs));
     upl_barrier();
-    for (int64_t i = 1; i <= ROUNDS; i++) {
+    for (int64_t i = 1; i <= rounds; i++) {
         store(how, mine, i, store_order);
         i_saw[i] = load(how, theirs, load_order);
     }
     upl_barrier();
-    for (int64_t i = 1; i <= ROUNDS; i++) {
+    for (int64_t i = 1; i <= rounds; i++) {
         int64_t j = i_saw[i] + 1;
-        if (j <= ROUNDS && they_saw[j] < i)
+        if (j <= rounds && upl_get_i64(upl_ptr_add_bytes(next_part(logs), j * 8), UPL_RELAXED) < i)
             fail_msg("%s, orders %d and %d: rounds %d and %d missed each other", way_names[how],
                      store_order, load_order, (int)i, (int)j);
     }
@@ -95,7 +96,7 @@ static void check_store_buffering(way how, upl_order store_order, upl_order load
 
 TEST(store_buffering_is_forbidden_if_either_access_is_strict)
 {
-    for (int batch = 0; batch < BATCHES; batch++) {
+    for (int batch = 0; batch < batches; batch++) {
         for (way how = SCALAR; how <= FAILED_REAL_CSWAP; how++) {
             check_store_buffering(how, UPL_STRICT, UPL_STRICT);
             check_store_buffering(how, UPL_STRICT, UPL_RELAXED);
@@ -109,7 +110,7 @@ static void check_message_passing(way data_way, way flag_way)
 {
     upl_ptr data = new_parts(CACHE_LINE), flag = next_part(data);
     upl_broadcast(&flag, sizeof flag, 0);
-    for (int64_t i = 1; i <= ROUNDS; i++) {
+    for (int64_t i = 1; i <= rounds; i++) {
         if (upl_rank() == 0) {
             store(data_way, data, i, UPL_RELAXED);
             store(flag_way, flag, i, UPL_STRICT);
@@ -150,6 +151,8 @@ int main(void)
         cmocka_unit_test(a_relaxed_polling_loop_ends),
     };
     ranks_join();
+    rounds = scaled(20000);
+    batches = spans_hosts() ? 1 : 10;
     integers.any = new_domain(UPL_I64, UPL_HINT_DEFAULT);
     queued.any = new_domain(UPL_I64, UPL_HINT_THROUGHPUT);
     reals.any = new_domain(UPL_DOUBLE, UPL_HINT_DEFAULT);

@@ -26,17 +26,21 @@ static int close_account(void **state __attribute__((unused)))
     return 0;
 }
 
-/* Plain accesses, so that ThreadSanitizer checks the order too. The yield invites intruders. */
+/* Plain accesses where they can be, so that ThreadSanitizer checks the order too. The yield invites
+ * intruders. */
 static void deposit(int worker)
 {
     volatile int64_t *amount = upl_local(balance);
     for (int i = 0; i < ROUNDS; i++) {
         if ((worker + i) % 2 == 0 || !upl_trylock(lock))
             upl_lock(lock);
-        int64_t before = *amount;
+        int64_t before = amount ? *amount : upl_get_i64(balance, UPL_RELAXED);
         if (i % 16 == 0)
             sched_yield();
-        *amount = before + 1;
+        if (amount)
+            *amount = before + 1;
+        else
+            upl_put_i64(balance, before + 1, UPL_RELAXED);
         upl_unlock(lock);
     }
 }

@@ -27,20 +27,23 @@ static const char *fault_of(route *start, call c, element x, bool fetching)
 {
     size_t size = model_types[c.type].size;
     size_t at = sizeof(element) + size % sizeof(element); /* aligned to `size`, and no better */
-    unsigned char *bytes = upl_local(frame);
+    unsigned char bytes[FRAME];
     element fetched, stored = x;
     memset(&fetched, FILLER, sizeof fetched);
     memset(bytes, FILLER, FRAME);
     memcpy(bytes + at, &x, size);
+    poke(frame, bytes, FRAME);
 
     c.target = upl_ptr_add_bytes(frame, (ptrdiff_t)at);
     c.fetched = fetching ? &fetched : NULL;
     finish(&c, start(&c));
 
+    const element fetched_in_time = fetched;
+    peek(bytes, frame, FRAME);
     memcpy(&stored, bytes + at, size);
     if (!model_agrees(c.type, c.op, stored, model_apply(c.type, c.op, x, c.a, c.b)))
         return "stored the wrong value";
-    if (fetching && !model_agrees(c.type, UPL_GET, fetched, x))
+    if (fetching && !model_agrees(c.type, UPL_GET, fetched_in_time, x))
         return "fetched the wrong value";
     if (!all_bytes_are(bytes, at, FILLER) ||
         !all_bytes_are(bytes + at + size, FRAME - at - size, FILLER))
@@ -52,8 +55,10 @@ static const char *fault_of(route *start, call c, element x, bool fetching)
 
 static void check_every_pair(route *start, call c, bool fetching)
 {
-    for (size_t x = 0; x < MODEL_SAMPLES; x++) {
-        for (size_t a = 0; a < MODEL_SAMPLES; a++) {
+    /* Between hosts each pair costs round trips, and the arithmetic is the same code. */
+    size_t step = spans_hosts() ? MODEL_SAMPLES : 1;
+    for (size_t x = c.op % step % 5; x<MODEL_SAMPLES; x += step> 1 ? 5 : 1) {
+        for (size_t a = 3 * x % step; a < MODEL_SAMPLES; a += step) {
             c.a = model_sample(c.type, a);
             c.b = model_sample(c.type, (a + 5) % MODEL_SAMPLES);
             const char *fault = fault_of(start, c, model_sample(c.type, x), fetching);
@@ -153,7 +158,8 @@ TEST(a_set_is_fast_if_each_of_its_operations_is_native)
         /* Steps through the subsets of `allowed`. */
         for (upl_ops ops = allowed; ops != 0; ops = (ops - 1) & allowed) {
             for (size_t i = 0; i < COUNT_OF(targets); i++) {
-                bool expected = (ops & ~native) == 0, fast = !expected;
+                bool is_here = i == 0 ? !spans_hosts() : upl_local(targets[i]) != NULL;
+                bool expected = is_here && (ops & ~native) == 0, fast = !expected;
                 assert_ok(upl_atomic_is_fast(type, ops, targets[i], &fast));
                 if (fast != expected)
                     fail_msg("%s, ops %#x: fast is %d", model_types[type].name, ops, fast);

@@ -5,6 +5,7 @@ upland_test(graphs)
 upland_test(depth)
 upland_test(spark)
 upland_test(misuse)
+upland_test(job_wide RANKS 1 3 HOSTS 2x1 2x2 4x1)
 
 # This test has its own build of src/lazy, with the hooks of race.h.
 upland_test(races)

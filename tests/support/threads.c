@@ -80,7 +80,7 @@ static line read_about(pid_t thread, const char *file_name)
     return first;
 }
 
-static bool is_asleep(pid_t thread)
+static bool is_asleep(pid_t thread, bool may_time_out)
 {
     enum { PRIVATE_WAIT_BITSET = 0x89, WAIT_BITSET = 0x9 }; /* libc's own locks use another */
     line call = read_about(thread, "syscall");
@@ -90,13 +90,18 @@ static bool is_asleep(pid_t thread)
     char *rest = call.text;
     for (size_t i = 0; i < COUNT_OF(words); i++)
         words[i] = strtoull(rest, &rest, 0);
-    return (*TEST_EMULATOR || words[0] == SYS_futex) && words[4] == 0 &&
+    return (*TEST_EMULATOR || words[0] == SYS_futex) && (may_time_out || words[4] == 0) &&
            (words[2] == PRIVATE_WAIT_BITSET || words[2] == WAIT_BITSET);
 }
 
 void await_sleep(pid_t thread)
 {
-    AWAIT(is_asleep(thread));
+    AWAIT(is_asleep(thread, false));
+}
+
+void await_timed_sleep(pid_t thread)
+{
+    AWAIT(is_asleep(thread, true));
 }
 
 size_t find_threads(const char *name, pid_t *ids, size_t most)

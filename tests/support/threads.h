@@ -39,6 +39,9 @@ void run_together(int count, void (*task)(int number));
 /* Waits until the thread sleeps on a futex with no timeout: it will not poll. */
 void await_sleep(pid_t thread);
 
+/* The same, with or without a timeout. */
+void await_timed_sleep(pid_t thread);
+
 /* Fills `ids` with this process's threads of that name, and returns their number. */
 size_t find_threads(const char *name, pid_t *ids, size_t most);
 

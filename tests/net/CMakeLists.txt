@@ -1,0 +1,32 @@
+upland_test(traffic HOSTS 2x1 2x2)
+upland_test(strain HOSTS 2x1 LABELS plain)
+upland_test(faults HOSTS 2x0 LABELS plain)
+upland_test(launch HOSTS 2x0 LABELS plain)
+target_compile_definitions(test_net_launch PRIVATE TEST_KMERS="$<TARGET_FILE:kmers>"
+  TEST_ALIGN="$<TARGET_FILE:align>" TEST_GARBLER="$<TARGET_FILE:test_net_garbler>"
+  TEST_STRANGER="$<TARGET_FILE:test_net_stranger>")
+foreach(program test_net_garbler test_net_stranger)
+  add_executable(${program} stranger.c)
+  target_link_libraries(${program} PRIVATE upland_internals)
+  add_dependencies(test_net_launch ${program} kmers align)
+endforeach()
+target_compile_definitions(test_net_stranger PRIVATE OTHER_PROTOCOL)
+
+# The fuzzer has its own build of the library, on a pretended wire. It needs clang, and its own sanitizers.
+add_library(test_net_fuzz_target OBJECT fuzz.c)
+target_link_libraries(test_net_fuzz_target PRIVATE upland_internals)
+if(CMAKE_C_COMPILER_ID STREQUAL Clang AND NOT disabled_labels)
+  get_target_property(sources upland_internals SOURCES)
+  list(FILTER sources INCLUDE REGEX "^(base|thread|job|net|global)/")
+  list(FILTER sources EXCLUDE REGEX "pmix|ucx|version")
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  add_executable(test_net_fuzz fuzz.c ${sources})
+  target_include_directories(test_net_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  target_compile_definitions(test_net_fuzz PRIVATE _GNU_SOURCE)
+  set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  target_compile_options(test_net_fuzz PRIVATE ${sanitizers})
+  target_link_options(test_net_fuzz PRIVATE ${sanitizers} LINKER:--wrap=fatal)
+  add_test(NAME net/fuzz COMMAND test_net_fuzz -seed=1 -runs=300000 -max_len=1024 -len_control=0
+           -use_value_profile=1 -detect_leaks=0 -timeout=10 -verbosity=0)
+  set_tests_properties(net/fuzz PROPERTIES TIMEOUT 300 ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+endif()

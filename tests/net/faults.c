@@ -1,0 +1,189 @@
+/* How a job on two hosts ends. Each job has two ranks on each. */
+#include "net/pair.h"
+#include "support/scratch.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { RANKS = 4 };
+
+/* Every rank has ended when this returns, and the job has left exactly one message, if `parts` has
+ * any. */
+static void check_job(const char *settings, const char *name, int status, const char *const *parts)
+{
+    outcome result = run_shell("rm -f ranks; %s " UPCRUN " -n 4 --hosts h0,h1 --no-bind %s %s",
+                               settings, scenario_program(), name);
+    assert_mentions_all(result.err, parts);
+    assert_int_equal(result.status, status);
+    assert_int_equal(occurrences(result.out, "began\n"), RANKS);
+    if (status != 128 + SIGKILL && occurrences(result.err, "upland: ") != (*parts != NULL))
+        fail_msg("not one message: %s", result.err);
+
+    pid_t ids[RANKS];
+    FILE *file = fopen("ranks", "r");
+    assert_true(file && fread(ids, sizeof ids, 1, file) == 1);
+    fclose(file);
+    for (int rank = 0; rank < RANKS; rank++)
+        assert_true(ends_in_time(ids[rank]));
+}
+
+#define assert_job(settings, name, status, ...)                                                    \
+    check_job(settings, name, status, (const char *[]){__VA_ARGS__, NULL})
+
+/* They ignore the launcher's SIGTERM, as programs that save their state do. */
+static upl_ptr begin(void)
+{
+    upl_check(upl_init());
+    signal(SIGTERM, SIG_IGN);
+    puts("began");
+    pid_t ids[RANKS];
+    for (int rank = 0; rank < RANKS; rank++) {
+        ids[rank] = getpid();
+        upl_broadcast(&ids[rank], sizeof *ids, rank);
+    }
+    FILE *file = upl_rank() == 0 ? fopen("ranks", "w") : NULL;
+    assert_true(!file || (fwrite(ids, sizeof ids, 1, file) == 1 && fclose(file) == 0));
+    return new_words(1);
+}
+
+static _Noreturn void idle(void)
+{
+    for (;;)
+        pause();
+}
+
+static void kill_a_rank(void)
+{
+    begin();
+    if (upl_rank() == FAR)
+        raise(SIGKILL);
+    idle();
+}
+
+static void abort_on_one(void)
+{
+    begin();
+    if (upl_rank() == FAR)
+        upl_abort(42, "out of cheese");
+    idle();
+}
+
+TEST(one_ranks_end_ends_all)
+{
+    assert_job("", "kill_a_rank", 128 + SIGKILL, "rank 3");
+    assert_job("", "abort_on_one", 42, "rank 3", "out of cheese");
+}
+
+/* It waits until the launcher has passed on every rank's line. */
+static void kill_the_launcher(void)
+{
+    begin();
+    if (upl_rank() == 0) {
+        assert_printed(
+            run_shell("until [ $(grep -c began /proc/%d/fd/1) = 4 ]; do :; done", getppid()), "");
+        kill(getppid(), SIGKILL);
+    }
+    idle();
+}
+
+TEST(a_killed_launcher_leaves_no_rank)
+{
+    assert_job("", "kill_the_launcher", 128 + SIGKILL, NULL);
+}
+
+static void exit_on_one_host(void)
+{
+    begin();
+    if (upl_rank() < 2)
+        upl_barrier();
+}
+
+static void disagree(void)
+{
+    begin();
+    upl_barrier_notify(upl_rank() / 2);
+    upl_barrier_wait(UPL_ANY_ID);
+    idle();
+}
+
+TEST(hosts_that_make_different_calls)
+{
+    assert_job("", "exit_on_one_host", 1, "upl_barrier", "final barrier");
+    assert_job("", "disagree", 1, "id 0", "id 1");
+}
+
+static void stray(void)
+{
+    upl_ptr own = begin();
+    upl_check(upl_alloc(8, &own));
+    upl_broadcast(&own, sizeof own, FAR);
+    if (upl_rank() == 0)
+        upl_put_u64(upl_ptr_add_bytes(own, 1 << 24), 1, UPL_RELAXED);
+    idle();
+}
+
+static void free_twice(void)
+{
+    upl_ptr words = begin();
+    for (int i = 0; upl_rank() == FAR && i < 2; i++)
+        upl_free(words);
+    idle();
+}
+
+TEST(misuse_that_only_the_owner_can_see)
+{
+    assert_job("", "stray", 1, "rank 3: ", "from rank 0", "outside the heap");
+    assert_job("", "free_twice", 1, "from rank 3", "double free");
+}
+
+static void be_busy(void)
+{
+    begin();
+    for (uint64_t end = upl_now() + UINT64_C(2500) * 1000 * 1000;
+         upl_rank() >= 2 && upl_now() < end;) {}
+    upl_barrier();
+}
+
+TEST(a_busy_host_is_not_taken_for_a_dead_one)
+{
+    assert_job("UPLAND_LINK_TIMEOUT=1", "be_busy", 0, NULL);
+}
+
+static void cut_the_link(void)
+{
+    begin();
+    if (upl_rank() == 0)
+        assert_printed(
+            run_shell(
+                "until [ $(grep -c began /proc/%d/fd/1) = 4 ]; do :; done; ip link set eth0 down",
+                getppid()),
+            "");
+    idle();
+}
+
+/* It comes last, since the link stays down. */
+TEST(a_cut_link_ends_both_sides_and_the_launcher)
+{
+    assert_job("UPLAND_LINK_TIMEOUT=1", "cut_the_link", 1, "silent for 1 s", "UPLAND_LINK_TIMEOUT");
+}
+
+int main(int argc, char **argv)
+{
+    const scenario scenarios[] = {
+        SCENARIO(kill_a_rank),      SCENARIO(abort_on_one), SCENARIO(kill_the_launcher),
+        SCENARIO(exit_on_one_host), SCENARIO(disagree),     SCENARIO(stray),
+        SCENARIO(free_twice),       SCENARIO(be_busy),      SCENARIO(cut_the_link),
+    };
+    scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
+
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_ranks_end_ends_all),
+        cmocka_unit_test(a_killed_launcher_leaves_no_rank),
+        cmocka_unit_test(hosts_that_make_different_calls),
+        cmocka_unit_test(misuse_that_only_the_owner_can_see),
+        cmocka_unit_test(a_busy_host_is_not_taken_for_a_dead_one),
+        cmocka_unit_test(a_cut_link_ends_both_sides_and_the_launcher),
+    };
+    return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
+}

@@ -1,0 +1,79 @@
+/* A stalled receiver, and a lossy link. */
+#include "net/pair.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <unistd.h>
+
+static pid_t receiver;
+static size_t memory_when_blocked;
+
+static size_t memory_in_use(void)
+{
+    return mallinfo2().uordblks + mallinfo2().hblkhd;
+}
+
+static void resume_when_blocked(int sender)
+{
+    await_sleep(sender);
+    memory_when_blocked = memory_in_use();
+    kill(receiver, SIGCONT);
+}
+
+/* Unbounded, its records would take 160 MB. */
+TEST(a_sender_that_outruns_a_stopped_receiver_waits_and_loses_nothing)
+{
+    enum { UPDATES = 10 * 1000 * 1000 };
+    upl_ptr words = new_words(1);
+    upl_domain_u64 domain = new_counters(UPL_HINT_DEFAULT);
+    receiver = getpid();
+    upl_broadcast(&receiver, sizeof receiver, FAR);
+    if (upl_rank() == 0) {
+        partner watcher;
+        size_t before = memory_in_use();
+        assert_int_equal(kill(receiver, SIGSTOP), 0);
+        partner_start(&watcher, resume_when_blocked, gettid());
+        for (int i = 0; i < UPDATES; i++)
+            upl_atomic_add(domain, word_of(words, FAR, 0), 1, UPL_RELAXED);
+        partner_join(&watcher);
+        assert_true(memory_when_blocked < before + (16 << 20));
+    }
+    upl_barrier();
+    assert_int_equal(upl_get_u64(word_of(words, FAR, 0), UPL_RELAXED), UPDATES);
+}
+
+TEST(totals_are_exact_with_one_packet_in_a_hundred_lost)
+{
+    enum { WORDS = 1 << 15, ROUNDS = 100, UPDATES = 10000 };
+    static uint64_t copy[WORDS];
+    upl_ptr words = new_words(WORDS);
+    upl_domain_u64 domain = new_counters(UPL_HINT_DEFAULT);
+    assert_printed(
+        run_shell("nft 'add table t; add chain t c { type filter hook input priority 0; }; "
+                  "add rule t c iifname eth0 numgen inc mod 100 == 99 counter drop'"),
+        "");
+    uint64_t seed = (uint64_t)upl_rank();
+    for (uint64_t round = 1; round <= ROUNDS; round++) {
+        for (int i = 0; i < UPDATES; i++)
+            upl_atomic_add(domain, word_of(words, FAR - upl_rank(), random_below(&seed, WORDS)), 1,
+                           UPL_RELAXED);
+        uint64_t total = 0;
+        upl_get(copy, word_of(words, FAR - upl_rank(), 0), sizeof copy);
+        for (size_t i = 0; i < WORDS; i++)
+            total += copy[i];
+        assert_int_equal(total, round * UPDATES);
+    }
+    upl_barrier();
+    assert_printed(run_shell("nft list ruleset | grep -c 'packets [1-9]' && nft flush ruleset"),
+                   "1\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_sender_that_outruns_a_stopped_receiver_waits_and_loses_nothing),
+        cmocka_unit_test(totals_are_exact_with_one_packet_in_a_hundred_lost),
+    };
+    ranks_join();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
