@@ -16,3 +16,4 @@ add_executable(bench main.c harness/memory.c harness/process.c harness/row.c har
 add_subdirectory(atomics)
 add_subdirectory(threads)
 add_subdirectory(lazy)
+add_subdirectory(network)

@@ -22,7 +22,7 @@ typedef struct command_line {
 static command_line command_for(const char *program, const char *input)
 {
     command_line command;
-    snprintf(command.text, sizeof command.text, "%s %s", program, input);
+    snprintf(command.text, sizeof command.text, "%.90s %.30s", program, input);
     return command;
 }
 
@@ -111,15 +111,27 @@ static void check(const char *command, const process_output *output, kmer_figure
              command, wanted.total, wanted.distinct, wanted.unique, wanted.max, output->text);
 }
 
-double kmers_seconds(const char *input)
+static double time_kmers(const char *program, const char *input)
 {
     kmer_figures wanted = prepare(input);
-    command_line command = command_for(kmers, input);
+    command_line command = command_for(program, input);
     uint64_t start = clock_now();
     process_output output = process_run(command.text);
     double seconds = clock_seconds_since(start);
     check(command.text, &output, wanted);
     return seconds;
+}
+
+double kmers_seconds(const char *input)
+{
+    return time_kmers(kmers, input);
+}
+
+double kmers_counting_seconds(const char *launcher)
+{
+    command_line program = command_for(launcher, "kmers -k 21");
+    return time_kmers(program.text, GENOME_PLAIN) -
+           process_seconds(command_for(program.text, "/dev/null").text);
 }
 
 double kmers_peak_bytes(const char *input)

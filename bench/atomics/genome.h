@@ -13,6 +13,9 @@ double kmers_seconds(const char *input);
 double kmers_peak_bytes(const char *input);
 double jellyfish_seconds(const char *input);
 
+/* On the plain file, less the time on an empty one. `launcher` is the words before kmers. */
+double kmers_counting_seconds(const char *launcher);
+
 /* 80 bytes for each distinct k-mer, and 100 MB. */
 double kmers_allowed_bytes(const char *input);
 

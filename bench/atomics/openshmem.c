@@ -92,6 +92,19 @@ static void barrier(uint64_t n)
         shmem_barrier_all();
 }
 
+/* A program cannot know a shared word's value, so it fetches first. */
+static uint64_t double_fetch_add(uint64_t n)
+{
+    double sum = 0, stored;
+    for (uint64_t i = 1; i <= n; i++) {
+        unsigned long bits =
+            add_real_one(word, shmem_ulong_atomic_fetch(word, WORD_OWNER), WORD_OWNER);
+        memcpy(&stored, &bits, sizeof stored);
+        sum += stored - 1;
+    }
+    return (uint64_t)sum;
+}
+
 static uint64_t sum_over_ranks(uint64_t x)
 {
     *word = x;
@@ -105,8 +118,17 @@ static uint64_t sum_over_ranks(uint64_t x)
 
 int main(void)
 {
-    static const work_loops loops = {fetch_add, cswap,     double_add,       put,
-                                     get,       table_add, table_double_add, barrier};
+    static const work_loops loops = {
+        .fetch_add = fetch_add,
+        .cswap = cswap,
+        .double_add = double_add,
+        .put = put,
+        .get = get,
+        .table_add = table_add,
+        .table_double_add = table_double_add,
+        .barrier = barrier,
+        .double_fetch_add = double_fetch_add,
+    };
     shmem_init();
     word = shmem_malloc(sizeof *word);
     part = shmem_malloc(PART_SIZE * sizeof *part);

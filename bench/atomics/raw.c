@@ -90,8 +90,16 @@ static void barrier(uint64_t n)
 
 const work_loops *raw_loops_on(raw_memory memory)
 {
-    static const work_loops loops = {fetch_add, cswap,     double_add,       put,
-                                     get,       table_add, table_double_add, barrier};
+    static const work_loops loops = {
+        .fetch_add = fetch_add,
+        .cswap = cswap,
+        .double_add = double_add,
+        .put = put,
+        .get = get,
+        .table_add = table_add,
+        .table_double_add = table_double_add,
+        .barrier = barrier,
+    };
     mapped = memory;
     return &loops;
 }

@@ -85,6 +85,54 @@ static void barrier(uint64_t n)
         upl_barrier();
 }
 
+static uint64_t double_fetch_add(uint64_t n)
+{
+    double sum = 0;
+    for (uint64_t i = 1; i <= n; i++)
+        sum += upl_atomic_fetch_add(job.reals, job.word, 1, UPL_RELAXED);
+    return (uint64_t)sum;
+}
+
+static upl_ptr next_element(uint64_t *seed)
+{
+    size_t offset = next_index(seed) % GATHER_SIZE * sizeof(uint64_t);
+    return upl_ptr_add_bytes(upl_ptr_part(job.table, WORD_OWNER), (ptrdiff_t)offset);
+}
+
+static uint64_t gather(uint64_t n, uint64_t seed)
+{
+    uint64_t sum = 0;
+    for (uint64_t i = 0; i < n; i++)
+        sum += upl_get_u64(next_element(&seed), UPL_RELAXED);
+    return sum;
+}
+
+static uint64_t gather_nbi(uint64_t n, uint64_t seed)
+{
+    enum { WINDOW = 1024 };
+    uint64_t values[WINDOW], sum = 0;
+    for (uint64_t step; n > 0; n -= step) {
+        step = n < WINDOW ? n : WINDOW;
+        for (uint64_t i = 0; i < step; i++)
+            upl_get_nbi(&values[i], next_element(&seed), sizeof *values);
+        upl_sync_all();
+        for (uint64_t i = 0; i < step; i++)
+            sum += values[i];
+    }
+    return sum;
+}
+
+static void bulk_put(const void *from)
+{
+    upl_put(upl_ptr_part(job.table, WORD_OWNER), from, BULK_SIZE);
+    upl_fence();
+}
+
+static void bulk_get(void *to)
+{
+    upl_get(to, upl_ptr_part(job.table, WORD_OWNER), BULK_SIZE);
+}
+
 static uint64_t sum_over_ranks(uint64_t x)
 {
     return upl_reduce_u64(x, UPL_ADD);
@@ -104,8 +152,21 @@ static void *part_of(upl_ptr array, int rank)
 
 int main(void)
 {
-    static const work_loops loops = {fetch_add, cswap,     double_add,       put,
-                                     get,       table_add, table_double_add, barrier};
+    static const work_loops loops = {
+        .fetch_add = fetch_add,
+        .cswap = cswap,
+        .double_add = double_add,
+        .put = put,
+        .get = get,
+        .table_add = table_add,
+        .table_double_add = table_double_add,
+        .barrier = barrier,
+        .double_fetch_add = double_fetch_add,
+        .gather = gather,
+        .gather_nbi = gather_nbi,
+        .bulk_put = bulk_put,
+        .bulk_get = bulk_get,
+    };
     upl_check(upl_init());
     upl_check(upl_domain_create(UPL_ADD | UPL_CSWAP, UPL_HINT_DEFAULT, &job.integers));
     upl_check(upl_domain_create(UPL_ADD, UPL_HINT_DEFAULT, &job.reals));

@@ -44,6 +44,8 @@ static double time_word(uint64_t (*loop)(uint64_t), uint64_t n, element_type typ
     uint64_t start = clock_now();
     if (runtime->rank == 0)
         expect("the sum fetched", loop(n), fetched);
+    else if (strstr(current_work, "busy"))
+        while (__atomic_load_n(&word->integer, __ATOMIC_RELAXED) != final) {}
     double seconds = clock_seconds_since(start);
 
     runtime->settle();
@@ -87,6 +89,48 @@ static double time_table(void (*loop)(uint64_t, uint64_t), uint64_t n, element_t
     return seconds;
 }
 
+static void number_elements(uint64_t *elements, size_t count, uint64_t step)
+{
+    for (size_t i = 0; i < count; i++)
+        elements[i] = i * step;
+}
+
+static double time_gather(uint64_t (*loop)(uint64_t, uint64_t), uint64_t n)
+{
+    number_elements(runtime->part, GATHER_SIZE, 1);
+    runtime->settle();
+    uint64_t seed = n, start = clock_now(), sum = runtime->rank == 0 ? loop(n, seed) : 0;
+    double seconds = clock_seconds_since(start);
+    runtime->settle();
+    for (uint64_t i = 0; runtime->rank == 0 && i < n; i++)
+        sum -= next_index(&seed) % GATHER_SIZE;
+    expect("the error in the sum", sum, 0);
+    number_elements(runtime->part, GATHER_SIZE, 0);
+    return seconds;
+}
+
+static double time_bulk(const work_loops *loops, bool is_put, uint64_t n)
+{
+    static uint64_t buffer[BULK_SIZE / sizeof(uint64_t)];
+    const size_t count = BULK_SIZE / sizeof *buffer;
+    uint64_t *own = runtime->rank == 0 ? buffer : runtime->part;
+    number_elements(own, count, (runtime->rank == 0) == is_put ? n : 0);
+    runtime->settle();
+    uint64_t start = clock_now();
+    for (uint64_t i = 0; runtime->rank == 0 && i < n; i++) {
+        if (is_put)
+            loops->bulk_put(buffer);
+        else
+            loops->bulk_get(buffer);
+    }
+    double seconds = clock_seconds_since(start);
+    runtime->settle();
+    for (size_t i = 0; i < count; i++)
+        expect("an element", own[i], i * n);
+    number_elements(own, count, 0);
+    return seconds;
+}
+
 /* Makes the last rank late for a barrier, and checks that nobody leaves before it arrives. */
 static void check_barrier(void (*loop)(uint64_t))
 {
@@ -119,7 +163,7 @@ static double time_work(const work_loops *loops, const char *work, uint64_t n)
         errx(1, "%s needs %d ranks", work, PAIR);
 
     uint64_t one_to_n = n * (n + 1) / 2;
-    if (strcmp(work, "fetch-add") == 0)
+    if (strcmp(work, "fetch-add") == 0 || strcmp(work, "fetch-add-busy") == 0)
         return time_word(loops->fetch_add, n, INTEGER, one_to_n, n + 1);
     if (strcmp(work, "cswap") == 0)
         return time_word(loops->cswap, n, INTEGER, one_to_n, n + 1);
@@ -133,6 +177,14 @@ static double time_work(const work_loops *loops, const char *work, uint64_t n)
         return time_table(loops->table_add, n, INTEGER);
     if (strcmp(work, "table-double-add") == 0)
         return time_table(loops->table_double_add, n, REAL);
+    if (strcmp(work, "double-fetch-add") == 0)
+        return time_word(loops->double_fetch_add, n, REAL, one_to_n, n + 1);
+    if (strcmp(work, "table-add-by-hand") == 0)
+        return time_table(loops->table_add_by_hand, n, INTEGER);
+    if (strcmp(work, "gather") == 0 || strcmp(work, "gather-nbi") == 0)
+        return time_gather(strstr(work, "nbi") ? loops->gather_nbi : loops->gather, n);
+    if (strcmp(work, "bulk-put") == 0 || strcmp(work, "bulk-get") == 0)
+        return time_bulk(loops, strstr(work, "put"), n);
     errx(1, "there is no work '%s'", work);
 }
 

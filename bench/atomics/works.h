@@ -11,6 +11,8 @@ enum {
     WORD_OWNER = 1,  /* the rank whose word rank 0 works on */
     TABLE_BITS = 27, /* 1 GiB of 8-byte elements */
     TABLE_SIZE = 1 << TABLE_BITS,
+    GATHER_SIZE = 1 << 20,
+    BULK_SIZE = 1 << 20,          /* bytes */
     PART_SIZE = TABLE_SIZE / PAIR /* element i is number i / PAIR on rank i % PAIR */
 };
 
@@ -28,6 +30,17 @@ typedef struct work_loops {
     void (*table_double_add)(uint64_t n, uint64_t seed);
 
     void (*barrier)(uint64_t n);
+
+    /* For the group `network`. A runtime has only those that its rows ask for. */
+    uint64_t (*double_fetch_add)(uint64_t n);
+    void (*table_add_by_hand)(uint64_t n, uint64_t seed);
+
+    /* Rank 0 alone, on the start of WORD_OWNER's part. The first two return the sum of n elements,
+     * chosen by next_index(&seed) % GATHER_SIZE. The others move BULK_SIZE bytes, completely. */
+    uint64_t (*gather)(uint64_t n, uint64_t seed);
+    uint64_t (*gather_nbi)(uint64_t n, uint64_t seed);
+    void (*bulk_put)(const void *from);
+    void (*bulk_get)(void *to);
 } work_loops;
 
 typedef struct work_runtime {

@@ -1,0 +1,71 @@
+/* Two hosts with one rank each, over TCP. The workers are the group `atomics`' own. */
+#include "atomics/genome.h"
+#include "harness/row.h"
+
+#define PAIR "bench-network-pair "
+#define PINNED "bench-network-pin "
+
+/* Upland's own defaults for UCX, for the peers that use it. */
+#define UCX_SETTINGS "-x UCX_TCP_TX_SEG_SIZE=256k -x UCX_TCP_RX_SEG_SIZE=256k "
+
+/* Over TCP, only osc/pt2pt has MPI's one-sided calls. */
+#define MPI_SETTINGS "--mca pml ob1 --mca btl self,tcp --mca osc pt2pt "
+
+static bench_worker upland = {.command = PAIR PINNED "bench-atomics-upland"};
+static bench_worker ucx = {.command = PAIR UCX_SETTINGS MPI_SETTINGS PINNED "bench-network-ucx"};
+static bench_worker mpi = {.command = PAIR MPI_SETTINGS PINNED "bench-atomics-mpi"};
+static bench_worker openshmem = {.command = PAIR UCX_SETTINGS
+                                 "--mca memory ^patcher -x SHMEM_SYMMETRIC_HEAP_SIZE=1G " PINNED
+                                 "bench-atomics-openshmem"};
+
+/* clang-format off */
+static const bench_row rows[] = {
+    {"fetch-add, target waiting", &microseconds, {
+        {"Upland",    ASK(upland, "fetch-add")},
+        {"bare UCX",  ASK(ucx, "fetch-add"),       WITHIN(1.3)},
+        {"MPI",       ASK(mpi, "fetch-add"),       FASTER(1)},
+        {"OpenSHMEM", ASK(openshmem, "fetch-add"), NO_TARGET}}},
+    {"fetch-add, target computing", &microseconds, {
+        {"Upland",    ASK(upland, "fetch-add-busy")},
+        {"bare UCX",  ASK(ucx, "fetch-add"), WITHIN(3)}}},
+    {"double add, fetching", &microseconds, {
+        {"Upland",    ASK(upland, "double-fetch-add")},
+        {"MPI",       ASK(mpi, "double-fetch-add"),       FASTER(1.4)},
+        {"OpenSHMEM", ASK(openshmem, "double-fetch-add"), FASTER(1.4)}}},
+    {"1 GB table, random add", &nanoseconds, {
+        {"Upland",    ASK(upland, "table-add")},
+        {"OpenSHMEM", ASK(openshmem, "table-add"),   FASTER(100)},
+        {"MPI",       ASK(mpi, "table-add"),         FASTER(5)},
+        {"by hand",   ASK(mpi, "table-add-by-hand"), WITHIN(2)}}},
+    {"random non-blocking get", &nanoseconds, {
+        {"Upland",    ASK(upland, "gather-nbi")},
+        {"blocking",  ASK(upland, "gather"), FASTER(30)}}},
+    {"1 MiB put", &microseconds, {
+        {"Upland",    ASK(upland, "bulk-put")},
+        {"bare UCX",  ASK(ucx, "bulk-put"), WITHIN(1.15)}}},
+    {"1 MiB get", &microseconds, {
+        {"Upland",    ASK(upland, "bulk-get")},
+        {"bare UCX",  ASK(ucx, "bulk-get"), WITHIN(1.15)}}},
+    {"barrier", &microseconds, {
+        {"Upland",    ASK(upland, "barrier")},
+        {"MPI",       ASK(mpi, "barrier"), WITHIN(1.2)}}},
+    {"kmers, counting", &milliseconds, {
+        {"Upland",    CALL(kmers_counting_seconds, PAIR "bench-network-pin")},
+        {"one host",  CALL(kmers_counting_seconds, "upcrun -n 2"), WITHIN(3)}}},
+    {"idle job, of a core", &percent, {
+        {"Upland",    CALL(process_number, PAIR PINNED "bench-network-idle")},
+        {"limit",     LIMIT(0.02)}}},
+    {"end after a killed rank", &milliseconds, {
+        {"Upland",    CALL(process_number, "bench-network-ending rank")},
+        {"limit",     LIMIT(2.0)}}},
+    {"end after a killed launcher", &milliseconds, {
+        {"Upland",    CALL(process_number, "bench-network-ending launcher")},
+        {"limit",     LIMIT(2.0)}}},
+    {"end after a cut link, set to 1 s", &milliseconds, {
+        {"Upland",    CALL(process_number, "bench-network-ending link")},
+        {"limit",     LIMIT(2.0)}}},
+    {0},
+};
+/* clang-format on */
+
+const bench_group network_group = {"network", rows};
