@@ -165,7 +165,7 @@ upl_status upl_alloc_all(size_t count, upl_layout layout, upl_ptr *array)
 
 void upl_free(upl_ptr memory)
 {
-    if (upl_ptr_is_null(memory))
+    if (upl_ptr_is_null(memory) || barrier_final_is_past())
         return;
     pending_complete();
     give_back(__func__, memory);

@@ -19,7 +19,7 @@ static struct {
     uint64_t goal;   /* the value of `arrivals` that completes that barrier */
     bool notified;   /* and has not yet waited */
     bool was_last;
-    bool has_exited; /* it has passed the final barrier */
+    atomic_bool has_exited; /* it has passed the final barrier; any thread may ask */
 } self;
 
 static const collective_call anonymous = {CALL_BARRIER, {0}};

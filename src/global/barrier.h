@@ -38,7 +38,7 @@ upl_status barrier_meet(const collective_call *call, contribution *value);
 /* The final barrier. Ends the job if it meets any other. */
 void barrier_final(int exit_status);
 
-/* Exit handlers and C++ destructors may run after it. Collective frees then have nothing to do. */
+/* Exit handlers and C++ destructors may run after it. Frees then have nothing to do. */
 bool barrier_final_is_past(void);
 
 #endif

@@ -98,7 +98,7 @@ static upl_status fail_for_cycle(const upl_memo *table, size_t index, size_t len
 
 /* Evaluating */
 
-/* Gives the cell's final word, unless it is in a cycle. */
+/* Gives the cell's final word, unless it is in a cycle or the table is cancelled. */
 static upl_status await(const upl_memo *table, size_t index, cell_word *word)
 {
     const cell_word marked = CELL_CLAIMED | CELL_WAITED;
@@ -108,7 +108,7 @@ static upl_status await(const upl_memo *table, size_t index, cell_word *word)
     if (cell_state_of(*word) != CELL_CLAIMED)
         return UPL_OK;
     pool_count_blocked(+1);
-    for (uint64_t patience = FIRST_PATIENCE_NS; length == 0;
+    for (uint64_t patience = FIRST_PATIENCE_NS; length == 0 && !table_is_cancelled(table);
          patience = smaller(2 * patience, LONGEST_PATIENCE_NS)) {
         if (watch_await(cell, WATCH_CHANGE, marked, clock_now() + patience))
             break;
@@ -116,7 +116,10 @@ static upl_status await(const upl_memo *table, size_t index, cell_word *word)
     }
     pool_count_blocked(-1);
     *word = upl_atomic_get(table->spread->words, cell, UPL_STRICT);
-    return cell_state_of(*word) == CELL_CLAIMED ? fail_for_cycle(table, index, length) : UPL_OK;
+    if (cell_state_of(*word) != CELL_CLAIMED)
+        return UPL_OK;
+    return length > 0 ? fail_for_cycle(table, index, length)
+                      : evaluator_fail(evaluator_of_thread, FAILURE_CANCELLED);
 }
 
 static upl_status compute(upl_memo *table, size_t index, void *result, void *context)

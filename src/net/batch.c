@@ -48,6 +48,13 @@ upl_status batches_start(void)
     return setting_read(SETTING_BUFFER_LIMIT, &limit);
 }
 
+static void charge(outbox *box, batch *user, size_t bytes)
+{
+    user->held += bytes;
+    box->held += bytes;
+    held += bytes;
+}
+
 /* Sending */
 
 static void send_open(peer *to)
@@ -63,6 +70,7 @@ static void send_open(peer *to)
     box->newest = full;
     if (--open_count == 0)
         atomic_store_explicit(&batches_waiting_since, 0, memory_order_relaxed);
+    charge(box, full, full->result_bytes); /* the peer must hold those until they are read */
     full->packet->header.bytes = full->result_bytes;
     peer_send(to, full->packet);
     full->packet = NULL;
@@ -83,9 +91,7 @@ static void *resize(outbox *box, void *memory, size_t old_size, size_t new_size)
     memory = realloc(memory, new_size);
     if (!memory)
         fatal("no memory to buffer operations for another host; lower UPLAND_BUFFER_LIMIT");
-    box->open->held += new_size - old_size;
-    box->held += new_size - old_size;
-    held += new_size - old_size;
+    charge(box, box->open, new_size - old_size);
     return memory;
 }
 

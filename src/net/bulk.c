@@ -1,11 +1,15 @@
 #include "net/bulk.h"
 
+#include "base/numbers.h"
 #include "base/status.h"
 #include "net/batch.h"
 #include "net/lock.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+/* Heartbeats wait behind a transfer, so a long one would look like silence. */
+#define LARGEST_TRANSFER (4 * MIB)
 
 /* One that this rank began. It lives on the stack of the thread that waits for it. */
 typedef struct transfer {
@@ -49,12 +53,19 @@ static void run(transfer *self, int rank, uint64_t offset, const void *from)
 
 void net_put(int rank, uint64_t offset, const void *from, size_t bytes)
 {
-    run(&(transfer){.bytes = bytes}, rank, offset, from);
+    for (size_t done = 0; done < bytes; done += LARGEST_TRANSFER)
+        run(&(transfer){.bytes = smaller(bytes - done, LARGEST_TRANSFER)}, rank, offset + done,
+            (const char *)from + done);
 }
 
 void net_get(void *to, int rank, uint64_t offset, size_t bytes)
 {
-    run(&(transfer){.into = to, .bytes = bytes, .is_get = true}, rank, offset, NULL);
+    for (size_t done = 0; done < bytes; done += LARGEST_TRANSFER) {
+        transfer piece = {.into = (char *)to + done,
+                          .bytes = smaller(bytes - done, LARGEST_TRANSFER),
+                          .is_get = true};
+        run(&piece, rank, offset + done, NULL);
+    }
 }
 
 static upl_status handle_answer(peer *from, packet *answer)

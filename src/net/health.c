@@ -28,7 +28,7 @@ static atomic_bool partings_are_expected;
 
 static void bid_farewell(int exit_status)
 {
-    if (!lock_acquire_by(clock_now() + FAREWELL_NS) || partings_are_expected)
+    if (partings_are_expected || !lock_acquire_by(clock_now() + FAREWELL_NS))
         return;
     for (peer *each = peers; each; each = each->next) {
         packet *farewell = packet_create(PACKET_FAREWELL, 0);
@@ -67,7 +67,7 @@ void health_report_broken(int rank)
 
 uint64_t health_check(uint64_t now)
 {
-    if (timeout_seconds == 0 || partings_are_expected)
+    if (timeout_seconds == 0)
         return WAIT_FOREVER;
     if (now < next_beat)
         return next_beat;

@@ -1,6 +1,7 @@
 #include "net/lock.h"
 
 #include "base/clock.h"
+#include "base/status.h"
 
 /* Releasing wakes nobody, so after a long hold, such as for another host's allocation, waiters nap.
  */
@@ -10,6 +11,14 @@ atomic_bool lock_is_taken;
 UPL_IMPL_THREAD_LOCAL unsigned lock_depth;
 wait_event lock_news;
 
+static bool is_closed;
+
+void lock_close(void)
+{
+    net_lock();
+    is_closed = true;
+}
+
 static bool take(void *unused)
 {
     (void)unused;
@@ -18,6 +27,10 @@ static bool take(void *unused)
 
 bool lock_acquire_by(uint64_t deadline)
 {
+    if (lock_depth > 0 && is_closed)
+        fatal("another host's memory was used after the final barrier; use it from exit handlers "
+              "only if "
+              "they were registered after upl_init");
     if (lock_depth > 0)
         return ++lock_depth;
     bool was_driving = wait_set_driving(false), taken;

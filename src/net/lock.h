@@ -33,6 +33,10 @@ static inline void lock_release(void)
 /* Returns false at the deadline. */
 bool lock_acquire_by(uint64_t deadline);
 
+/* Takes it for good. Other threads that want it wait for the process's end; this one ends the job.
+ */
+void lock_close(void);
+
 /* Without the lock: waits for a condition that its holders make true, and then announce. */
 void lock_await(wait_condition *holds, void *context);
 

@@ -5,6 +5,7 @@
 #include "net/batch.h"
 #include "net/health.h"
 #include "net/inbox.h"
+#include "net/lock.h"
 #include "net/progress.h"
 
 #include <string.h>
@@ -22,13 +23,11 @@ upl_status net_start(const net_services *services)
     return progress_start(descriptor, services->catch_up);
 }
 
-/* It keeps the lock, so a thread that still uses other hosts waits for the process to end. */
+/* The wire is left to the process's end, since other threads may be in the middle of transfers. */
 void net_stop(void)
 {
     progress_stop();
-    net_lock();
-    wire_stop();
-    peers_stop();
+    lock_close();
 }
 
 void net_note(int rank, const void *note, size_t bytes)

@@ -25,8 +25,8 @@ typedef struct net_services {
 /* Collective. */
 upl_status net_start(const net_services *services);
 
-/* After the final barrier. From the first, a broken link is no fault; call the second once every
- * rank has called the first. */
+/* After the final barrier. From the first, a broken link is no fault, but silence still is; call
+ * the second once every rank has called the first. */
 void net_expect_partings(void);
 void net_stop(void);
 

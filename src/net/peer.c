@@ -24,16 +24,6 @@ upl_status peers_start(const void *address, size_t address_size)
     return pmix_exchange(ADDRESS_KEY, address, address_size);
 }
 
-void peers_stop(void)
-{
-    for (peer *next; peers; peers = next) {
-        next = peers->next;
-        free(peers);
-    }
-    free(peers_by_rank);
-    peers_by_rank = NULL;
-}
-
 peer *peer_connect(int rank)
 {
     peer *made = calloc(1, sizeof *made);

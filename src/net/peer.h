@@ -36,7 +36,6 @@ extern peer *peers;
 
 /* Collective. */
 upl_status peers_start(const void *address, size_t address_size);
-void peers_stop(void);
 
 peer *peer_connect(int rank);
 

@@ -73,8 +73,7 @@ void progress_set_timer(void)
 
 void net_defer(void)
 {
-    upl_impl_fence(); /* the work comes before this load, so a catch_up that was just begun finds it
-                       */
+    upl_impl_fence(); /* so a catch_up that has only just begun finds the work */
     if (deferred_since == 0) {
         deferred_since = clock_now();
         progress_set_timer();
@@ -98,6 +97,7 @@ static void hand_over(void)
     was_driven = false;
     wake_from(NAPPING);
     wake_from(DOZING);
+    wake_from(SLEEPING); /* the wire has been used since it was armed */
 }
 
 /* The progress thread */

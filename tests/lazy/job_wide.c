@@ -136,6 +136,30 @@ TEST(a_bad_table_is_refused_on_every_rank)
     assert_null(table);
 }
 
+static void expect_cancellation(UNUSED int number)
+{
+    assert_int_equal(status_of(common, 0), UPL_ERR_CANCELLED);
+}
+
+TEST(cancelling_ends_a_wait_for_another_rank)
+{
+    expected = UPL_OK;
+    common = new_job_table(1, outlast_the_waiters);
+    if (upl_rank() == 0) {
+        assert_int_equal(value_of(common, 0), 1);
+    } else {
+        partner waiter;
+        upl_barrier();
+        partner_start(&waiter, expect_cancellation, 0);
+        AWAIT(waiter.id != 0);
+        await_timed_sleep(waiter.id);
+        upl_memo_cancel(common);
+        partner_join(&waiter);
+        upl_barrier();
+    }
+    upl_memo_destroy(common);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +167,7 @@ int main(void)
         cmocka_unit_test(waiters_get_the_result_or_the_error),
         cmocka_unit_test(a_cycle_across_ranks_fails_them_all),
         cmocka_unit_test(a_bad_table_is_refused_on_every_rank),
+        cmocka_unit_test(cancelling_ends_a_wait_for_another_rank),
     };
     ranks_join();
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -137,6 +137,44 @@ TEST(misuse_that_only_the_owner_can_see)
     assert_job("", "free_twice", 1, "from rank 3", "double free");
 }
 
+static upl_ptr far_memory;
+
+static void transfer_for_ever(int number)
+{
+    static char bytes[1 << 20];
+    for (;;)
+        upl_put(upl_ptr_part(far_memory, number), bytes, sizeof bytes);
+}
+
+static void exit_during_transfers(void)
+{
+    static partner sender;
+    begin();
+    far_memory = new_words(1 << 17);
+    partner_start(&sender, transfer_for_ever, FAR - upl_rank());
+    for (int i = 0; i < 20; i++)
+        upl_barrier();
+}
+
+static void use_memory_late(void)
+{
+    upl_free(far_memory);
+    if (upl_rank() == FAR)
+        upl_get_u64(far_memory, UPL_RELAXED);
+}
+
+static void use_after_final_barrier(void)
+{
+    atexit(use_memory_late);
+    far_memory = begin();
+}
+
+TEST(other_hosts_at_exit)
+{
+    assert_job("", "exit_during_transfers", 0, NULL);
+    assert_job("", "use_after_final_barrier", 1, "rank 3", "after the final barrier");
+}
+
 static void be_busy(void)
 {
     begin();
@@ -171,9 +209,17 @@ TEST(a_cut_link_ends_both_sides_and_the_launcher)
 int main(int argc, char **argv)
 {
     const scenario scenarios[] = {
-        SCENARIO(kill_a_rank),      SCENARIO(abort_on_one), SCENARIO(kill_the_launcher),
-        SCENARIO(exit_on_one_host), SCENARIO(disagree),     SCENARIO(stray),
-        SCENARIO(free_twice),       SCENARIO(be_busy),      SCENARIO(cut_the_link),
+        SCENARIO(kill_a_rank),
+        SCENARIO(abort_on_one),
+        SCENARIO(kill_the_launcher),
+        SCENARIO(exit_on_one_host),
+        SCENARIO(disagree),
+        SCENARIO(stray),
+        SCENARIO(free_twice),
+        SCENARIO(be_busy),
+        SCENARIO(exit_during_transfers),
+        SCENARIO(use_after_final_barrier),
+        SCENARIO(cut_the_link),
     };
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
 
@@ -182,6 +228,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_killed_launcher_leaves_no_rank),
         cmocka_unit_test(hosts_that_make_different_calls),
         cmocka_unit_test(misuse_that_only_the_owner_can_see),
+        cmocka_unit_test(other_hosts_at_exit),
         cmocka_unit_test(a_busy_host_is_not_taken_for_a_dead_one),
         cmocka_unit_test(a_cut_link_ends_both_sides_and_the_launcher),
     };

@@ -13,6 +13,13 @@ static size_t memory_in_use(void)
     return mallinfo2().uordblks + mallinfo2().hblkhd;
 }
 
+static void stop_receiver(void)
+{
+    assert_int_equal(kill(receiver, SIGSTOP), 0);
+    assert_printed(
+        run_shell("while grep -q '^State:.[^T]' /proc/%d/task/*/status; do :; done", receiver), "");
+}
+
 static void resume_when_blocked(int sender)
 {
     await_sleep(sender);
@@ -31,7 +38,7 @@ TEST(a_sender_that_outruns_a_stopped_receiver_waits_and_loses_nothing)
     if (upl_rank() == 0) {
         partner watcher;
         size_t before = memory_in_use();
-        assert_int_equal(kill(receiver, SIGSTOP), 0);
+        stop_receiver();
         partner_start(&watcher, resume_when_blocked, gettid());
         for (int i = 0; i < UPDATES; i++)
             upl_atomic_add(domain, word_of(words, FAR, 0), 1, UPL_RELAXED);
@@ -40,6 +47,32 @@ TEST(a_sender_that_outruns_a_stopped_receiver_waits_and_loses_nothing)
     }
     upl_barrier();
     assert_int_equal(upl_get_u64(word_of(words, FAR, 0), UPL_RELAXED), UPDATES);
+}
+
+static atomic_int gets_started;
+
+static void resume_when_gets_block(int sender)
+{
+    await_sleep(sender);
+    assert_in_range(gets_started, 1, 32);
+    kill(receiver, SIGCONT);
+}
+
+/* Their requests are tiny, but the owner must hold their results. */
+TEST(non_blocking_gets_are_limited_by_their_results)
+{
+    static char bytes[64 * 1024];
+    upl_ptr words = new_words(sizeof bytes / 8);
+    if (upl_rank() == 0) {
+        partner watcher;
+        stop_receiver();
+        partner_start(&watcher, resume_when_gets_block, gettid());
+        for (; gets_started < 1000; gets_started++)
+            upl_get_nbi(bytes, word_of(words, FAR, 0), sizeof bytes);
+        upl_sync_all();
+        partner_join(&watcher);
+    }
+    upl_free_all(words);
 }
 
 TEST(totals_are_exact_with_one_packet_in_a_hundred_lost)
@@ -72,6 +105,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sender_that_outruns_a_stopped_receiver_waits_and_loses_nothing),
+        cmocka_unit_test(non_blocking_gets_are_limited_by_their_results),
         cmocka_unit_test(totals_are_exact_with_one_packet_in_a_hundred_lost),
     };
     ranks_join();

@@ -1,6 +1,8 @@
 /* What goes over the link, and when. */
 #include "net/pair.h"
 
+#include <string.h>
+
 static uint64_t link_counter(const char *name)
 {
     char path[64], text[32] = "";
@@ -151,6 +153,21 @@ TEST(a_barrier_ends_while_ranks_compute_between_its_halves)
     upl_free_all(words);
 }
 
+TEST(a_long_transfer_goes_in_pieces)
+{
+    enum { WORDS = 1200 * 1000 };
+    static uint64_t sent[WORDS], found[WORDS];
+    upl_ptr words = new_words(WORDS), theirs = word_of(words, FAR - upl_rank(), 0);
+    for (size_t i = 0; i < WORDS; i++)
+        sent[i] = i + 1;
+    upl_put(theirs, sent, sizeof sent);
+    upl_get(found, theirs, sizeof found);
+    upl_barrier();
+    assert_int_equal(memcmp(found, sent, sizeof sent), 0);
+    assert_int_equal(memcmp(upl_local(word_of(words, upl_rank(), 0)), sent, sizeof sent), 0);
+    upl_free_all(words);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +178,7 @@ int main(void)
         cmocka_unit_test(nothing_overtakes_the_buffer),
         cmocka_unit_test(each_way_of_completing_waits_for_the_answer),
         cmocka_unit_test(a_barrier_ends_while_ranks_compute_between_its_halves),
+        cmocka_unit_test(a_long_transfer_goes_in_pieces),
     };
     ranks_join();
     return cmocka_run_group_tests(tests, NULL, NULL);

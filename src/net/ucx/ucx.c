@@ -13,11 +13,8 @@
 
 #define FUNCTIONS(X)                                                                               \
     X(ucp_init_version)                                                                            \
-    X(ucp_cleanup)                                                                                 \
     X(ucp_worker_create)                                                                           \
-    X(ucp_worker_destroy)                                                                          \
     X(ucp_worker_get_address)                                                                      \
-    X(ucp_worker_release_address)                                                                  \
     X(ucp_worker_get_efd)                                                                          \
     X(ucp_worker_set_am_recv_handler)                                                              \
     X(ucp_worker_progress)                                                                         \
@@ -178,7 +175,7 @@ upl_status wire_connect(int rank, const void *address, wire_link **link)
     return UPL_OK;
 }
 
-/* Starting and stopping */
+/* Starting */
 
 upl_status wire_start(const void **address, size_t *address_size, int *descriptor)
 {
@@ -206,15 +203,4 @@ upl_status wire_start(const void **address, size_t *address_size, int *descripto
               imported.ucp_worker_get_address(worker, &own_address, address_size)));
     *address = own_address;
     return UPL_OK;
-}
-
-void wire_stop(void)
-{
-    imported.ucp_worker_release_address(worker, own_address);
-    imported.ucp_worker_destroy(worker);
-    imported.ucp_cleanup(context);
-    for (packet *next; arrivals; arrivals = next) {
-        next = arrivals->next;
-        free(arrivals);
-    }
 }
