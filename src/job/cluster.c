@@ -38,7 +38,7 @@ typedef struct card {
 } card;
 
 static int neighbour; /* the next rank on this host */
-static cluster_farewell *_Atomic bid_farewell;
+static const cluster_farewells *_Atomic farewells;
 
 /* Joining */
 
@@ -148,9 +148,9 @@ static bool end_host(int *exit_status)
 
 static _Noreturn void pass_on(int exit_status)
 {
-    cluster_farewell *farewell = bid_farewell;
-    if (farewell)
-        farewell(exit_status);
+    const cluster_farewells *network = farewells;
+    if (network)
+        network->bid(exit_status);
     status_flush_and_exit(exit_status);
 }
 
@@ -158,8 +158,9 @@ bool cluster_report_end(int exit_status, const char *message)
 {
     if (!job_is_member())
         return false;
-    if (map.host != 0)
-        wait_nap(DEFERENCE_NS);
+    const cluster_farewells *network = farewells;
+    if (map.host != 0 && network)
+        network->await(DEFERENCE_NS);
     if (end_host(&exit_status))
         status_print(message);
     pass_on(exit_status);
@@ -171,9 +172,9 @@ void cluster_end_quietly(int exit_status)
     pass_on(exit_status);
 }
 
-void cluster_set_farewell(cluster_farewell *farewell)
+void cluster_set_farewells(const cluster_farewells *given)
 {
-    bid_farewell = farewell;
+    farewells = given;
 }
 
 static void on_neighbours_end(void)

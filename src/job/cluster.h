@@ -26,9 +26,13 @@ upl_status cluster_watch_host(void);
 /* Collective, after the final barrier. When it returns, no rank minds another's going. */
 void cluster_leave(void);
 
-/* Tells other hosts the exit status, within a moment, from any thread in any state. */
-typedef void cluster_farewell(int exit_status);
-void cluster_set_farewell(cluster_farewell *farewell);
+/* The network's part. Any thread may call these, in any state. */
+typedef struct cluster_farewells {
+    void (*bid)(int exit_status); /* within a moment */
+    void (*await)(uint64_t ns);   /* ends this process quietly, if one comes in that time */
+} cluster_farewells;
+
+void cluster_set_farewells(const cluster_farewells *given);
 
 /* A status_reporter. */
 bool cluster_report_end(int exit_status, const char *message);

@@ -14,10 +14,12 @@
 #include "net/peer.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum {
+    POLL_NS = 1000 * 1000,
     BEATS = 8,                      /* in the timeout */
-    FAREWELL_NS = 20 * 1000 * 1000, /* for the lock, and again for the packets to leave */
+    FAREWELL_NS = 20 * 1000 * 1000, /* for the packets to leave */
     GRACE_NS =
         200 * 1000 * 1000 /* for the launcher, which knows why a rank died, to see it first */
 };
@@ -28,7 +30,7 @@ static atomic_bool partings_are_expected;
 
 static void bid_farewell(int exit_status)
 {
-    if (partings_are_expected || !lock_acquire_by(clock_now() + FAREWELL_NS))
+    if (partings_are_expected || !lock_acquire_by(clock_now() + GRACE_NS))
         return;
     for (peer *each = peers; each; each = each->next) {
         packet *farewell = packet_create(PACKET_FAREWELL, 0);
@@ -39,9 +41,23 @@ static void bid_farewell(int exit_status)
         wire_poll();
 }
 
+/* The job is ending, so every other arrival is dropped. */
+static void await_farewell(uint64_t ns)
+{
+    uint64_t end = clock_now() + ns;
+    if (partings_are_expected || !lock_acquire_by(end))
+        return;
+    for (; clock_now() < end; wait_nap(POLL_NS)) {
+        for (packet *arrival; wire_poll() && (arrival = wire_next()); free(arrival))
+            if (arrival->state == PACKET_WHOLE && arrival->header.kind == PACKET_FAREWELL)
+                cluster_end_quietly((uint8_t)arrival->header.id);
+    }
+}
+
 upl_status health_start(void)
 {
-    cluster_set_farewell(bid_farewell);
+    static const cluster_farewells farewells = {bid_farewell, await_farewell};
+    cluster_set_farewells(&farewells);
     return setting_read(SETTING_LINK_TIMEOUT, &timeout_seconds);
 }
 
@@ -61,7 +77,7 @@ void health_report_broken(int rank)
 {
     if (partings_are_expected)
         return;
-    wait_nap(GRACE_NS);
+    await_farewell(GRACE_NS);
     fatal("the connection to rank %d broke: it has ended, or its host cannot be reached", rank);
 }
 

@@ -8,8 +8,8 @@
 
 enum { RANKS = 4 };
 
-/* Every rank has ended when this returns, and the job has left exactly one message, if `parts` has
- * any. */
+/* Every rank has ended when this returns, and the job has left one message, if `parts` has any.
+ * Where both hosts meet the fault, a slow one may add its own. */
 static void check_job(const char *settings, const char *name, int status, const char *const *parts)
 {
     outcome result = run_shell("rm -f ranks; %s " UPCRUN " -n 4 --hosts h0,h1 --no-bind %s %s",
@@ -17,8 +17,9 @@ static void check_job(const char *settings, const char *name, int status, const 
     assert_mentions_all(result.err, parts);
     assert_int_equal(result.status, status);
     assert_int_equal(occurrences(result.out, "began\n"), RANKS);
-    if (status != 128 + SIGKILL && occurrences(result.err, "upland: ") != (*parts != NULL))
-        fail_msg("not one message: %s", result.err);
+    size_t most = status == 128 + SIGKILL || strstr(result.err, " met ") ? 2 : *parts != NULL;
+    if (occurrences(result.err, "upland: ") > most)
+        fail_msg("too many messages: %s", result.err);
 
     pid_t ids[RANKS];
     FILE *file = fopen("ranks", "r");
