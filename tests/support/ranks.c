@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* PMIx leaks, and LeakSanitizer crashes on the thread-local storage of libraries that were loaded
- * late. */
+/* PMIx and UCX leak, and LeakSanitizer crashes on the thread-local storage of libraries that were
+ * loaded late. */
 #ifdef __SANITIZE_ADDRESS__
 const char *__asan_default_options(void);
 const char *__asan_default_options(void)
@@ -15,7 +15,7 @@ const char *__asan_default_options(void)
 const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libpmix\n";
+    return "leak:libpmix\nleak:libucs\n";
 }
 #endif
 
