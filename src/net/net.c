@@ -23,11 +23,11 @@ upl_status net_start(const net_services *services)
     return progress_start(descriptor, services->catch_up);
 }
 
-/* The wire is left to the process's end, since other threads may be in the middle of transfers. */
 void net_stop(void)
 {
     progress_stop();
     lock_close();
+    wire_stop();
 }
 
 void net_note(int rank, const void *note, size_t bytes)

@@ -9,6 +9,7 @@ typedef struct wire_link wire_link;
 
 /* `*address` is what others connect to. `*descriptor` is for wire_arm. */
 upl_status wire_start(const void **address, size_t *address_size, int *descriptor);
+void wire_stop(void);
 
 upl_status wire_connect(int rank, const void *address, wire_link **link);
 

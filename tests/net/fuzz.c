@@ -44,6 +44,7 @@ upl_status pmix_exchange(const char *key, const void *value, size_t bytes) { ret
 upl_status pmix_look_up(int rank, const char *key, void **value, size_t *bytes) { return UPL_OK; }
 
 upl_status wire_start(const void **address, size_t *address_size, int *descriptor) { abort(); }
+void wire_stop(void) { abort(); }
 bool wire_poll(void) { abort(); }
 packet *wire_next(void) { abort(); }
 bool wire_arm(void) { abort(); }

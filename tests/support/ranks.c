@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* PMIx and UCX leak, and LeakSanitizer crashes on the thread-local storage of libraries that were
+/* PMIx leaks, and LeakSanitizer crashes on the thread-local storage of libraries that were
  * loaded late. */
 #ifdef __SANITIZE_ADDRESS__
 const char *__asan_default_options(void);
@@ -15,7 +15,7 @@ const char *__asan_default_options(void)
 const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libpmix\nleak:libucs\n";
+    return "leak:libpmix\n";
 }
 #endif
 

@@ -17,6 +17,11 @@ upl_status wire_start(const void **address, size_t *address_size, int *descripto
 
 /* NOLINTEND(readability-non-const-parameter) */
 
+void wire_stop(void)
+{
+    abort();
+}
+
 upl_status wire_connect(int rank, const void *address, wire_link **link)
 {
     (void)rank, (void)address, (void)link;

@@ -13,14 +13,11 @@
 
 #define FUNCTIONS(X)                                                                               \
     X(ucp_init_version)                                                                            \
-    X(ucp_worker_create)                                                                           \
-    X(ucp_worker_get_address)                                                                      \
-    X(ucp_worker_get_efd)                                                                          \
-    X(ucp_worker_set_am_recv_handler)                                                              \
-    X(ucp_worker_progress)                                                                         \
-    X(ucp_worker_arm)                                                                              \
-    X(ucp_ep_create)                                                                               \
-    X(ucp_am_send_nbx) X(ucp_am_recv_data_nbx) X(ucp_request_free) X(ucs_status_string)
+    X(ucp_cleanup)                                                                                 \
+    X(ucp_worker_destroy) X(ucp_worker_release_address) X(ucp_worker_create)                       \
+        X(ucp_worker_get_address) X(ucp_worker_get_efd) X(ucp_worker_set_am_recv_handler)          \
+            X(ucp_worker_progress) X(ucp_worker_arm) X(ucp_ep_create) X(ucp_am_send_nbx)           \
+                X(ucp_am_recv_data_nbx) X(ucp_request_free) X(ucs_status_string)
 
 static struct {
     FUNCTIONS(LIBRARY_POINTER)
@@ -31,6 +28,7 @@ enum { MESSAGE_ID };
 static ucp_context_h context;
 static ucp_worker_h worker;
 static ucp_address_t *own_address;
+static size_t unfinished; /* sends, and offers that have come but not landed */
 static packet *arrivals, **arrivals_end = &arrivals;
 
 /* UCX would otherwise take over signals and patch mmap. Over TCP, small segments are slow, and its
@@ -73,6 +71,7 @@ static ucs_status_t on_message(void *unused, const void *header, size_t header_s
     packet *arrival = packet_create(PACKET_NOTE, is_offer ? 0 : size);
     memcpy(&arrival->header, header, header_size);
     arrival->size = size;
+    unfinished += is_offer;
     if (is_offer)
         arrival->offer = data;
     else if (size > 0)
@@ -89,10 +88,16 @@ static void on_broken_link(void *rank, ucp_ep_h link, ucs_status_t status)
     deliver(report, PACKET_BROKEN);
 }
 
+static void land(packet *offered, bool is_whole)
+{
+    unfinished--;
+    deliver(offered, is_whole ? PACKET_LANDED : PACKET_BROKEN);
+}
+
 static void on_landing(void *request, ucs_status_t status, size_t size, void *offered)
 {
     (void)size;
-    deliver(offered, status == UCS_OK ? PACKET_LANDED : PACKET_BROKEN);
+    land(offered, status == UCS_OK);
     imported.ucp_request_free(request);
 }
 
@@ -105,7 +110,7 @@ void wire_accept(packet *offered, void *into)
     ucs_status_ptr_t request =
         imported.ucp_am_recv_data_nbx(worker, offered->offer, into, offered->size, &how);
     if (!UCS_PTR_IS_PTR(request))
-        deliver(offered, request ? PACKET_BROKEN : PACKET_LANDED);
+        land(offered, !request);
 }
 
 bool wire_poll(void)
@@ -131,6 +136,7 @@ bool wire_arm(void)
 static void on_sent(void *request, ucs_status_t status, void *sent)
 {
     (void)status;
+    unfinished--;
     free(sent);
     imported.ucp_request_free(request);
 }
@@ -146,7 +152,9 @@ static void send_message(wire_link *link, packet *sent, const void *data, size_t
                                      .user_data = sent};
     ucs_status_ptr_t request = imported.ucp_am_send_nbx((ucp_ep_h)link, MESSAGE_ID, &sent->header,
                                                         sizeof sent->header, data, bytes, &how);
-    if (!UCS_PTR_IS_PTR(request))
+    if (UCS_PTR_IS_PTR(request))
+        unfinished++;
+    else
         free(sent);
 }
 
@@ -175,7 +183,7 @@ upl_status wire_connect(int rank, const void *address, wire_link **link)
     return UPL_OK;
 }
 
-/* Starting */
+/* Starting and stopping */
 
 upl_status wire_start(const void **address, size_t *address_size, int *descriptor)
 {
@@ -203,4 +211,15 @@ upl_status wire_start(const void **address, size_t *address_size, int *descripto
               imported.ucp_worker_get_address(worker, &own_address, address_size)));
     *address = own_address;
     return UPL_OK;
+}
+
+/* UCX's exit handler races with its thread unless the worker is destroyed. But destroying that in
+ * the middle of a transfer, which another thread may have begun, fails an assertion. */
+void wire_stop(void)
+{
+    if (unfinished > 0)
+        return;
+    imported.ucp_worker_release_address(worker, own_address);
+    imported.ucp_worker_destroy(worker);
+    imported.ucp_cleanup(context);
 }
