@@ -59,7 +59,8 @@ static uint64_t take_step(upl_ptr lock, lock_words *words, lock_step step, uint6
     }
     if (holder == identity)
         return ANSWER_HELD_ALREADY;
-    uint32_t ticket = 0;
+    /* The load acquires for a holder on another host, whose accesses this rank will make. */
+    uint32_t ticket = step == LOCK_HOLD ? atomic_load(&words->tickets.serving) : 0;
     if ((step == LOCK_DRAW && !ticket_draw(&words->tickets, &ticket)) ||
         (step == LOCK_TRY && !ticket_try_acquire(&words->tickets)))
         return ticket;
