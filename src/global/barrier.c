@@ -4,6 +4,7 @@
 #include "global/control.h"
 #include "global/queue.h"
 #include "job/job.h"
+#include "net/net.h"
 
 #include <upland/impl/machine.h>
 #include <upland/sync.h>
@@ -179,10 +180,13 @@ static bool all_have_arrived(void *unused)
 
 static void await(void)
 {
-    if (map.hosts > 1)
+    if (map.hosts > 1) {
         wait_until(&control->barrier.event, WAIT_ALL_CHANNELS, has_crossed, NULL);
-    else if (!self.was_last)
+        net_lock(); /* shows ThreadSanitizer that what this rank served for others came before */
+        net_unlock();
+    } else if (!self.was_last) {
         wait_until(&control->barrier.event, WAIT_ALL_CHANNELS, all_have_arrived, NULL);
+    }
     self.notified = false;
     upl_impl_fence_unless_x86();
 }

@@ -5,11 +5,17 @@
 
 #include <pmix.h>
 
-#define FUNCTIONS(X)                                                                               \
-    X(PMIx_Init)                                                                                   \
-    X(PMIx_Finalize)                                                                               \
-    X(PMIx_Get)                                                                                    \
-    X(PMIx_Put) X(PMIx_Commit) X(PMIx_Fence) X(PMIx_Error_string) X(PMIx_Register_event_handler)
+/* clang-format off */
+#define FUNCTIONS(X)                        \
+    X(PMIx_Commit)                          \
+    X(PMIx_Error_string)                    \
+    X(PMIx_Fence)                           \
+    X(PMIx_Finalize)                        \
+    X(PMIx_Get)                             \
+    X(PMIx_Init)                            \
+    X(PMIx_Put)                             \
+    X(PMIx_Register_event_handler)
+/* clang-format on */
 
 static struct {
     FUNCTIONS(LIBRARY_POINTER)

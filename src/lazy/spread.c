@@ -58,11 +58,8 @@ void spread_note_demand(const evaluator *self, const spread *target, size_t inde
 /* Null if the cell is finished, or has demanded nothing. */
 static upl_ptr needed_by(upl_ptr cell)
 {
-    spread_cell copy = {0};
-    upl_get_nbi(&copy.word, cell, sizeof copy.word);
-    copy.needs = upl_get_ptr(MEMBER(cell, needs), UPL_RELAXED);
-    upl_sync_all();
-    return cell_state_of(copy.word) == CELL_CLAIMED ? copy.needs : UPL_NULL;
+    bool is_running = cell_state_of(upl_get_u64(cell, UPL_RELAXED)) == CELL_CLAIMED;
+    return is_running ? upl_get_ptr(MEMBER(cell, needs), UPL_RELAXED) : UPL_NULL;
 }
 
 /* The length of the ring through `start`, or 0. The marker moves at powers of two, as in Brent's

@@ -11,13 +11,24 @@
 #include <string.h>
 #include <ucp/api/ucp.h>
 
-#define FUNCTIONS(X)                                                                               \
-    X(ucp_init_version)                                                                            \
-    X(ucp_cleanup)                                                                                 \
-    X(ucp_worker_destroy) X(ucp_worker_release_address) X(ucp_worker_create)                       \
-        X(ucp_worker_get_address) X(ucp_worker_get_efd) X(ucp_worker_set_am_recv_handler)          \
-            X(ucp_worker_progress) X(ucp_worker_arm) X(ucp_ep_create) X(ucp_am_send_nbx)           \
-                X(ucp_am_recv_data_nbx) X(ucp_request_free) X(ucs_status_string)
+/* clang-format off */
+#define FUNCTIONS(X)                        \
+    X(ucp_am_recv_data_nbx)                 \
+    X(ucp_am_send_nbx)                      \
+    X(ucp_cleanup)                          \
+    X(ucp_ep_create)                        \
+    X(ucp_init_version)                     \
+    X(ucp_request_free)                     \
+    X(ucp_worker_arm)                       \
+    X(ucp_worker_create)                    \
+    X(ucp_worker_destroy)                   \
+    X(ucp_worker_get_address)               \
+    X(ucp_worker_get_efd)                   \
+    X(ucp_worker_progress)                  \
+    X(ucp_worker_release_address)           \
+    X(ucp_worker_set_am_recv_handler)       \
+    X(ucs_status_string)
+/* clang-format on */
 
 static struct {
     FUNCTIONS(LIBRARY_POINTER)
