@@ -16,7 +16,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -181,8 +180,8 @@ static void on_neighbours_end(void)
 {
     if (*segment_ending() != 0)
         cluster_end_quietly(1);
-    wait_nap(
-        DEFERENCE_NS); /* the launcher knows the signal, and should see that rank's end first */
+    /* The launcher knows the signal, and should see that rank's end first. */
+    wait_nap(DEFERENCE_NS);
     fatal("rank %d ended without passing the final barrier", neighbour);
 }
 

@@ -31,7 +31,7 @@ failure failure_record(upl_status status)
 
 upl_status failure_recall(failure recorded)
 {
-    upl_status status = (upl_status)(uint8_t)(recorded >> FAILURE_STATUS_AT);
+    upl_status status = failure_status(recorded);
     if (recorded == FAILURE_CANCELLED)
         return status_fail(status, "a memo table that this value needs was cancelled");
     if (recorded == FAILURE_ABANDONED)

@@ -14,6 +14,11 @@ enum { FAILURE_STATUS_AT = 8, FAILURE_SERIAL_AT = 16 };
 #define FAILURE_CANCELLED ((failure)UPL_ERR_CANCELLED << FAILURE_STATUS_AT | CELL_FAILED)
 #define FAILURE_ABANDONED ((failure)UPL_ERR_ABANDONED << FAILURE_STATUS_AT | CELL_FAILED)
 
+static inline upl_status failure_status(failure word)
+{
+    return (upl_status)(uint8_t)(word >> FAILURE_STATUS_AT);
+}
+
 /* Keeps `status` with the calling thread's message. */
 UPL_IMPL_COLD failure failure_record(upl_status status);
 

@@ -76,7 +76,7 @@ failure notices_read(notices *self, cell_word posted)
 {
     int rank = (int)(posted >> FAILURE_SERIAL_AT & ((1 << RANK_BITS) - 1));
     uint64_t serial = posted >> (FAILURE_SERIAL_AT + RANK_BITS);
-    upl_status status = (upl_status)(uint8_t)(posted >> FAILURE_STATUS_AT);
+    upl_status status = failure_status(posted);
     upl_ptr notice = serial_at(self, rank, serial);
     upl_get(status_message(), upl_ptr_add_bytes(notice, sizeof serial), STATUS_MESSAGE_SIZE - 1);
     if (upl_get_u64(notice, UPL_STRICT) != serial)

@@ -34,13 +34,9 @@ static upl_ptr result_of(upl_ptr cell)
     return upl_ptr_add_bytes(cell, sizeof(spread_cell));
 }
 
-static size_t index_of(const upl_memo *table, const upl_cell *cell)
-{
-    return *(const size_t *)hashed_key_of(table->hashed, cell).bytes;
-}
-
 /* Cycles. A link that was ever set is a true dependence, so a ring of them is a true cycle, however
- * stale its links. Every cycle among ranks has a thread that waits here, and that finds it. */
+ * stale its links. A thread that waits here finds it. Only a thread's own frames set links, so a
+ * cycle through another thread's spark or ordinary cell is missed. */
 
 void spread_note_demand(const evaluator *self, const spread *target, size_t index)
 {
@@ -49,7 +45,7 @@ void spread_note_demand(const evaluator *self, const spread *target, size_t inde
         maker = i < FRAMES_SEARCHED ? maker->parent : NULL;
     if (!maker)
         return;
-    size_t makers_index = index_of(maker->table, maker->cell);
+    size_t makers_index = table_index_of(maker->table, maker->cell);
     upl_ptr cell = cell_at(maker->table->spread, makers_index);
     upl_put_u64(MEMBER(cell, index), makers_index, UPL_RELAXED);
     upl_put_ptr(MEMBER(cell, needs), cell_at(target, index), UPL_RELAXED);
@@ -127,7 +123,7 @@ static upl_status compute(upl_memo *table, size_t index, void *result, void *con
     const upl_cell *tail = top->tail;
     top->tail = NULL;
     if (tail && status == UPL_OK)
-        status = upl_memo_get(table, index_of(table, tail), result, table->head.result_size);
+        status = upl_memo_get(table, table_index_of(table, tail), result, table->head.result_size);
     top->failure = frame_failure(top, status);
     top->failure = table_obstacle(evaluator_of_thread, table);
 

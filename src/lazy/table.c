@@ -212,7 +212,7 @@ void table_print_cell(FILE *text, const upl_memo *table, upl_cell *cell)
 {
     fprintf(text, "%.32s[", table->name);
     if (table->spread)
-        fprintf(text, "%zu", *(const size_t *)hashed_key_of(table->hashed, cell).bytes);
+        fprintf(text, "%zu", table_index_of(table, cell));
     else if (table->hashed)
         print_key(text, hashed_key_of(table->hashed, cell));
     else

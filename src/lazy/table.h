@@ -47,6 +47,12 @@ static inline char *table_result(const upl_memo *table, upl_cell *cell)
     return (char *)cell + table->result_offset;
 }
 
+/* For a job-wide table. */
+static inline size_t table_index_of(const upl_memo *table, const upl_cell *cell)
+{
+    return *(const size_t *)hashed_key_of(table->hashed, cell).bytes;
+}
+
 static inline upl_status table_call(upl_memo *table, upl_cell *cell, void *result)
 {
     void *context = table->options.context;
