@@ -1,8 +1,12 @@
-set(prelude ${CMAKE_CURRENT_BINARY_DIR}/prelude.i)
-add_custom_command(OUTPUT ${prelude}
-  COMMAND ${CMAKE_C_COMPILER} -E -P -x c ${PROJECT_SOURCE_DIR}/src/upc/prelude.h -o ${prelude}
-  DEPENDS ${PROJECT_SOURCE_DIR}/src/upc/prelude.h ${PROJECT_SOURCE_DIR}/src/upc/interface.h
-  VERBATIM)
+set(prelude ${CMAKE_CURRENT_BINARY_DIR})
+foreach(part base loops atomics)
+  add_custom_command(OUTPUT ${prelude}/${part}.i
+    COMMAND ${CMAKE_C_COMPILER} -E -P -MD -MF ${part}.d -MT ${prelude}/${part}.i -x c
+      ${PROJECT_SOURCE_DIR}/src/upc/prelude/${part}.h -o ${part}.i
+    DEPFILE ${prelude}/${part}.d
+    VERBATIM)
+  list(APPEND prelude_parts ${prelude}/${part}.i)
+endforeach()
 
 add_library(upcc_translator STATIC
   source/arena.c
@@ -46,7 +50,7 @@ add_library(upcc_translator STATIC
   lower/statics.c
   lower/type.c
   translate.c)
-set_source_files_properties(lower/prelude.c PROPERTIES OBJECT_DEPENDS ${prelude})
+set_source_files_properties(lower/prelude.c PROPERTIES OBJECT_DEPENDS "${prelude_parts}")
 target_include_directories(upcc_translator PUBLIC . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(upcc_translator PUBLIC _GNU_SOURCE UPCC_PRELUDE="${prelude}")
 target_link_libraries(upcc_translator PUBLIC Threads::Threads)

@@ -5,7 +5,6 @@
 #include "lower/lower.h"
 #include "parse/parse.h"
 #include "source/arena.h"
-#include "syntax/unit.h"
 
 #include <err.h>
 #include <errno.h>
@@ -40,7 +39,8 @@ static void *run_passes(void *context)
 {
     const task *work = context;
     names_start(work->settings->language);
-    unit = (translation_unit){work->settings->threads, .tokens = lex(work->text, work->length)};
+    unit = (translation_unit){work->settings->threads, work->settings->optimising,
+                              .tokens = lex(work->text, work->length)};
     bool has_upc = (unit.tokens.has_upc || unit.threads) && parse_and_check();
     if (diagnose_has_errors())
         return NULL;

@@ -4,10 +4,12 @@
 
 #include "source/diagnose.h"
 #include "source/names.h"
+#include "syntax/unit.h"
 
 typedef struct translation {
     int threads; /* 0 if dynamic */
     dialect language;
+    optimisation optimising;
     warning_policy warnings;
     bool keeps_columns; /* at the price of C that is hard to read */
     FILE *messages;

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* As src/upc/prelude.h writes it, once for each file. */
+/* As src/upc/prelude/base.h writes it, once for each file. */
 typedef struct threads_note {
     Elf64_Nhdr header;
     char name[8];

@@ -140,6 +140,8 @@ static int add_translated(words *command, const options *chosen, const input *so
     } else if (is_marked(text, FROM_GCC)) {
         /* Or at -O0 a statement that is all inlined calls has no line to break at. */
         words_append(command, "-gstatement-frontiers");
+        if (!chosen->names_vector_costs) /* gcc's -O2 leaves loops of unknown length scalar */
+            words_append(command, "-fvect-cost-model=dynamic");
     }
     FILE *out = fdopen(dup(file), "w");
     bool is_sound = out && translate(&chosen->settings, text.bytes, text.length, out);

@@ -48,15 +48,17 @@ static _Noreturn void help(void)
     puts("Usage: upcc [OPTION]... FILE...\n"
          "Compile UPC with the C compiler that UPCC_CC names, or cc. Files that end in .upc or .c "
          "are UPC.\n\n"
-         "  -T N         compile for exactly N threads (default: any number)\n"
-         "  -o FILE      put the output in FILE\n"
-         "  -c, -S, -E   stop after compiling, before assembling, or after preprocessing\n"
-         "  -x upc       treat the files that follow as UPC, whatever their names\n"
-         "  -Wc,OPTIONS  give these options, split at spaces, to the C compiler\n"
-         "  --keep-c     keep the generated C beside the output, as SOURCE.i\n"
-         "  @FILE        read more options from FILE\n"
-         "  --help       print this help\n"
-         "  --version    print the version\n\n"
+         "  -T N            compile for exactly N threads (default: any number)\n"
+         "  -o FILE         put the output in FILE\n"
+         "  -c, -S, -E      stop after compiling, before assembling, or after preprocessing\n"
+         "  -x upc          treat the files that follow as UPC, whatever their names\n"
+         "  -O0             optimise neither the UPC nor the C\n"
+         "  -Wc,OPTIONS     give these options, split at spaces, to the C compiler\n"
+         "  --report-loops  say how each loop was optimised, or why not\n"
+         "  --keep-c        keep the generated C beside the output, as SOURCE.i\n"
+         "  @FILE           read more options from FILE\n"
+         "  --help          print this help\n"
+         "  --version       print the version\n\n"
          "Other options go to the C compiler. The default is -O2, and libm is linked.\n"
          "Run the program with upcrun.");
     exit(0);
@@ -109,10 +111,20 @@ static void stop_at(options *chosen, stage last)
     chosen->last_stage = last < chosen->last_stage ? last : chosen->last_stage;
 }
 
+static void observe_optimisation(optimisation *chosen, const char *word)
+{
+    if (is_among(word, "-O*"))
+        chosen->is_off = is_among(word, "-O0 -Og");
+    /* Their opposites do not undo these, which is the safe mistake. */
+    chosen->signed_wraps |= is_among(word, "-fwrapv -fno-strict-overflow");
+    chosen->aliases_freely |= is_among(word, "-fno-strict-aliasing");
+}
+
 /* Notes what an option for the back end means to upcc. */
 static void observe(options *chosen, const char *word)
 {
     translation *settings = &chosen->settings;
+    observe_optimisation(&settings->optimising, word);
     if (is_among(word, "-M -MM"))
         stop_at(chosen, STAGE_PREPROCESS);
     if (is_among(word, "-std=* --std=* -ansi"))
@@ -125,6 +137,7 @@ static void observe(options *chosen, const char *word)
     chosen->writes_dependencies |= is_among(word, "-MD -MMD");
     chosen->names_dependency_file |= is_among(word, "-MF*");
     chosen->names_dependency_target |= is_among(word, "-M[TQ]*");
+    chosen->names_vector_costs |= is_among(word, "-f*vect-cost-model*");
     chosen->links_shared_library |= is_among(word, "-shared");
     chosen->links_partly |= is_among(word, "-r");
 }
@@ -177,6 +190,8 @@ static bool take_own(reader *self, const char *word, const char *argument)
                                     : word + 2;
     else if (is_among(word, "--keep-c -save-temps* --save-temps"))
         chosen->keeps_c = true;
+    else if (is_among(word, "--report-loops"))
+        chosen->settings.optimising.reports_loops = true;
     else
         return false;
     return true;

@@ -38,6 +38,7 @@ typedef struct options {
     words listing;      /* for preprocessing, only if that is the last stage */
     words assembler;
     bool writes_dependencies, names_dependency_file, names_dependency_target;
+    bool names_vector_costs;
     bool keeps_c;
     bool links_shared_library, links_partly;
     translation settings;

@@ -16,15 +16,9 @@ static const char *accessor_for(const type *object)
     return type_is_pointer_to_shared(object) ? "ptr" : suffixes[object->kind];
 }
 
-static bool is_strict(const node *lvalue)
-{
-    qualifier_set qualifiers = lvalue->type->qualifiers;
-    return (qualifiers & IS_STRICT) || (!(qualifiers & IS_RELAXED) && lvalue->first->is_strict);
-}
-
 static const char *order_of(const node *lvalue)
 {
-    return is_strict(lvalue) ? "__upc_strict" : "__upc_relaxed";
+    return node_is_strict(lvalue) ? "__upc_strict" : "__upc_relaxed";
 }
 
 /* The record that a member belongs to. */
@@ -268,7 +262,7 @@ bool say_record_copy(const node *assignment)
         say("__upc_put($a, &($v), $e, $s)", to, from, to->type, order_of(to));
     else if (is_from_shared && !is_to_shared)
         say("__upc_get(&($v), $a, $e, $s)", to, from, to->type, order_of(from));
-    else if (is_to_shared && !is_strict(to) && !is_strict(from))
+    else if (is_to_shared && !node_is_strict(to) && !node_is_strict(from))
         say("__upc_copy($a, $a, $e)", to, from, to->type);
     else if (is_to_shared)
         say_copy_in_steps(to, from);

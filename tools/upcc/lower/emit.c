@@ -7,9 +7,6 @@
 /* Past this, a line is a macro's expansion, and its columns mean nothing. */
 enum { WIDEST_KEPT_COLUMN = 200 };
 
-/* The preprocessed src/upc/prelude.h, from the build. */
-extern const char prelude_text[];
-
 /* Where the back end will believe that it is. */
 static struct writer {
     FILE *out;
@@ -154,8 +151,9 @@ void emit(FILE *out, const generated *code, bool keeps_columns)
     const token *start = unit.tokens.first - 1;
     writer = (struct writer){out, code, keeps_columns, .follows = start->text};
     write_bytes(start->text, (size_t)(past_opening_markers(start->text) - start->text));
-    fprintf(out, "# 1 \"<upland>\" 3\nenum { __upc_static_threads = %d };\n%s", unit.threads,
-            prelude_text);
+    fprintf(out, "# 1 \"<upland>\" 3\nenum { __upc_static_threads = %d };\n", unit.threads);
+    for (prelude_part part = 0; part < PRELUDE_PARTS; part++)
+        fputs(code->needs[part] ? prelude_texts[part] : "", out);
     write_marker(1, start->file, "");
     copy_input(unit.tokens.first->text, unit.tokens.first);
     write_pieces(&code->body);

@@ -46,7 +46,8 @@ static void mark_redeclarations(void)
 generated lower(void)
 {
     size_t count = (size_t)(unit.tokens.end - unit.tokens.first) + 1;
-    lowering = (lowering_state){.code.insertions = arena_take(count * sizeof(piece_list *)),
+    lowering = (lowering_state){.code.needs[PRELUDE_BASE] = true,
+                                .code.insertions = arena_take(count * sizeof(piece_list *)),
                                 .out = &lowering.code.body,
                                 .place = unit.tokens.first,
                                 .budget = MOST_PIECES_PER_TOKEN * count};

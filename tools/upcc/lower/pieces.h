@@ -28,7 +28,18 @@ typedef struct piece_list {
     piece *first, *last;
 } piece_list;
 
+/* The files of src/upc/prelude. */
+typedef enum prelude_part {
+    PRELUDE_BASE,
+    PRELUDE_LOOPS,
+    PRELUDE_ATOMICS,
+    PRELUDE_PARTS
+} prelude_part;
+
+extern const char *const prelude_texts[PRELUDE_PARTS];
+
 typedef struct generated {
+    bool needs[PRELUDE_PARTS];
     piece_list body;
     piece_list **insertions; /* by token: what follows every copy of it, or NULL */
 } generated;

@@ -1,8 +1,15 @@
-/* The prelude's text, as the string `prelude_text`. The build gives its path. */
-__asm__(".pushsection .rodata\n"
-        ".globl prelude_text\n"
-        "prelude_text: .incbin \"" UPCC_PRELUDE "\"\n"
-        ".byte 0\n"
-        ".popsection");
+/* The text of the prelude's parts. The build gives the folder where it has preprocessed them. */
+#include "lower/pieces.h"
 
-extern const char prelude_text[];
+#define EMBED(label, file)                                                                         \
+    __asm__(".pushsection .rodata\n"                                                               \
+            ".globl " #label "\n" #label ": .incbin \"" UPCC_PRELUDE "/" file "\"\n"               \
+            ".byte 0\n"                                                                            \
+            ".popsection");                                                                        \
+    extern const char label[]
+
+EMBED(prelude_base, "base.i");
+EMBED(prelude_loops, "loops.i");
+EMBED(prelude_atomics, "atomics.i");
+
+const char *const prelude_texts[PRELUDE_PARTS] = {prelude_base, prelude_loops, prelude_atomics};

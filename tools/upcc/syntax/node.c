@@ -12,6 +12,12 @@ bool node_is_shared_lvalue(const node *expression)
     return expression->is_lvalue && type_is_shared(expression->type);
 }
 
+bool node_is_strict(const node *lvalue)
+{
+    qualifier_set qualifiers = lvalue->type->qualifiers;
+    return (qualifiers & IS_STRICT) || (!(qualifiers & IS_RELAXED) && lvalue->first->is_strict);
+}
+
 bool node_is_null_constant(const node *expression)
 {
     const type *of = expression->type;

@@ -141,6 +141,7 @@ struct node {
 const node *node_bare(const node *expression);
 
 bool node_is_shared_lvalue(const node *expression);
+bool node_is_strict(const node *lvalue); /* that is shared */
 bool node_is_null_constant(const node *expression);
 bool node_is_bit_field(const node *expression);
 

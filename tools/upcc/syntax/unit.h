@@ -11,8 +11,17 @@ enum { MOST_NESTING = 10000, MOST_DERIVATIONS = 200 };
 
 enum { MOST_BLOCK_SIZE = INT32_MAX };
 
+/* What the command line says about optimising. Zeroed, it is the default. */
+typedef struct optimisation {
+    bool is_off;
+    bool signed_wraps;   /* signed overflow is defined */
+    bool aliases_freely; /* an object may be written through a pointer of any type */
+    bool reports_loops;
+} optimisation;
+
 typedef struct translation_unit {
     int threads; /* 0 if dynamic */
+    optimisation optimising;
     token_list tokens;
     node *declarations; /* those at file scope */
     symbol *implied;    /* library functions that were called undeclared, linked by `earlier` */

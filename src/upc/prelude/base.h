@@ -1,16 +1,8 @@
-/* What upcc puts before a translated file. The build preprocesses it, and upcc adds it after the
- * user's preprocessing, so the user's macros cannot reach it and it brings in no header. It must
- * suit gcc and clang in every dialect. upcc defines `__upc_static_threads`, 0 if THREADS is
- * dynamic.
- *
- * The arithmetic and the window lookup are those of <upland/pointer.h> and <upland/impl/window.h>,
- * which need <stdint.h>. */
-#define UPC_PRELUDE
-#include "interface.h"
+/* The prelude of every translated file. The arithmetic and the window lookup are those of
+ * <upland/pointer.h> and <upland/impl/window.h>, which need <stdint.h>. */
+#include "inline.h"
 
-/* Not static, so that a C99 inline function may use them. */
-#define INLINE                                                                                     \
-    __extension__ extern __inline__ __attribute__((gnu_inline, always_inline, artificial))
+#include "../interface.h"
 
 /* Starting */
 

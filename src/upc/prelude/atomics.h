@@ -1,0 +1,2 @@
+/* The prelude of a file with inline atomics. */
+#include "inline.h"

@@ -1,0 +1,2 @@
+/* The prelude of a file with optimised loops. */
+#include "inline.h"
