@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "global/domain.h"
 #include "global/types.h"
+#include "upc/atomic_interface.h"
 #include "upc/face.h"
 #include "upc/handle.h"
 
@@ -22,6 +23,27 @@ static_assert(UPC_ATOMIC_HINT_LATENCY == UPL_HINT_LATENCY &&
                   UPC_ATOMIC_HINT_FAVOR_FAR == UPL_HINT_FAR &&
                   UPC_ATOMIC_HINT_THROUGHPUT == UPL_HINT_THROUGHPUT,
               "hints pass through unchanged");
+
+#define SAME(ours, theirs) ((int)(ours) == (int)(theirs))
+static_assert(SAME(__upc_type_i8, UPL_I8) && SAME(__upc_type_u8, UPL_U8) &&
+                  SAME(__upc_type_i16, UPL_I16) && SAME(__upc_type_u16, UPL_U16) &&
+                  SAME(__upc_type_i32, UPL_I32) && SAME(__upc_type_u32, UPL_U32) &&
+                  SAME(__upc_type_i64, UPL_I64) && SAME(__upc_type_u64, UPL_U64) &&
+                  SAME(__upc_type_float, UPL_FLOAT) && SAME(__upc_type_double, UPL_DOUBLE),
+              "generated code must have the C API's types");
+static_assert(__upc_op_get == UPC_GET && __upc_op_set == UPC_SET && __upc_op_cswap == UPC_CSWAP &&
+                  __upc_op_and == UPC_AND && __upc_op_or == UPC_OR && __upc_op_xor == UPC_XOR &&
+                  __upc_op_add == UPC_ADD && __upc_op_sub == UPC_SUB && __upc_op_mult == UPC_MULT &&
+                  __upc_op_inc == UPC_INC && __upc_op_dec == UPC_DEC && __upc_op_min == UPC_MIN &&
+                  __upc_op_max == UPC_MAX,
+              "generated code must have the same operations");
+static_assert(__upc_key_ops_at == UPL_IMPL_KEY_OPS_AT &&
+                  __upc_key_type_at == UPL_IMPL_KEY_TYPE_AT &&
+                  (uint64_t)__upc_key_type_mask << __upc_key_type_at == UPL_IMPL_KEY_TYPE &&
+                  sizeof *__upc_domain_keys == sizeof *upl_impl_domain_keys &&
+                  sizeof __upc_incomplete == sizeof upl_impl_incomplete &&
+                  sizeof __upc_queued == sizeof upl_impl_queued,
+              "generated code must read the C API's state as it does");
 
 #define TYPE(name, same) [name] = {#name, same}
 static const struct {
@@ -137,6 +159,22 @@ EXPORTED void upc_atomic_relaxed(upl_ptr domain, void *fetched, upc_op_t op, upl
                                  const void *a, const void *b)
 {
     start((request){__func__, UPL_RELAXED, UPL_BLOCKING}, domain, fetched, op, target, a, b);
+}
+
+unsigned long __upc_atomic_anywhere(unsigned long key, struct __upc_request asked,
+                                    unsigned long offset, unsigned rank, unsigned long a,
+                                    unsigned long b)
+{
+    FACE(asked.is_strict ? "upc_atomic_strict" : "upc_atomic_relaxed");
+    /* Only the members that are read are set, since this is on the path of every remote update. */
+    upl_impl_value operands[2];
+    operands[0].bits = a;
+    operands[1].bits = b;
+    uint64_t old = 0;
+    upl_impl_atomic((upl_domain){key},
+                    (upl_impl_request){asked.op, asked.type, asked.is_strict, UPL_BLOCKING},
+                    (upl_ptr){offset, rank, 0}, operands, asked.fetches ? &old : NULL);
+    return old;
 }
 
 EXPORTED upc_handle_t upc_atomic_relaxed_nb(upl_ptr domain, void *fetched, upc_op_t op,
