@@ -39,6 +39,7 @@ add_library(upcc_translator STATIC
   check/declarator.c
   check/expression.c
   lower/access.c
+  lower/atomic.c
   lower/declaration.c
   lower/emit.c
   lower/expression.c

@@ -95,6 +95,8 @@ static bool say_rewritten(const node *expression)
     node_kind kind = expression->kind;
     if (kind == NODE_ASSIGN || kind == NODE_STEP)
         return say_update(expression);
+    if (kind == NODE_CALL)
+        return say_atomic(expression);
     if (node_is_shared_lvalue(expression) && expression->type->kind == TYPE_ARRAY)
         say_address(expression);
     else if (node_is_shared_lvalue(expression))

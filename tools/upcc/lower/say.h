@@ -111,6 +111,11 @@ const node *outermost_object(const node *lvalue);
 /* Says an assignment of a whole struct to or from shared memory, if this is one. */
 bool say_record_copy(const node *assignment);
 
+/* atomic.c */
+
+/* Says a call of an atomic operation that can be inline, if this is one. */
+bool say_atomic(const node *call);
+
 /* declaration.c */
 
 void say_declaration(const node *declaration);
