@@ -97,5 +97,6 @@ target_link_libraries(upc_generate PRIVATE test_support)
 upc_random_test(1 "1;2;3;5" -O0)
 upc_random_test(2 3 -O1 -T3)
 
+add_subdirectory(atomic)
 add_subdirectory(collective)
 add_subdirectory(io)
