@@ -50,6 +50,7 @@ add_library(upland_internals STATIC
   global/start.c
   global/step.c
   global/step_call.c
+  global/stride.c
   global/summary.c
   global/types.c
   global/watch.c
@@ -77,6 +78,11 @@ add_library(upland_internals STATIC
   upc/castable.c
   upc/collective.c
   upc/handle.c
+  upc/loop/buffer.c
+  upc/loop/foresee.c
+  upc/loop/scratch.c
+  upc/loop/stage.c
+  upc/loop/walk.c
   upc/memory.c
   upc/nb.c
   upc/poll.c

@@ -20,6 +20,7 @@ static const struct {
     [RECORD_DISCARD] = {1, 0},
     [RECORD_LOCK] = {2, sizeof(uint64_t)},
     [RECORD_WATCH] = {2, sizeof(uint64_t)},
+    [RECORD_PEEK] = {3, 0},
 };
 
 static uint64_t field(uint64_t head, unsigned at, unsigned bits)
@@ -64,6 +65,12 @@ upl_status record_read(const uint64_t **next, const uint64_t *end, record *read)
             read->result_bytes = arguments[0];
         else
             words += round_up(arguments[0], sizeof head) / sizeof head;
+    }
+    if (read->kind == RECORD_PEEK && words <= available) {
+        if (arguments[0] - 1 >= NET_LARGEST_RECORD || arguments[1] - 1 >= NET_LARGEST_RECORD ||
+            arguments[0] * arguments[1] >= NET_LARGEST_RECORD)
+            return refuse(head, "is empty or too long");
+        read->result_bytes = arguments[0] * arguments[1] + 1;
     }
     if (words > available)
         return refuse(head, "is cut short");

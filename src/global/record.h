@@ -3,8 +3,13 @@
  * A record is a head, its kind's arguments, and for RECORD_PUT the bytes, padded to a word. The
  * head:
  *
- *      0-45  the position      47  an access fetches    49-52  its type                57-63  the
- * kind 46  the zone          48  it is strict         53-56  its operation's bit
+ *     0-45  the position
+ *       46  the zone
+ *       47  an access fetches
+ *       48  it is strict
+ *    49-52  its type
+ *    53-56  its operation's bit
+ *    57-63  the kind
  *
  * An access has as many arguments as its operands fill, so adding to a word takes 16 bytes. */
 #ifndef GLOBAL_RECORD_H
@@ -29,6 +34,7 @@ typedef enum record_kind {
     RECORD_LOCK,  /* a lock_step, an identity     a word */
     RECORD_WATCH, /* a watch_kind, a value        a watch_answer, as a word */
     RECORD_WAKE,  /*                              (for WATCH_CHANGE) */
+    RECORD_PEEK,  /* a size, a count, a stride    as remote_peek says */
     RECORD_KINDS
 } record_kind;
 

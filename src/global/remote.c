@@ -114,6 +114,16 @@ upl_handle remote_ask(remote_request request, net_urgency urgency)
     return commit(request.at, urgency);
 }
 
+void remote_peek(char *to, upl_ptr from, size_t size, size_t count, size_t stride)
+{
+    uint64_t *words = net_append((int)from.rank, 4, to, size * count + 1);
+    words[0] = record_head(RECORD_PEEK, from);
+    words[1] = size;
+    words[2] = count;
+    words[3] = stride;
+    commit(from, NET_BUFFER);
+}
+
 uint64_t remote_call(record_kind kind, upl_ptr at, size_t count, uint64_t first, uint64_t second)
 {
     uint64_t answer = 0;

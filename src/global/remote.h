@@ -26,6 +26,10 @@ upl_handle remote_put_nb(upl_ptr to, const void *from, size_t bytes);
 upl_handle remote_get(void *to, upl_ptr from, size_t bytes, net_urgency urgency);
 upl_handle remote_relay_nb(upl_ptr to, upl_ptr from, size_t bytes);
 
+/* Asks for `count` elements, `stride` bytes apart, that may not be there. `to` gets them side by
+ * side, and then a byte that is 0 if they are not. They must fit in one record. */
+void remote_peek(char *to, upl_ptr from, size_t size, size_t count, size_t stride);
+
 /* A record of any other kind. */
 typedef struct remote_request {
     record_kind kind;

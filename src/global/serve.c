@@ -7,6 +7,7 @@
 #include "global/queue.h"
 #include "global/record.h"
 #include "global/step.h"
+#include "global/stride.h"
 #include "global/watch.h"
 
 #include <upland/job.h>
@@ -57,6 +58,18 @@ static upl_status perform_transfer(int source, const record *r, void *result)
     return UPL_OK;
 }
 
+static void perform_peek(const record *r, char *result)
+{
+    uint64_t size = r->arguments[0], count = r->arguments[1];
+    uint64_t stride = smaller(r->arguments[2], window_zone_size);
+    const char *from = window_find(r->at, (count - 1) * stride + size);
+    if (from)
+        stride_copy(result, (ptrdiff_t)size, from, (ptrdiff_t)stride, size, count);
+    else
+        memset(result, 0, count * size);
+    result[count * size] = (char)(from != NULL);
+}
+
 /* Running short of memory is the asker's to handle, so that goes in the answer. */
 static upl_status perform_allocation(const record *r, void *result)
 {
@@ -97,6 +110,10 @@ static upl_status perform(int source, const record *r, void *result)
         return perform_transfer(source, r, result);
     if (r->kind <= RECORD_PREPARE)
         return perform_allocation(r, result);
+    if (r->kind == RECORD_PEEK) {
+        perform_peek(r, result);
+        return UPL_OK;
+    }
     uint64_t answer = 0;
     TRY(perform_call(source, r, &answer));
     memcpy(result, &answer, r->result_bytes);

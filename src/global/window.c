@@ -95,6 +95,18 @@ void *window_require(const char *call, upl_ptr pointer, size_t bytes, size_t ali
     return address;
 }
 
+char *window_find(upl_ptr pointer, size_t bytes)
+{
+    if (pointer.rank >= (uint32_t)upl_impl_job.ranks || map_is_remote(pointer.rank))
+        return NULL;
+    zone_id zone = zone_of(pointer);
+    uint64_t position = position_of(pointer), extent = heap_extent(pointer.rank, zone);
+    if (position >= extent || bytes > extent - position ||
+        window_catch_up("a shared access", pointer.rank, zone) != UPL_OK)
+        return NULL;
+    return window_base(pointer.rank, zone) + position;
+}
+
 void *upl_local(upl_ptr memory)
 {
     return upl_ptr_is_null(memory) ? NULL : window_require("upl_local", memory, 0, 1);

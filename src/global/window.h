@@ -53,4 +53,7 @@ upl_status window_locate(const char *call, upl_ptr pointer, size_t bytes, size_t
 /* The same, for calls that return no status. */
 void *window_require(const char *call, upl_ptr pointer, size_t bytes, size_t alignment);
 
+/* For a pointer that may be a wrong guess: NULL unless the bytes are in this host's heap. */
+char *window_find(upl_ptr pointer, size_t bytes);
+
 #endif

@@ -3,6 +3,7 @@
 #include "global/queue.h"
 #include "global/window.h"
 #include "upc/face.h"
+#include "upc/loop/foresee.h"
 #include "upc/start.h"
 
 #include <upland/access.h>
@@ -32,6 +33,8 @@ static void unlock_if_strict(uint32_t rank, int order)
 
 void __upc_read(void *to, unsigned long offset, unsigned rank, unsigned long bytes, int order)
 {
+    if (foresee_recall(to, (upl_ptr){offset, rank, 0}, bytes))
+        return;
     FACE("a shared read");
     upl_type type = word_type(offset, bytes);
     if (type) {

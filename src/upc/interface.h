@@ -24,7 +24,7 @@ enum { __upc_origin = 1 << 21, __upc_window_ranks = 1 << 18 };
 struct __upc_job {
     unsigned long reciprocal; /* (2^64 - 1) / THREADS */
     const unsigned long *ends, *biases;
-    int has_wide_moves;
+    int has_wide_moves, has_other_hosts;
 };
 
 /* A static object that the library must allocate or set. Sizes are in elements, with a dynamic

@@ -50,6 +50,18 @@ add_library(upcc_translator STATIC
   lower/statement.c
   lower/statics.c
   lower/type.c
+  optimise/affine.c
+  optimise/alias.c
+  optimise/bulk.c
+  optimise/counted.c
+  optimise/foresee.c
+  optimise/invariant.c
+  optimise/loop.c
+  optimise/ownership.c
+  optimise/report.c
+  optimise/stream.c
+  optimise/survey.c
+  optimise/term.c
   translate.c)
 set_source_files_properties(lower/prelude.c PROPERTIES OBJECT_DEPENDS "${prelude_parts}")
 target_include_directories(upcc_translator PUBLIC . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)

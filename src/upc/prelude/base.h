@@ -148,12 +148,18 @@ INLINE long __upc_difference(__upc_ptr a, __upc_ptr b, unsigned long size, unsig
 
 /* Accesses */
 
+INLINE unsigned long __upc_window_of(__upc_ptr pointer)
+{
+    return (pointer.rank & (__upc_window_ranks - 1)) * 2UL +
+           ((pointer.offset - __upc_origin) >> 63);
+}
+
 /* Whether a relaxed access of `size` bytes, a power of two, can be one instruction at `*address`.
  */
 INLINE int __upc_find(__upc_ptr pointer, unsigned long size, int order, void **address)
 {
     unsigned long place = pointer.offset - __upc_origin;
-    unsigned long window = (pointer.rank & (__upc_window_ranks - 1)) * 2UL + (place >> 63);
+    unsigned long window = __upc_window_of(pointer);
     int shift = __builtin_ctzl(size);
     if (order != __upc_relaxed)
         return 0;

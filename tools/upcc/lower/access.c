@@ -1,6 +1,7 @@
 /* Reading and writing shared objects. Numbers and pointers-to-shared have functions of their own;
  * anything else passes through a temporary. */
 #include "lower/say.h"
+#include "optimise/optimise.h"
 
 #include <string.h>
 
@@ -257,7 +258,8 @@ bool say_record_copy(const node *assignment)
         to->type->record != from->type->record || (to->type->qualifiers & IS_CONST) ||
         !is_addressable(to) || !is_addressable(from))
         return false;
-    bool is_to_shared = type_is_shared(to->type), is_from_shared = type_is_shared(from->type);
+    bool is_to_shared = type_is_shared(to->type) && !is_routed(to);
+    bool is_from_shared = type_is_shared(from->type) && !is_routed(from);
     if (is_to_shared && !is_from_shared)
         say("__upc_put($a, &($v), $e, $s)", to, from, to->type, order_of(to));
     else if (is_from_shared && !is_to_shared)

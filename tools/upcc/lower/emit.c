@@ -11,7 +11,7 @@ enum { WIDEST_KEPT_COLUMN = 200 };
 static struct writer {
     FILE *out;
     const generated *code;
-    bool keeps_columns;
+    bool keeps_columns, is_hushed;
     const source_file *file;
     uint32_t line;
     size_t column;
@@ -26,7 +26,8 @@ static void write_bytes(const char *text, size_t length)
 
 static void write_marker(uint32_t line, const source_file *file, const char *flag)
 {
-    fprintf(writer.out, "\n# %u %s%s%s\n", line, file->quoted, flag, file->is_system ? " 3" : "");
+    fprintf(writer.out, "\n# %u %s%s%s\n", line, file->quoted, flag,
+            file->is_system || writer.is_hushed ? " 3" : "");
     writer.file = file;
     writer.line = line;
     writer.column = 0;
@@ -132,6 +133,12 @@ static void write_pieces(const piece_list *list)
         case PIECE_TOKENS: write_tokens(each->first, each->end); break;
         case PIECE_GAP: write_gap(each->first); break;
         case PIECE_PLACE: move_to(each->first); break;
+        case PIECE_HUSH:
+        case PIECE_UNHUSH:
+            writer.is_hushed = each->kind == PIECE_HUSH;
+            write_marker(writer.line, writer.file, "");
+            writer.follows = NULL;
+            break;
         }
     }
 }

@@ -1,5 +1,6 @@
 /* Which expressions are rewritten, and the size operators. */
 #include "lower/say.h"
+#include "optimise/optimise.h"
 
 void say_operand(const node *whole)
 {
@@ -71,7 +72,7 @@ static bool say_update(const node *update)
     const node *target = update->left;
     if (!lowering.is_unevaluated && update->right && say_record_copy(update))
         return true;
-    if (!lowering.is_unevaluated && node_is_shared_lvalue(target))
+    if (!lowering.is_unevaluated && node_is_shared_lvalue(target) && !is_routed(target))
         say_shared_update(update);
     else if (update->at->kind != '=' && type_is_pointer_to_shared(target->type))
         say_pointer_update(update);
@@ -135,7 +136,8 @@ void say_unconverted(const node *expression)
     lowering.place = expression->first;
     say_place(expression->first);
     say(is_enclosed ? "(" : "");
-    if (!(expression->traits & HAS_UPC) || !say_rewritten(expression))
+    if (!say_routed(expression) && !say_definition(expression) &&
+        (!(expression->traits & HAS_UPC) || !say_rewritten(expression)))
         say_span(expression, expression->first, expression->end);
     say(is_enclosed ? ")" : "");
     lowering.place = outer;

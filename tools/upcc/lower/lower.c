@@ -1,6 +1,7 @@
 #include "lower/lower.h"
 
 #include "lower/say.h"
+#include "optimise/optimise.h"
 
 /* Programs need fewer than ten. */
 enum { MOST_PIECES_PER_TOKEN = 200 };
@@ -20,8 +21,8 @@ void say_node(const node *any)
         say_operand(any);
     else if (any->kind == NODE_SYNC)
         say_sync(any);
-    else if (any->kind == NODE_LOOP && any->at->kind == KEYWORD_FORALL)
-        say_forall(any);
+    else if (any->kind == NODE_LOOP || node_is_while(any))
+        say_loop(any);
     else if (any->kind == NODE_QUALIFIER)
         say(" ");
     else

@@ -10,7 +10,9 @@ typedef enum piece_kind {
     PIECE_TEXT,   /* `length` bytes at `text`, on one line */
     PIECE_TOKENS, /* from `first` to before `end`, with all that lies between them */
     PIECE_GAP,    /* the directives just before `first` */
-    PIECE_PLACE   /* nothing, but what follows is said to stand where `first` does */
+    PIECE_PLACE,  /* nothing, but what follows is said to stand where `first` does */
+    PIECE_HUSH,   /* what follows is said to be a system header's, */
+    PIECE_UNHUSH  /* up to here */
 } piece_kind;
 
 typedef struct piece {

@@ -50,6 +50,21 @@ void say_place(const token *place)
     append((piece){PIECE_PLACE, .first = place});
 }
 
+void say_pieces(const piece_list *said_apart)
+{
+    piece_list *list = lowering.out;
+    if (said_apart->last) {
+        *(list->last ? &list->last->next : &list->first) = said_apart->first;
+        list->last = said_apart->last;
+    }
+}
+
+void say_quietly(bool begins)
+{
+    if (begins ? lowering.quiet++ == 0 : --lowering.quiet == 0)
+        append((piece){begins ? PIECE_HUSH : PIECE_UNHUSH, .first = NULL});
+}
+
 void say(const char *format, ...)
 {
     va_list arguments;
@@ -77,7 +92,9 @@ void say_span(const node *parent, const token *first, const token *end)
 {
     const token *at = first;
     for (const node *child = parent->children; child && child->first < end; child = child->next) {
-        if (child->first < first || child->first == child->end || !(child->traits & HAS_UPC))
+        bool may_change =
+            (child->traits & HAS_UPC) || (lowering.ahead && child->kind < NODE_DECLARATION);
+        if (child->first < first || child->first == child->end || !may_change)
             continue;
         say_tokens(at, child->first);
         if (child->first > at)

@@ -9,6 +9,13 @@
 #include "syntax/symbol.h"
 #include "syntax/unit.h"
 
+/* What the loops around the node being said mean for one within. */
+typedef struct loop_nest {
+    bool is_in_forall; /* one has an affinity, so no other counts */
+    bool is_repeated;  /* one's body is said twice */
+    bool is_frozen;    /* a #pragma needs them all as they are */
+} loop_nest;
+
 typedef struct lowering_state {
     generated code;
     piece_list *out;
@@ -17,6 +24,10 @@ typedef struct lowering_state {
     size_t budget;      /* of pieces */
     bool is_unevaluated;
     bool is_blanking; /* an initialiser's values that need the job are said as zeros */
+    int quiet;        /* how many say_quietly calls are open */
+    loop_nest nest;
+    const struct plan *run;   /* whose accesses are being said as plain C */
+    const struct plan *ahead; /* whose iteration is being evaluated early */
 } lowering_state;
 
 extern lowering_state lowering;
@@ -40,6 +51,10 @@ void say(const char *format, ...);
 void say_tokens(const token *first, const token *end);
 void say_gap(const token *before);
 void say_place(const token *place);
+void say_pieces(const piece_list *said_apart);
+
+/* Between true and false, the back end gives no warnings. They nest. */
+void say_quietly(bool begins);
 
 /* The part of `parent` between two tokens, with the children there lowered. */
 void say_span(const node *parent, const token *first, const token *end);
@@ -134,7 +149,8 @@ void say_start_up(void);
 
 /* statement.c */
 
-void say_forall(const node *whole);
+/* Whether the thread has this affinity. */
+void say_ownership(const node *affinity);
 void say_sync(const node *statement);
 
 #endif

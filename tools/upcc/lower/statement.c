@@ -1,4 +1,4 @@
-/* upc_forall, and the synchronisation statements (6.6). */
+/* The affinity of upc_forall, and the synchronisation statements (6.6). */
 #include "lower/say.h"
 
 void say_sync(const node *statement)
@@ -11,7 +11,7 @@ void say_sync(const node *statement)
     say_tokens(statement->end - 1, statement->end);
 }
 
-static void say_ownership(const node *affinity)
+void say_ownership(const node *affinity)
 {
     if (node_yields_pointer_to_shared(affinity))
         say("__upc_owns_address(($v))", affinity);
@@ -19,27 +19,4 @@ static void say_ownership(const node *affinity)
         say("__upc_owns_unsigned((unsigned long)($v))", affinity);
     else
         say("__upc_owns_signed((long)($v))", affinity);
-}
-
-/* Every thread runs the whole loop, and the body where it has the affinity. Nesting is dynamic: a
- * body that could reach another upc_forall says that it is running, however it is left. */
-void say_forall(const node *whole)
-{
-    const loop *parts = whole->loop;
-    const node *body = parts->body;
-    say_place(whole->first);
-    say(" for ");
-    say_span(whole, whole->first + 1, parts->third_semicolon);
-    say(") ");
-    if (parts->affinity) {
-        say("{ if (__upc_is_nested() || ");
-        say_ownership(parts->affinity);
-        say(") { ");
-        if (body->traits & (HAS_CALL | HAS_FORALL))
-            say("int $s __attribute__((unused, cleanup(__upc_leave_body))) = __upc_enter_body(); ",
-                fresh_name("outer"));
-    }
-    say_gap(body->first);
-    say_span(whole, body->first, body->end);
-    say(parts->affinity ? " } }" : "");
 }

@@ -30,10 +30,7 @@ static void declare_extent(extent *size, bool is_block)
             "UPC_MAX_BLOCK_SIZE\");",
             called, (int64_t)MOST_BLOCK_SIZE);
     insert_after(size->alias.anchor->after);
-    if (text.first) {
-        *(lowering.out->last ? &lowering.out->last->next : &lowering.out->first) = text.first;
-        lowering.out->last = text.last;
-    }
+    say_pieces(&text);
     lowering.out = previous;
     lowering.place = place;
     size->alias.name = called;

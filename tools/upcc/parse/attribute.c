@@ -20,6 +20,7 @@ static bool parse_attribute(void)
     } else if (peek('(')) {
         skip_brackets();
     }
+    unit.optimising.aliases_freely |= is_called(word, "may_alias") && !word->file->is_system;
     if (is_called(word, "cleanup"))
         finish(node_make(NODE_OTHER, word), start)->traits |= HAS_CALL;
     return is_called(word, "mode") || is_called(word, "vector_size") ||

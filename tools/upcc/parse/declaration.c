@@ -100,6 +100,10 @@ static void parse_body(const node *function)
     parameters->until = parser.at;
     parser.result = outer_result;
     scope_close();
+    for (const token *word = parameters->after; is_nested && word < parser.at; word++) {
+        if (word->kind == TOKEN_NAME && word->name->symbol)
+            word->name->symbol->has_escaped = true;
+    }
     unit.defines_main |= strcmp(function->symbol->name->text, "main") == 0;
 }
 

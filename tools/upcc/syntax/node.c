@@ -7,6 +7,18 @@ const node *node_bare(const node *expression)
     return expression;
 }
 
+bool node_is_read(const node *expression)
+{
+    type_kind kind = expression->type->kind;
+    return expression->is_lvalue && kind != TYPE_ARRAY && kind != TYPE_FUNCTION;
+}
+
+bool node_takes_place(const node *operation)
+{
+    return operation->kind == NODE_ADDRESS || operation->kind == NODE_PART ||
+           (operation->kind == NODE_MEMBER && operation->at->kind == '.');
+}
+
 bool node_is_shared_lvalue(const node *expression)
 {
     return expression->is_lvalue && type_is_shared(expression->type);
@@ -36,6 +48,13 @@ bool node_yields_pointer_to_shared(const node *expression)
 {
     const type *of = expression->type;
     return (of->kind == TYPE_POINTER || of->kind == TYPE_ARRAY) && type_is_shared(of->target);
+}
+
+bool node_is_while(const node *statement)
+{
+    token_kind keyword = statement->kind == NODE_STATEMENT ? statement->at->kind : TOKEN_END;
+    return keyword == KEYWORD_WHILE ||
+           (keyword == KEYWORD_DO && !node_is_null_constant(statement->children->next));
 }
 
 bool node_declares_shared_object(const node *declared)

@@ -140,6 +140,12 @@ struct node {
 /* Looks through parentheses and choices. */
 const node *node_bare(const node *expression);
 
+/* Whether it is an lvalue that is read when it is used as a value, as an array is not. */
+bool node_is_read(const node *expression);
+
+/* Whether it needs where its operand is, and not its value: & and . do. */
+bool node_takes_place(const node *operation);
+
 bool node_is_shared_lvalue(const node *expression);
 bool node_is_strict(const node *lvalue); /* that is shared */
 bool node_is_null_constant(const node *expression);
@@ -147,6 +153,9 @@ bool node_is_bit_field(const node *expression);
 
 /* Whether its value is a pointer-to-shared, once an array has decayed. */
 bool node_yields_pointer_to_shared(const node *expression);
+
+/* A while or do statement, other than do ... while (0). */
+bool node_is_while(const node *statement);
 
 /* For a NODE_DECLARATOR. */
 bool node_declares_shared_object(const node *declared);

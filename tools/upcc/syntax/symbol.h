@@ -21,6 +21,7 @@ struct symbol {
     bool is_known;      /* a constant whose `value` the translator knows */
     int64_t value;
     bool is_hidden_somewhere; /* by an inner declaration of the same name */
+    bool has_escaped;         /* its address is taken, or a nested function names it */
     bool is_set_at_start;     /* a private static object whose initialiser needs the job */
     alias alias;
     symbol *hidden;  /* what its name meant before */

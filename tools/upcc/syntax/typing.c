@@ -1,6 +1,7 @@
 #include "syntax/typing.h"
 
 #include "syntax/constant.h"
+#include "syntax/symbol.h"
 #include "syntax/unit.h"
 
 static const type *opaque(void)
@@ -12,8 +13,7 @@ static const type *opaque(void)
 
 const type *typing_use(node *expression)
 {
-    type_kind kind = expression->type->kind;
-    if (expression->is_lvalue && kind != TYPE_ARRAY && kind != TYPE_FUNCTION)
+    if (node_is_read(expression))
         expression->traits |= HAS_READ;
     return type_decayed(expression->type);
 }
@@ -213,6 +213,25 @@ static void type_part(node *access)
     access->is_lvalue = access->left->is_lvalue;
 }
 
+/* A _Generic that the translator cannot resolve may be any of its choices. */
+static void let_escape(const node *lvalue)
+{
+    const node *bare = node_bare(lvalue);
+    if (bare->kind == NODE_NAME && bare->symbol)
+        bare->symbol->has_escaped = true;
+    for (const node *child = bare->children; child; child = child->next) {
+        if (bare->kind == NODE_OTHER || node_takes_place(bare))
+            let_escape(child);
+    }
+}
+
+static void type_address(node *address)
+{
+    type_lvalue(address, type_pointer(address->left->type));
+    address->is_lvalue = false;
+    let_escape(address->left);
+}
+
 /* Sizes */
 
 /* The most elements that one thread holds, in whole blocks. */
@@ -282,10 +301,7 @@ void typing_apply(node *operation)
     case NODE_MEMBER: type_member(operation); break;
     case NODE_PART: type_part(operation); break;
     case NODE_DEREFERENCE: type_lvalue(operation, target_of(operation->left)); break;
-    case NODE_ADDRESS:
-        type_lvalue(operation, type_pointer(operation->left->type));
-        operation->is_lvalue = false;
-        break;
+    case NODE_ADDRESS: type_address(operation); break;
     case NODE_UNARY: type_unary(operation); break;
     case NODE_SIZE: type_size_operator(operation); break;
     case NODE_CAST: type_cast(operation); break;

@@ -1,0 +1,139 @@
+/* Ranges of another host's memory, moved in bulk.
+ *
+ * A stream that has no private pointer gets a buffer, which the library fills before the run and
+ * writes back after it. See src/upc/stage.c.
+ *
+ * Legal if the run finishes by itself, and holds nothing that orders its accesses or could observe
+ * the delay: no call, exit, or strict or volatile access. Nothing else in the run may touch a
+ * buffered element, if either of them writes. The library checks that between streams. Against the
+ * other references it is decided here: a general access might reach any element, and a private
+ * pointer any on this host. */
+#include "optimise/plan.h"
+
+bool may_stage(const plan *self)
+{
+    const survey *effects = &self->effects;
+    return !effects->has_calls && !effects->has_exits && !effects->has_volatile &&
+           !self->covers_inner_loops;
+}
+
+static bool is_staged(const stream *one)
+{
+    return one->kind != STREAM_ANY_INDEX;
+}
+
+static bool conflicts_with(const plan *self, const reference *other, const stream *one)
+{
+    if (other->route->is_absorbed || (other->route->stream && is_staged(other->route->stream)))
+        return false;
+    for (const reference *use = self->effects.references; use; use = use->next) {
+        if (use->route->stream == one && (use->writes || other->writes) &&
+            may_alias(use->lvalue, other->lvalue))
+            return true;
+    }
+    return false;
+}
+
+/* An access stays within one object, so its first address tells whether it is in the heap. */
+static void say_conflict(const plan *self, const reference *other)
+{
+    const node *object = outermost_object(other->lvalue);
+    if (is_general_access(self, other)) {
+        say(" | __upc_stays_put");
+    } else if (node_is_shared_lvalue(object) || other->is_conditional ||
+               node_is_bit_field(object) || !has_certain_address(self, object)) {
+        say(" | __upc_has_twin_here");
+    } else {
+        lowering.ahead = self;
+        say(" | (__upc_is_in_heap(&($v)) ? __upc_has_twin_here : 0)", object);
+        lowering.ahead = NULL;
+    }
+}
+
+/* A buffer is smaller than the heap, so an index into a cell must be known to stay inside it. */
+static bool may_leave_cell(const reference *use)
+{
+    for (const node *part = use->lvalue; part != use->route->cell; part = node_bare(part->left)) {
+        if (part->kind == NODE_INDEX && !is_total(part))
+            return true;
+    }
+    return false;
+}
+
+static void say_uses(const plan *self, const stream *one)
+{
+    say(one->has_fixed_pace ? "__upc_has_fixed_pace" : "0");
+    for (const reference *use = self->effects.references; use; use = use->next) {
+        const route *way = use->route;
+        if (way->stream != one) {
+            if (conflicts_with(self, use, one))
+                say_conflict(self, use);
+            continue;
+        }
+        bool is_whole = way->cell == use->lvalue && !way->is_pointee && !use->is_conditional;
+        say("$s$s$s", use->reads ? " | __upc_is_read" : "",
+            !use->writes ? ""
+            : is_whole   ? " | __upc_is_filled"
+                         : " | __upc_is_changed",
+            may_leave_cell(use) ? " | __upc_stays_put" : "");
+    }
+}
+
+/* Its lowest bit divides the size and the place of everything that is written. */
+static void say_grain(const plan *self, const stream *one)
+{
+    say("__alignof__(*$s)", one->pointer);
+    for (const reference *use = self->effects.references; use; use = use->next) {
+        if (use->route->stream != one || !use->writes)
+            continue;
+        say(" | $e", use->lvalue->type);
+        for (const node *part = use->lvalue; part != use->route->cell;
+             part = node_bare(part->left)) {
+            if (part->kind == NODE_MEMBER)
+                say(" | __builtin_offsetof($t, $w)", part->left->type, part->at + 1);
+        }
+        if (use->route->is_pointee)
+            say(" | __builtin_offsetof($t, $w)", one->cell, use->route->cell->at + 1);
+    }
+}
+
+const char *say_staging(const plan *self, const char *most, const char *count)
+{
+    const char *table = fresh_name("streams"), *taken = fresh_name("taken");
+    const char *is_open = "1", *may_start = self->ready;
+    int64_t number = 0;
+    for (const stream *each = self->streams; each; each = each->next) {
+        const char **list = is_staged(each) ? &is_open : &may_start;
+        *list = arena_printf("%s && %s", *list, each->pointer);
+        number += is_staged(each);
+    }
+    if (number == 0 || !may_stage(self))
+        return NULL;
+
+    say("struct __upc_stream $s[$d]; unsigned long $s = 0; ", table, number, taken);
+    say("if (__builtin_expect(!($s), 0) && $s && __upc_is_worth_staging($s)) { ", is_open,
+        may_start, most);
+    int64_t i = 0;
+    for (const stream *each = self->streams; each; each = each->next) {
+        if (!is_staged(each))
+            continue;
+        say("__upc_describe(&$s[$d], $s, $s, $s, sizeof *$s, __alignof__(*$s), ", table, i++,
+            each->at, term_text(each->slope), self->owned.joins_blocks ? "0" : each->block,
+            each->pointer, each->pointer);
+        say_grain(self, each);
+        say(", ");
+        say_uses(self, each);
+        say("); ");
+    }
+    say("$s = __upc_stage($s, $d, $s); if ($s) { $s = $s; ", taken, table, number, most, taken,
+        count, taken);
+    i = 0;
+    for (const stream *each = self->streams; each; each = each->next) {
+        if (is_staged(each) && !each->has_fixed_pace)
+            say("$s = (unsigned long)$s[$d].pace; ", term_text(each->pace), table, i);
+        if (is_staged(each))
+            say("$s = $s[$d].address; ", each->pointer, table, i++);
+    }
+    say("} } ");
+    return arena_printf("if (%s) __upc_unstage(%s, %d, %s); ", taken, table, (int)number, taken);
+}

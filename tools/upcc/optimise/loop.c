@@ -1,0 +1,220 @@
+/* Choosing what to do with a loop, and putting it together. With everything, it becomes:
+ *
+ *     for (HEADER)
+ *         if (another thread's)  skip to the last such iteration
+ *         else if (wait == 0 && the streams open)  run `count` iterations of BODY as plain C
+ *         else  BODY as it is, and after a failure, wait some iterations before trying again
+ *
+ * A body is never said more than twice: the loops within one that has runs have none. */
+#include "optimise/plan.h"
+
+#include <string.h>
+
+/* Choosing */
+
+static bool holds_access(const plan *self, const node *code)
+{
+    for (const reference *use = self->effects.references; use; use = use->next) {
+        if (node_is_shared_lvalue(use->lvalue) && use->lvalue->first >= code->first &&
+            use->lvalue->first < code->end)
+            return true;
+    }
+    return false;
+}
+
+/* An inner loop's accesses can be plain C only if it too ends without them. */
+static bool can_cover(const plan *self, const node *inner)
+{
+    if (inner->at->kind != KEYWORD_FOR || !inner->condition || holds_access(self, inner->condition))
+        return false;
+    piece_list *out = lowering.out;
+    plan trial;
+    plan_begin(&trial, inner, true);
+    bool is_counted = !trial.effects.has_exits && !count_iterations(&trial);
+    lowering.out = out;
+    return is_counted;
+}
+
+static const char for_inner_loops[] = "its inner loops are treated on their own";
+
+static const char *plan_streams(plan *self)
+{
+    find_streams(self);
+    for (const reference *use = self->effects.references; use; use = use->next) {
+        if (use->is_nested && is_general_access(self, use))
+            return for_inner_loops;
+    }
+    find_foreseeable(self);
+    if (!self->streams && self->foreseen_count == 0)
+        return "none of its accesses is regular enough";
+    return choose_to_join_blocks(self) ? NULL : "the thread has too few iterations in a row";
+}
+
+/* Returns NULL, or why it has no runs. */
+static const char *plan_runs(plan *self, bool has_affinity)
+{
+    if (self->effects.obstacle)
+        return self->effects.obstacle;
+    if (!holds_access(self, self->whole->loop->body))
+        return "";
+    for (const inner_loop *inner = self->effects.loops; inner; inner = inner->next) {
+        if (!holds_access(self, inner->whole))
+            continue;
+        if (!can_cover(self, inner->whole))
+            return for_inner_loops;
+        self->covers_inner_loops = true;
+    }
+    const char *why_not = count_iterations(self);
+    if (!why_not && has_affinity)
+        why_not = find_ownership(self);
+    return why_not ? why_not : plan_streams(self);
+}
+
+/* Saying */
+
+static void say_body(const node *whole)
+{
+    const node *body = whole->loop->body;
+    say_gap(body->first);
+    say_span(whole, body->first, body->end);
+}
+
+static void say_iterations(const plan *self, const char *count)
+{
+    const char *k = self->k;
+    lowering.run = self;
+    if (self->foreseen_count > 0)
+        say_foresight(self, count);
+    say("__upc_forget_memory(); for ($s = 0; $s < (long)$s; $s++) { ", k, k, count, k);
+    if (body_sees_counters(self))
+        say_counters(self, owned_iteration(self, k));
+    say_body(self->whole);
+    lowering.run = NULL;
+    lowering.place = self->whole->first;
+    say_place(self->whole->first);
+    say(" } __upc_forget_memory(); ");
+    if (self->foreseen_count > 0)
+        say("if (__upc_job.has_other_hosts) __upc_end_foresight(); ");
+}
+
+static void say_run(plan *self, const char *wait)
+{
+    say_quietly(true);
+    say("if (__builtin_expect($s == 0, 1)) { ", wait);
+    say_pieces(&self->text);
+    const char *most = name_value(self, "unsigned long", "__upc_piece(%s, %d)", owned_count(self),
+                                  self->foreseen_count);
+    const char *uncut = cut_at_blocks(self, most), *count = fresh_name("count");
+    say("unsigned long $s = $s; long $s; ", count, uncut, self->k);
+    open_streams(self, most, count);
+    const char *after = say_staging(self, self->owned.joins_blocks ? uncut : most, count);
+
+    say("if (__builtin_expect($s", self->streams ? self->ready : "__upc_job.has_other_hosts");
+    for (const stream *each = self->streams; each; each = each->next)
+        say(" && $s", each->pointer);
+    say(", 1)) { ");
+    say_iterations(self, count);
+    say("$s", after ? after : "");
+    if (self->effects.has_exits)
+        say("if ($s < (long)$s) break; ", self->k, count);
+    say_counters(self, owned_iteration(self, arena_printf("(%s - 1)", count)));
+    say("continue; } $s = ", wait);
+    if (!self->streams)
+        say("-1UL");
+    else
+        say("__upc_least($s, $s)", count, self->covers_inner_loops ? "1" : "__upc_patience");
+    say("; } $s--; ", wait);
+    say_quietly(false);
+}
+
+/* Whether a directive before the loop may need it, or those within it, to keep their shape. */
+static bool follows_pragma(const node *whole, const char *word)
+{
+    const token *first = whole->first;
+    const char *gap = first[-1].text + first[-1].length;
+    return first->follows_directive && memmem(gap, (size_t)(first->text - gap), word, strlen(word));
+}
+
+static const char *reason_to_leave(const node *whole)
+{
+    if (unit.optimising.is_off)
+        return "optimisation is off";
+    if (whole->first->follows_directive || lowering.nest.is_frozen)
+        return "a #pragma applies to it";
+    return whole->kind == NODE_LOOP ? NULL : "only for and upc_forall loops are counted";
+}
+
+/* Nesting is dynamic: a body that could reach another upc_forall says that it is running, however
+ * it is left. Returns why it tests every iteration, or NULL. */
+static const char *say_ownership_test(const node *whole, const char *why_not)
+{
+    const loop *parts = whole->loop;
+    say("if (!(__upc_is_nested() || ");
+    say_ownership(parts->affinity);
+    say(")) { ");
+    why_not = why_not ? why_not : say_skip(whole);
+    say("continue; } { ");
+    if (parts->body->traits & (HAS_CALL | HAS_FORALL))
+        say("int $s __attribute__((unused, cleanup(__upc_leave_body))) = __upc_enter_body(); ",
+            fresh_name("outer"));
+    return why_not;
+}
+
+static void say_for(const node *whole, plan *runs, outcome *result)
+{
+    const loop *parts = whole->loop;
+    const char *wait = runs ? fresh_name("wait") : NULL;
+    say_place(whole->first);
+    if (runs)
+        say("{ unsigned long $s = $s;", wait,
+            result->has_affinity ? "__upc_is_nested() ? -1UL : 0" : "0");
+    say(" for ");
+    say_span(whole, whole->first + 1,
+             parts->third_semicolon ? parts->third_semicolon : parts->close);
+    say(parts->affinity || runs ? ") { " : ") ");
+    if (result->has_affinity) {
+        result->unskipped = say_ownership_test(whole, reason_to_leave(whole));
+    } else if (parts->affinity) {
+        say("if (0) (void)");
+        say_ownership(parts->affinity);
+        say("; { ");
+    }
+    if (!lowering.nest.is_repeated)
+        report_loop(result);
+
+    lowering.nest.is_repeated |= runs != NULL;
+    lowering.nest.is_in_forall |= parts->affinity && !unit.optimising.is_off;
+    if (runs)
+        say_run(runs, wait);
+    say_body(whole);
+    say("$s$s$s", parts->affinity ? " }" : "", parts->affinity || runs ? " }" : "",
+        runs ? " }" : "");
+}
+
+void say_loop(const node *whole)
+{
+    loop_nest outer = lowering.nest;
+    plan runs;
+    outcome result = {whole, .why_not = reason_to_leave(whole),
+                      .has_affinity =
+                          whole->kind == NODE_LOOP && whole->loop->affinity && !outer.is_in_forall};
+    if (!result.why_not && !outer.is_repeated) {
+        piece_list *out = lowering.out;
+        plan_begin(&runs, whole, true);
+        result.why_not = plan_runs(&runs, result.has_affinity);
+        result.plan = &runs;
+        lowering.out = out;
+    }
+    bool has_runs = result.plan && !result.why_not;
+    lowering.code.needs[PRELUDE_LOOPS] |= has_runs;
+    lowering.nest.is_frozen |= follows_pragma(whole, "collapse") ||
+                               follows_pragma(whole, "ordered") || follows_pragma(whole, "tile");
+    if (has_runs || whole->at->kind == KEYWORD_FORALL) {
+        say_for(whole, has_runs ? &runs : NULL, &result);
+    } else {
+        if (!outer.is_repeated)
+            report_loop(&result);
+        say_span(whole, whole->first, whole->end);
+    }
+    lowering.nest = outer;
+}

@@ -1,0 +1,230 @@
+/* What the optimiser's files share while they plan one loop.
+ *
+ * The loop keeps its own header. At the top of an iteration, the generated code works out how many
+ * iterations, from this one on, are certain to come and to behave alike: `left`. They are numbered
+ * from 0 by n. Any lower bound will do, since the header is tested again after them. So whatever
+ * cannot be proved for all n only has to make `left` smaller, down to 1.
+ *
+ * Planning says declarations into `text`, where later ones use earlier ones by name. They call the
+ * functions of src/upc/prelude/loops.h. */
+#ifndef UPCC_PLAN_H
+#define UPCC_PLAN_H
+
+#include "lower/say.h"
+#include "optimise/optimise.h"
+#include "optimise/survey.h"
+#include "optimise/term.h"
+
+/* In iterations. A shorter stretch with one thread is not worth a run. The prelude agrees. */
+enum { SHORTEST_STRETCH = 4 };
+
+/* An integer that is start + slope * n, modulo 2^64. If it is not exact, that holds only in the
+ * bits of its type. */
+typedef struct affine {
+    term start, slope;
+    bool is_exact;
+} affine;
+
+/* The pointer-to-shared root + index. */
+typedef struct position {
+    const char *root;
+    affine index; /* in elements */
+    const type *element;
+} position;
+
+/* A variable that the step clause moves by the same amount every time, and nothing else changes. */
+typedef struct counter {
+    const node *variable;
+    const char *first; /* its value at n = 0 */
+    term step;
+    bool is_exact; /* it would be undefined for it to wrap */
+    struct counter *next;
+} counter;
+
+/* A declaration that has been said, so that it need not be said again. */
+typedef struct declared {
+    const char *key, *name;
+    const struct declared *next;
+} declared;
+
+/* Which of the iterations are this thread's: 0, period, 2 * period and so on. */
+typedef struct ownership {
+    position affinity;
+    const char *at;    /* its value at n = 0 */
+    const char *block; /* in the units of its index */
+    int64_t known_block;
+    term period;
+    bool is_by_blocks;      /* they end with the affinity's block, */
+    bool joins_blocks;      /* or go on with the thread's next one, */
+    const char *is_aligned; /* if this holds */
+} ownership;
+
+typedef enum stream_kind {
+    STREAM_OF_OWNER,  /* stays with one thread */
+    STREAM_OF_BLOCK,  /* stays with one until its block ends */
+    STREAM_ANY_INDEX, /* any elements that one thread has of an array */
+} stream_kind;
+
+/* The shared objects, one for each iteration, that a private pointer stands for. */
+typedef struct stream {
+    stream_kind kind;
+    position first;
+    const type *cell;
+    const char *at, *block, *pointer;
+    term slope;          /* in elements, from one of the thread's iterations to the next */
+    term pace;           /* the same in private memory */
+    bool has_fixed_pace; /* a small number, which the back end can vectorise */
+    struct stream *next;
+} stream;
+
+/* How a shared reference is reached. If it has no stream and is not hoisted, it stays a general
+ * access. */
+typedef struct route {
+    stream *stream;
+    const node *cell;  /* the part of the lvalue that the stream stands for */
+    const node *index; /* for STREAM_ANY_INDEX */
+    const char *hoisted;
+    bool is_pointee;  /* the cell is p->member, and the stream stands for *p */
+    bool is_absorbed; /* it is within another's cell, and is not evaluated */
+    bool is_foreseen;
+    const char *why_not;
+} route;
+
+typedef struct plan {
+    const node *whole;
+    survey effects; /* of the iterations that it is about */
+    counter *counters;
+    ownership owned;
+    stream *streams;
+    int stream_count, foreseen_count;
+    bool covers_inner_loops;
+    const char *k; /* counts the thread's iterations within a run */
+
+    piece_list text;
+    const declared *declarations;
+    const char *left;
+    const char *ready;   /* a condition without which the streams are not valid */
+    bool is_speculating; /* what is being read may not be evaluated by the first iteration */
+    int fuel;            /* bounds the work */
+} plan;
+
+/* invariant.c */
+
+/* Surveys the header, and the body if `with_body`. From here on, what is said goes to `text`. */
+void plan_begin(plan *self, const node *whole, bool with_body);
+
+/* Declares a constant of C type `of`, unless there is one of that value, and gives its name. */
+__attribute__((format(printf, 3, 4))) const char *name_value(plan *self, const char *of,
+                                                             const char *format, ...);
+
+/* For a declaration that the caller says. The key stands for its value. */
+const char *find_declared(const plan *self, const char *key);
+const char *add_declared(plan *self, const char *key);
+
+/* Forgets all that has been planned since `earlier` was copied. */
+void plan_return_to(plan *self, const plan *earlier);
+
+bool names_inner_object(const plan *self, const node *any);
+bool is_invariant(const plan *self, const node *expression);
+
+/* Whether its operator cannot fail or be undefined, whatever its operands' values. */
+bool is_total(const node *operation);
+
+/* Evaluates an invariant integer or pointer ahead of the iterations. Gives its name, or NULL. */
+const char *hoist(plan *self, const node *expression);
+
+/* The value that this variable was given earlier in the same iteration, or NULL. */
+const node *definition_of(const plan *self, const node *use);
+
+/* affine.c. These fail if they cannot prove it, and may have said something by then. */
+
+bool is_countable(const type *of);
+bool is_binary(const node *bare, token_kind sign); /* on such integers */
+bool is_threads(const node *expression);
+const counter *counter_named(const plan *self, const node *use);
+
+/* The exact value of an integer, once converted to `as`. */
+bool affine_value(plan *self, const node *expression, const type *as, affine *found);
+bool affine_pointer(plan *self, const node *expression, position *found);
+bool affine_address(plan *self, const node *lvalue, position *found);
+
+/* Makes `left` so small that the value stays in this range. If it starts outside, that is 1. */
+void confine(plan *self, affine value, int64_t lowest, int64_t highest);
+
+/* The names of its value at n = 0, and of a type's block size. */
+const char *position_start(position of);
+const char *block_name(const type *element);
+
+/* counted.c */
+
+/* Finds the counters and the first `left`. Returns NULL, or why the loop is not counted. */
+const char *count_iterations(plan *self);
+
+/* Says statements that give the counters their values at iteration `n`. */
+void say_counters(const plan *self, const char *n);
+
+/* Whether the body may see a counter, apart from the streams' own use of it. */
+bool body_sees_counters(const plan *self);
+
+/* ownership.c */
+
+/* Says what the thread does at an iteration that is not its own. Returns NULL, or why it says
+ * nothing. */
+const char *say_skip(const node *whole);
+
+/* Fills in `owned`. Returns NULL, or why it cannot. */
+const char *find_ownership(plan *self);
+
+/* Once the streams are known. Returns whether the thread has enough iterations in a row. */
+bool choose_to_join_blocks(plan *self);
+
+/* The name of how many of the `left` are the thread's, and the n of the k-th of those. */
+const char *owned_count(plan *self);
+const char *owned_iteration(const plan *self, const char *k);
+
+/* stream.c */
+
+void find_streams(plan *self);
+
+/* Whether the body reads or writes shared memory there; and whether it does so the general way. */
+bool is_evaluated_access(const plan *self, const reference *use);
+bool is_general_access(const plan *self, const reference *use);
+
+/* NULL if it is general. */
+const route *route_in(const plan *self, const node *lvalue);
+
+/* The name of how many of `most` iterations one run can take. */
+const char *cut_at_blocks(plan *self, const char *most);
+
+/* Declares their pointers, each null unless it serves for `count` iterations. */
+void open_streams(plan *self, const char *most, const char *count);
+
+/* bulk.c */
+
+bool may_stage(const plan *self);
+
+/* Says what tries to give every stream a pointer, and may raise `count` as far as `most`. Returns
+ * what must follow the run, or NULL. */
+const char *say_staging(const plan *self, const char *most, const char *count);
+
+/* foresee.c */
+
+void find_foreseeable(plan *self);
+void say_foresight(const plan *self, const char *count);
+
+/* Whether its address in an iteration can be evaluated before that begins. */
+bool has_certain_address(const plan *self, const node *lvalue);
+
+/* report.c */
+
+typedef struct outcome {
+    const node *whole;
+    const plan *plan;    /* NULL if none was tried */
+    const char *why_not; /* it has no runs */
+    bool has_affinity;
+    const char *unskipped; /* why it tests every iteration's */
+} outcome;
+
+void report_loop(const outcome *result);
+
+#endif

@@ -1,0 +1,51 @@
+/* What a stretch of code reads, writes and may do. */
+#ifndef UPCC_SURVEY_H
+#define UPCC_SURVEY_H
+
+#include "syntax/node.h"
+
+/* One appearance of an lvalue that is read or written. */
+typedef struct reference {
+    const node *lvalue; /* bare */
+    bool reads, writes;
+    bool is_conditional; /* an iteration may not reach it */
+    bool is_nested;      /* in an inner loop */
+
+    /* If it is set by a statement of its own: the value, which it has until the block ends. */
+    const node *definition;
+    const token *until;
+
+    struct route *route; /* how a shared one is reached; the plan fills it in */
+    struct reference *next;
+} reference;
+
+typedef struct inner_loop {
+    const node *whole;
+    struct inner_loop *next;
+} inner_loop;
+
+typedef struct survey {
+    reference *references, *last; /* each before those inside it */
+    int count;
+    inner_loop *loops;
+    bool has_calls; /* of anything that may touch memory; or synchronisation, or a strict access */
+    bool has_exits; /* a break, return or goto that leaves it */
+    bool has_switch, has_volatile;
+    const char *obstacle; /* why it cannot be said twice, or NULL. If so, the rest is incomplete. */
+} survey;
+
+/* Adds a loop's body, or one of its clauses, which may be NULL. */
+void survey_add(survey *self, const node *code);
+
+/* The name of the function that this calls, if the system's headers declare it; or "". */
+const char *library_callee(const node *call);
+
+/* alias.c */
+
+/* Whether two lvalues may have a byte in common. */
+bool may_alias(const node *a, const node *b);
+
+/* The number of references that may write it, where a call counts as many. */
+int survey_writers(const survey *self, const node *lvalue);
+
+#endif
