@@ -22,7 +22,7 @@ enum { __upc_relaxed, __upc_strict };
 enum { __upc_origin = 1 << 21, __upc_window_ranks = 1 << 18 };
 
 struct __upc_job {
-    unsigned long reciprocal; /* (2^64 - 1) / THREADS */
+    long reciprocal; /* (2^63 - 1) / THREADS */
     const unsigned long *ends, *biases;
     int has_wide_moves, has_other_hosts;
 };

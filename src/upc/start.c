@@ -39,8 +39,8 @@ void __upc_join(int static_threads, struct __upc_static *first, struct __upc_sta
         __upc_me = upl_rank();
         __upc_n = upl_ranks();
         __upc_job =
-            (struct __upc_job){upl_impl_job.reciprocal, upl_impl_windows->end,
-                               upl_impl_windows->bias, upl_impl_job.wide_moves, map.hosts > 1};
+            (struct __upc_job){INT64_MAX / __upc_n, upl_impl_windows->end, upl_impl_windows->bias,
+                               upl_impl_job.wide_moves, map.hosts > 1};
         upl_check(upl_alloc_all((size_t)__upc_n, (upl_layout){sizeof(upl_lock_state), 1}, &locks));
     }
     statics_create(first, end);

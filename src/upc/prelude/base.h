@@ -112,16 +112,18 @@ INLINE int __upc_unequal(__upc_ptr a, __upc_ptr b)
 INLINE long __upc_divide(long n, unsigned long divisor)
 {
     long sign = n >> 63;
+    if (__builtin_constant_p(divisor) && (divisor & (divisor - 1)) == 0)
+        return n >> __builtin_ctzl(divisor);
     return sign ^ (long)((unsigned long)(n ^ sign) / divisor);
 }
 
+/* (n + 1/2) / THREADS is at least 1 / (2 THREADS) from any integer, and the reciprocal's error is
+ * less than that while |n| < 2^61 / THREADS. */
 INLINE long __upc_divide_by_threads(long n)
 {
-    long sign = n >> 63;
     if (__upc_static_threads != 0)
         return __upc_divide(n, (unsigned long)__upc_threads());
-    return sign ^
-           (long)((unsigned __int128)((unsigned long)(n ^ sign) + 1) * __upc_job.reciprocal >> 64);
+    return (long)((__int128)(long)(2 * (unsigned long)n + 1) * __upc_job.reciprocal >> 64);
 }
 
 INLINE __upc_ptr __upc_add(__upc_ptr pointer, long count, unsigned long size, unsigned long block)
@@ -137,6 +139,26 @@ INLINE __upc_ptr __upc_add(__upc_ptr pointer, long count, unsigned long size, un
         (unsigned)(pointer.rank + blocks - rounds * __upc_threads()), (unsigned)phase);
 }
 
+/* The same, for a count of 1 and of -1. */
+INLINE __upc_ptr __upc_next(__upc_ptr pointer, unsigned long size, unsigned long block)
+{
+    if (block == 0 || (block > 1 && pointer.phase + 1UL < block))
+        return __upc_pointer(pointer.offset + size, pointer.rank, block ? pointer.phase + 1 : 0);
+    if (pointer.rank + 1 < (unsigned)__upc_threads())
+        return __upc_pointer(pointer.offset - (block - 1) * size, pointer.rank + 1, 0);
+    return __upc_pointer(pointer.offset + size, 0, 0);
+}
+
+INLINE __upc_ptr __upc_previous(__upc_ptr pointer, unsigned long size, unsigned long block)
+{
+    unsigned last = (unsigned)block - 1;
+    if (block == 0 || (block > 1 && pointer.phase > 0))
+        return __upc_pointer(pointer.offset - size, pointer.rank, block ? pointer.phase - 1 : 0);
+    if (pointer.rank > 0)
+        return __upc_pointer(pointer.offset + last * size, pointer.rank - 1, last);
+    return __upc_pointer(pointer.offset - size, (unsigned)__upc_threads() - 1, last);
+}
+
 INLINE long __upc_difference(__upc_ptr a, __upc_ptr b, unsigned long size, unsigned long block)
 {
     long elements = (long)(a.offset - b.offset) / (long)size;
@@ -147,6 +169,10 @@ INLINE long __upc_difference(__upc_ptr a, __upc_ptr b, unsigned long size, unsig
 }
 
 /* Accesses */
+
+/* Beside the orders: a relaxed access to a static object or its element, which is aligned and in
+ * the symmetric zone. */
+enum { __upc_relaxed_static = 2 };
 
 INLINE unsigned long __upc_window_of(__upc_ptr pointer)
 {
@@ -161,8 +187,10 @@ INLINE int __upc_find(__upc_ptr pointer, unsigned long size, int order, void **a
     unsigned long place = pointer.offset - __upc_origin;
     unsigned long window = __upc_window_of(pointer);
     int shift = __builtin_ctzl(size);
-    if (order != __upc_relaxed)
+    if (order == __upc_strict)
         return 0;
+    if (order == __upc_relaxed_static)
+        window = __upc_window_of(__upc_pointer(__upc_origin, pointer.rank, 0)), shift = 0;
     *address = (void *)(__upc_job.biases[window] + pointer.offset);
     return (int)__builtin_expect((place >> shift | place << (-shift & 63)) <
                                      __atomic_load_n(&__upc_job.ends[window], __ATOMIC_RELAXED) >>
@@ -172,12 +200,12 @@ INLINE int __upc_find(__upc_ptr pointer, unsigned long size, int order, void **a
 
 INLINE void __upc_get(void *to, __upc_ptr from, unsigned long bytes, int order)
 {
-    __upc_read(to, from.offset, from.rank, bytes, order);
+    __upc_read(to, from.offset, from.rank, bytes, order == __upc_strict);
 }
 
 INLINE void __upc_put(__upc_ptr to, const void *from, unsigned long bytes, int order)
 {
-    __upc_write(to.offset, to.rank, from, bytes, order);
+    __upc_write(to.offset, to.rank, from, bytes, order == __upc_strict);
 }
 
 enum { __upc_most_on_stack = 4096 };
@@ -280,12 +308,17 @@ INLINE int __upc_owns_address(__upc_ptr pointer)
 
 INLINE int __upc_owns_unsigned(unsigned long affinity)
 {
-    return affinity % (unsigned long)__upc_threads() == (unsigned long)__upc_me;
+    unsigned long threads = (unsigned long)__upc_threads();
+    unsigned long rounds = __builtin_expect(affinity >> 42 == 0, 1)
+                               ? (unsigned long)__upc_divide_by_threads((long)affinity)
+                               : affinity / threads;
+    return affinity - rounds * threads == (unsigned long)__upc_me;
 }
 
 /* A negative one is undefined. It is counted round, so that its iteration is not lost. */
 INLINE int __upc_owns_signed(long affinity)
 {
-    long rest = affinity % __upc_threads();
-    return (rest < 0 ? rest + __upc_threads() : rest) == __upc_me;
+    if (__builtin_expect(affinity < 0, 0))
+        affinity = affinity % __upc_threads() + __upc_threads();
+    return __upc_owns_unsigned((unsigned long)affinity);
 }

@@ -19,7 +19,13 @@ static const char *accessor_for(const type *object)
 
 static const char *order_of(const node *lvalue)
 {
-    return node_is_strict(lvalue) ? "__upc_strict" : "__upc_relaxed";
+    const node *whole = node_bare(lvalue);
+    while (whole->kind == NODE_INDEX && whole->left->type->kind == TYPE_ARRAY)
+        whole = node_bare(whole->left);
+    if (node_is_strict(lvalue))
+        return "__upc_strict";
+    return whole->kind == NODE_NAME && !unit.optimising.is_off ? "__upc_relaxed_static"
+                                                               : "__upc_relaxed";
 }
 
 /* The record that a member belongs to. */

@@ -1,6 +1,8 @@
 /* Arithmetic, comparison and conversion of pointers-to-shared (6.4.2 and 6.4.3). */
 #include "lower/say.h"
 
+#include <string.h>
+
 static void say_either(operand either)
 {
     if (either.expression)
@@ -18,14 +20,53 @@ static void say_stride(const type *target, const char *sign)
         say(" $s __upc_threads()", sign);
 }
 
-void say_sum(const type *target, operand pointer, operand offset, bool subtracts)
+static void say_offset(const type *target, operand offset, bool subtracts)
 {
-    say("__upc_add(");
-    say_either(pointer);
-    say(", $s(long)(", subtracts ? "-" : "");
+    say("$s(long)(", subtracts ? "-" : "");
     say_either(offset);
     say(")");
     say_stride(target, "*");
+}
+
+/* The subscripts of a[i][j] are added up first, so that the layout is worked out once. This gives
+ * the a[i], or NULL. */
+static const node *row_of(operand pointer)
+{
+    const node *bare = pointer.expression ? node_bare(pointer.expression) : NULL;
+    bool is_row = bare && bare->kind == NODE_INDEX && bare->type->kind == TYPE_ARRAY;
+    return is_row && !unit.optimising.is_off ? bare : NULL;
+}
+
+static void say_root(operand pointer)
+{
+    while (row_of(pointer))
+        pointer.expression = row_of(pointer)->left;
+    say_either(pointer);
+}
+
+static void say_rows(operand pointer)
+{
+    const node *row = row_of(pointer);
+    if (row) {
+        say_rows((operand){.expression = row->left});
+        say_offset(row->type, (operand){.expression = row->right}, false);
+        say(" + ");
+    }
+}
+
+void say_sum(const type *target, operand pointer, operand offset, bool subtracts)
+{
+    bool is_one = !offset.expression && strcmp(offset.text, "1") == 0;
+    bool is_step = is_one && target->kind != TYPE_ARRAY && !unit.optimising.is_off;
+    say(!is_step ? "__upc_add(" : subtracts ? "__upc_previous(" : "__upc_next(");
+    if (is_step) {
+        say_either(pointer);
+    } else {
+        say_root(pointer);
+        say(", ");
+        say_rows(pointer);
+        say_offset(target, offset, subtracts);
+    }
     say(", $e, $b)", target, target);
 }
 

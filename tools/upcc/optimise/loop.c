@@ -109,7 +109,7 @@ static void say_run(plan *self, const char *wait)
     open_streams(self, most, count);
     const char *after = say_staging(self, self->owned.joins_blocks ? uncut : most, count);
 
-    say("if (__builtin_expect($s", self->streams ? self->ready : "__upc_job.has_other_hosts");
+    say("if (__builtin_expect($s", self->ready);
     for (const stream *each = self->streams; each; each = each->next)
         say(" && $s", each->pointer);
     say(", 1)) { ");
@@ -118,12 +118,8 @@ static void say_run(plan *self, const char *wait)
     if (self->effects.has_exits)
         say("if ($s < (long)$s) break; ", self->k, count);
     say_counters(self, owned_iteration(self, arena_printf("(%s - 1)", count)));
-    say("continue; } $s = ", wait);
-    if (!self->streams)
-        say("-1UL");
-    else
-        say("__upc_least($s, $s)", count, self->covers_inner_loops ? "1" : "__upc_patience");
-    say("; } $s--; ", wait);
+    say("continue; } $s = __upc_least($s, $s); } $s--; ", wait, count,
+        self->covers_inner_loops ? "1" : "__upc_patience", wait);
     say_quietly(false);
 }
 

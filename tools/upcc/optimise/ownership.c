@@ -11,7 +11,7 @@
 enum { LONGEST_JOINED_BLOCK = 32 };
 
 /* Pointer arithmetic is exact up to here. */
-#define LARGEST_AFFINITY (INT64_C(1) << 45)
+#define LARGEST_AFFINITY (INT64_C(1) << 42)
 
 /* A part lies with the object that it is part of. */
 static const node *owning_object(const node *lvalue)
