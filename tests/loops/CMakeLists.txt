@@ -6,3 +6,58 @@ upc_program(polling "${own_cc}" SOURCES polling.upc)
 upland_register(polling ${program} RANKS 2 3 HOSTS 2x1 2x2)
 upc_program(polling_static "${own_cc}" SOURCES polling.upc OPTIONS -O3 -T2)
 upland_register(polling_static ${program} RANKS 2 HOSTS 2x1)
+
+set(jobs 1,2,3,7)
+if(UPLAND_NETWORK AND UPLAND_TEST_HOSTS GREATER_EQUAL 2)
+  string(APPEND jobs ,2x1,2x2)
+endif()
+add_executable(random_loops affinity.c arrays.c body.c clauses.c compare.c generate.c main.c text.c
+                            values.c views.c)
+target_link_libraries(random_loops PRIVATE test_support)
+target_compile_definitions(random_loops PRIVATE TEST_UPCC="$<TARGET_FILE:upcc>" TEST_CC="${own_cc}"
+  TEST_FOLDER="${PROJECT_SOURCE_DIR}/tests" TEST_JOBS="${jobs}")
+add_dependencies(random_loops upcc upland_static)
+if(TARGET upcrun)
+  add_dependencies(random_loops upcrun)
+endif()
+set(random_loops $<TARGET_FILE:random_loops>)
+
+# random_test(NAME WORD...)
+function(random_test name)
+  upland_register(${name} "${random_loops};${ARGN}" LABELS plain)
+endfunction()
+
+random_test(dynamic_1 1-100)
+random_test(dynamic_2 101-200)
+random_test(static_1 -T1 201-210)
+random_test(static_2 -T2 211-230)
+random_test(static_4 -T4 231-250)
+random_test(static_3 -T3 251-280)
+random_test(static_7 -T7 281-300)
+
+# The generator's own loops stay in bounds, and have neither undefined behaviour nor races.
+random_test(soundness -c -n3 -f "-O0 -DORDER=-1"
+            -r "-O0 -DORDER=1 -fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all"
+            1-30)
+
+upland_test(reports LABELS plain)
+target_compile_definitions(test_loops_reports PRIVATE TEST_RANDOM_LOOPS="${random_loops}")
+add_dependencies(test_loops_reports random_loops)
+
+# `ctest -C full` adds 5,000 loops, which differ between gcc and clang. A quarter have a static
+# THREADS.
+if(NOT disabled_labels)
+  set(first 10000)
+  if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+    set(first 15000)
+  endif()
+  foreach(threads 1 2 3 4 7)
+    foreach(option -T${threads} "" "" "")
+      math(EXPR last "${first} + 249")
+      add_test(NAME loops/full_${first} CONFIGURATIONS full
+               COMMAND random_loops -b125 ${option} ${first}-${last})
+      set_tests_properties(loops/full_${first} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77)
+      math(EXPR first "${last} + 1")
+    endforeach()
+  endforeach()
+endif()
