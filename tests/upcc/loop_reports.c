@@ -1,0 +1,110 @@
+/* What --report-loops says, and where. It shows when an optimisation no longer happens. */
+#include "upcc.h"
+
+enum { LONGEST_CASE = 400 };
+
+static const char declarations[] =
+    "shared double a[100 * THREADS], b[100 * THREADS], c[100 * THREADS], table[100 * THREADS];\n"
+    "shared [100] double x[100 * THREADS], y[100 * THREADS];\n"
+    "shared [1000] double u[10 * THREADS][100], v[10 * THREADS][100];\n"
+    "shared struct { double x, v; } points[100 * THREADS];\n"
+    "shared int picks[100 * THREADS], flag;\n"
+    "strict shared int ordered[100 * THREADS];\n"
+    "struct vector { shared double *data; };\n"
+    "int limit;\n"
+    "void work(void);\n"
+    "void f(int n, double sum, shared double *p, shared const double *q, shared [] double *far,\n"
+    "       const struct vector *vector) {\n";
+
+/* The loop begins on line 100. */
+static const char *report_on(const char *loop, const char *options)
+{
+    char source[sizeof declarations + LONGEST_CASE + 20];
+    snprintf(source, sizeof source, "%s#line 100\n%s\n}\n", declarations, loop);
+    write_file("case.upc", source);
+    outcome result = run_shell(UPCC " -fsyntax-only %s case.upc", options);
+    if (result.status != 0)
+        fail_msg("%s\ndoes not compile: %s", loop, result.err);
+    return result.err;
+}
+
+static bool has_note(const char *report, const char *place, const char *phrase)
+{
+    for (const char *line = report; (line = strstr(line, place)); line++) {
+        if (memmem(line, strcspn(line, "\n"), phrase, strlen(phrase)))
+            return true;
+    }
+    print_error("expected \"%s\" at %s in:\n%s\n", phrase, place, report);
+    return false;
+}
+
+/* Cuts the text at its first arrow, and returns what follows that, or NULL. */
+static char *after_arrow(char *text)
+{
+    char *arrow = strstr(text, " => ");
+    if (arrow)
+        *arrow = '\0';
+    return arrow ? arrow + strlen(" => ") : NULL;
+}
+
+TEST(each_case_gets_its_report)
+{
+    FILE *cases = fopen(TEST_SOURCE_DIR "/tests/upcc/loop_reports.txt", "r");
+    assert_non_null(cases);
+    int count = 0, failures = 0;
+    for (char line[LONGEST_CASE]; fgets(line, sizeof line, cases);) {
+        line[strcspn(line, "\n")] = '\0';
+        if (!*line || *line == '#')
+            continue;
+        char *phrase = after_arrow(line);
+        assert_non_null(phrase);
+        const char *report = report_on(line, "--report-loops");
+        for (char *next; phrase; phrase = next, count++) {
+            next = after_arrow(phrase);
+            failures += !has_note(report, "case.upc:100:", phrase);
+        }
+    }
+    fclose(cases);
+    assert_true(count > 0);
+    assert_int_equal(failures, 0);
+}
+
+static const char nest[] = "upc_forall (int i = 0; i < n; i++; &v[i][0])\n"
+                           "    for (int j = 0; j < 100; j++)\n"
+                           "        v[i][j] = u[i - 1][j] +\n"
+                           "                  ordered[j];";
+
+TEST(each_loop_and_access_is_reported_once_at_its_own_place)
+{
+    const char *report = report_on(nest, "--report-loops");
+    assert_true(has_note(report, "case.upc:100:1: note: ", "only the thread's own"));
+    assert_true(has_note(report, "case.upc:101:5: note: ", "2 of 3"));
+    assert_true(has_note(report, "case.upc:103:19: note: ", "strict"));
+    assert_int_equal(occurrences(report, "note: loop: "), 2);
+    assert_int_equal(occurrences(report, "case.upc:103:"), 1);
+}
+
+TEST(nothing_is_optimised_at_O0)
+{
+    const char *report = report_on(nest, "--report-loops -O0");
+    assert_true(has_note(report, "case.upc:100:", "tests every iteration: optimisation is off"));
+    assert_true(has_note(report, "case.upc:101:", "are general: optimisation is off"));
+}
+
+TEST(nothing_is_said_unasked_or_of_a_private_loop)
+{
+    assert_string_equal(report_on(nest, ""), "");
+    assert_string_equal(
+        report_on("for (int i = 0; i < n; i++) sum += i; flag = 1;", "--report-loops"), "");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_case_gets_its_report),
+        cmocka_unit_test(each_loop_and_access_is_reported_once_at_its_own_place),
+        cmocka_unit_test(nothing_is_optimised_at_O0),
+        cmocka_unit_test(nothing_is_said_unasked_or_of_a_private_loop),
+    };
+    return cmocka_run_group_tests(tests, upcc_setup, scratch_leave);
+}
