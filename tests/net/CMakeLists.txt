@@ -1,6 +1,8 @@
 upland_test(traffic HOSTS 2x1 2x2)
 upland_test(overlap HOSTS 2x2 LABELS plain)
 upland_test(strain HOSTS 2x1 LABELS plain)
+upland_test(peeks)
+target_link_libraries(test_net_peeks PRIVATE upland_internals)
 upland_test(faults HOSTS 2x0 LABELS plain)
 upland_test(launch HOSTS 2x0 LABELS plain)
 target_compile_definitions(test_net_launch PRIVATE TEST_KMERS="$<TARGET_FILE:kmers>"
