@@ -1,4 +1,4 @@
-# The loop optimiser changes no result: random loops against -O0, and loops that poll.
+# The loop optimiser changes no result, and saves the work that it should.
 
 string(REGEX REPLACE " -W[a-z-]+" "" own_cc "${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS}")
 
@@ -6,6 +6,24 @@ upc_program(polling "${own_cc}" SOURCES polling.upc)
 upland_register(polling ${program} RANKS 2 3 HOSTS 2x1 2x2)
 upc_program(polling_static "${own_cc}" SOURCES polling.upc OPTIONS -O3 -T2)
 upland_register(polling_static ${program} RANKS 2 HOSTS 2x1)
+
+# OpenMP's runtime is not built for the sanitizers.
+if(NOT disabled_labels)
+  find_package(OpenMP QUIET COMPONENTS C)
+endif()
+if(OpenMP_C_FOUND)
+  set(openmp -fopenmp)
+endif()
+upc_program(edges "${own_cc}" SOURCES edges.upc OPTIONS ${openmp})
+upland_register(edges ${program} RANKS 1 3 HOSTS 2x1)
+
+upc_program(skipping "${own_cc}" SOURCES skipping.upc)
+upland_register(skipping ${program} RANKS 3)
+
+upc_program(traffic "${own_cc}" SOURCES traffic.upc OPTIONS -DIS_OPTIMISED=1)
+upland_register(traffic ${program} HOSTS 2x1 2x2 LABELS plain)
+upc_program(traffic_O0 "${own_cc}" SOURCES traffic.upc OPTIONS -DIS_OPTIMISED=0 -O0)
+upland_register(traffic_O0 ${program} HOSTS 2x1 LABELS plain)
 
 set(jobs 1,2,3,7)
 if(UPLAND_NETWORK AND UPLAND_TEST_HOSTS GREATER_EQUAL 2)

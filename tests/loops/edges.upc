@@ -1,0 +1,144 @@
+/* What the random loops never hold. Results are checked by a call, which is not optimised. */
+#include "check.h"
+
+#include <upc.h>
+
+enum { N = 300, ROWS = 4, COLUMNS = 70 };
+
+static shared[N] int from[N * THREADS], to[N * THREADS];
+static shared int cube[2 * THREADS][ROWS][COLUMNS];
+static shared[ROWS * COLUMNS] int slabs[2 * THREADS][ROWS][COLUMNS];
+static shared[N] struct {
+    unsigned low : 3;
+    int high : 9;
+    char whole;
+} fields[N * THREADS];
+
+static int get(shared const void *element)
+{
+    int value;
+    upc_memget(&value, element, sizeof value);
+    return value;
+}
+
+static void check_multiples(int factor)
+{
+    upc_barrier;
+    for (int i = MYTHREAD * N; i < (MYTHREAD + 1) * N; i++)
+        CHECK(get(&to[i]) == factor * i);
+    upc_barrier;
+}
+
+static void under_strict_pragma(int first)
+{
+    {
+#pragma upc strict
+        for (int i = first; i < first + N; i++)
+            to[i] = 2 * from[i];
+    }
+    check_multiples(2);
+    upc_forall (int i = 0; i < N * THREADS; i++; &to[i]) {
+#pragma upc strict
+        to[i] += from[i];
+    }
+    check_multiples(3);
+}
+
+static void scale(shared[N] int *restrict const out, shared[N] const int *restrict in, int first)
+{
+    for (int i = first; i < first + N; i++)
+        out[i] = 4 * in[i];
+}
+
+/* Each iteration reads what another thread wrote in it, and could not have read earlier. */
+static void with_barriers(int first)
+{
+    int wrong = 0;
+    for (int i = 0; i < N; i++) {
+        to[MYTHREAD * N + i] = 5 * (MYTHREAD * N + i);
+        upc_barrier;
+        wrong += to[first + i] != 5 * (first + i);
+    }
+    upc_barrier;
+    for (int i = 0; i < N; i++) {
+        to[first + i] = -i;
+        upc_notify;
+        upc_wait;
+        wrong += to[MYTHREAD * N + i] != -i;
+    }
+    CHECK(wrong == 0);
+    upc_barrier;
+}
+
+static void with_bit_fields(int first)
+{
+    for (int i = first; i < first + N; i++) {
+        fields[i].whole = (char)(i % 100);
+        fields[i].low = i;
+        fields[i].high = -fields[i].whole;
+    }
+    upc_barrier;
+    int wrong = 0;
+    upc_forall (int i = 0; i < N * THREADS; i++; &fields[i]) {
+        fields[i].low += 5;
+        wrong += fields[i].low != (i + 5) % 8 || fields[i].high != -(i % 100) ||
+                 fields[i].whole != i % 100;
+    }
+    CHECK(wrong == 0);
+}
+
+static void in_three_dimensions(void)
+{
+    upc_forall (int i = 0; i < 2 * THREADS; i++; &slabs[i][0][0])
+        for (int j = 0; j < ROWS; j++)
+            for (int k = 0; k < COLUMNS; k++)
+                slabs[i][j][k] = 10000 * i + 100 * j + k;
+    upc_barrier;
+    for (int k = 0; k < COLUMNS; k++)
+        for (int j = 0; j < ROWS; j++)
+            upc_forall (int i = 0; i < 2 * THREADS; i++; &cube[i][j][k])
+                cube[i][j][k] = slabs[i][ROWS - 1 - j][k];
+    upc_barrier;
+    for (int i = 2 * MYTHREAD; i < 2 * MYTHREAD + 2; i++)
+        for (int j = 0; j < ROWS; j++)
+            for (int k = 0; k < COLUMNS; k++)
+                CHECK(get(&cube[i][j][k]) == 10000 * i + 100 * (ROWS - 1 - j) + k);
+}
+
+#ifdef _OPENMP
+static void under_openmp(int first)
+{
+#pragma omp parallel for num_threads(2)
+    for (int i = first; i < first + N; i++)
+        to[i] = 6 * from[i];
+    check_multiples(6);
+#pragma omp parallel for num_threads(2) collapse(2)
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < N / 3; j++)
+            to[first + i * (N / 3) + j] += from[first + i * (N / 3) + j];
+    check_multiples(7);
+    /* The inner loop is optimised, and runs on two threads at once. */
+#pragma omp parallel for num_threads(2)
+    for (int i = 0; i < 3; i++)
+        for (int j = first + i * (N / 3); j < first + (i + 1) * (N / 3); j++)
+            to[j] += from[j];
+    check_multiples(8);
+}
+#endif
+
+int main(void)
+{
+    int first = NEIGHBOUR * N;
+    upc_forall (int i = 0; i < N * THREADS; i++; &from[i])
+        from[i] = i;
+    upc_barrier;
+    under_strict_pragma(first);
+    scale(to, from, first);
+    check_multiples(4);
+    with_barriers(first);
+    with_bit_fields(first);
+    in_three_dimensions();
+#ifdef _OPENMP
+    under_openmp(first);
+#endif
+}
