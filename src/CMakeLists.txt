@@ -81,6 +81,7 @@ add_library(upland_internals STATIC
   upc/loop/buffer.c
   upc/loop/foresee.c
   upc/loop/scratch.c
+  upc/loop/spread.c
   upc/loop/stage.c
   upc/loop/walk.c
   upc/memory.c

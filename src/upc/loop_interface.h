@@ -33,15 +33,27 @@ struct __upc_stream {
 /* The reads that one run may foresee. */
 enum { __upc_most_foreseen = 8192 };
 
+enum { __upc_fraction_bits = 10 };
+
 #pragma GCC visibility push(default)
+
+/* The symmetric zone's bias on thread t, by the first bits of the fraction (t + 1/2) / THREADS. */
+extern unsigned long __upc_bias_by_fraction[1 << __upc_fraction_bits];
 
 /* Gives every stream an address for the first so many of `count` iterations, and returns how many.
  * If that is not 0, the thread must run them and then call __upc_unstage. */
 unsigned long __upc_stage(struct __upc_stream *streams, int number, unsigned long count);
 void __upc_unstage(const struct __upc_stream *streams, int number, unsigned long count);
 
+/* A private copy of so many elements, which lasts for the run; or NULL. `*used` starts at 0. */
+void *__upc_replicate(struct __upc_stream *range, unsigned long length, unsigned long *used);
+
 /* Where this is, with the whole of its allocation mapped; or NULL. */
 void *__upc_reach(unsigned long offset, unsigned rank, unsigned long alignment);
+
+/* Whether this is in the symmetric zone, all of which is mapped for every thread. If so, the table
+ * above is filled. */
+int __upc_reach_all(unsigned long offset);
 
 int __upc_is_in_heap(const volatile void *address);
 

@@ -208,6 +208,45 @@ static void write_inner_loop(void)
     loop.inner = outer;
 }
 
+/* Its values are from 0 to `most`, or it has none. */
+static const char *sweep_clauses(const char *j, int most)
+{
+    static const char *const types[] = {"int", "int", "long", "size_t", "unsigned", "short"};
+    const char *type = ANY_OF(types);
+    const char *low = text("%d", chance(5) ? most + 1 : below(3));
+    const char *high = chance(50) ? text("%d", most) : new_variable("int $", text("%d", most));
+    switch (below(6)) {
+    case 0: return text("int %s = %s; %s >= %s; %s--", j, high, j, low, j);
+    case 1: return text("long %s = %s; %s > %s; %s -= 2", j, high, j, low, j);
+    case 2: return text("%s %s = %s; %s <= %s; %s += %d", type, j, low, j, high, j, between(1, 3));
+    default: return text("%s %s = %s; %s < %s; %s++", type, j, low, j, high, j);
+    }
+}
+
+/* Every iteration reads the same range, as in a matrix product. */
+static void write_rereading(void)
+{
+    const char *j = fresh_name("j");
+    int most = between(2, 12), factor = chance(70) ? 1 : between(2, 3);
+    inner_loops outer = loop.inner;
+    open_block(text("for (%s)", sweep_clauses(j, most)));
+    term row = {times(factor, chance(80) ? j : text("(%d - %s)", most, j)), factor * most, 0};
+    bool has_columns = loop.shape != VECTOR && chance(70);
+    if (has_columns) {
+        const char *column = fresh_name("j");
+        open_block(text("for (int %s = 0; %s < %d; %s++)", column, column, loop.width, column));
+        loop.inner = (inner_loops){.column = column};
+    }
+    view table = loop.sharing != OWN_ROW && chance(40) ? output_alias() : any_view(new_input());
+    line(text("sum = 31 * sum + (long)%s;", element_of(table, row)));
+    if (chance(70))
+        line(text("%s += %s %% 3;", element_of(loop.output, loop.own), j));
+    if (has_columns)
+        close_block();
+    close_block();
+    loop.inner = outer;
+}
+
 static void write_switch(void)
 {
     open_block(text("switch (%s %% 4)", grouped(loop.position.text)));
@@ -264,6 +303,8 @@ static void write_statement(void)
         write_conditional();
     else if (kind < 24 && (!loop.is_heavy || loop.division == ALONE))
         write_irregular();
+    else if (!loop.is_heavy && kind >= 88)
+        write_rereading();
     else if (loop.is_heavy || kind >= (loop.shape == VECTOR ? 45 : 70))
         write_simple();
     else if (kind < 28)

@@ -59,8 +59,10 @@ add_library(upcc_translator STATIC
   optimise/loop.c
   optimise/ownership.c
   optimise/report.c
+  optimise/spread.c
   optimise/stream.c
   optimise/survey.c
+  optimise/sweep.c
   optimise/term.c
   translate.c)
 set_source_files_properties(lower/prelude.c PROPERTIES OBJECT_DEPENDS "${prelude_parts}")

@@ -110,11 +110,16 @@ static void keep_original(const stream *self, size_t count)
            buffer_bytes(self, count));
 }
 
+static bool is_sound(const stream *self)
+{
+    return self->slope >= -STEEPEST && self->slope <= STEEPEST && self->size != 0 &&
+           self->rank < (unsigned)__upc_n && (self->block <= 1 || self->phase < self->block);
+}
+
 unsigned long __upc_stage(stream *streams, int number, unsigned long count)
 {
     for (const stream *one = streams; one < streams + number; one++) {
-        if (one->slope < -STEEPEST || one->slope > STEEPEST || one->size == 0 ||
-            one->rank >= (unsigned)__upc_n || (one->block > 1 && one->phase >= one->block))
+        if (!is_sound(one))
             return 0;
         if ((one->uses & (__upc_stays_put | __upc_has_twin_here)) ||
             !stream_is_shorter(one, LONG_BLOCK))
@@ -141,6 +146,20 @@ void __upc_unstage(const stream *streams, int number, unsigned long count)
         if (one->is_buffer && is_written(one))
             buffer_write_back(one, count, scratch_of_thread());
     }
+}
+
+void *__upc_replicate(stream *range, unsigned long length, unsigned long *used)
+{
+    if (!is_sound(range) || length > (BUFFER_BYTES - *used) / range->size)
+        return NULL;
+    scratch *room = scratch_of_thread();
+    if (!room || !choose_place(range, length))
+        return NULL;
+    if (range->is_buffer) {
+        range->address = room->buffers + *used;
+        *used += buffer_bytes(range, length);
+    }
+    return buffers_fetch(range, 1, length, room) ? range->address : NULL;
 }
 
 void *__upc_reach(unsigned long offset, unsigned rank, unsigned long alignment)

@@ -9,7 +9,8 @@
 enum {
     __upc_most_ahead = 1 << 30,
     __upc_longest_run = 1 << 16,
-    __upc_patience = 256, /* general iterations, before the streams are tried again */
+    __upc_widest = 1 << 30, /* of a sweep, in elements */
+    __upc_patience = 256,   /* general iterations, before the streams are tried again */
     __upc_shortest_stretch = 4,
     __upc_fewest_to_copy = 64 /* on one host */
 };
@@ -191,4 +192,112 @@ INLINE void __upc_describe(struct __upc_stream *stream, __upc_ptr at, unsigned l
 INLINE void __upc_foresee(__upc_ptr at, unsigned long bytes)
 {
     __upc_foresee_read(at.offset, at.rank, bytes);
+}
+
+/* Sweeps */
+
+/* The sum stops at __upc_widest, which no run accepts. So does an empty sweep. */
+INLINE unsigned long __upc_widen(unsigned long width, unsigned long factor, unsigned long steps)
+{
+    unsigned long speed = __upc_magnitude(factor);
+    return (speed | steps) < __upc_widest ? __upc_least(width + speed * steps, __upc_widest)
+                                          : __upc_widest;
+}
+
+INLINE int __upc_is_one_piece(__upc_ptr first, __upc_ptr last, unsigned long width,
+                              unsigned long size)
+{
+    return first.rank == last.rank && last.offset - first.offset == width * size;
+}
+
+/* Whether the `bytes` at `at`, moving by `travel`, keep off the rounds from `first` to `last`. */
+INLINE int __upc_keeps_off(__upc_ptr at, unsigned long bytes, unsigned long travel, __upc_ptr first,
+                           __upc_ptr last, unsigned long size, unsigned long block)
+{
+    unsigned long low = at.offset + ((long)travel < 0 ? travel : 0);
+    unsigned long high = low + __upc_magnitude(travel) + bytes;
+    if (block > 1)
+        first.offset -= first.phase * size, last.offset += (block - 1 - last.phase) * size;
+    return high <= first.offset || low >= last.offset + size;
+}
+
+/* Spreads */
+
+/* An array, with its elements numbered as if it began just after offset 0 of thread 0. */
+struct __upc_spread {
+    unsigned long offset, first; /* of element 0; the number of the root */
+    unsigned long first_halves;  /* 2 * first + 1, hidden so that the back end keeps it whole */
+    unsigned long latest;        /* index of the sample */
+    int is_open;
+};
+
+INLINE struct __upc_spread __upc_spread_from(__upc_ptr root, unsigned long size,
+                                             unsigned long alignment, unsigned long block)
+{
+    struct __upc_spread made;
+    unsigned long phase = block == 1 ? 0 : root.phase, start = root.offset - phase * size;
+    unsigned long round = size != 0 && block != 0 ? size * block : 1;
+    made.offset = round == alignment ? 0 : start % round;
+    made.first = (start / round * __upc_width() + root.rank) * block + phase;
+    made.first_halves = 2 * made.first + 1;
+    __asm__("" : "+r"(made.first_halves));
+    made.latest = 0;
+    made.is_open = !__upc_job.has_other_hosts && size != 0 && block != 0 &&
+                   start % alignment == 0 && __upc_reach_all(root.offset);
+    return made;
+}
+
+/* Returns the low half. gcc 12 would pass a 128-bit product through the stack. */
+INLINE unsigned long __upc_multiply(unsigned long a, unsigned long b, unsigned long *high)
+{
+#ifdef __x86_64__
+    __asm__("mul %2" : "+a"(a), "=d"(*high) : "r"(b) : "cc");
+    return a;
+#else
+    *high = (unsigned long)((unsigned __int128)a * b >> 64);
+    return a * b;
+#endif
+}
+
+/* One product gives both the round and, in its fraction, the thread. */
+INLINE void *__upc_pick(const struct __upc_spread *array, long index, unsigned long size,
+                        unsigned long block)
+{
+    unsigned long number = array->first + (unsigned long)index, length = block ? block : 1;
+    unsigned long halves =
+        length == 1 ? 2 * (unsigned long)index + array->first_halves : 2 * (number / length) + 1;
+    unsigned long round,
+        fraction = __upc_multiply(halves, (unsigned long)__upc_job.reciprocal, &round);
+    return (char *)__upc_bias_by_fraction[fraction >> (64 - __upc_fraction_bits)] + array->offset +
+           (round * length + number % length) * size;
+}
+
+/* In iterations, but a leap is in bytes. */
+enum {
+    __upc_sample = 8,
+    __upc_strip = 8,
+    __upc_lead = 48,
+    __upc_fewest_to_prefetch = 4 * __upc_lead,
+    __upc_leap = 1 << 20
+};
+
+INLINE long __upc_leaps(struct __upc_spread *array, long index, unsigned long size,
+                        unsigned long block)
+{
+    unsigned long step = (unsigned long)index - array->latest;
+    array->latest = (unsigned long)index;
+    return block != 0 && __upc_magnitude(step * size) > __upc_leap;
+}
+
+/* A strip that is not the last prefetches. */
+INLINE long __upc_strip_end(long first, unsigned long count, long leaps)
+{
+    long end = first + __upc_strip;
+    return leaps >= __upc_sample / 2 && end + __upc_lead <= (long)count ? end : (long)count;
+}
+
+INLINE void __upc_prefetch(const struct __upc_spread *array, long index, unsigned long size,
+                           unsigned long block)
+{
+    __builtin_prefetch(__upc_pick(array, index, size, block));
 }

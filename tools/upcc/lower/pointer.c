@@ -37,11 +37,11 @@ static const node *row_of(operand pointer)
     return is_row && !unit.optimising.is_off ? bare : NULL;
 }
 
-static void say_root(operand pointer)
+static operand root_of(operand pointer)
 {
     while (row_of(pointer))
         pointer.expression = row_of(pointer)->left;
-    say_either(pointer);
+    return pointer;
 }
 
 static void say_rows(operand pointer)
@@ -54,6 +54,17 @@ static void say_rows(operand pointer)
     }
 }
 
+const node *subscripted_root(const node *element)
+{
+    return root_of((operand){.expression = element->left}).expression;
+}
+
+void say_subscripts(const node *element)
+{
+    say_rows((operand){.expression = element->left});
+    say_offset(element->type, (operand){.expression = element->right}, false);
+}
+
 void say_sum(const type *target, operand pointer, operand offset, bool subtracts)
 {
     bool is_one = !offset.expression && strcmp(offset.text, "1") == 0;
@@ -62,7 +73,7 @@ void say_sum(const type *target, operand pointer, operand offset, bool subtracts
     if (is_step) {
         say_either(pointer);
     } else {
-        say_root(pointer);
+        say_either(root_of(pointer));
         say(", ");
         say_rows(pointer);
         say_offset(target, offset, subtracts);

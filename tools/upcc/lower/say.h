@@ -13,6 +13,7 @@
 typedef struct loop_nest {
     bool is_in_forall; /* one has an affinity, so no other counts */
     bool is_repeated;  /* one's body is said twice */
+    bool is_swept;     /* one's runs follow the sweeps of those within */
     bool is_frozen;    /* a #pragma needs them all as they are */
 } loop_nest;
 
@@ -100,6 +101,11 @@ typedef struct operand {
 } operand;
 
 void say_sum(const type *target, operand pointer, operand offset, bool subtracts);
+
+/* An element a[i][j] as its root, a, and the number of elements from there. */
+const node *subscripted_root(const node *element);
+void say_subscripts(const node *element);
+
 void say_conversion(const node *value);
 void say_pointer_binary(const node *operation);
 void say_pointer_update(const node *update);

@@ -30,7 +30,12 @@ bool is_threads(const node *expression)
 
 static affine constant(term value)
 {
-    return (affine){value, term_number(0), true};
+    return (affine){value, .is_exact = true};
+}
+
+bool is_fixed(affine value)
+{
+    return term_is(value.slope, 0) && !value.sweeps;
 }
 
 static term shortened(plan *self, term value)
@@ -48,61 +53,70 @@ void confine(plan *self, affine value, int64_t lowest, int64_t highest)
 }
 
 /* Whether a char is signed is the back end's choice, so it is kept to the range of both. */
-static affine made_exact(plan *self, affine value, const type *of)
+static bool make_exact(plan *self, affine *value, const type *of)
 {
     int bits = 8 * (int)type_size(of);
-    if (!value.is_exact && bits < 64) {
+    if (!value->is_exact && bits < 64) {
+        if (value->sweeps)
+            return false;
         int64_t highest = (INT64_C(1) << (bits - !type_is_unsigned(of))) - 1;
         int64_t lowest = type_is_unsigned(of) || of->kind == TYPE_CHAR ? 0 : -highest - 1;
-        value.start = term_named(name_value(self, "unsigned long", "(unsigned long)(%s)%s",
-                                            describe_basic(of->kind), term_text(value.start)));
-        if (!term_is(value.slope, 0))
-            confine(self, value, lowest, highest);
+        value->start = term_named(name_value(self, "unsigned long", "(unsigned long)(%s)%s",
+                                             describe_basic(of->kind), term_text(value->start)));
+        if (!is_fixed(*value))
+            confine(self, *value, lowest, highest);
     }
-    value.is_exact = true;
-    return value;
+    value->is_exact = true;
+    return true;
 }
 
-static affine converted(plan *self, affine value, const type *from, const type *to)
+static bool convert(plan *self, affine *value, const type *from, const type *to)
 {
     if (type_size(to) > type_size(from)) {
-        value = made_exact(self, value, from);
-        value.is_exact = type_is_unsigned(from) || !type_is_unsigned(to);
+        if (!make_exact(self, value, from))
+            return false;
+        value->is_exact = type_is_unsigned(from) || !type_is_unsigned(to);
     } else if (to->kind != from->kind) {
-        value.is_exact = term_is_number(value.start) && term_is(value.slope, 0) &&
-                         value.start.factor >= 0 && value.start.factor <= INT8_MAX;
+        value->is_exact = term_is_number(value->start) && is_fixed(*value) &&
+                          value->start.factor >= 0 && value->start.factor <= INT8_MAX;
     }
-    return value;
+    return true;
 }
 
 static bool value_of(plan *self, const node *expression, affine *found);
 
 static bool value_as(plan *self, const node *expression, const type *as, affine *found)
 {
-    if (!is_countable(as) || !value_of(self, expression, found))
-        return false;
-    *found = converted(self, *found, expression->type, as);
-    return true;
+    return is_countable(as) && value_of(self, expression, found) &&
+           convert(self, found, expression->type, as);
 }
 
 bool affine_value(plan *self, const node *expression, const type *as, affine *found)
 {
-    if (!value_as(self, expression, as, found))
-        return false;
-    *found = made_exact(self, *found, as);
-    return true;
+    return value_as(self, expression, as, found) && make_exact(self, found, as);
+}
+
+/* `these` times `by`, and then `others`. */
+static const sweep *joined(plan *self, const sweep *these, term by, const sweep *others)
+{
+    for (; these; these = these->next, self->fuel--)
+        others = NEW(sweep, these->counter, term_multiply(these->factor, by), these->lowest,
+                     these->highest, others);
+    return others;
 }
 
 static affine sum(plan *self, affine a, affine b)
 {
     return (affine){shortened(self, term_add(a.start, b.start)),
-                    shortened(self, term_add(a.slope, b.slope)), true};
+                    shortened(self, term_add(a.slope, b.slope)), true,
+                    joined(self, a.sweeps, term_number(1), b.sweeps)};
 }
 
 static affine scaled(plan *self, affine a, term by)
 {
     return (affine){shortened(self, term_multiply(a.start, by)),
-                    shortened(self, term_multiply(a.slope, by)), true};
+                    shortened(self, term_multiply(a.slope, by)), true,
+                    joined(self, a.sweeps, by, NULL)};
 }
 
 static bool value_of_operation(plan *self, const node *operation, affine *found)
@@ -121,8 +135,8 @@ static bool value_of_operation(plan *self, const node *operation, affine *found)
         *found = sum(self, a, scaled(self, b, term_number(sign == '+' ? 1 : -1)));
     else if (sign == TOKEN_SHIFT_LEFT)
         *found = scaled(self, a, term_number(INT64_C(1) << operation->right->value));
-    else if (term_is(a.slope, 0) || term_is(b.slope, 0))
-        *found = term_is(b.slope, 0) ? scaled(self, a, b.start) : scaled(self, b, a.start);
+    else if (is_fixed(a) || is_fixed(b))
+        *found = is_fixed(b) ? scaled(self, a, b.start) : scaled(self, b, a.start);
     else
         return false;
     found->is_exact = is_exact;
@@ -160,15 +174,16 @@ static bool value_of(plan *self, const node *expression, affine *found)
     } else if (bare->kind == NODE_THREADS || bare->kind == NODE_MYTHREAD) {
         *found = constant(bare->kind == NODE_THREADS ? term_threads() : term_named("__upc_self()"));
     } else if (moving) {
-        *found = (affine){term_named(moving->first), moving->step, moving->is_exact};
+        *found = (affine){term_named(moving->first), moving->step, .is_exact = moving->is_exact};
     } else if (definition || (bare->kind == NODE_CAST && is_countable(bare->left->type))) {
         return value_as(self, definition ? definition : bare->left, bare->type, found);
     } else if (is_linear_operation(bare)) {
         return value_of_operation(self, bare, found);
     } else {
         const char *called = hoist(self, bare);
-        *found = constant(term_named(called));
-        return called != NULL;
+        *found = constant(called ? term_named(called) : term_number(0));
+        found->sweeps = called ? NULL : sweep_of(self, bare);
+        return called || found->sweeps;
     }
     return true;
 }
@@ -260,7 +275,7 @@ static bool address_of_member(plan *self, const node *access, position *found)
     const type *whole = is_direct ? access->left->type : access->left->type->target;
     position outer;
     if (!(is_direct ? affine_address : affine_pointer)(self, access->left, &outer) ||
-        !term_is(outer.index.slope, 0) || node_is_bit_field(access))
+        !is_fixed(outer.index) || node_is_bit_field(access))
         return false;
     const char *key = arena_printf("%s + %s . %s", outer.root, term_text(outer.index.start),
                                    access->at[1].name->text);

@@ -1,7 +1,7 @@
 /* Ranges of another host's memory, moved in bulk.
  *
  * A stream that has no private pointer gets a buffer, which the library fills before the run and
- * writes back after it. See src/upc/stage.c.
+ * writes back after it. See src/upc/loop/stage.c.
  *
  * Legal if the run finishes by itself, and holds nothing that orders its accesses or could observe
  * the delay: no call, exit, or strict or volatile access. Nothing else in the run may touch a
@@ -12,9 +12,7 @@
 
 bool may_stage(const plan *self)
 {
-    const survey *effects = &self->effects;
-    return !effects->has_calls && !effects->has_exits && !effects->has_volatile &&
-           !self->covers_inner_loops;
+    return is_unordered(&self->effects) && !self->covers_inner_loops;
 }
 
 static bool is_staged(const stream *one)
@@ -50,8 +48,7 @@ static void say_conflict(const plan *self, const reference *other)
     }
 }
 
-/* A buffer is smaller than the heap, so an index into a cell must be known to stay inside it. */
-static bool may_leave_cell(const reference *use)
+bool may_leave_cell(const reference *use)
 {
     for (const node *part = use->lvalue; part != use->route->cell; part = node_bare(part->left)) {
         if (part->kind == NODE_INDEX && !is_total(part))

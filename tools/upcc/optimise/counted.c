@@ -72,8 +72,7 @@ static bool add_counters(plan *self, const node *step)
     return add_counter(self, bare);
 }
 
-/* The type in which two integers are compared. */
-static const type *common_type(const type *a, const type *b)
+const type *common_type(const type *a, const type *b)
 {
     type_kind kind = a->kind > b->kind ? a->kind : b->kind;
     bool is_ulong = a->kind == TYPE_ULONG || b->kind == TYPE_ULONG;
@@ -92,9 +91,9 @@ static bool compare_pointers(plan *self, const node *test, affine sides[2])
     const char *from = position_start(a), *to = position_start(b), *called = fresh_name("v");
     say("unsigned long $s = (unsigned long)__upc_difference($s, $s, $e, $b); ", called, from, to,
         a.element, a.element);
-    sides[0] =
-        (affine){term_named(called), term_add(a.index.slope, term_negate(b.index.slope)), true};
-    sides[1] = (affine){term_number(0), term_number(0), true};
+    sides[0] = (affine){term_named(called), term_add(a.index.slope, term_negate(b.index.slope)),
+                        .is_exact = true};
+    sides[1] = (affine){term_number(0), .is_exact = true};
     return true;
 }
 
@@ -147,7 +146,8 @@ const char *count_iterations(plan *self)
     /* Neither a step nor n times it may overflow the type in which say_counters adds them. */
     for (const counter *each = self->counters; each; each = each->next) {
         if (each->is_exact && !term_is(each->step, 1) && !term_is(each->step, -1))
-            confine(self, (affine){term_number(0), each->step, true}, -INT32_MAX, INT32_MAX);
+            confine(self, (affine){term_number(0), each->step, .is_exact = true}, -INT32_MAX,
+                    INT32_MAX);
     }
     if (!limit_by_condition(self, node_bare(whole->condition)))
         return self->effects.has_calls
@@ -178,7 +178,7 @@ void say_counters(const plan *self, const char *n)
 bool body_sees_counters(const plan *self)
 {
     const node *body = self->whole->loop->body;
-    bool is_seen = self->effects.has_exits || self->foreseen_count > 0;
+    bool is_seen = self->effects.has_exits || self->foreseen_count + self->prefetched_count > 0;
     for (const reference *use = self->effects.references; use; use = use->next) {
         bool is_evaluated = use->lvalue->first >= body->first && !use->route->is_absorbed;
         for (const counter *each = self->counters; each && is_evaluated; each = each->next)

@@ -2,10 +2,11 @@
  *
  * Before a run, its general reads' addresses are worked out for every iteration, and the library
  * fetches them all. A read in the run that misses this host looks there first. So an address that
- * was foreseen wrongly costs only time. See src/upc/foresee.c.
+ * was foreseen wrongly costs only time. See src/upc/loop/foresee.c.
  *
  * Legal if the run could be staged; if no general write in it may change what a general read reads;
- * and if working out the address early has no effect and cannot fail. */
+ * and if working out the address early has no effect and cannot fail. On one host the elements are
+ * prefetched instead, which needs only the last. */
 #include "optimise/plan.h"
 
 #include "syntax/describe.h"
@@ -96,16 +97,21 @@ static bool may_read_own_write(const plan *self)
 
 void find_foreseeable(plan *self)
 {
-    if (!may_stage(self) || may_read_own_write(self))
+    if (!may_stage(self))
         return;
+    bool may_fetch = !may_read_own_write(self);
     for (const reference *use = self->effects.references; use; use = use->next) {
-        use->route->is_foreseen =
-            use->reads && is_general_access(self, use) && !node_is_bit_field(use->lvalue) &&
-            !type_is_pointer_to_shared(use->lvalue->type) &&
-            type_is_complete_at(use->lvalue->type, self->whole->first) &&
-            can_foresee_address(self, use->lvalue,
-                                (demand){false, use->is_conditional, &(int){FUEL}});
-        self->foreseen_count += use->route->is_foreseen;
+        route *way = use->route;
+        if (!is_general_access(self, use) || node_is_bit_field(use->lvalue) ||
+            type_is_pointer_to_shared(use->lvalue->type) ||
+            !type_is_complete_at(use->lvalue->type, self->whole->first) ||
+            !can_foresee_address(self, use->lvalue,
+                                 (demand){false, use->is_conditional, &(int){FUEL}}))
+            continue;
+        way->is_foreseen = use->reads && may_fetch;
+        way->is_prefetched = way->spread && !use->is_conditional;
+        self->foreseen_count += way->is_foreseen;
+        self->prefetched_count += way->is_prefetched;
     }
 }
 

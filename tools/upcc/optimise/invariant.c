@@ -59,6 +59,11 @@ void plan_return_to(plan *self, const plan *earlier)
         self->text.last->next = NULL;
 }
 
+bool is_within(const node *inner, const node *outer)
+{
+    return outer && inner->first >= outer->first && inner->end <= outer->end;
+}
+
 bool names_inner_object(const plan *self, const node *any)
 {
     const node *body = self->whole->loop->body;

@@ -5,7 +5,8 @@
  *         else if (wait == 0 && the streams open)  run `count` iterations of BODY as plain C
  *         else  BODY as it is, and after a failure, wait some iterations before trying again
  *
- * A body is never said more than twice: the loops within one that has runs have none. */
+ * The loops within one that has runs have none, so a body is said twice, or once more for spreads.
+ * But a plan that follows sweeps often fails to open, so there they keep their own. */
 #include "optimise/plan.h"
 
 #include <string.h>
@@ -15,8 +16,7 @@
 static bool holds_access(const plan *self, const node *code)
 {
     for (const reference *use = self->effects.references; use; use = use->next) {
-        if (node_is_shared_lvalue(use->lvalue) && use->lvalue->first >= code->first &&
-            use->lvalue->first < code->end)
+        if (node_is_shared_lvalue(use->lvalue) && is_within(use->lvalue, code))
             return true;
     }
     return false;
@@ -35,7 +35,7 @@ static bool can_cover(const plan *self, const node *inner)
     return is_counted;
 }
 
-static const char for_inner_loops[] = "its inner loops are treated on their own";
+const char for_inner_loops[] = "its accesses are left to its inner loops";
 
 static const char *plan_streams(plan *self)
 {
@@ -44,8 +44,11 @@ static const char *plan_streams(plan *self)
         if (use->is_nested && is_general_access(self, use))
             return for_inner_loops;
     }
+    if (self->follows_sweeps && !has_replica(self))
+        return for_inner_loops;
+    find_spreads(self);
     find_foreseeable(self);
-    if (!self->streams && self->foreseen_count == 0)
+    if (!self->streams && !self->spreads_open && self->foreseen_count == 0)
         return "none of its accesses is regular enough";
     return choose_to_join_blocks(self) ? NULL : "the thread has too few iterations in a row";
 }
@@ -56,18 +59,33 @@ static const char *plan_runs(plan *self, bool has_affinity)
     if (self->effects.obstacle)
         return self->effects.obstacle;
     if (!holds_access(self, self->whole->loop->body))
-        return "";
-    for (const inner_loop *inner = self->effects.loops; inner; inner = inner->next) {
+        return "they are not evaluated";
+    for (inner_loop *inner = self->effects.loops; inner; inner = inner->next) {
         if (!holds_access(self, inner->whole))
             continue;
         if (!can_cover(self, inner->whole))
             return for_inner_loops;
-        self->covers_inner_loops = true;
+        self->covers_inner_loops = inner->is_counted = true;
     }
     const char *why_not = count_iterations(self);
     if (!why_not && has_affinity)
         why_not = find_ownership(self);
     return why_not ? why_not : plan_streams(self);
+}
+
+/* The same, with a second try for a nest. */
+static const char *choose_plan(plan *self, const node *whole, bool has_affinity)
+{
+    piece_list *out = lowering.out;
+    plan_begin(self, whole, true);
+    const char *why_not = plan_runs(self, has_affinity);
+    if (why_not == for_inner_loops && !lowering.nest.is_swept && is_unordered(&self->effects)) {
+        plan_begin(self, whole, true);
+        self->follows_sweeps = true;
+        why_not = plan_runs(self, has_affinity) ? for_inner_loops : NULL;
+    }
+    lowering.out = out;
+    return why_not;
 }
 
 /* Saying */
@@ -79,22 +97,60 @@ static void say_body(const node *whole)
     say_span(whole, body->first, body->end);
 }
 
-static void say_iterations(const plan *self, const char *count)
+static void say_iterations(const plan *self, const char *first, const char *end)
 {
     const char *k = self->k;
-    lowering.run = self;
-    if (self->foreseen_count > 0)
-        say_foresight(self, count);
-    say("__upc_forget_memory(); for ($s = 0; $s < (long)$s; $s++) { ", k, k, count, k);
+    say("for ($s = $s; $s < (long)$s; $s++) { ", k, first, k, end, k);
     if (body_sees_counters(self))
         say_counters(self, owned_iteration(self, k));
     say_body(self->whole);
-    lowering.run = NULL;
     lowering.place = self->whole->first;
     say_place(self->whole->first);
-    say(" } __upc_forget_memory(); ");
+    say(" } ");
+}
+
+static void say_with_spreads(plan *self, const char *count)
+{
+    self->uses_spreads = true;
+    if (self->prefetched_count > 0) {
+        const char *first = fresh_name("strip"), *end = fresh_name("end");
+        say_strips(self, count, first, end);
+        say_iterations(self, first, end);
+        say("} ");
+    } else {
+        say_iterations(self, "0", count);
+    }
+    self->uses_spreads = false;
+}
+
+static void say_without_spreads(const plan *self, const char *count)
+{
+    if (self->foreseen_count > 0)
+        say_foresight(self, count);
+    say_iterations(self, "0", count);
     if (self->foreseen_count > 0)
         say("if (__upc_job.has_other_hosts) __upc_end_foresight(); ");
+}
+
+static bool has_only_spreads(const plan *self)
+{
+    return !self->streams && self->foreseen_count == 0;
+}
+
+static void say_plainly(plan *self, const char *count)
+{
+    lowering.run = self;
+    say("__upc_forget_memory(); ");
+    if (self->spreads_open) {
+        say("if ($s) { ", self->spreads_open);
+        say_with_spreads(self, count);
+        say("} else ");
+    }
+    say("{ ");
+    if (!has_only_spreads(self))
+        say_without_spreads(self, count);
+    say("} __upc_forget_memory(); ");
+    lowering.run = NULL;
 }
 
 static void say_run(plan *self, const char *wait)
@@ -112,14 +168,14 @@ static void say_run(plan *self, const char *wait)
     say("if (__builtin_expect($s", self->ready);
     for (const stream *each = self->streams; each; each = each->next)
         say(" && $s", each->pointer);
-    say(", 1)) { ");
-    say_iterations(self, count);
+    say(" && $s, 1)) { ", has_only_spreads(self) ? self->spreads_open : "1");
+    say_plainly(self, count);
     say("$s", after ? after : "");
     if (self->effects.has_exits)
         say("if ($s < (long)$s) break; ", self->k, count);
     say_counters(self, owned_iteration(self, arena_printf("(%s - 1)", count)));
     say("continue; } $s = __upc_least($s, $s); } $s--; ", wait, count,
-        self->covers_inner_loops ? "1" : "__upc_patience", wait);
+        self->covers_inner_loops && !self->follows_sweeps ? "1" : "__upc_patience", wait);
     say_quietly(false);
 }
 
@@ -182,6 +238,8 @@ static void say_for(const node *whole, plan *runs, outcome *result)
     lowering.nest.is_in_forall |= parts->affinity && !unit.optimising.is_off;
     if (runs)
         say_run(runs, wait);
+    if (runs && runs->follows_sweeps)
+        lowering.nest.is_repeated = false, lowering.nest.is_swept = true;
     say_body(whole);
     say("$s$s$s", parts->affinity ? " }" : "", parts->affinity || runs ? " }" : "",
         runs ? " }" : "");
@@ -195,11 +253,8 @@ void say_loop(const node *whole)
                       .has_affinity =
                           whole->kind == NODE_LOOP && whole->loop->affinity && !outer.is_in_forall};
     if (!result.why_not && !outer.is_repeated) {
-        piece_list *out = lowering.out;
-        plan_begin(&runs, whole, true);
-        result.why_not = plan_runs(&runs, result.has_affinity);
+        result.why_not = choose_plan(&runs, whole, result.has_affinity);
         result.plan = &runs;
-        lowering.out = out;
     }
     bool has_runs = result.plan && !result.why_not;
     lowering.code.needs[PRELUDE_LOOPS] |= has_runs;

@@ -18,11 +18,19 @@
 /* In iterations. A shorter stretch with one thread is not worth a run. The prelude agrees. */
 enum { SHORTEST_STRETCH = 4 };
 
-/* An integer that is start + slope * n, modulo 2^64. If it is not exact, that holds only in the
- * bits of its type. */
+/* factor * counter, where an inner loop's counter stays between `lowest` and `highest`. */
+typedef struct sweep {
+    const char *counter;
+    term factor, lowest, highest;
+    const struct sweep *next;
+} sweep;
+
+/* An integer that is start + slope * n + the sweeps, modulo 2^64. If it is not exact, that holds
+ * only in the bits of its type. */
 typedef struct affine {
     term start, slope;
     bool is_exact;
+    const sweep *sweeps;
 } affine;
 
 /* The pointer-to-shared root + index. */
@@ -63,6 +71,7 @@ typedef enum stream_kind {
     STREAM_OF_OWNER,  /* stays with one thread */
     STREAM_OF_BLOCK,  /* stays with one until its block ends */
     STREAM_ANY_INDEX, /* any elements that one thread has of an array */
+    STREAM_REPLICA,   /* the same range in every iteration, which is only read */
 } stream_kind;
 
 /* The shared objects, one for each iteration, that a private pointer stands for. */
@@ -74,6 +83,8 @@ typedef struct stream {
     term slope;          /* in elements, from one of the thread's iterations to the next */
     term pace;           /* the same in private memory */
     bool has_fixed_pace; /* a small number, which the back end can vectorise */
+    term width;          /* how many more elements an iteration may use, after the first */
+    term visits;         /* to those, in one iteration */
     struct stream *next;
 } stream;
 
@@ -83,10 +94,13 @@ typedef struct route {
     stream *stream;
     const node *cell;  /* the part of the lvalue that the stream stands for */
     const node *index; /* for STREAM_ANY_INDEX */
+    term within;       /* its distance from the stream's element, as inner loops move it */
     const char *hoisted;
-    bool is_pointee;  /* the cell is p->member, and the stream stands for *p */
-    bool is_absorbed; /* it is within another's cell, and is not evaluated */
-    bool is_foreseen;
+    const char *spread; /* of a general access: the array of which the cell is an element */
+    bool is_pointee;    /* the cell is p->member, and the stream stands for *p */
+    bool is_absorbed;   /* it is within another's cell, and is not evaluated */
+    bool may_be_plain;  /* by its type and its qualifiers */
+    bool is_foreseen, is_prefetched;
     const char *why_not;
 } route;
 
@@ -96,16 +110,19 @@ typedef struct plan {
     counter *counters;
     ownership owned;
     stream *streams;
-    int stream_count, foreseen_count;
+    int stream_count, foreseen_count, prefetched_count;
     bool covers_inner_loops;
-    const char *k; /* counts the thread's iterations within a run */
+    bool follows_sweeps; /* it covers them with the ranges that they sweep */
+    const char *k;       /* counts the thread's iterations within a run */
 
     piece_list text;
     const declared *declarations;
     const char *left;
-    const char *ready;   /* a condition without which the streams are not valid */
-    bool is_speculating; /* what is being read may not be evaluated by the first iteration */
-    int fuel;            /* bounds the work */
+    const char *ready;        /* a condition without which the streams are not valid */
+    const char *spreads_open; /* the same for the spreads, or NULL if it has none */
+    bool uses_spreads;        /* they are plain C in the body that is being said */
+    bool is_speculating;      /* what is being read may not be evaluated by the first iteration */
+    int fuel;                 /* bounds the work */
 } plan;
 
 /* invariant.c */
@@ -124,6 +141,7 @@ const char *add_declared(plan *self, const char *key);
 /* Forgets all that has been planned since `earlier` was copied. */
 void plan_return_to(plan *self, const plan *earlier);
 
+bool is_within(const node *inner, const node *outer); /* which may be NULL */
 bool names_inner_object(const plan *self, const node *any);
 bool is_invariant(const plan *self, const node *expression);
 
@@ -143,6 +161,8 @@ bool is_binary(const node *bare, token_kind sign); /* on such integers */
 bool is_threads(const node *expression);
 const counter *counter_named(const plan *self, const node *use);
 
+bool is_fixed(affine value);
+
 /* The exact value of an integer, once converted to `as`. */
 bool affine_value(plan *self, const node *expression, const type *as, affine *found);
 bool affine_pointer(plan *self, const node *expression, position *found);
@@ -156,6 +176,9 @@ const char *position_start(position of);
 const char *block_name(const type *element);
 
 /* counted.c */
+
+/* The type in which two integers are compared. */
+const type *common_type(const type *a, const type *b);
 
 /* Finds the counters and the first `left`. Returns NULL, or why the loop is not counted. */
 const char *count_iterations(plan *self);
@@ -184,7 +207,13 @@ const char *owned_iteration(const plan *self, const char *k);
 
 /* stream.c */
 
+/* The array or record of which it is an element or a member, or NULL. */
+const node *enclosing(const node *bare);
+
 void find_streams(plan *self);
+
+/* The plan's stream that is like this one, or NULL if it has too many. */
+stream *add_stream(plan *self, stream model);
 
 /* Whether the body reads or writes shared memory there; and whether it does so the general way. */
 bool is_evaluated_access(const plan *self, const reference *use);
@@ -199,9 +228,32 @@ const char *cut_at_blocks(plan *self, const char *most);
 /* Declares their pointers, each null unless it serves for `count` iterations. */
 void open_streams(plan *self, const char *most, const char *count);
 
+/* sweep.c */
+
+/* If this use of a variable is within an inner loop that it counts, gives its sweep. */
+const sweep *sweep_of(plan *self, const node *use);
+
+/* Routes a reference through the range that its sweeps cover. `model` is the stream without them.
+ */
+void route_sweeps(plan *self, const reference *use, stream model);
+
+bool has_replica(const plan *self);
+void open_replicas(plan *self, const char *count);
+
+/* spread.c */
+
+void find_spreads(plan *self);
+void say_spread_element(const route *way);
+
+/* Opens a loop over strips of the run, and prefetches. It declares `first` and `end`. */
+void say_strips(const plan *self, const char *count, const char *first, const char *end);
+
 /* bulk.c */
 
 bool may_stage(const plan *self);
+
+/* A buffer is smaller than the heap, so an index into a cell must be known to stay inside it. */
+bool may_leave_cell(const reference *use);
 
 /* Says what tries to give every stream a pointer, and may raise `count` as far as `most`. Returns
  * what must follow the run, or NULL. */
@@ -224,6 +276,8 @@ typedef struct outcome {
     bool has_affinity;
     const char *unskipped; /* why it tests every iteration's */
 } outcome;
+
+extern const char for_inner_loops[]; /* a `why_not` */
 
 void report_loop(const outcome *result);
 

@@ -13,18 +13,12 @@
 
 enum { MOST_STREAMS = 48 };
 
-static bool is_within(const node *inner, const node *outer)
-{
-    return outer && inner->first >= outer->first && inner->end <= outer->end;
-}
-
 static bool is_arrow(const node *bare)
 {
     return bare->kind == NODE_MEMBER && bare->at->kind != '.';
 }
 
-/* The array or record of which it is an element or a member, or NULL. */
-static const node *enclosing(const node *bare)
+const node *enclosing(const node *bare)
 {
     bool is_part = bare->kind == NODE_INDEX ? bare->left->type->kind == TYPE_ARRAY
                                             : bare->kind == NODE_MEMBER && !is_arrow(bare);
@@ -47,11 +41,11 @@ static bool is_same_stream(const stream *a, const stream *b)
 {
     return a->kind == b->kind && strcmp(a->first.root, b->first.root) == 0 &&
            term_equal(a->first.index.start, b->first.index.start) &&
-           term_equal(a->slope, b->slope) &&
+           term_equal(a->slope, b->slope) && term_equal(a->width, b->width) &&
            type_compatible_unqualified(a->cell, b->cell) == VERDICT_YES;
 }
 
-static stream *add_stream(plan *self, stream model)
+stream *add_stream(plan *self, stream model)
 {
     stream *same = self->streams;
     while (same && !is_same_stream(same, &model))
@@ -102,7 +96,7 @@ static const char *objection_to(const plan *self, const reference *use, const st
                     (!term_equal(one->pace, one->slope) && !self->owned.at);
     if (term_is(one->slope, 0) && use->reads && self->effects.has_exits)
         return "the loop may be waiting for it to change";
-    if (self->covers_inner_loops && !is_local)
+    if (self->covers_inner_loops && !self->follows_sweeps && !is_local)
         return "it may be another thread's";
     if (changes_thread_often(self, one) && !may_stage(self))
         return "it changes thread too often";
@@ -117,11 +111,16 @@ static bool route_linearly(plan *self, reference *use, const node *cell, bool is
     route *way = use->route;
     if ((is_pointee ? affine_pointer(self, cell->left, &first)
                     : affine_address(self, cell, &first)) &&
-        (!term_is(first.index.slope, 0) || (cell == use->lvalue && !is_pointee))) {
+        (!is_fixed(first.index) || (cell == use->lvalue && !is_pointee))) {
         stream model = linear_stream(self, first, first.element);
         const char *why_not = objection_to(self, use, &model);
-        *way = (route){why_not ? NULL : add_stream(self, model), cell, .is_pointee = is_pointee,
+        *way = (route){.cell = cell,
+                       .is_pointee = is_pointee,
                        .why_not = why_not ? why_not : "the loop has too many others"};
+        if (!why_not && self->follows_sweeps)
+            route_sweeps(self, use, model);
+        else if (!why_not)
+            way->stream = add_stream(self, model);
     }
     if (!way->stream)
         plan_return_to(self, &earlier);
@@ -161,7 +160,7 @@ static bool route_any_index(plan *self, reference *use, const node *element)
     position first;
     if (index && !type_has_variable_size(cell) && type_threads_factors(cell) == 0 &&
         !(use->reads && self->effects.has_exits) && affine_pointer(self, element->left, &first) &&
-        term_is(first.index.slope, 0)) {
+        is_fixed(first.index)) {
         if (index != element->right)
             first.index.start = term_add(first.index.start, term_named("__upc_self()"));
         stream *found =
@@ -198,6 +197,7 @@ static void find_route(plan *self, reference *use)
         way->why_not = "it has no size in bytes";
     } else if (!type_is_pointer_to_shared(lvalue->type)) {
         find_stream(self, use);
+        way->may_be_plain = true;
     } else {
         plan earlier = *self;
         bool may_hoist = !use->writes && !self->effects.has_exits && !self->is_speculating;
@@ -264,6 +264,8 @@ const char *cut_at_blocks(plan *self, const char *most)
 void open_streams(plan *self, const char *most, const char *count)
 {
     for (stream *each = self->streams; each; each = each->next) {
+        if (each->kind == STREAM_REPLICA)
+            continue;
         bool has_ends = each->kind == STREAM_OF_BLOCK && !self->owned.joins_blocks;
         const char *stay = has_ends ? stay_of(self, each, most) : count;
         if (!each->has_fixed_pace) {
@@ -283,6 +285,7 @@ void open_streams(plan *self, const char *most, const char *count)
             say("$s < $s ? 0 : __upc_span($s, $s, $s, sizeof *$s, __alignof__(*$s)); ", stay, count,
                 each->at, count, term_text(each->pace), each->pointer, each->pointer);
     }
+    open_replicas(self, count);
 }
 
 /* Saying the accesses */
@@ -294,7 +297,8 @@ const route *route_in(const plan *self, const node *lvalue)
     const reference *use = self->effects.references;
     while (use && use->lvalue != node_bare(lvalue))
         use = use->next;
-    return use && (use->route->stream || use->route->hoisted) ? use->route : NULL;
+    const route *way = use ? use->route : NULL;
+    return way && (way->stream || way->hoisted || (way->spread && self->uses_spreads)) ? way : NULL;
 }
 
 bool is_routed(const node *lvalue)
@@ -306,12 +310,14 @@ static void say_through(const route *way, const node *part)
 {
     if (part != way->cell)
         say_through(way, node_bare(part->left));
+    else if (way->spread)
+        say_spread_element(way);
     else if (way->index)
         say("$s[$v]", way->stream->pointer, way->index);
     else
-        say("$s[$s * (long)$s]", way->stream->pointer, lowering.run->k,
-            term_text(way->stream->pace));
-    if (part == way->cell && !way->is_pointee)
+        say("$s[$s * (long)$s + (long)$s]", way->stream->pointer, lowering.run->k,
+            term_text(way->stream->pace), term_text(way->within));
+    if (part == way->cell && (!way->is_pointee || way->spread))
         return;
     if (part->kind == NODE_MEMBER)
         say(".$w", part->at + 1);

@@ -131,7 +131,7 @@ static void visit_control(const node *statement, context where)
         child = child->next;
     }
     if (statement->kind == NODE_LOOP || node_is_while(statement)) {
-        found->loops = NEW(inner_loop, statement, found->loops);
+        found->loops = NEW(inner_loop, statement, .next = found->loops);
         if (++where.depth > MOST_INNER_DEPTH)
             found->obstacle = "its loops are nested too deeply";
     }

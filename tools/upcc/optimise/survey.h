@@ -22,6 +22,7 @@ typedef struct reference {
 typedef struct inner_loop {
     const node *whole;
     struct inner_loop *next;
+    bool is_counted; /* the plan fills it in */
 } inner_loop;
 
 typedef struct survey {
@@ -36,6 +37,13 @@ typedef struct survey {
 
 /* Adds a loop's body, or one of its clauses, which may be NULL. */
 void survey_add(survey *self, const node *code);
+
+/* Whether it runs to its end, with nothing that orders its accesses or could observe their delay.
+ */
+static inline bool is_unordered(const survey *self)
+{
+    return !self->has_calls && !self->has_exits && !self->has_volatile;
+}
 
 /* The name of the function that this calls, if the system's headers declare it; or "". */
 const char *library_callee(const node *call);
