@@ -56,11 +56,13 @@ void report_loop(const outcome *result)
                          : result->unskipped
                              ? arena_printf("tests every iteration: %s", result->unskipped)
                              : "visits only the thread's own iterations";
-    const char *accesses =
-        !has_access(whole->kind == NODE_LOOP ? whole->loop->body : whole, false) ? NULL
-        : result->why_not == for_inner_loops ? for_inner_loops
-        : !result->why_not                   ? runs_phrase(result->plan)
-                           : arena_printf("its accesses are general: %s", result->why_not);
+    const char *accesses = !has_access(whole->kind == NODE_LOOP ? whole->loop->body : whole, false)
+                               ? NULL
+                           : result->why_not == for_inner_loops ? for_inner_loops
+                           : !result->why_not                   ? runs_phrase(result->plan)
+                           : result->why_not == result->unskipped
+                               ? "so its accesses are general"
+                               : arena_printf("its accesses are general: %s", result->why_not);
     if (visits || accesses)
         note_at(whole->first, "loop: %s%s%s", visits ? visits : "", visits && accesses ? "; " : "",
                 accesses ? accesses : "");
