@@ -44,8 +44,6 @@ static const char *plan_streams(plan *self)
         if (use->is_nested && is_general_access(self, use))
             return for_inner_loops;
     }
-    if (self->follows_sweeps && !has_replica(self))
-        return for_inner_loops;
     find_spreads(self);
     find_foreseeable(self);
     if (!self->streams && !self->spreads_open && self->foreseen_count == 0)

@@ -23,7 +23,7 @@ static const char *runs_phrase(const plan *runs)
         is_linear |= use->route->stream && use->route->stream->kind != STREAM_ANY_INDEX;
     }
     const char *bulk =
-        runs->follows_sweeps ? ", and small ranges that are read again and again are copied once"
+        has_replica(runs) ? ", and small ranges that are read again and again are copied once"
         : !is_linear || runs->covers_inner_loops ? ""
         : may_stage(runs)                        ? ", and move in bulk between hosts"
                           : ", but a call, an exit or an ordered access rules out bulk transfers";

@@ -1,4 +1,4 @@
-/* Nests that read the same range again in every outer iteration, as a matrix product does.
+/* Nests whose inner loops need not be looked at row by row, as in a stencil or a matrix product.
  *
  * The inner loops' counters sweep a range of elements. If that is in one block, a stream at each of
  * its ends shows that all of it is mapped. If it never moves and is only read, it may lie anywhere:
