@@ -44,6 +44,25 @@ static void under_strict_pragma(int first)
     check_multiples(3);
 }
 
+/* As in Duff's device, the inner loop may begin outside its bounds. */
+static void entering_an_inner_loop_by_a_case(void)
+{
+    int sum = 0, j;
+    for (int i = 0; i < 4; i++) {
+        j = 20;
+        switch (i % 2) {
+        case 0:
+            for (j = 0; j < 8; j++) {
+            case 1: sum += cube[0][0][j];
+            }
+        }
+    }
+    int expected = 2 * get(&cube[0][0][20]);
+    for (j = 0; j < 8; j++)
+        expected += 2 * get(&cube[0][0][j]);
+    CHECK(get(&cube[0][0][20]) != 0 && sum == expected);
+}
+
 static void scale(shared[N] int *restrict const out, shared[N] const int *restrict in, int first)
 {
     for (int i = first; i < first + N; i++)
@@ -138,6 +157,8 @@ int main(void)
     with_barriers(first);
     with_bit_fields(first);
     in_three_dimensions();
+    upc_barrier;
+    entering_an_inner_loop_by_a_case();
 #ifdef _OPENMP
     under_openmp(first);
 #endif

@@ -144,6 +144,14 @@ static void inside_a_counted_loop(int owner)
             ++*count;
 }
 
+static void in_an_inner_loops_step(int owner)
+{
+    (void)owner;
+    *count = WARM_UP;
+    for (int i = 0; i < 2; i++)
+        for (int j = 0; j < 1; j += flag) {}
+}
+
 static void set_words(int owner, int is_set)
 {
     flag = all[owner].flag = is_set;
@@ -198,7 +206,8 @@ int main(void)
                                          on_a_copy_in_the_condition,
                                          up_to_a_copy_of_the_bound,
                                          on_the_sum_of_an_inner_loop,
-                                         inside_a_counted_loop};
+                                         inside_a_counted_loop,
+                                         in_an_inner_loops_step};
     int last = THREADS - 1;
     CHECK(last > 0);
     count = (long *)&progress[MYTHREAD];

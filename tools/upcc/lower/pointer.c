@@ -67,7 +67,7 @@ void say_subscripts(const node *element)
 
 void say_sum(const type *target, operand pointer, operand offset, bool subtracts)
 {
-    bool is_one = !offset.expression && strcmp(offset.text, "1") == 0;
+    bool is_one = !offset.expression && offset.text && strcmp(offset.text, "1") == 0;
     bool is_step = is_one && target->kind != TYPE_ARRAY && !unit.optimising.is_off;
     say(!is_step ? "__upc_add(" : subtracts ? "__upc_previous(" : "__upc_next(");
     if (is_step) {

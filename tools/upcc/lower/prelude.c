@@ -6,7 +6,7 @@
             ".globl " #label "\n" #label ": .incbin \"" UPCC_PRELUDE "/" file "\"\n"               \
             ".byte 0\n"                                                                            \
             ".popsection");                                                                        \
-    extern const char label[]
+    extern const char(label)[]
 
 EMBED(prelude_base, "base.i");
 EMBED(prelude_loops, "loops.i");

@@ -64,11 +64,12 @@ static bool is_in_union(const node *access)
 
 static family_set families_of(const node *lvalue)
 {
+    family_set own = unit.optimising.aliases_freely ? ANY_FAMILY : families_in(lvalue->type, 0);
     for (const node *part = lvalue; part; part = whole_of(part)) {
         if (part->kind == NODE_MEMBER && is_in_union(part))
             return ANY_FAMILY;
     }
-    return unit.optimising.aliases_freely ? ANY_FAMILY : families_in(lvalue->type, 0);
+    return own;
 }
 
 /* Whether a pointer, or another function, may reach it. */

@@ -151,8 +151,11 @@ const char *count_iterations(plan *self)
     }
     if (!limit_by_condition(self, node_bare(whole->condition)))
         return self->effects.has_calls
-                   ? "its condition is not a plain comparison, or a call in it may change the bound"
-                   : "its condition is not a plain comparison, or it may change the bound";
+                   ? "its condition is not a plain comparison, or a call in it may change the "
+                     "bound; "
+                     "a bound in a local variable is safe"
+                   : "its condition is not a plain comparison, or its body may change the bound; "
+                     "a bound in a local variable is safe from stores through pointers";
     return NULL;
 }
 

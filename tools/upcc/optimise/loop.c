@@ -6,7 +6,7 @@
  *         else  BODY as it is, and after a failure, wait some iterations before trying again
  *
  * The loops within one that has runs have none, so a body is said twice, or once more for spreads.
- * But a plan that follows sweeps often fails to open, so there they keep their own. */
+ * But a plan that follows sweeps may fail to open, so there they keep their own. */
 #include "optimise/plan.h"
 
 #include <string.h>
@@ -22,15 +22,19 @@ static bool holds_access(const plan *self, const node *code)
     return false;
 }
 
-/* An inner loop's accesses can be plain C only if it too ends without them. */
+/* An inner loop's accesses can be plain C only if it too ends without them, and is entered only
+ * at its start. */
 static bool can_cover(const plan *self, const node *inner)
 {
-    if (inner->at->kind != KEYWORD_FOR || !inner->condition || holds_access(self, inner->condition))
+    if (inner->at->kind != KEYWORD_FOR || !inner->condition ||
+        holds_access(self, inner->condition) ||
+        (inner->loop->step && holds_access(self, inner->loop->step)))
         return false;
     piece_list *out = lowering.out;
     plan trial;
     plan_begin(&trial, inner, true);
-    bool is_counted = !trial.effects.has_exits && !count_iterations(&trial);
+    bool is_counted =
+        !trial.effects.obstacle && !trial.effects.has_exits && !count_iterations(&trial);
     lowering.out = out;
     return is_counted;
 }
@@ -249,7 +253,8 @@ void say_loop(const node *whole)
     plan runs;
     outcome result = {whole, .why_not = reason_to_leave(whole),
                       .has_affinity =
-                          whole->kind == NODE_LOOP && whole->loop->affinity && !outer.is_in_forall};
+                          whole->kind == NODE_LOOP && whole->loop->affinity && !outer.is_in_forall,
+                      .is_fallback = outer.is_swept};
     if (!result.why_not && !outer.is_repeated) {
         result.why_not = choose_plan(&runs, whole, result.has_affinity);
         result.plan = &runs;

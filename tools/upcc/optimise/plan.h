@@ -273,6 +273,7 @@ typedef struct outcome {
     const node *whole;
     const plan *plan;    /* NULL if none was tried */
     const char *why_not; /* it has no runs */
+    bool is_fallback;    /* an outer loop's runs cover it, where they open */
     bool has_affinity;
     const char *unskipped; /* why it tests every iteration's */
 } outcome;

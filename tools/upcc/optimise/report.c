@@ -25,7 +25,7 @@ static const char *runs_phrase(const plan *runs)
     const char *bulk =
         has_replica(runs) ? ", and small ranges that are read again and again are copied once"
         : !is_linear || runs->covers_inner_loops ? ""
-        : may_stage(runs)                        ? ", and move in bulk between hosts"
+        : may_stage(runs)                        ? ", and may move in bulk between hosts"
                           : ", but a call, an exit or an ordered access rules out bulk transfers";
     return arena_printf("%d of %d shared accesses are plain C%s", all - general, all, bulk);
 }
@@ -35,8 +35,10 @@ static void report_parts(const plan *self, bool has_runs)
     for (const reference *use = self->effects.references; use; use = use->next) {
         const route *way = use->route;
         if (is_general_access(self, use) && way->why_not && (has_runs || !self->covers_inner_loops))
-            note_at(use->lvalue->first, "this access is general: %s%s%s", way->why_not,
-                    has_runs && way->spread ? "; on one host, it is plain C all the same" : "",
+            note_at(use->lvalue->first, "this access is %s: %s%s",
+                    has_runs && way->spread ? "plain C on one host, and otherwise general"
+                                            : "general",
+                    way->why_not,
                     has_runs && way->is_foreseen ? "; between hosts, many are kept in flight" : "");
     }
     for (const inner_loop *inner = self->effects.loops; inner && has_runs && !self->follows_sweeps;
@@ -64,8 +66,9 @@ void report_loop(const outcome *result)
                                ? "so its accesses are general"
                                : arena_printf("its accesses are general: %s", result->why_not);
     if (visits || accesses)
-        note_at(whole->first, "loop: %s%s%s", visits ? visits : "", visits && accesses ? "; " : "",
-                accesses ? accesses : "");
+        note_at(whole->first, "loop%s: %s%s%s",
+                result->is_fallback ? ", where the nest around it cannot be plain C" : "",
+                visits ? visits : "", visits && accesses ? "; " : "", accesses ? accesses : "");
     if (result->plan && !result->plan->effects.obstacle)
         report_parts(result->plan, !result->why_not);
 }

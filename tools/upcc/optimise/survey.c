@@ -107,7 +107,7 @@ static void visit_declarator(const node *declared, context where)
         if (type_has_variable_size(part))
             where.found->obstacle = "its body has an array of variable length";
     }
-    if (!declared->left)
+    if (!declared->left || !declared->symbol)
         return;
     reference *made =
         note(NEW(node, NODE_NAME, .first = declared->first, .end = declared->end,
