@@ -4,6 +4,7 @@ add_library(upland_internals STATIC
   base/headroom.c
   base/library.c
   base/pending.c
+  base/phrase.c
   base/settings.c
   base/status.c
   base/ticket.c
@@ -36,6 +37,7 @@ add_library(upland_internals STATIC
   global/call.c
   global/collective.c
   global/crossing.c
+  global/deadlock.c
   global/domain.c
   global/heap.c
   global/lock.c
@@ -52,6 +54,7 @@ add_library(upland_internals STATIC
   global/step_call.c
   global/stride.c
   global/summary.c
+  global/survey.c
   global/types.c
   global/watch.c
   global/window.c
@@ -105,6 +108,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(upland_internals PRIVATE -mno-mmx)
 endif()
 target_link_libraries(upland_internals PUBLIC Threads::Threads)
+add_subdirectory(observe)
+add_subdirectory(profile)
+add_subdirectory(check)
 add_subdirectory(upc/io)
 
 # UCX and PMIx are loaded when a job needs them, so only their headers are needed here. A stand-in for
@@ -128,9 +134,10 @@ use_if_found(ucx net/ucx/ucx.c net/ucx/absent.c)
 # Both libraries hold one object, in which only the public names are global.
 set(whole ${CMAKE_CURRENT_BINARY_DIR}/upland.o)
 add_custom_command(OUTPUT ${whole}
-  COMMAND ${CMAKE_LINKER} -r -o ${whole} --whole-archive $<TARGET_FILE:upland_internals>
+  COMMAND ${CMAKE_LINKER} -r -T ${CMAKE_CURRENT_SOURCE_DIR}/code.ld -o ${whole}
+          --whole-archive $<TARGET_FILE:upland_internals>
   COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${whole}
-  DEPENDS upland_internals
+  DEPENDS upland_internals code.ld
   VERBATIM)
 add_custom_target(upland_object DEPENDS ${whole})
 

@@ -39,12 +39,6 @@ void upl_impl_monitor_lock(upl_monitor *monitor);
 void upl_impl_monitor_unlock(upl_monitor *monitor);
 void upl_impl_monitor_hand_over(upl_monitor *monitor);
 
-/* Even, and distinct for each live thread, without adopting it. */
-UPL_IMPL_HELPER uintptr_t upl_impl_identity(void)
-{
-    return (uintptr_t)&upl_impl_incomplete;
-}
-
 UPL_IMPL_HELPER bool upl_impl_monitor_swap(upl_monitor *monitor, uintptr_t from, uintptr_t to)
 {
     return __atomic_compare_exchange_n(&monitor->upl_impl_word, &from, to, false, __ATOMIC_ACQ_REL,

@@ -63,6 +63,13 @@ static bool parse_bytes(const char *text, uint64_t *value)
     return ends_well && !__builtin_mul_overflow(count, scale, value);
 }
 
+static bool parse_text(const char *text, uint64_t *value)
+{
+    *value = *text != '\0';
+    return true;
+}
+
+static const setting_type text_type = {parse_text, "text"};
 static const setting_type switch_type = {parse_switch, "yes or no"};
 static const setting_type count_type = {parse_count, "a whole number"};
 static const setting_type bytes_type = {parse_bytes, "a whole number of bytes, such as 512M or 4G"};
@@ -80,14 +87,28 @@ static const setting settings[SETTING_COUNT] = {
                               "memory for a rank's unanswered operations on other hosts"},
     [SETTING_LINK_TIMEOUT] = {"UPLAND_LINK_TIMEOUT", &count_type, "30",
                               "seconds of another host's silence that end the job; 0 is never"},
+    [SETTING_END_DEADLOCKS] = {"UPLAND_END_DEADLOCKS", &switch_type, "yes",
+                               "end a job whose threads all wait for each other"},
+    [SETTING_WATCH_WAITS] = {"UPLAND_WATCH_WAITS", &switch_type, "yes",
+                             "wake waiting threads twice a second, for that and for --status"},
+    [SETTING_WAIT_FOR_DEBUGGER] = {"UPLAND_WAIT_FOR_DEBUGGER", &switch_type, "no",
+                                   "have a rank that crashes or fails wait for gdb"},
+    [SETTING_PROFILE] = {"UPLAND_PROFILE", &text_type, "",
+                         "a folder in which each rank records a profile"},
+    [SETTING_LOG_ATOMICS] = {"UPLAND_LOG_ATOMICS", &switch_type, "no",
+                             "print each atomic operation on standard error"},
 };
+
+const char *setting_text(setting_id id)
+{
+    const char *text = getenv(settings[id].name);
+    return text && *text ? text : settings[id].default_text;
+}
 
 upl_status setting_read(setting_id id, uint64_t *value)
 {
     const setting *entry = &settings[id];
-    const char *text = getenv(entry->name);
-    if (!text || !*text)
-        text = entry->default_text;
+    const char *text = setting_text(id);
     uint64_t parsed;
     if (!entry->type->parse(text, &parsed))
         return status_fail(UPL_ERR_ARGUMENT, "%s is \"%.64s\"; it must be %s", entry->name, text,

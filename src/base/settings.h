@@ -13,11 +13,19 @@ typedef enum setting_id {
     SETTING_LAZY_DEPTH,
     SETTING_BUFFER_LIMIT,
     SETTING_LINK_TIMEOUT,
+    SETTING_END_DEADLOCKS,
+    SETTING_WATCH_WAITS,
+    SETTING_WAIT_FOR_DEBUGGER,
+    SETTING_PROFILE,
+    SETTING_LOG_ATOMICS,
     SETTING_COUNT
 } setting_id;
 
 /* Reads a setting. One that is unset or empty has its default; a switch is 0 or 1. */
 upl_status setting_read(setting_id id, uint64_t *value);
+
+/* Any setting as it was given, or its default. */
+const char *setting_text(setting_id id);
 
 /* Lists every setting with its help and default. */
 void settings_print_help(FILE *stream);

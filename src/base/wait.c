@@ -18,6 +18,9 @@ enum {
     YIELDS_AT_LEAST = 8,   /* on a crowded core a single yield may outlast YIELD_NS */
 };
 
+UPL_IMPL_THREAD_LOCAL const wait_subject *wait_current;
+const wait_subject wait_unobserved = {wait_in_bed};
+
 static atomic_bool cores_are_crowded;
 
 void wait_set_crowded(bool crowded)
@@ -43,10 +46,16 @@ bool wait_set_driving(bool driving)
 static bool drive(void)
 {
     const wait_driver *driver = registered_driver;
-    return driver && !abstains && driver->drive();
+    if (!driver || abstains)
+        return false;
+    const wait_subject *subject = wait_current;
+    wait_current = &wait_unobserved;
+    bool found_work = driver->drive();
+    wait_current = subject;
+    return found_work;
 }
 
-static void hand_over(void)
+void wait_hand_over(void)
 {
     const wait_driver *driver = registered_driver;
     if (driver && !abstains)
@@ -73,6 +82,16 @@ static bool futex(const _Atomic uint32_t *word, int operation, uint32_t value,
                 errno == ETIMEDOUT;
     errno = callers_errno;
     return !late;
+}
+
+bool wait_in_bed(const wait_bed *bed, uint64_t deadline)
+{
+    return futex(bed->word, bed->operation, bed->value, bed->channels, deadline);
+}
+
+static bool go_to_bed(wait_bed bed, uint64_t deadline)
+{
+    return wait_current ? wait_current->sleep(&bed, deadline) : wait_in_bed(&bed, deadline);
 }
 
 /* Spinning fails when threads outnumber cores, or waits are long. Each failure in a row doubles the
@@ -136,19 +155,25 @@ void wait_poll(void)
         sched_yield();
 }
 
-bool wait_until_by(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
-                   uint64_t deadline)
+bool wait_asleep(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
+                 uint64_t deadline)
 {
-    if (wait_briefly(holds, context, deadline))
-        return true;
-    hand_over();
+    wait_hand_over();
     atomic_fetch_add(&event->sleepers, 1);
     bool held, in_time = true;
     for (uint32_t epoch = atomic_load(&event->epoch); !(held = holds(context)) && in_time;
          epoch = atomic_load(&event->epoch))
-        in_time = futex(&event->epoch, FUTEX_WAIT_BITSET, epoch, channels, deadline);
+        in_time =
+            go_to_bed((wait_bed){&event->epoch, FUTEX_WAIT_BITSET, epoch, channels}, deadline);
     atomic_fetch_sub(&event->sleepers, 1);
     return held;
+}
+
+bool wait_until_by(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
+                   uint64_t deadline)
+{
+    return wait_briefly(holds, context, deadline) ||
+           wait_asleep(event, channels, holds, context, deadline);
 }
 
 void wait_until(wait_event *event, wait_channels channels, wait_condition *holds, void *context)
@@ -164,8 +189,9 @@ void wait_wake_sleepers(wait_event *event, wait_channels channels)
 
 bool wait_sleep(const _Atomic uint32_t *word, uint32_t expected, uint64_t deadline)
 {
-    hand_over();
-    return futex(word, FUTEX_WAIT_BITSET_PRIVATE, expected, WAIT_ALL_CHANNELS, deadline);
+    wait_hand_over();
+    return go_to_bed((wait_bed){word, FUTEX_WAIT_BITSET_PRIVATE, expected, WAIT_ALL_CHANNELS},
+                     deadline);
 }
 
 void wait_wake_one(const _Atomic uint32_t *word)

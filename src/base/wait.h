@@ -3,9 +3,9 @@
 #ifndef BASE_WAIT_H
 #define BASE_WAIT_H
 
+#include <upland/impl/compiler.h>
+
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 /* Where waiters sleep, in private or shared memory. Zeroed is valid.
  *
@@ -34,6 +34,10 @@ void wait_until(wait_event *event, wait_channels channels, wait_condition *holds
 bool wait_until_by(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
                    uint64_t deadline);
 
+/* The same, for a wait that is known to be long: it goes straight to sleep. */
+bool wait_asleep(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
+                 uint64_t deadline);
+
 void wait_wake_sleepers(wait_event *event, wait_channels channels);
 
 /* Call after making a condition true with a seq_cst write. */
@@ -61,12 +65,33 @@ void wait_spin(uint64_t ns);
 /* Sleeps for this long, and does nothing else. */
 void wait_nap(uint64_t ns);
 
+/* A futex, and the value at which to sleep on it. */
+typedef struct wait_bed {
+    const _Atomic uint32_t *word;
+    int operation;
+    uint32_t value;
+    wait_channels channels;
+} wait_bed;
+
+/* Returns false if it slept until the deadline. */
+bool wait_in_bed(const wait_bed *bed, uint64_t deadline);
+
+/* What a thread waits for, as far as this layer knows it. src/observe has the rest. */
+typedef struct wait_subject {
+    bool (*sleep)(const wait_bed *bed, uint64_t deadline); /* in the place of wait_in_bed */
+} wait_subject;
+
+/* The calling thread's, or NULL. Work that is done during a wait has the second in its place. */
+extern UPL_IMPL_THREAD_LOCAL const wait_subject *wait_current;
+extern const wait_subject wait_unobserved;
+
 typedef struct wait_driver {
     bool (*drive)(void);     /* called again and again; says whether it found work */
     void (*hand_over)(void); /* called before sleeping */
 } wait_driver;
 
 void wait_set_driver(const wait_driver *driver);
+void wait_hand_over(void);
 
 /* Says whether the calling thread's waits drive, and returns whether they did. A thread must not
  * drive while it is in line for a lock that the driver's work may need. */

@@ -5,6 +5,7 @@
 #include "global/queue.h"
 #include "job/job.h"
 #include "net/net.h"
+#include "observe/awaiting.h"
 
 #include <upland/impl/machine.h>
 #include <upland/sync.h>
@@ -186,8 +187,36 @@ static bool all_have_arrived(void *unused)
     return (int64_t)(atomic_load(&control->barrier.arrivals) - self.goal) >= 0;
 }
 
+/* Who has not arrived. Of other hosts' ranks, nothing is known here. */
+static phrase absent_phrase(void)
+{
+    int first = NOBODY, count = 0;
+    for (int seat = map.residents; seat-- > 0;) {
+        if (control->seats[seat].steps.barriers < self.number) {
+            first = map_rank_at(seat);
+            count++;
+        }
+    }
+    return count > 1    ? phrase_of("rank %d and %d more", first, count - 1)
+           : count == 1 ? phrase_of("rank %d", first)
+                        : phrase_of("other hosts");
+}
+
+static bool look(void *unused, sighting *seen)
+{
+    (void)unused;
+    uint64_t id = call_of(upl_impl_job.rank)->id;
+    const char *name = id == CALL_EXIT            ? "the final barrier"
+                       : status_call              ? status_call
+                       : id == CALL_NAMED_BARRIER ? "upl_barrier_wait"
+                                                  : call_name(id);
+    seen->what = phrase_of("in %s for %s", name, absent_phrase().text);
+    return true;
+}
+
 static void await(void)
 {
+    AWAITING(AWAITED_BARRIER, look, NULL);
     if (map.hosts > 1) {
         wait_until(&control->barrier.event, WAIT_ALL_CHANNELS, has_crossed, NULL);
         net_lock(); /* shows ThreadSanitizer that what this rank served for others came before */
@@ -290,6 +319,7 @@ void barrier_final(int exit_status)
     }
     if ((arrivals & RANK_BITS) == (uint64_t)map.residents)
         release_or_cross();
+    AWAITING(AWAITED_BARRIER, look, NULL);
     wait_until(&control->barrier.event, WAIT_ALL_CHANNELS,
                map.hosts > 1 ? has_crossed : all_have_exited, NULL);
     step_audit();

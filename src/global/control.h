@@ -6,17 +6,23 @@
 
 #include "global/barrier.h"
 #include "global/crossing.h"
+#include "global/deadlock.h"
 #include "global/heap.h"
 #include "global/step.h"
+#include "global/survey.h"
 #include "global/watch.h"
 
 typedef struct rank_control {
     call_record calls[2]; /* by the parity of the barrier's number */
     heap_state own_heap;
     step_ring steps;
+    standing standing;
+    survey_answer answer;
 } rank_control;
 
 typedef struct host_control {
+    survey_state survey;       /* first in every version, for upcrun */
+    _Atomic uint32_t question; /* see deadlock.h */
     barrier_state barrier;
     heap_state symmetric_heap;
     alignas(CACHE_LINE) crossing_state crossing;

@@ -7,7 +7,9 @@
 #include "global/queue.h"
 #include "global/remote.h"
 #include "global/watch.h"
+#include "observe/awaiting.h"
 
+#include <upland/access.h>
 #include <upland/sync.h>
 
 #include <assert.h>
@@ -96,6 +98,16 @@ static uint64_t request(const char *call, upl_ptr lock, lock_words *words, lock_
     return answer;
 }
 
+static bool look(void *object, sighting *seen)
+{
+    upl_ptr lock = *(const upl_ptr *)object;
+    uint64_t holder =
+        upl_get_u64(upl_ptr_add_bytes(lock, offsetof(lock_words, holder)), UPL_RELAXED);
+    seen->what = phrase_of("for the lock at %s%s", pointer_phrase(lock).text,
+                           holder ? phrase_of(", held by rank %d", (int)(holder >> 32)).text : "");
+    return true;
+}
+
 void upl_lock(upl_ptr lock)
 {
     pending_pause();
@@ -103,6 +115,7 @@ void upl_lock(upl_ptr lock)
     uint64_t ticket = request(__func__, lock, words, LOCK_DRAW);
     if (ticket == ANSWER_TAKEN)
         return;
+    AWAITING(AWAITED_LOCK, look, &lock);
     if (words)
         ticket_await(&words->tickets, (uint32_t)ticket);
     else

@@ -3,11 +3,13 @@
 #include "global/serve.h"
 
 #include "global/crossing.h"
+#include "global/deadlock.h"
 #include "global/lock.h"
 #include "global/queue.h"
 #include "global/record.h"
 #include "global/step.h"
 #include "global/stride.h"
+#include "global/survey.h"
 #include "global/watch.h"
 
 #include <upland/job.h>
@@ -151,13 +153,14 @@ static upl_status serve(int source, const uint64_t *words, size_t count, char *r
 static upl_status hear(int source, const void *note, size_t bytes)
 {
     uint64_t kind = bytes >= sizeof kind ? *(const uint64_t *)note : UINT64_MAX;
-    if (kind == NOTE_CROSSING)
-        return crossing_hear(note, bytes);
-    if (kind == NOTE_STEP)
-        return step_hear(source, note, bytes);
-    if (kind == NOTE_WAKE)
-        return watch_hear(note, bytes);
-    return status_fail(UPL_ERR_ARGUMENT, "it is a malformed note");
+    switch (kind) {
+    case NOTE_CROSSING: return crossing_hear(note, bytes);
+    case NOTE_WAKE: return watch_hear(note, bytes);
+    case NOTE_STEP: return step_hear(source, note, bytes);
+    case NOTE_DEADLOCK: return deadlock_hear(source, note, bytes);
+    case NOTE_SURVEY: return survey_hear(source, note, bytes);
+    default: return status_fail(UPL_ERR_ARGUMENT, "it is a malformed note");
+    }
 }
 
 const net_services global_services = {serve, locate, hear, queue_drain_all};

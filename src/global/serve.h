@@ -5,7 +5,13 @@
 #include "net/net.h"
 
 /* A note begins with one of these, as a 64-bit word. */
-typedef enum note_kind { NOTE_CROSSING, NOTE_WAKE, NOTE_STEP } note_kind;
+typedef enum note_kind {
+    NOTE_CROSSING,
+    NOTE_WAKE,
+    NOTE_STEP,
+    NOTE_DEADLOCK,
+    NOTE_SURVEY
+} note_kind;
 
 extern const net_services global_services;
 

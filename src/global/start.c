@@ -8,6 +8,7 @@
 #include "job/cluster.h"
 #include "job/job.h"
 #include "job/segment.h"
+#include "observe/tasks.h"
 
 #include <upland/collective.h>
 #include <upland/sync.h>
@@ -40,6 +41,8 @@ static void finish(int exit_status, void *unused)
     (void)unused;
     if (job_is_member() && upl_impl_job.ranks != 0) {
         barrier_final(exit_status);
+        deadlock_stop_watching();
+        survey_stop_observer();
         net_expect_partings();
         job_finish();
         if (map.hosts > 1)
@@ -81,19 +84,23 @@ static upl_status start(void)
         TRY(net_start(&global_services));
     if (map.hosts > 1 && map_seat_of((uint32_t)place.rank) == 0)
         crossing_start();
+    if (job_has_launcher())
+        TRY(survey_start_observer());
     return map_heaps((size_t)map.residents * ZONES_PER_RANK);
 }
 
 static void start_once(void)
 {
-    /* The threads of Upland, PMIx and UCX inherit the mask. The program's signals are for its own.
-     */
-    sigset_t all, callers;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, cluster_is_present() ? &all : NULL, &callers);
+    deadlock_stop_watching();
+    sigset_t callers;
+    pthread_sigmask(SIG_SETMASK, NULL, &callers);
+    if (cluster_is_present())
+        task_mask_as_service(); /* for the threads of PMIx and UCX, and the progress thread */
     start_status = start();
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
-    if (start_status != UPL_OK) {
+    if (start_status == UPL_OK) {
+        deadlock_watch();
+    } else {
         upl_impl_job.ranks = 0;
         memcpy(start_message, status_message(), sizeof start_message);
     }

@@ -1,11 +1,11 @@
 #include "global/step.h"
 
-#include "base/clock.h"
 #include "base/pending.h"
 #include "base/status.h"
 #include "global/control.h"
 #include "global/serve.h"
 #include "job/map.h"
+#include "observe/awaiting.h"
 
 #include <upland/impl/machine.h>
 #include <upland/sync.h>
@@ -125,17 +125,22 @@ void step_explain(void)
     }
 }
 
+static bool look(void *object, sighting *seen)
+{
+    int rank = *(const int *)object;
+    if (map_is_remote((uint32_t)rank))
+        step_send(rank, STEP_PROBE, NULL, 0);
+    else if (differs(rank, own.step, own.digest) || has_skipped(rank, &own))
+        end_for_resident(rank);
+    seen->what =
+        phrase_of("in %s for rank %d", status_call ? status_call : step_call_name(&own.call), rank);
+    return true;
+}
+
 static void await(int rank, wait_condition *holds, void *context)
 {
-    if (wait_briefly(holds, context, WAIT_FOREVER))
-        return;
-    while (!wait_until_by(&control->step_event, channel_of(rank), holds, context,
-                          clock_now() + NS_PER_SECOND)) {
-        if (map_is_remote((uint32_t)rank))
-            step_send(rank, STEP_PROBE, NULL, 0);
-        else if (differs(rank, own.step, own.digest) || has_skipped(rank, &own))
-            end_for_resident(rank);
-    }
+    AWAITING(AWAITED_COLLECTIVE, look, &rank);
+    wait_until(&control->step_event, channel_of(rank), holds, context);
 }
 
 /* Steps */
@@ -231,7 +236,7 @@ void step_send(int rank, step_purpose purpose, const void *value, size_t bytes)
     note.head = (heading){NOTE_STEP, purpose, own};
     if (bytes > 0)
         memcpy(note.value, value, bytes);
-    net_note(rank, &note, sizeof note.head + bytes);
+    (purpose == STEP_PROBE ? net_aside : net_note)(rank, &note, sizeof note.head + bytes);
 }
 
 upl_status step_hear(int source, const void *note, size_t bytes)

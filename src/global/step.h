@@ -7,7 +7,7 @@
  *
  * Each value carries a digest of all its sender's calls, so its reader finds any difference. Ranks
  * that exchange nothing compare digests after the next barrier. Ranks that wait for one another in
- * vain compare them once a second. */
+ * vain compare them twice a second. */
 #ifndef GLOBAL_STEP_H
 #define GLOBAL_STEP_H
 

@@ -73,16 +73,6 @@ void type_execute(upl_type type, upl_op op, upl_order order, void *word,
     }
 }
 
-phrase phrase_of(const char *format, ...)
-{
-    phrase result;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(result.text, sizeof result.text, format, arguments);
-    va_end(arguments);
-    return result;
-}
-
 phrase type_phrase(upl_type type)
 {
     const type_facts *facts = type_find(type);

@@ -2,6 +2,8 @@
 #ifndef GLOBAL_TYPES_H
 #define GLOBAL_TYPES_H
 
+#include "base/phrase.h"
+
 #include <upland/impl/execute.h>
 
 typedef struct type_facts {
@@ -34,12 +36,6 @@ typedef struct op_facts {
 /* NULL unless `op` is exactly one operation. */
 const op_facts *op_find(upl_op op);
 
-/* Text for messages, returned by value so that it can be used within one expression. */
-typedef struct phrase {
-    char text[160];
-} phrase;
-
-UPL_IMPL_PRINTF(1) phrase phrase_of(const char *format, ...);
 phrase type_phrase(upl_type type);
 phrase ops_phrase(upl_ops ops);
 phrase pointer_phrase(upl_ptr pointer);

@@ -146,8 +146,11 @@ static bool await_remotely(const watch *wanted, uint64_t deadline)
         self.woken.word = FLAG_LOW;
         uint64_t answer = remote_call(RECORD_WATCH, wanted->word, 2, wanted->kind, wanted->value);
         uint64_t limit = answer == WATCH_ENLISTED ? deadline : clock_now() + POLL_NS;
-        satisfied = answer == WATCH_SATISFIED ||
-                    (flag_await(&self.woken, limit) == WOKEN && wanted->kind == WATCH_TURN);
+        satisfied = answer == WATCH_SATISFIED;
+        if (!satisfied && flag_await(&self.woken, limit) == WOKEN)
+            satisfied = wanted->kind == WATCH_TURN;
+        else if (answer == WATCH_ENLISTED)
+            break;
     }
     set_listed(&self, false);
     return satisfied;

@@ -104,7 +104,7 @@ upl_status job_join(job_place *place)
     if (launch_fault)
         return status_fail(UPL_ERR_STATE, "upl_init: %s", launch_fault);
 
-    if (launched || in_cluster)
+    if (job_has_launcher())
         buffer_output_by_line();
     if (in_cluster)
         return cluster_join(place);
@@ -126,6 +126,11 @@ upl_status job_join(job_place *place)
 upl_status job_watch(void)
 {
     return in_cluster ? cluster_watch_host() : UPL_OK;
+}
+
+bool job_has_launcher(void)
+{
+    return launched || in_cluster;
 }
 
 bool job_is_member(void)

@@ -16,6 +16,9 @@ upl_status job_join(job_place *place);
 /* Call next, once the segment is attached. */
 upl_status job_watch(void);
 
+/* Whether upcrun or a PMIx launcher started it. */
+bool job_has_launcher(void);
+
 /* False in a forked child, which has no part in the job. */
 bool job_is_member(void);
 

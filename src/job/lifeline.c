@@ -2,12 +2,10 @@
 
 #include "base/numbers.h"
 #include "base/status.h"
+#include "observe/service.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -18,9 +16,6 @@ enum { HANG_UP, STOP };
 
 static struct pollfd watched[2];
 static void (*raise_alarm)(void);
-static pthread_t watcher;
-static atomic_bool watching;
-static pid_t main_thread; /* a forked child's is another */
 
 bool lifeline_send(int lifeline, notice_kind kind, int rank, int exit_status, const char *message)
 {
@@ -31,31 +26,21 @@ bool lifeline_send(int lifeline, notice_kind kind, int rank, int exit_status, co
            errno == EPIPE || errno == ECONNRESET;
 }
 
-static void *watch(void *unused)
+static void watch(void)
 {
-    pthread_setname_np(pthread_self(), "upland-lifeline");
     TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1));
     if (watched[HANG_UP].revents & (POLLHUP | POLLIN))
         raise_alarm();
-    return unused;
 }
 
-static void on_main_exit(void *unused)
+static void interrupt(void)
 {
-    (void)unused;
-    if (gettid() == main_thread)
-        lifeline_stop_watching();
+    eventfd_write(watched[STOP].fd, 1);
 }
 
-/* After a pthread_exit from main, the process ends with its last thread, which must not be ours.
- * upcrun's signals still end such a rank, though without flushing it. */
-static void stop_with_main_thread(void)
-{
-    static pthread_key_t key;
-    main_thread = getpid();
-    if (gettid() == main_thread && pthread_key_create(&key, on_main_exit) == 0)
-        pthread_setspecific(key, &key);
-}
+/* If it stops with the main thread, upcrun's signals still end the rank, though without flushing.
+ */
+static service watcher = {.name = "upland-lifeline", .run = watch, .interrupt = interrupt};
 
 upl_status lifeline_watch(int descriptor, void (*alarm)(void))
 {
@@ -64,27 +49,16 @@ upl_status lifeline_watch(int descriptor, void (*alarm)(void))
     watched[STOP] = (struct pollfd){.fd = eventfd(0, EFD_CLOEXEC), .events = POLLIN};
     if (watched[STOP].fd < 0)
         return status_fail(UPL_ERR_SYSTEM, "upl_init: eventfd: %s; see ulimit -n", strerror(errno));
-
-    /* The program's signals are for the program's threads. */
-    sigset_t all, callers;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &callers);
-    int error = pthread_create(&watcher, NULL, watch, NULL);
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
-    if (error != 0) {
+    upl_status status = service_start(&watcher);
+    if (status != UPL_OK)
         close(watched[STOP].fd);
-        return status_fail(UPL_ERR_SYSTEM,
-                           "upl_init: cannot start a thread: %s; see ulimit -u, -v and -s",
-                           strerror(error));
-    }
-    watching = true;
-    stop_with_main_thread();
-    return UPL_OK;
+    return status;
 }
 
 void lifeline_stop_watching(void)
 {
-    if (atomic_exchange(&watching, false) && eventfd_write(watched[STOP].fd, 1) == 0 &&
-        pthread_join(watcher, NULL) == 0)
+    if (watcher.is_running) {
+        service_stop(&watcher);
         close(watched[STOP].fd);
+    }
 }

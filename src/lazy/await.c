@@ -9,6 +9,7 @@
 #include "lazy/cycle.h"
 #include "lazy/pool.h"
 #include "lazy/table.h"
+#include "observe/awaiting.h"
 
 enum { WOKEN = FLAG_FIRST_VALUE };
 
@@ -88,8 +89,24 @@ static bool enlist(waiter *self)
     return true;
 }
 
+static bool look(void *object, sighting *seen)
+{
+    const waiter *self = object;
+    const evaluator *claimant = cell_claimant(cell_load(self->cell));
+    phrase name = {""};
+    FILE *text = fmemopen(name.text, sizeof name.text / 2, "w");
+    if (text) {
+        table_print_cell(text, self->table, self->cell);
+        fclose(text);
+    }
+    seen->what = phrase_of("for the lazy value %s", name.text);
+    seen->holder = claimant ? claimant->identity : 0;
+    return true;
+}
+
 static failure await(waiter *self)
 {
+    AWAITING(AWAITED_CELL, look, self);
     race_reach(RACE_AWAIT);
     bool is_own_claim = cell_peek(self->cell) == cell_claim_by(self->owner);
     if (!is_own_claim && wait_briefly(is_over, self, WAIT_FOREVER))

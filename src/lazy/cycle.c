@@ -15,22 +15,14 @@ static waiter *blocker_of(const waiter *blocked)
     return claimant ? claimant->waiter : NULL;
 }
 
-static void print_cell(FILE *text, const upl_memo *table, upl_cell *cell)
-{
-    if (table)
-        table_print_cell(text, table, cell);
-    else
-        fprintf(text, "cell %p", (void *)cell);
-}
-
 static void print_frame(FILE *text, const frame *top, uint32_t depth)
 {
     while (top->depth > depth)
         top = top->parent;
-    print_cell(text, top->table, top->cell);
+    table_print_cell(text, top->table, top->cell);
     if (top->has_squeezed) {
         fputs(" -> (tail demands) -> ", text);
-        print_cell(text, top->table, top->running);
+        table_print_cell(text, top->table, top->running);
     }
     fputs(" -> ", text);
 }
@@ -60,7 +52,7 @@ static failure describe(const waiter *start, int threads)
         const waiter *each = start, *next;
         for (int i = 0; i < threads && (next = blocker_of(each)); i++, each = next)
             print_frames(text, next->owner->top, each->cell);
-        print_cell(text, start->table, start->cell);
+        table_print_cell(text, start->table, start->cell);
         fclose(text);
     }
     if (threads > 1)

@@ -83,6 +83,7 @@ evaluator *evaluator_adopt(void)
     pthread_once(&started, start);
     evaluator *self = reuse();
     self = self ? self : create();
+    self->identity = upl_impl_identity();
     stack_adopt(self);
     int error = pthread_setspecific(exit_key, self);
     if (error != 0)

@@ -59,8 +59,9 @@ struct evaluator {
 
     alignas(CACHE_LINE) struct evaluator *next; /* constant */
     atomic_bool in_use;
-    struct waiter *waiter; /* guarded by await.c's lock */
-    mutex theft;           /* held to take its sparks, of either kind */
+    _Atomic uintptr_t identity; /* its thread's */
+    struct waiter *waiter;      /* guarded by await.c's lock */
+    mutex theft;                /* held to take its sparks, of either kind */
 
     alignas(CACHE_LINE) upl_impl_spark_stack scoped;
     spark_ring ring;

@@ -9,8 +9,7 @@
 #include "base/status.h"
 #include "lazy/ring.h"
 #include "lazy/scope.h"
-
-#include <upland/semaphore.h>
+#include "thread/semaphore.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -111,7 +110,7 @@ static void work(void *unused)
     while (!stopping) {
         while (!has_surplus && (run_a_spark(self) || wait_briefly(has_news, NULL, WAIT_FOREVER))) {}
         retire();
-        upl_semaphore_wait(&recruited);
+        semaphore_wait_as(&recruited, AWAITED_WORK, "for sparks");
     }
     upl_semaphore_post(&stopped);
 }

@@ -7,6 +7,7 @@
 #include "lazy/notices.h"
 #include "lazy/pool.h"
 #include "lazy/table.h"
+#include "observe/awaiting.h"
 
 #include <upland/upland.h>
 
@@ -16,10 +17,11 @@ enum {
     FRAMES_SEARCHED = 64, /* below a demand, for the job-wide cell that makes it */
 
     /* A search for a cycle costs round trips, so only a long wait makes one, and ever more seldom.
-     */
+     * In the end, each look at the wait does. */
     FIRST_PATIENCE_NS = 20 * 1000 * 1000,
-    LONGEST_PATIENCE_NS = NS_PER_SECOND,
-    CELLS_SHOWN = 8
+    LONGEST_PATIENCE_NS = 8 * FIRST_PATIENCE_NS,
+    CELLS_SHOWN = 8,
+    CLAIMANT_AT = 32 /* a claim has its rank from this bit up */
 };
 
 static upl_ptr cell_at(const spread *self, size_t index)
@@ -91,28 +93,59 @@ static upl_status fail_for_cycle(const upl_memo *table, size_t index, size_t len
 
 /* Evaluating */
 
-/* Gives the cell's final word, unless it is in a cycle or the table is cancelled. */
+typedef struct demand {
+    const upl_memo *table;
+    size_t index;
+    size_t ring; /* the length of the cycle that the cell is in, or 0 */
+} demand;
+
+static bool is_worth_waiting(demand *self)
+{
+    self->ring = ring_length(cell_at(self->table->spread, self->index));
+    return self->ring == 0 && !table_is_cancelled(self->table);
+}
+
+static bool look(void *object, sighting *seen)
+{
+    demand *self = object;
+    upl_ptr cell = cell_at(self->table->spread, self->index);
+    uint64_t claimant = upl_get_u64(cell, UPL_RELAXED) >> CLAIMANT_AT;
+    seen->what = phrase_of("for the lazy value %.64s[%zu], held by rank %zu", self->table->name,
+                           self->index, (size_t)claimant);
+    return is_worth_waiting(self);
+}
+
+static void await_change(demand *self, cell_word marked)
+{
+    AWAITING(AWAITED_JOB_CELL, look, self);
+    upl_ptr cell = cell_at(self->table->spread, self->index);
+    for (uint64_t patience = FIRST_PATIENCE_NS; patience <= LONGEST_PATIENCE_NS; patience *= 2) {
+        if (watch_await(cell, WATCH_CHANGE, marked, clock_now() + patience) ||
+            !is_worth_waiting(self))
+            return;
+    }
+    watch_await(cell, WATCH_CHANGE, marked, WAIT_FOREVER);
+}
+
+/* From a claimed word, gives the cell's final one, unless it is in a cycle or the table is
+ * cancelled. */
 static upl_status await(const upl_memo *table, size_t index, cell_word *word)
 {
-    const cell_word marked = CELL_CLAIMED | CELL_WAITED;
+    const cell_word marked = *word | CELL_WAITED;
     upl_ptr cell = cell_at(table->spread, index);
-    size_t length = 0;
-    *word = upl_atomic_fetch_cswap(table->spread->words, cell, CELL_CLAIMED, marked, UPL_STRICT);
+    demand self = {table, index, 0};
+    *word = upl_atomic_fetch_cswap(table->spread->words, cell, *word, marked, UPL_STRICT);
     if (cell_state_of(*word) != CELL_CLAIMED)
         return UPL_OK;
     pool_count_blocked(+1);
-    for (uint64_t patience = FIRST_PATIENCE_NS; length == 0 && !table_is_cancelled(table);
-         patience = smaller(2 * patience, LONGEST_PATIENCE_NS)) {
-        if (watch_await(cell, WATCH_CHANGE, marked, clock_now() + patience))
-            break;
-        length = ring_length(cell);
-    }
+    if (!table_is_cancelled(table))
+        await_change(&self, marked);
     pool_count_blocked(-1);
     *word = upl_atomic_get(table->spread->words, cell, UPL_STRICT);
     if (cell_state_of(*word) != CELL_CLAIMED)
         return UPL_OK;
-    return length > 0 ? fail_for_cycle(table, index, length)
-                      : evaluator_fail(evaluator_of_thread, FAILURE_CANCELLED);
+    return self.ring > 0 ? fail_for_cycle(table, index, self.ring)
+                         : evaluator_fail(evaluator_of_thread, FAILURE_CANCELLED);
 }
 
 static upl_status compute(upl_memo *table, size_t index, void *result, void *context)
@@ -143,8 +176,8 @@ static upl_status evaluate(upl_memo *table, const void *key, size_t key_size, vo
     const spread *self = table->spread;
     size_t index = *(const size_t *)key;
     upl_ptr cell = cell_at(self, index);
-    cell_word word =
-        upl_atomic_fetch_cswap(self->words, cell, CELL_EMPTY, CELL_CLAIMED, UPL_STRICT);
+    cell_word claim = (cell_word)upl_impl_job.rank << CLAIMANT_AT | CELL_CLAIMED;
+    cell_word word = upl_atomic_fetch_cswap(self->words, cell, CELL_EMPTY, claim, UPL_STRICT);
     if (word == CELL_EMPTY)
         return compute(table, index, result, context);
     if (cell_state_of(word) == CELL_CLAIMED)

@@ -11,7 +11,7 @@
 
 /* A cell in global memory. Its result follows. */
 typedef struct spread_cell {
-    uint64_t word; /* through the domain: as in cell.h, but a claim names nobody */
+    uint64_t word; /* through the domain: as in cell.h, but a claim names a rank */
     uint64_t index;
     upl_ptr needs; /* the job-wide cell that its function last demanded; set with `index` */
 } spread_cell;

@@ -7,6 +7,7 @@
 #include "lazy/await.h"
 #include "lazy/ring.h"
 #include "lazy/spread.h"
+#include "observe/awaiting.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -144,6 +145,7 @@ static bool has_no_users(void *table)
 
 static void await_users(upl_memo *table)
 {
+    AWAITING(AWAITED_CELL, awaiting_look_at_text, "for a memo table's functions to return");
     wait_until(&quiet, WAIT_ALL_CHANNELS, has_no_users, table);
     sanitizer_acquire(&table->users);
 }
@@ -210,6 +212,10 @@ static void print_key(FILE *text, hashed_key key)
 
 void table_print_cell(FILE *text, const upl_memo *table, upl_cell *cell)
 {
+    if (!table) {
+        fprintf(text, "cell %p", (void *)cell);
+        return;
+    }
     fprintf(text, "%.32s[", table->name);
     if (table->spread)
         fprintf(text, "%zu", table_index_of(table, cell));

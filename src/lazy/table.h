@@ -93,7 +93,7 @@ static inline void table_enter(upl_memo *table)
 
 void table_leave(upl_memo *table);
 
-/* Names a cell, for a message. */
+/* Names a cell, for a message. `table` is NULL for a single one. */
 void table_print_cell(FILE *text, const upl_memo *table, upl_cell *cell);
 
 #endif

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 static const net_services *services;
+uint64_t inbox_notes_heard;
 
 void inbox_start(const net_services *given)
 {
@@ -37,7 +38,9 @@ static upl_status read_packet(peer *from, const packet *arrival)
     switch (arrival->header.kind) {
     case PACKET_BATCH: return serve(from, arrival);
     case PACKET_RESULTS: return batch_take_results(from, arrival);
-    case PACKET_NOTE: return services->hear(from->rank, arrival->body, arrival->size);
+    case PACKET_NOTE:
+        inbox_notes_heard += arrival->header.id;
+        return services->hear(from->rank, arrival->body, arrival->size);
     case PACKET_PING: peer_send(from, packet_create(PACKET_PONG, 0)); return UPL_OK;
     case PACKET_PONG: return UPL_OK;
     case PACKET_FAREWELL: cluster_end_quietly((uint8_t)arrival->header.id);

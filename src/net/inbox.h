@@ -5,6 +5,9 @@
 #include "net/net.h"
 #include "net/packet.h"
 
+/* Without asides. */
+extern uint64_t inbox_notes_heard;
+
 void inbox_start(const net_services *given);
 
 /* Takes an arrival from the wire, and handles every packet whose turn that brings. It frees or

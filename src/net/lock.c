@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/status.h"
+#include "observe/awaiting.h"
 
 /* Releasing wakes nobody, so after a long hold, such as for another host's allocation, waiters nap.
  */
@@ -53,6 +54,7 @@ void net_unlock(void)
 
 void lock_await(wait_condition *holds, void *context)
 {
+    AWAITING(AWAITED_NETWORK, awaiting_look_at_text, "for another host's answer");
     wait_until(&lock_news, WAIT_ALL_CHANNELS, holds, context);
     net_lock(); /* orders the caller after the thread that made it true, for ThreadSanitizer */
     net_unlock();

@@ -30,11 +30,34 @@ void net_stop(void)
     wire_stop();
 }
 
-void net_note(int rank, const void *note, size_t bytes)
+static uint64_t notes_sent; /* under the lock */
+
+static void send_note(int rank, const void *note, size_t bytes, bool is_counted)
 {
     packet *sent = packet_create(PACKET_NOTE, bytes);
+    sent->header.id = is_counted;
     memcpy(sent->body, note, bytes);
     net_lock();
+    notes_sent += is_counted;
     peer_send(peer_of(rank), sent);
     net_unlock();
+}
+
+void net_note(int rank, const void *note, size_t bytes)
+{
+    send_note(rank, note, bytes, true);
+}
+
+void net_aside(int rank, const void *note, size_t bytes)
+{
+    send_note(rank, note, bytes, false);
+}
+
+net_traffic net_traffic_so_far(void)
+{
+    net_lock();
+    bool is_settled = net_test(net_latest());
+    const net_traffic traffic = {notes_sent, inbox_notes_heard, is_settled};
+    net_unlock();
+    return traffic;
 }

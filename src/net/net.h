@@ -75,6 +75,16 @@ net_ticket net_start_relay(int to_rank, uint64_t to_offset, int from_rank, uint6
 /* Sends at once, and never waits. Nothing limits notes, so their protocols must. */
 void net_note(int rank, const void *note, size_t bytes);
 
+/* A note that can end no wait, and so is not counted below. */
+void net_aside(int rank, const void *note, size_t bytes);
+
+typedef struct net_traffic {
+    uint64_t sent, heard; /* notes */
+    bool is_settled;      /* all of this rank's records and transfers are complete */
+} net_traffic;
+
+net_traffic net_traffic_so_far(void);
+
 /* Ends the job if this rank ever falls silent, and not only while it owes an answer. */
 void net_watch(int rank);
 

@@ -16,7 +16,7 @@ typedef enum packet_kind {
     PACKET_PUT_DONE, /* answers it */
     PACKET_GET,      /* asks for `bytes` at `offset`, as transfer `id` */
     PACKET_GOT,      /* answers it, by offering the data */
-    PACKET_NOTE,     /* for the layer above */
+    PACKET_NOTE,     /* for the layer above; `id` is 1 unless it is an aside */
     PACKET_PING,
     PACKET_PONG,
     PACKET_FAREWELL /* the job has ended; `id` is its exit status */

@@ -5,13 +5,15 @@
 #include "base/pending.h"
 #include "base/sanitizer.h"
 #include "base/status.h"
+#include "observe/awaiting.h"
 #include "thread/mutex.h"
 
 #include <assert.h>
 
 typedef struct waiter {
     contender contender; /* first, so that a queue's entries are waiters */
-    atomic_flag decided; /* set by the first of its notifier and its own timeout */
+    atomic_bool decided; /* set by the first of its notifier and its own timeout */
+    struct monitor_words *monitor;
 } waiter;
 
 /* Added to the holder's identity whenever this file touches the monitor, for then there may be
@@ -76,13 +78,27 @@ static void lock_again(const char *call, monitor_words *m)
     m->relocks++;
 }
 
+static bool look_at_lock(void *monitor, sighting *seen)
+{
+    const monitor_words *m = monitor;
+    seen->what = phrase_of("for the monitor at %p", monitor);
+    seen->holder = atomic_load_explicit(&m->holder, memory_order_relaxed) & ~(uintptr_t)NOT_PLAIN;
+    return true;
+}
+
+static void await_lock(monitor_words *m)
+{
+    AWAITING(AWAITED_MONITOR, look_at_lock, m);
+    mutex_lock(&m->lock);
+}
+
 __attribute__((noinline)) static void lock_in_general(monitor_words *m)
 {
     pending_pause();
     if (is_held_here(m))
         lock_again("upl_monitor_lock", m);
     else
-        mutex_lock(&m->lock);
+        await_lock(m);
     hold(m);
 }
 
@@ -135,16 +151,26 @@ static void withdraw(contender_queue *queue, const contender *leaver)
         queue->last = before;
 }
 
+static bool look_at_notice(void *object, sighting *seen)
+{
+    const waiter *self = object;
+    if (self->decided)
+        return look_at_lock(self->monitor, seen);
+    seen->what = phrase_of("for a notify on the monitor at %p", (void *)self->monitor);
+    return true;
+}
+
 static bool await_notice(monitor_words *m, uint64_t deadline)
 {
-    waiter self = {.decided = ATOMIC_FLAG_INIT};
+    waiter self = {.monitor = m};
     contender_append(&m->waiters, &self.contender);
     uint64_t relocks = m->relocks;
     m->relocks = 0;
     let_go(m);
 
+    AWAITING(AWAITED_MONITOR, look_at_notice, &self);
     bool notified = flag_await(&self.contender.signal, deadline) != FLAG_LOW ||
-                    atomic_flag_test_and_set(&self.decided);
+                    atomic_exchange(&self.decided, true);
     if (notified) {
         mutex_await(&m->lock, &self.contender);
     } else {
@@ -172,7 +198,7 @@ static bool notify_first(monitor_words *m)
     while (m->waiters.first) {
         waiter *first = (waiter *)m->waiters.first;
         m->waiters.first = first->contender.next;
-        if (!atomic_flag_test_and_set(&first->decided)) {
+        if (!atomic_exchange(&first->decided, true)) {
             mutex_enlist(&m->lock, &first->contender);
             hold(m);
             return true;

@@ -7,7 +7,8 @@
 #include "base/pending.h"
 #include "base/sanitizer.h"
 #include "base/status.h"
-#include "base/wait.h"
+#include "observe/awaiting.h"
+#include "thread/semaphore.h"
 
 #include <inttypes.h>
 
@@ -56,9 +57,9 @@ bool upl_semaphore_try_wait(upl_semaphore *semaphore)
 }
 
 /* A sleeper that is woken always tries to take, even at its deadline, so no wake-up is wasted. */
-bool upl_semaphore_wait_until(upl_semaphore *semaphore, uint64_t deadline)
+static bool await(upl_semaphore *semaphore, uint64_t deadline)
 {
-    if (upl_semaphore_try_wait(semaphore) || wait_briefly(take, semaphore, deadline))
+    if (wait_briefly(take, semaphore, deadline))
         return true;
     atomic_fetch_add_explicit(word_of(semaphore), SLEEPER, memory_order_relaxed);
     bool taken, in_time = true;
@@ -66,6 +67,26 @@ bool upl_semaphore_wait_until(upl_semaphore *semaphore, uint64_t deadline)
         in_time = wait_sleep(count_of(semaphore), 0, deadline);
     atomic_fetch_sub_explicit(word_of(semaphore), SLEEPER, memory_order_relaxed);
     return taken;
+}
+
+static bool look(void *semaphore, sighting *seen)
+{
+    seen->what = phrase_of("for a post to the semaphore at %p", semaphore);
+    return true;
+}
+
+bool upl_semaphore_wait_until(upl_semaphore *semaphore, uint64_t deadline)
+{
+    if (upl_semaphore_try_wait(semaphore))
+        return true;
+    AWAITING(AWAITED_SEMAPHORE, look, semaphore);
+    return await(semaphore, deadline);
+}
+
+void semaphore_wait_as(upl_semaphore *semaphore, awaited_kind kind, char *what)
+{
+    AWAITING(kind, awaiting_look_at_text, what);
+    await(semaphore, WAIT_FOREVER);
 }
 
 void upl_semaphore_wait(upl_semaphore *semaphore)

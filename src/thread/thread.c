@@ -5,9 +5,7 @@
 #include "base/pending.h"
 #include "base/sanitizer.h"
 #include "base/status.h"
-#include "base/wait.h"
-
-#include <upland/semaphore.h>
+#include "thread/semaphore.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -63,8 +61,15 @@ static bool is_met(void *context)
     return atomic_load(&expected->thread->state) >= expected->state;
 }
 
+static bool look(void *thread, sighting *seen)
+{
+    seen->what = phrase_of("for thread \"%.64s\" to finish", ((const upl_thread *)thread)->name);
+    return true;
+}
+
 static void await_state(upl_thread *thread, upl_thread_state state)
 {
+    AWAITING(AWAITED_THREAD, look, thread);
     wait_until(&thread->changed, WAIT_ALL_CHANNELS, is_met, &(expectation){thread, state});
     sanitizer_acquire(&thread->state);
 }
@@ -173,7 +178,7 @@ static void *live(void *record)
     prctl(PR_SET_NAME, self->name);
     self->error = take_record(self);
     announce(self, UPL_THREAD_INITIALISED);
-    upl_semaphore_wait(&self->go);
+    semaphore_wait_as(&self->go, AWAITED_WORK, "to be started");
     if (atomic_load(&self->state) == UPL_THREAD_RUNNABLE)
         self->function(self->data);
     return NULL;
@@ -272,7 +277,7 @@ void upl_thread_destroy(upl_thread *thread)
 
 void upl_thread_suspend(void)
 {
-    upl_semaphore_wait(&upl_thread_current()->resumes);
+    semaphore_wait_as(&upl_thread_current()->resumes, AWAITED_SEMAPHORE, "to be resumed");
 }
 
 void upl_thread_resume(upl_thread *thread)

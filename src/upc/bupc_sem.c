@@ -2,7 +2,9 @@
  * allocation, or for a boolean one the second, so a poster knows the kind without asking. */
 #include "base/wait.h"
 #include "global/access.h"
+#include "global/types.h"
 #include "global/watch.h"
+#include "observe/awaiting.h"
 #include "upc/face.h"
 
 #include <upc/bupc_sem.h>
@@ -74,10 +76,19 @@ static bool take(const char *call, upl_ptr semaphore, size_t count, uint64_t *se
     return false;
 }
 
+static bool look(void *semaphore, sighting *seen)
+{
+    seen->what = phrase_of("for a post to the semaphore at %s",
+                           pointer_phrase(*(const upl_ptr *)semaphore).text);
+    return true;
+}
+
 static void await(const char *call, upl_ptr semaphore, size_t count)
 {
-    for (uint64_t seen = 0; !take(call, semaphore, count, &seen);)
+    for (uint64_t seen = 0; !take(call, semaphore, count, &seen);) {
+        AWAITING(AWAITED_SEMAPHORE, look, &semaphore);
         watch_await(semaphore, WATCH_CHANGE, seen, WAIT_FOREVER);
+    }
 }
 
 /* A caller that fails is likely to be in a loop. */

@@ -108,6 +108,7 @@ int main(void)
         cmocka_unit_test(non_blocking_gets_are_limited_by_their_results),
         cmocka_unit_test(totals_are_exact_with_one_packet_in_a_hundred_lost),
     };
+    setenv("UPLAND_WATCH_WAITS", "no", 1); /* for await_sleep */
     ranks_join();
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

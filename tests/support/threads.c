@@ -10,7 +10,7 @@
 int threads_setup(void **state)
 {
     (void)state;
-    return setenv("CMOCKA_TEST_ABORT", "1", 1);
+    return setenv("CMOCKA_TEST_ABORT", "1", 1) | setenv("UPLAND_WATCH_WAITS", "no", 1);
 }
 
 static void *run_partner(void *context)

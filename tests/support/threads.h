@@ -9,7 +9,8 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-/* A cmocka setup. Makes a failed assertion end the program, so that any thread may assert. */
+/* A cmocka setup. Makes a failed assertion end the program, so that any thread may assert.
+ * Sleepers then have no ticks, which would hide a lost wake-up. */
 int threads_setup(void **state);
 
 #define AWAIT(condition)                                                                           \

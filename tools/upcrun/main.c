@@ -2,10 +2,12 @@
  * a job on several hosts to the site's launcher. */
 #include "die.h"
 #include "handover.h"
+#include "info.h"
 #include "placement.h"
 #include "program.h"
 #include "relay.h"
 #include "spawn.h"
+#include "status.h"
 #include "supervise.h"
 
 #include "base/numbers.h"
@@ -18,6 +20,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -43,6 +46,9 @@ static _Noreturn void help(void)
            "      --hosts A,B  spread them over these hosts (default there: one rank on each)\n"
            "      --no-bind  do not bind ranks to cores\n"
            "      --verbose  say what is started\n"
+           "      --debugger  have a rank that crashes or fails wait for gdb\n"
+           "      --status PID  say what the ranks of that running upcrun are doing\n"
+           "      --info     print the version, the settings and the transports\n"
            "  -h, --help     print this help\n"
            "      --version  print the version\n\n"
            "-np is -n. These options of other UPC systems have no effect: -q, -shared-heap=SIZE,\n"
@@ -61,6 +67,15 @@ static int parse_count(char option, const char *of, const char *text, long most)
         errx(EXIT_USAGE, "-%c is \"%s\"; it must be a number of %s from 1 to %ld", option, text, of,
              most);
     return (int)count;
+}
+
+static pid_t parse_process(const char *text)
+{
+    char *end;
+    long id = strtol(text, &end, 10);
+    if (*end || id < 1 || id > INT_MAX)
+        errx(EXIT_USAGE, "--status is \"%s\"; it must be the process id of a running upcrun", text);
+    return (pid_t)id;
 }
 
 /* Names reach the launcher's options and a remote shell, so they must be only names. */
@@ -119,6 +134,9 @@ static options parse_options(int argc, char **argv)
                                           {"hosts", required_argument, NULL, 'H'},
                                           {"no-bind", no_argument, NULL, 'b'},
                                           {"verbose", no_argument, NULL, 'V'},
+                                          {"debugger", no_argument, NULL, 'd'},
+                                          {"status", required_argument, NULL, 'S'},
+                                          {"info", no_argument, NULL, 'i'},
                                           {"shared-heap", required_argument, NULL, 's'},
                                           {"cpus-per-node", required_argument, NULL, 'q'},
                                           {"pthreads", optional_argument, NULL, 'q'},
@@ -139,6 +157,9 @@ static options parse_options(int argc, char **argv)
         case 'H': chosen.host_names = optarg; break;
         case 'b': chosen.bind = false; break;
         case 'V': chosen.is_verbose = true; break;
+        case 'd': must(setenv("UPLAND_WAIT_FOR_DEBUGGER", "yes", 1), "set the environment"); break;
+        case 'S': status_show(parse_process(optarg)); exit(0);
+        case 'i': info_print(); exit(0);
         case 's': check_size(optarg); break;
         case 'q': break;
         case 'h': help();

@@ -15,6 +15,12 @@ extern UPL_IMPL_THREAD_LOCAL uint64_t upl_impl_queued;
 /* It may be evaluating lazy cells that it has not claimed. */
 extern UPL_IMPL_THREAD_LOCAL bool upl_impl_unclaimed;
 
+/* Even, and distinct for each live thread, without adopting it. */
+UPL_IMPL_HELPER uintptr_t upl_impl_identity(void)
+{
+    return (uintptr_t)&upl_impl_incomplete;
+}
+
 UPL_IMPL_END
 
 #endif

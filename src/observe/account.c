@@ -1,0 +1,217 @@
+#include "observe/account.h"
+
+#include "base/numbers.h"
+#include "observe/sample.h"
+#include "observe/stall.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Naming a place starts a program, so only so many are named. */
+enum { MOST_GROUPS = 32, MOST_NAMED = 64, MOST_RANGES = 12, MOST_SAMPLED = 16 };
+
+/* Taking one */
+
+typedef struct taking {
+    account *own;
+    task sampled[MOST_SAMPLED];
+    size_t sampled_count;
+} taking;
+
+static void add(account *own, const char *name, phrase doing, trail where)
+{
+    account_entry *entry = own->entries, *end = entry + ACCOUNT_ENTRIES;
+    while (entry < end && entry->threads > 0 &&
+           (strcmp(entry->doing.text, doing.text) != 0 ||
+            memcmp(&entry->where, &where, sizeof where) != 0))
+        entry++;
+    own->threads++;
+    if (entry < end && entry->threads++ == 0) {
+        *entry = (account_entry){where, doing, .threads = 1};
+        memcpy(entry->name, name, strnlen(name, sizeof entry->name - 1));
+    }
+}
+
+static phrase holder_phrase(const stall *stalls, uintptr_t holder)
+{
+    while (stalls && stalls->identity != holder)
+        stalls = stalls->next;
+    return stalls ? phrase_of(", held by thread \"%s\"", stalls->name)
+                  : phrase_of(", held by a thread that is not waiting, or has exited");
+}
+
+static phrase state_phrase(const task *other)
+{
+    return phrase_of("%s", other->state == 'R' ? "runs" : "is in a system call or a short wait");
+}
+
+static bool add_other(void *context, const task *each)
+{
+    taking *self = context;
+    if (each->is_service || each->state == 'Z')
+        return true;
+    if (self->sampled_count < MOST_SAMPLED && (each->state == 'R' || task_is_parked(each->id)))
+        self->sampled[self->sampled_count++] = *each;
+    else
+        add(self->own, each->name, state_phrase(each), (trail){{0}});
+    return true;
+}
+
+static void add_all(void *context, const stall *first, const pid_t *threads, size_t count)
+{
+    taking *self = context;
+    for (const stall *each = first; each; each = each->next) {
+        if (each->kind == AWAITED_WORK)
+            continue;
+        bool is_timed = each->may_end && each->kind != AWAITED_NETWORK;
+        add(self->own, each->name,
+            phrase_of("waits%s %s%s", is_timed ? ", with a timeout," : "", each->seen.what.text,
+                      each->seen.holder ? holder_phrase(first, each->seen.holder).text : ""),
+            each->where);
+    }
+    tasks_visit(threads, count, add_other, self);
+}
+
+/* An order that does not depend on when the threads came, with empty entries last. */
+static int compare_entries(const void *a, const void *b)
+{
+    return memcmp(b, a, sizeof(account_entry));
+}
+
+void account_take(account *own, bool samples)
+{
+    *own = (account){0};
+    taking self = {.own = own};
+    stalls_use(add_all, &self);
+    for (const task *each = self.sampled; each < self.sampled + self.sampled_count; each++)
+        add(own, each->name, each->state == 'R' ? state_phrase(each) : phrase_of("is blocked"),
+            samples ? sample_thread(each->id) : (trail){{0}});
+    qsort(own->entries, ACCOUNT_ENTRIES, sizeof *own->entries, compare_entries);
+}
+
+/* Printing */
+
+typedef struct printer {
+    FILE *out;
+    size_t named_count;
+    struct {
+        trail where;
+        phrase name;
+    } named[MOST_NAMED];
+} printer;
+
+static const char *name_of(printer *self, const trail *where)
+{
+    size_t i = 0;
+    while (i < self->named_count && memcmp(&self->named[i].where, where, sizeof *where) != 0)
+        i++;
+    if (i == MOST_NAMED)
+        return "";
+    if (i == self->named_count) {
+        self->named[self->named_count++].where = *where;
+        self->named[i].name = trail_phrase(where);
+    }
+    return self->named[i].name.text;
+}
+
+/* Ranks that run the same line are seldom at the same instruction. */
+static bool are_alike(printer *self, const account *a, const account *b)
+{
+    if (a->threads != b->threads)
+        return false;
+    for (const account_entry *x = a->entries, *y = b->entries; x < a->entries + ACCOUNT_ENTRIES;
+         x++, y++) {
+        if (x->threads != y->threads || memcmp(&x->doing, &y->doing, sizeof x->doing) != 0 ||
+            memcmp(x->name, y->name, sizeof x->name) != 0 ||
+            strcmp(name_of(self, &x->where), name_of(self, &y->where)) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* A name may hold characters that a terminal would obey. */
+static void print_text(FILE *out, const char *text, size_t size)
+{
+    for (size_t i = 0; i < size && text[i]; i++)
+        fputc((unsigned char)text[i] < ' ' || text[i] == '\x7f' ? '?' : text[i], out);
+}
+
+static void print_entry(printer *self, const account_entry *entry, bool is_alone)
+{
+    if (!is_alone) {
+        fputs("\n    thread \"", self->out);
+        print_text(self->out, entry->name, sizeof entry->name);
+        fputc('"', self->out);
+    }
+    if (entry->threads > 1)
+        fprintf(self->out, " (and %zu more)", (size_t)entry->threads - 1);
+    fputc(' ', self->out);
+    print_text(self->out, entry->doing.text, sizeof entry->doing);
+    const char *place = name_of(self, &entry->where);
+    if (*place) {
+        fputs(", at ", self->out);
+        print_text(self->out, place, sizeof(phrase));
+    }
+}
+
+static void print_account(printer *self, const account *one)
+{
+    uint64_t left = one->threads;
+    if (left == 0)
+        fputs(" does not answer: it is stopped, starting or ending", self->out);
+    for (size_t i = 0; i < ACCOUNT_ENTRIES && one->entries[i].threads > 0; i++) {
+        print_entry(self, &one->entries[i], one->threads == 1);
+        left -= smaller(left, one->entries[i].threads);
+    }
+    if (left > 0)
+        fprintf(self->out, "\n    and %zu more threads", (size_t)left);
+    fputc('\n', self->out);
+}
+
+/* Such as "ranks 0-2, 5 (4)". */
+static void print_members(FILE *out, const uint8_t *groups, size_t count, uint8_t group)
+{
+    size_t members = 0, ranges = 0;
+    for (size_t rank = 0; rank < count; rank++)
+        members += groups[rank] == group;
+    fputs(members == 1 ? "rank " : "ranks ", out);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && groups[end] == groups[first];)
+            end++;
+        if (groups[first] != group || ranges++ >= MOST_RANGES)
+            continue;
+        fprintf(out, "%s%zu", ranges > 1 ? ", " : "", first);
+        if (end - first > 1)
+            fprintf(out, "-%zu", end - 1);
+    }
+    if (ranges > MOST_RANGES)
+        fprintf(out, ", ... (%zu in all)", members);
+    fputc(':', out);
+}
+
+void accounts_print(FILE *out, const account *ranks, size_t count)
+{
+    printer *self = calloc(1, sizeof *self);
+    uint8_t *groups = calloc(count, 1); /* by rank, from 1 */
+    uint8_t group = 0;
+    size_t left = count;
+    for (size_t first = 0; self && groups && first < count && group < MOST_GROUPS; first++) {
+        if (groups[first] != 0)
+            continue;
+        self->out = out;
+        group++;
+        for (size_t rank = first; rank < count; rank++) {
+            if (groups[rank] == 0 && are_alike(self, &ranks[first], &ranks[rank])) {
+                groups[rank] = group;
+                left--;
+            }
+        }
+        print_members(out, groups, count, group);
+        print_account(self, &ranks[first]);
+    }
+    if (left > 0)
+        fprintf(out, "and %zu more ranks\n", left);
+    free(groups);
+    free(self);
+}

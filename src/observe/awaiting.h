@@ -1,0 +1,79 @@
+/* What a thread waits for. Every blocking call says so, once it knows that it must wait:
+ *
+ *     AWAITING(AWAITED_LOCK, look_at_lock, &lock);
+ *
+ * That costs a few stores. Only a wait that lasts is looked at; see stall.h. A wait that says
+ * nothing, such as for one of the library's own locks, is taken to end by itself. */
+#ifndef OBSERVE_AWAITING_H
+#define OBSERVE_AWAITING_H
+
+#include "base/clock.h"
+#include "base/phrase.h"
+#include "base/wait.h"
+
+typedef enum awaited_kind {
+    AWAITED_BARRIER,
+    AWAITED_COLLECTIVE, /* another rank's part in one that has no barrier */
+    AWAITED_LOCK,
+    AWAITED_SEMAPHORE,
+    AWAITED_MONITOR,
+    AWAITED_CELL,
+    AWAITED_JOB_CELL, /* of a table that the ranks share */
+    AWAITED_THREAD,
+    AWAITED_NETWORK, /* an answer, which comes whatever the program does */
+    AWAITED_WORK,    /* an idle thread of Upland's has none */
+    AWAITED_KINDS
+} awaited_kind;
+
+typedef struct sighting {
+    phrase what;      /* completes "waits " */
+    uintptr_t holder; /* upl_impl_identity of the thread of this rank that holds it, or 0 */
+} sighting;
+
+/* Describes the wait. The waiter calls it, now and then, holding none of the library's locks. It
+ * may read global memory. If it returns false, the sleep ends as if its deadline had come. */
+typedef bool awaited_look(void *object, sighting *seen);
+
+typedef struct awaiting {
+    wait_subject subject; /* first, so that the thread's subject is one of these */
+    const wait_subject *outer;
+    awaited_kind kind;
+    awaited_look *look;
+    void *object;
+    uint64_t since; /* 0 unless it is being timed */
+} awaiting;
+
+/* While it is set, it is called at the end of each outermost wait, with its start on clock_now. Set
+ * it before other threads wait. */
+typedef void awaiting_timer(awaited_kind kind, uint64_t since);
+extern awaiting_timer *_Atomic awaiting_timed_by;
+
+bool stall_sleep(const wait_bed *bed, uint64_t deadline);
+
+static inline void awaiting_begin(awaiting *self)
+{
+    self->outer = wait_current;
+    wait_current = &self->subject;
+    if (UPL_IMPL_UNLIKELY(atomic_load_explicit(&awaiting_timed_by, memory_order_relaxed)) &&
+        !self->outer)
+        self->since = clock_now();
+}
+
+static inline void awaiting_end(const awaiting *self)
+{
+    wait_current = self->outer;
+    awaiting_timer *timer;
+    if (UPL_IMPL_UNLIKELY(self->since) && (timer = awaiting_timed_by))
+        timer(self->kind, self->since);
+}
+
+/* Holds to the end of the block. */
+#define AWAITING(of_kind, looker, at)                                                              \
+    awaiting this_wait __attribute__((cleanup(awaiting_end))) = {                                  \
+        {stall_sleep}, .kind = (of_kind), .look = (looker), .object = (at)};                       \
+    awaiting_begin(&this_wait)
+
+/* For a wait whose object is its whole description. */
+bool awaiting_look_at_text(void *text, sighting *seen);
+
+#endif

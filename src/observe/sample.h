@@ -1,0 +1,17 @@
+/* Where another thread is running. */
+#ifndef OBSERVE_SAMPLE_H
+#define OBSERVE_SAMPLE_H
+
+#include "observe/site.h"
+
+#include <sys/types.h>
+
+/* Interrupts a thread of this process with SIGURG, whose handler is there only meanwhile. The trail
+ * is empty if the program uses that signal, or the thread does not answer soon. One call at a time.
+ */
+trail sample_thread(pid_t thread);
+
+/* For a handler with SA_SIGINFO: the address of the instruction that was interrupted. */
+uintptr_t sample_interrupted(const void *context);
+
+#endif

@@ -1,0 +1,143 @@
+#include "observe/site.h"
+
+#include "base/numbers.h"
+#include "observe/lines.h"
+
+#include <errno.h>
+#include <execinfo.h>
+#include <inttypes.h>
+#include <link.h>
+#include <string.h>
+#include <unistd.h>
+
+#define OFFSET_BITS ((UINT64_C(1) << 40) - 1)
+
+enum { FRAMES_SEARCHED = 32 };
+
+/* From src/code.ld. They are null in programs that link the library's parts. */
+extern const char library_code_begin[] __attribute__((weak, visibility("hidden")));
+extern const char library_code_end[] __attribute__((weak, visibility("hidden")));
+
+/* Modules */
+
+/* A search by either of its first two fields. */
+typedef struct module {
+    uintptr_t address;
+    uint64_t key;
+    uintptr_t base;
+    const char *name; /* empty for the executable; NULL until found */
+} module;
+
+/* A module's program headers are the same wherever it is loaded or installed. */
+static uint64_t key_of(const struct dl_phdr_info *info)
+{
+    uint64_t hash = 0;
+    for (int i = 0; i < info->dlpi_phnum; i++)
+        hash = (hash + info->dlpi_phdr[i].p_vaddr + (info->dlpi_phdr[i].p_memsz << 32)) *
+               UINT64_C(0x9e3779b97f4a7c15);
+    return (hash | (OFFSET_BITS + 1)) & ~OFFSET_BITS;
+}
+
+static bool holds(const struct dl_phdr_info *info, uintptr_t address)
+{
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
+         part++)
+        if (part->p_type == PT_LOAD && address - info->dlpi_addr - part->p_vaddr < part->p_memsz)
+            return true;
+    return false;
+}
+
+static int match(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    module *sought = context;
+    if (sought->key ? key_of(info) != sought->key : !holds(info, sought->address))
+        return false;
+    *sought = (module){sought->address, key_of(info), info->dlpi_addr, info->dlpi_name};
+    return true;
+}
+
+static module find(module sought)
+{
+    dl_iterate_phdr(match, &sought);
+    return sought;
+}
+
+site site_at(uintptr_t address)
+{
+    module found = find((module){.address = address});
+    return found.name ? found.key | ((address - found.base) & OFFSET_BITS) : 0;
+}
+
+bool site_locate(site where, phrase *scratch, const char **path, uint64_t *offset)
+{
+    module found = find((module){.key = where & ~OFFSET_BITS});
+    if (!found.name)
+        return false;
+    /* /proc/PID/exe would be the wrong program under Valgrind or an emulator; its link is not. */
+    *scratch = (phrase){""};
+    ssize_t length =
+        *found.name ? 0 : readlink("/proc/self/exe", scratch->text, sizeof *scratch - 1);
+    if (!*found.name && (length <= 0 || access(scratch->text, R_OK) != 0))
+        *scratch = phrase_of("/proc/%d/exe", getpid());
+    *path = *found.name ? found.name : scratch->text;
+    *offset = where & OFFSET_BITS;
+    return true;
+}
+
+bool site_is_runtimes(uintptr_t address)
+{
+    if (address >= (uintptr_t)library_code_begin && address < (uintptr_t)library_code_end)
+        return true;
+    const char *name = find((module){.address = address}).name;
+    return !name || strstr(name, "/libc.so") || strstr(name, "linux-vdso");
+}
+
+/* Trails */
+
+trail trail_here(uintptr_t interrupted)
+{
+    int callers_errno = errno;
+    void *frames[FRAMES_SEARCHED];
+    trail calls = {{0}};
+    int count = backtrace(frames, FRAMES_SEARCHED);
+    for (int i = 0, kept = 0; i < count && kept < TRAIL_LENGTH; i++) {
+        uintptr_t address = (uintptr_t)frames[i] - ((uintptr_t)frames[i] != interrupted);
+        if (!site_is_runtimes(address))
+            calls.sites[kept++] = site_at(address);
+    }
+    errno = callers_errno;
+    return calls;
+}
+
+typedef struct naming {
+    phrase place, function;
+} naming;
+
+static void consider(void *context, size_t index, source_line line)
+{
+    (void)index;
+    naming *best = context;
+    if (!*best->place.text && line_is_users(line)) {
+        size_t spare = strlen(line.place) - smaller(strlen(line.place), sizeof(phrase) - 1);
+        best->place = phrase_of("%s", line.place + spare);
+    }
+    if (!*best->function.text && line.function && line_is_users((source_line){line.function, ""}))
+        best->function = phrase_of("%s()", line.function);
+}
+
+phrase trail_phrase(const trail *calls)
+{
+    naming best = {{""}, {""}};
+    phrase scratch, innermost = {""};
+    for (int i = 0; i < TRAIL_LENGTH && !*best.place.text && !*best.function.text; i++) {
+        const char *path;
+        uint64_t offset;
+        if (!calls->sites[i] || !site_locate(calls->sites[i], &scratch, &path, &offset))
+            continue;
+        lines_visit(path, &offset, 1, consider, &best);
+        if (!*innermost.text)
+            innermost = phrase_of("%s+0x%" PRIx64, basename(path), offset);
+    }
+    return *best.place.text ? best.place : *best.function.text ? best.function : innermost;
+}

@@ -1,0 +1,34 @@
+/* Places in the program's code, in a form that means the same on every rank. */
+#ifndef OBSERVE_SITE_H
+#define OBSERVE_SITE_H
+
+#include "base/phrase.h"
+
+/* A hash of the executable or library in the high 24 bits, and an offset in it. 0 is nowhere. */
+typedef uint64_t site;
+
+/* For an address within an instruction: of a return address, give one less. */
+site site_at(uintptr_t address);
+
+/* Gives the path of its module, which lasts while that is loaded, and its offset there. */
+bool site_locate(site where, phrase *scratch, const char **module, uint64_t *offset);
+
+/* Whether this code is Upland's library's, or libc's. */
+bool site_is_runtimes(uintptr_t address);
+
+/* A thread's innermost calls in the program's own code, then zeros. More than one is kept since
+ * without optimisation Upland's inline functions are compiled as the program's. */
+enum { TRAIL_LENGTH = 4 };
+typedef struct trail {
+    site sites[TRAIL_LENGTH];
+} trail;
+
+/* The caller's. It takes a few microseconds, and the first call loads the unwinder; later ones may
+ * be made in a signal handler, which gives the address that it interrupted. Others give 0. */
+trail trail_here(uintptr_t interrupted);
+
+/* "file:line"; without -g, "function()" or "module+0x1234". Empty if the trail is. It takes tens of
+ * milliseconds. */
+phrase trail_phrase(const trail *calls);
+
+#endif

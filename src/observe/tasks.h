@@ -1,0 +1,35 @@
+/* This process's threads, as the kernel lists them. */
+#ifndef OBSERVE_TASKS_H
+#define OBSERVE_TASKS_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { TASK_NAME_SIZE = 16 };
+
+typedef struct task {
+    pid_t id;
+    char name[TASK_NAME_SIZE];
+    char state;      /* as in proc(5): R runs, Z has exited */
+    bool is_service; /* it runs none of the program's code */
+} task;
+
+/* Gives the calling thread the signal mask of a service thread, and returns its old one. Threads
+ * that it then starts, even within UCX or PMIx, inherit the mask, and are known by it. */
+sigset_t task_mask_as_service(void);
+
+/* How many there are at one instant, or 0 if /proc cannot be read. */
+size_t tasks_count(void);
+
+/* Visits those that are not in `skipped`, which is sorted, while `visit` returns true. One that
+ * starts or exits meanwhile may make it miss others. */
+typedef bool task_visitor(void *context, const task *each);
+void tasks_visit(const pid_t *skipped, size_t count, task_visitor *visit, void *context);
+
+/* Whether it sleeps on a futex with no timeout, so that a signal's handler would go unnoticed. */
+bool task_is_parked(pid_t id);
+
+int task_compare_ids(const void *a, const void *b);
+
+#endif
