@@ -1,7 +1,6 @@
 /* A job whose threads all wait for each other ends, and says why. No other job does. A test's jobs
  * run side by side, since they mostly sleep. */
 #include "observe/jobs.h"
-#include "support/scratch.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -324,6 +323,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(threads_that_wait_for_each_other),
     };
     bool has_hosts = jobs_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
-    return cmocka_run_group_tests(anywhere, scratch_enter, scratch_leave) ||
-           (!has_hosts && cmocka_run_group_tests(on_one_host, scratch_enter, scratch_leave));
+    int failures = has_hosts ? 0 : cmocka_run_group_tests(on_one_host, NULL, NULL);
+    return failures + cmocka_run_group_tests(anywhere, NULL, NULL);
 }

@@ -103,6 +103,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_wrong_process_is_refused),
     };
     bool has_hosts = jobs_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
-    return cmocka_run_group_tests(anywhere, scratch_enter, scratch_leave) ||
-           (!has_hosts && cmocka_run_group_tests(on_one_host, scratch_enter, scratch_leave));
+    int failures = has_hosts ? 0 : cmocka_run_group_tests(on_one_host, NULL, NULL);
+    return failures + cmocka_run_group_tests(anywhere, scratch_enter, scratch_leave);
 }
