@@ -5,9 +5,11 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 typedef struct setting_type {
     bool (*parse)(const char *text, uint64_t *value);
@@ -99,6 +101,78 @@ static const setting settings[SETTING_COUNT] = {
                              "print each atomic operation on standard error"},
 };
 
+/* Mistyped names */
+
+#define PREFIX "UPLAND_"
+enum { PREFIX_LENGTH = sizeof PREFIX - 1, LONGEST_NAME = 64 };
+
+/* No settings, and no mistakes: a job sets the first four, and sites say where Upland lies. */
+static const char *const other_names[] = {"UPLAND_RANK",   "UPLAND_RANKS", "UPLAND_LAUNCH",
+                                          "UPLAND_MEMBER", "UPLAND_ROOT",  "UPLAND_DIR",
+                                          "UPLAND_HOME"};
+
+static bool is_known(const char *name)
+{
+    bool found = false;
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        found |= strcmp(name, settings[i].name) == 0;
+    for (size_t i = 0; i < COUNT_OF(other_names); i++)
+        found |= strcasecmp(name, other_names[i]) == 0;
+    return found;
+}
+
+/* The share of their letters that lie in their longest common subsequence. Unlike an edit distance,
+ * it does not favour short names when a word was left out. */
+static double likeness(const char *typed, const char *name)
+{
+    size_t length = strlen(typed);
+    uint64_t common[LONGEST_NAME + 1] = {0}; /* to the first i of `typed`, and `name` so far */
+    for (const char *letter = name; *letter; letter++) {
+        uint64_t diagonal = 0;
+        for (size_t i = 1; i <= length; i++) {
+            uint64_t above = common[i];
+            bool matches = toupper((unsigned char)typed[i - 1]) == *letter;
+            common[i] = matches ? diagonal + 1 : larger(above, common[i - 1]);
+            diagonal = above;
+        }
+    }
+    return 2.0 * (double)common[length] / (double)(length + strlen(name));
+}
+
+static const char *nearest_name(const char *typed)
+{
+    const char *nearest = NULL;
+    double best = -1;
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        double each = likeness(typed + PREFIX_LENGTH, settings[i].name + PREFIX_LENGTH);
+        if (each > best) {
+            best = each;
+            nearest = settings[i].name;
+        }
+    }
+    return nearest;
+}
+
+/* Rank 0 speaks for the job. The launcher is asked, since a setting may be read before upl_init. */
+static void warn_of_unknown_names(void)
+{
+    const char *rank = getenv("UPLAND_RANK");
+    rank = rank ? rank : getenv("PMIX_RANK");
+    if (rank && strcmp(rank, "0") != 0)
+        return;
+    for (char **variable = environ; variable && *variable; variable++) {
+        if (strncasecmp(*variable, PREFIX, PREFIX_LENGTH) != 0)
+            continue;
+        char name[LONGEST_NAME + 1];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(*variable, "="), *variable);
+        if (!is_known(name))
+            dprintf(STDERR_FILENO, "upland: warning: %s is not a setting; did you mean %s?\n", name,
+                    nearest_name(name));
+    }
+}
+
+/* Reading */
+
 const char *setting_text(setting_id id)
 {
     const char *text = getenv(settings[id].name);
@@ -107,6 +181,9 @@ const char *setting_text(setting_id id)
 
 upl_status setting_read(setting_id id, uint64_t *value)
 {
+    static pthread_once_t warned = PTHREAD_ONCE_INIT;
+    pthread_once(&warned, warn_of_unknown_names);
+
     const setting *entry = &settings[id];
     const char *text = setting_text(id);
     uint64_t parsed;
@@ -122,4 +199,19 @@ void settings_print_help(FILE *stream)
     for (size_t i = 0; i < SETTING_COUNT; i++)
         fprintf(stream, "  %s=%s\n      %s\n", settings[i].name, settings[i].default_text,
                 settings[i].help);
+}
+
+void settings_print_values(FILE *stream)
+{
+    for (setting_id id = 0; id < SETTING_COUNT; id++) {
+        const setting *entry = &settings[id];
+        uint64_t value;
+        bool is_sound = setting_read(id, &value) == UPL_OK;
+        fprintf(stream, "  %s=%s", entry->name, setting_text(id));
+        if (!is_sound)
+            fprintf(stream, " (wrong: it must be %s)", entry->type->expected);
+        else if (*entry->default_text && strcmp(setting_text(id), entry->default_text) != 0)
+            fprintf(stream, " (default %s)", entry->default_text);
+        fputc('\n', stream);
+    }
 }

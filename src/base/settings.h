@@ -21,7 +21,8 @@ typedef enum setting_id {
     SETTING_COUNT
 } setting_id;
 
-/* Reads a setting. One that is unset or empty has its default; a switch is 0 or 1. */
+/* Reads a setting. One that is unset or empty has its default; a switch is 0 or 1. The job's
+ * first read warns of UPLAND_ variables that are no settings, and is unsafe in a signal handler. */
 upl_status setting_read(setting_id id, uint64_t *value);
 
 /* Any setting as it was given, or its default. */
@@ -29,5 +30,8 @@ const char *setting_text(setting_id id);
 
 /* Lists every setting with its help and default. */
 void settings_print_help(FILE *stream);
+
+/* Lists every setting with its present value. */
+void settings_print_values(FILE *stream);
 
 #endif

@@ -111,6 +111,33 @@ TEST(a_stale_launch_variable_is_explained)
                  "UPLAND_LAUNCH", "unset");
 }
 
+TEST(a_mistyped_setting_gets_one_warning_with_the_nearest_name)
+{
+    const char *const mistakes[][2] = {
+        {"UPLAND_HEAP_LIMT", "UPLAND_HEAP_LIMIT?"},
+        {"UPLAND_HUGEPAGES", "UPLAND_HUGE_PAGES?"},
+        {"UPLAND_POOL_SIZES", "UPLAND_POOL_SIZE?"},
+        {"UPLAND_TIMEOUT", "UPLAND_LINK_TIMEOUT?"},
+        {"UPLAND_DEBUG", "UPLAND_WAIT_FOR_DEBUGGER?"},
+        {"upland_lazy_depth", "UPLAND_LAZY_DEPTH?"},
+        {"UPLAND_", "did you mean"},
+    };
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
+        outcome result = run_with(mistakes[i][0], "1", "print_largest_allocation");
+        assert_ended(result, 0, "warning", mistakes[i][0], mistakes[i][1]);
+        assert_string_equal(result.out, "16\n");
+    }
+    assert_ended(run_shell("env UPLAND_BUFFER_LIMIT_$(seq -s _ 2000)=1 %s print_largest_allocation",
+                           scenario_program()),
+                 0, "UPLAND_BUFFER_LIMIT?");
+}
+
+TEST(the_place_of_upland_is_no_mistyped_setting)
+{
+    assert_printed(run_with("UPLAND_ROOT", "/opt", "print_largest_allocation"), "16\n");
+    assert_printed(run_with("upland_DIR", "/opt", "print_largest_allocation"), "16\n");
+}
+
 int main(int argc, char **argv)
 {
     const scenario scenarios[] = {
@@ -128,6 +155,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_switch_takes_the_usual_words_or_nothing),
         cmocka_unit_test(a_bad_setting_is_a_status_that_the_program_may_handle),
         cmocka_unit_test(a_stale_launch_variable_is_explained),
+        cmocka_unit_test(a_mistyped_setting_gets_one_warning_with_the_nearest_name),
+        cmocka_unit_test(the_place_of_upland_is_no_mistyped_setting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
