@@ -1,8 +1,12 @@
+upland_test(debian LABELS plain)
+upland_test(fetch LABELS plain)
 upland_test(headers LABELS plain)
 upland_test(install LABELS plain)
+upland_test(manual HOSTS 2x0 LABELS plain)
 upland_test(tools LABELS plain)
-foreach(program test_package_headers test_package_install test_package_tools)
-  target_compile_definitions(${program} PRIVATE TEST_CMAKE="${CMAKE_COMMAND}"
-    TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TEST_BINARY_DIR="${PROJECT_BINARY_DIR}"
-    TEST_LIBDIR="${CMAKE_INSTALL_LIBDIR}")
-endforeach()
+set_tests_properties(package/fetch PROPERTIES PROCESSORS 2)
+
+add_compile_definitions(
+  TEST_CMAKE="${CMAKE_COMMAND}" TEST_CPACK="${CMAKE_CPACK_COMMAND}" TEST_CTEST="${CMAKE_CTEST_COMMAND}"
+  TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TEST_BINARY_DIR="${PROJECT_BINARY_DIR}"
+  TEST_LIBDIR="${CMAKE_INSTALL_LIBDIR}")

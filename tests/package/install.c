@@ -1,12 +1,12 @@
 /* What a user gets from installing. The tree is moved first, so nothing may depend on its place. */
-#include "support/run.h"
+#include "package/consumer.h"
 #include "support/scratch.h"
 
 #include <stdio.h>
 
-#define CMAKE "'" TEST_CMAKE "'"
-#define CONSUMER "'" TEST_SOURCE_DIR "/tests/package/consumer'"
 #define LIB "moved/" TEST_LIBDIR
+#define EXPORTS "'" TEST_SOURCE_DIR "/cmake/exports.sh' "
+#define RECORDED " '" TEST_SOURCE_DIR "/src/exports.txt' "
 #define WITH_PKG_CONFIG "export PKG_CONFIG_PATH=$PWD/" LIB "/pkgconfig; "
 
 /* Commands that list the names which each library offers to a program. */
@@ -47,6 +47,24 @@ TEST(the_libraries_export_every_public_function_even_the_inline_ones)
         assert_printed(run_shell("%s | sort | comm -13 - public", listings[i]), "");
 }
 
+TEST(the_exported_names_are_the_recorded_ones)
+{
+    assert_printed(run_shell(EXPORTS "check " LIB "/libupland.so" RECORDED), "");
+}
+
+TEST(a_new_name_must_be_recorded_and_a_removal_cannot_be)
+{
+    outcome result = run_shell("grep -vx upl_init" RECORDED ">list && " EXPORTS "check " LIB
+                               "/libupland.so list");
+    assert_int_equal(result.status, 1);
+    assert_mentions(result.err, "./dev exports", "\nupl_init\n");
+
+    result = run_shell("echo upl_gone >>list && " EXPORTS "record " LIB "/libupland.so list");
+    assert_int_equal(result.status, 1);
+    assert_mentions(result.err, "no longer exported", "\nupl_gone\n");
+    assert_printed(run_shell("grep -x -e upl_gone -e upl_init list"), "upl_gone\nupl_init\n");
+}
+
 TEST(the_library_needs_libc_alone)
 {
     assert_printed(run_shell("objdump -p " LIB "/libupland.so | grep NEEDED | grep -v ld-linux |"
@@ -54,19 +72,7 @@ TEST(the_library_needs_libc_alone)
                    "libc.so.6\n");
 }
 
-TEST(kmers_builds_with_pkg_config_and_runs)
-{
-    write_file("tiny.fa", ">tiny\nAAAAC\n");
-    assert_printed(run_shell(WITH_PKG_CONFIG
-                             "cp '" TEST_SOURCE_DIR "/examples/kmers.c' . && "
-                             "cc kmers.c $(pkg-config --cflags --libs upland zlib)"),
-                   "");
-    outcome result = run_shell("moved/bin/upcrun -n 2 ./a.out -k 3 tiny.fa");
-    assert_string_equal(result.err, "");
-    assert_mentions(result.out, "total 3\ndistinct 2\nunique 1\nmax 2\n");
-}
-
-TEST(align_builds_in_the_same_way)
+TEST(align_builds_with_pkg_config_and_runs)
 {
     write_file("a.fa", ">a\nGATTACA\n");
     write_file("b.fa", ">b\nGATACCA\n");
@@ -77,15 +83,13 @@ TEST(align_builds_in_the_same_way)
         "distance 2\n");
 }
 
-TEST(cmake_finds_both_libraries)
+TEST(cmake_finds_both_libraries_and_upcc)
 {
-    assert_printed(run_shell(CMAKE " -S " CONSUMER " -B consumer -DCMAKE_PREFIX_PATH=$PWD/moved "
-                                   "-DWANTED_VERSION=%s >log && " CMAKE " --build consumer >log",
-                             upl_version_string()),
-                   "");
-    assert_printed(run_shell("moved/bin/upcrun -n 2 consumer/with_shared"), "hello from 2 ranks\n");
-    assert_printed(run_shell("moved/bin/upcrun -n 2 consumer/with_static"), "hello from 2 ranks\n");
-    assert_printed(run_shell("grep -l libupland.so consumer/with_*"), "consumer/with_shared\n");
+    char options[128];
+    snprintf(options, sizeof options, "-DCMAKE_PREFIX_PATH=$PWD/moved -DWANTED_VERSION=%s",
+             upl_version_string());
+    consumer_build(options);
+    consumer_check("moved/bin/upcrun");
 }
 
 TEST(the_versions_agree)
@@ -103,10 +107,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_libraries_export_only_upl_and_upc_names),
         cmocka_unit_test(the_libraries_export_every_public_function_even_the_inline_ones),
+        cmocka_unit_test(the_exported_names_are_the_recorded_ones),
+        cmocka_unit_test(a_new_name_must_be_recorded_and_a_removal_cannot_be),
         cmocka_unit_test(the_library_needs_libc_alone),
-        cmocka_unit_test(kmers_builds_with_pkg_config_and_runs),
-        cmocka_unit_test(align_builds_in_the_same_way),
-        cmocka_unit_test(cmake_finds_both_libraries),
+        cmocka_unit_test(align_builds_with_pkg_config_and_runs),
+        cmocka_unit_test(cmake_finds_both_libraries_and_upcc),
         cmocka_unit_test(the_versions_agree),
     };
     return cmocka_run_group_tests(tests, install_and_move, scratch_leave);

@@ -1,0 +1,1 @@
+#define SHARE 10
