@@ -17,3 +17,16 @@ upland_test(upc LABELS plain)
 target_compile_definitions(test_examples_upc PRIVATE TEST_UPCC="$<TARGET_FILE:upcc>"
   TEST_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 add_dependencies(test_examples_upc upcc)
+
+upland_register(tutorial
+  "${CMAKE_CURRENT_SOURCE_DIR}/tutorial.sh;${CMAKE_RUNTIME_OUTPUT_DIRECTORY};${PROJECT_SOURCE_DIR}/docs/tutorial.md"
+  HOSTS 2x0 LABELS plain)
+
+# Debian's clang comes without OpenMP, so only gcc's build has this test. It needs Open MPI.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CMAKE_CROSSCOMPILING)
+  upland_test(beside HOSTS 2x0 LABELS plain)
+  target_compile_definitions(test_examples_beside PRIVATE
+    TEST_EXAMPLES="${PROJECT_SOURCE_DIR}/examples" TEST_LIBRARY_DIR="$<TARGET_FILE_DIR:upland>"
+    TEST_WITH_MPI="$<TARGET_FILE:with_mpi>" TEST_WITH_OPENMP="$<TARGET_FILE:with_openmp>")
+  add_dependencies(test_examples_beside with_mpi with_openmp)
+endif()
