@@ -57,7 +57,10 @@ function(upland_register name program)
     if(UPLAND_NETWORK AND hosts LESS_EQUAL UPLAND_TEST_HOSTS)
       add_test(NAME ${folder}/${name}:${shape}
                COMMAND ${PROJECT_SOURCE_DIR}/tests/net/job.sh ${counts} ${program})
-      set_tests_properties(${folder}/${name}:${shape} PROPERTIES PROCESSORS 2)
+      # One that starts its own jobs spends most of its time waiting for mpirun.
+      if(NOT shape MATCHES "x0$")
+        set_tests_properties(${folder}/${name}:${shape} PROPERTIES PROCESSORS 2)
+      endif()
       list(APPEND tests ${folder}/${name}:${shape})
     endif()
   endforeach()
