@@ -6,7 +6,7 @@
 set -euo pipefail
 PATH=$1:$PATH
 page=$2
-folder=$(mktemp -d "$PWD/tutorial-XXXXXX")
+folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 cd "$folder"
 
