@@ -10,7 +10,8 @@
  *     - has as many notes heard as sent: so none was in flight at T.
  *
  * An epoch begins only when the rank's records and transfers are complete, and a still rank starts
- * only reads. So after T, nothing is left that could end a stall. */
+ * only reads. So after T, nothing is left that could end a stall. tests/models/deadlock.pml checks
+ * this. */
 #ifndef GLOBAL_DEADLOCK_H
 #define GLOBAL_DEADLOCK_H
 

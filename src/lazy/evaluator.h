@@ -56,10 +56,10 @@ struct evaluator {
     char *spare_segment;    /* of stack, or NULL */
     uint64_t eager_entries; /* each is an entry and a claim, beyond `counts`; anyone may read it */
     upl_lazy_counters counts; /* anyone may read them */
+    _Atomic uintptr_t identity; /* its thread's, for anyone */
 
     alignas(CACHE_LINE) struct evaluator *next; /* constant */
     atomic_bool in_use;
-    _Atomic uintptr_t identity; /* its thread's */
     struct waiter *waiter;      /* guarded by await.c's lock */
     mutex theft;                /* held to take its sparks, of either kind */
 

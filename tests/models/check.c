@@ -36,11 +36,21 @@ TEST(the_monitor)
     assert_mentions(verify("monitor.pml", "-DBROKEN_NOTIFY_THE_TIMED_OUT"), "errors: 1");
 }
 
+TEST(finding_a_deadlock)
+{
+    assert_mentions(verify("deadlock.pml", ""), "errors: 0");
+    assert_mentions(verify("deadlock.pml", "-DVERDICT_IS_FAULT"), "errors: 1");
+    assert_mentions(verify("deadlock.pml", "-DBROKEN_SAME_EPOCH_FOR_A_NEW_STALL"), "errors: 1");
+    assert_mentions(verify("deadlock.pml", "-DBROKEN_ANSWER_BEFORE_SLEEPING"), "errors: 1");
+    assert_mentions(verify("deadlock.pml", "-DBROKEN_IGNORE_NOTES_IN_FLIGHT"), "errors: 1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(claiming_waiting_and_waking),
         cmocka_unit_test(the_monitor),
+        cmocka_unit_test(finding_a_deadlock),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }
