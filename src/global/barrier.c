@@ -187,19 +187,23 @@ static bool all_have_arrived(void *unused)
     return (int64_t)(atomic_load(&control->barrier.arrivals) - self.goal) >= 0;
 }
 
-/* Who has not arrived. Of other hosts' ranks, nothing is known here. */
-static phrase absent_phrase(void)
+/* Who has not arrived. Of other hosts' ranks, nothing is known here. Each seat is on a page of its
+ * own, so on a large host they are only counted. */
+static phrase absent_phrase(bool is_final)
 {
-    int first = NOBODY, count = 0;
-    for (int seat = map.residents; seat-- > 0;) {
-        if (control->seats[seat].steps.barriers < self.number) {
-            first = map_rank_at(seat);
-            count++;
-        }
+    enum { MOST_SEARCHED = 64 };
+    uint64_t arrivals = control->barrier.arrivals;
+    int count = is_final
+                    ? map.residents - (int)(arrivals & RANK_BITS)
+                    : (int)((int64_t)(self.goal - (arrivals & ~RANK_BITS)) / (int64_t)COUNT_UNIT);
+    if (count <= 0)
+        return phrase_of("other hosts");
+    for (int seat = 0; seat < map.residents && map.residents <= MOST_SEARCHED; seat++) {
+        if (control->seats[seat].steps.barriers < self.number)
+            return phrase_of("rank %d%s", map_rank_at(seat),
+                             count > 1 ? phrase_of(" and %d more", count - 1).text : "");
     }
-    return count > 1    ? phrase_of("rank %d and %d more", first, count - 1)
-           : count == 1 ? phrase_of("rank %d", first)
-                        : phrase_of("other hosts");
+    return phrase_of("%d rank%s", count, count > 1 ? "s" : "");
 }
 
 static bool look(void *unused, sighting *seen)
@@ -210,7 +214,7 @@ static bool look(void *unused, sighting *seen)
                        : status_call              ? status_call
                        : id == CALL_NAMED_BARRIER ? "upl_barrier_wait"
                                                   : call_name(id);
-    seen->what = phrase_of("in %s for %s", name, absent_phrase().text);
+    seen->what = phrase_of("in %s for %s", name, absent_phrase(id == CALL_EXIT).text);
     return true;
 }
 

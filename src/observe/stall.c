@@ -120,11 +120,14 @@ static void take_census(void *context, const stall *first, const pid_t *threads,
         is_idle &= each->kind == AWAITED_WORK;
         taken->has_answered &= each->answered == taken->question;
     }
-    if (may_end || is_idle || (is_for_semaphore && expects_signals()))
+    static uint64_t still_since; /* a count of changes; until the next, no thread runs */
+    taken->is_still = changes == still_since;
+    if (taken->is_still || may_end || is_idle || (is_for_semaphore && expects_signals()))
         return;
     size_t all = tasks_count(), known = count;
     tasks_visit(threads, count, count_if_harmless, &known);
-    taken->is_still = known == all && tasks_count() == all;
+    if ((taken->is_still = known == all && tasks_count() == all))
+        still_since = changes;
 }
 
 static bool finds_deadlock(void)
@@ -233,10 +236,12 @@ bool stall_sleep(const wait_bed *bed, uint64_t deadline)
     bool is_woken = wait_in_bed(bed, smaller(deadline, tick));
     if (is_woken || deadline <= tick)
         return is_woken;
-    int callers_errno = errno;
+    int callers_errno = errno, cancelling;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling); /* a census reads files */
     wait_current = &wait_unobserved;
     is_woken = sleep_stalled(wait, bed, deadline);
     wait_current = &wait->subject;
+    pthread_setcancelstate(cancelling, NULL);
     errno = callers_errno;
     return is_woken;
 }
