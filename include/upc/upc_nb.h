@@ -12,6 +12,17 @@
 #include <stddef.h>
 #include <upc_handle.h>
 
+#ifdef UPLAND_CHECK
+#pragma redefine_extname upc_memcpy_nb __upc_checked_memcpy_nb
+#pragma redefine_extname upc_memget_nb __upc_checked_memget_nb
+#pragma redefine_extname upc_memput_nb __upc_checked_memput_nb
+#pragma redefine_extname upc_memset_nb __upc_checked_memset_nb
+#pragma redefine_extname upc_memcpy_nbi __upc_checked_memcpy_nbi
+#pragma redefine_extname upc_memget_nbi __upc_checked_memget_nbi
+#pragma redefine_extname upc_memput_nbi __upc_checked_memput_nbi
+#pragma redefine_extname upc_memset_nbi __upc_checked_memset_nbi
+#endif
+
 upc_handle_t upc_memcpy_nb(shared void *__to, shared const void *__from, size_t __bytes);
 upc_handle_t upc_memget_nb(void *__to, shared const void *__from, size_t __bytes);
 upc_handle_t upc_memput_nb(shared void *__to, const void *__from, size_t __bytes);

@@ -40,7 +40,7 @@ void upl_impl_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank, u
 
 UPL_IMPL_HELPER bool upl_impl_access_inline(upl_ptr at, size_t size, upl_order order, void **word)
 {
-    return UPL_IMPL_LIKELY(upl_impl_find(at, size, word)) &&
+    return !UPL_IMPL_CHECKS && UPL_IMPL_LIKELY(upl_impl_find(at, size, word)) &&
            (order == UPL_RELAXED || UPL_IMPL_LIKELY(upl_impl_incomplete == 0));
 }
 
@@ -79,5 +79,9 @@ UPL_IMPL_TYPES(UPL_IMPL_DEFINE_ACCESS)
 #undef UPL_IMPL_DEFINE_ACCESS
 
 UPL_IMPL_END
+
+#ifdef UPLAND_CHECK
+#include <upland/impl/pinned.h>
+#endif
 
 #endif

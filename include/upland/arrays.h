@@ -73,4 +73,8 @@ void upl_all_prefix_reduce(upl_ptr to, upl_ptr from, size_t count, size_t block,
 
 UPL_IMPL_END
 
+#ifdef UPLAND_CHECK
+#include <upland/impl/pinned.h>
+#endif
+
 #endif

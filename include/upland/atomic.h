@@ -102,4 +102,8 @@ upl_handle upl_atomic_start_any(upl_domain domain, upl_op op, upl_ptr target, co
 
 UPL_IMPL_END
 
+#ifdef UPLAND_CHECK
+#include <upland/impl/pinned.h>
+#endif
+
 #endif

@@ -36,4 +36,8 @@ UPL_IMPL_NUMBER_TYPES(UPL_IMPL_DEFINE_REDUCE)
 
 UPL_IMPL_END
 
+#ifdef UPLAND_CHECK
+#include <upland/impl/pinned.h>
+#endif
+
 #endif

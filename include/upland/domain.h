@@ -82,13 +82,13 @@ UPL_IMPL_MUST_CHECK upl_status upl_atomic_is_fast(upl_type type, upl_ops ops, up
 extern uint64_t *const upl_impl_domain_keys;
 
 /* 0 if the domain is live, of `type`, and allows `op`. Forcing the wanted bits into the key changes
- * it unless it had them, so one comparison checks everything. */
+ * it unless it had them, so one comparison checks everything. A checked file always objects. */
 UPL_IMPL_HELPER uint64_t upl_impl_domain_objection(upl_domain domain, upl_type type, upl_op op)
 {
     uint64_t wanted = (uint64_t)type << UPL_IMPL_KEY_TYPE_AT | (uint64_t)op << UPL_IMPL_KEY_OPS_AT;
     uint64_t live = __atomic_load_n(&upl_impl_domain_keys[(uint16_t)domain.key], __ATOMIC_RELAXED);
     bool single = op != 0 && (op & (op - 1)) == 0 && op <= UPL_MAX;
-    return (((domain.key & ~UPL_IMPL_KEY_TYPE) | wanted) ^ live) | !single;
+    return (((domain.key & ~UPL_IMPL_KEY_TYPE) | wanted) ^ live) | !single | UPL_IMPL_CHECKS;
 }
 
 UPL_IMPL_END

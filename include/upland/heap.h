@@ -40,4 +40,8 @@ void *upl_local(upl_ptr memory);
 
 UPL_IMPL_END
 
+#ifdef UPLAND_CHECK
+#include <upland/impl/pinned.h>
+#endif
+
 #endif

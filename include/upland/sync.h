@@ -55,4 +55,8 @@ bool upl_trylock(upl_ptr lock);
 
 UPL_IMPL_END
 
+#ifdef UPLAND_CHECK
+#include <upland/impl/pinned.h>
+#endif
+
 #endif

@@ -2,6 +2,7 @@
 #include <upland/heap.h>
 
 #include "base/status.h"
+#include "global/checker.h"
 #include "global/collective.h"
 #include "global/heap.h"
 #include "global/queue.h"
@@ -81,7 +82,7 @@ static void discard_afar(const char *call, upl_ptr array)
     pending_complete();
 }
 
-static void give_back(const char *call, upl_ptr memory)
+void alloc_give_back(const char *call, upl_ptr memory)
 {
     if (map.hosts > 1 && zone_of(memory) == ZONE_SYMMETRIC && memory.rank == 0 &&
         position_of(memory) < window_zone_size)
@@ -93,6 +94,30 @@ static void give_back(const char *call, upl_ptr memory)
 }
 
 /* Allocations */
+
+static uint64_t padded(uint64_t bytes)
+{
+    return checker ? checker->padded(bytes) : bytes;
+}
+
+/* Readies a rank's part, of which the program may use `bytes`. */
+static upl_status open_part(const char *call, const grant *taken, uint32_t rank, uint64_t bytes)
+{
+    TRY(prepare(call, taken, rank));
+    upl_ptr part = upl_ptr_part(taken->memory, (int)rank);
+    return checker ? checker->allocated(call, part, bytes, taken->bytes) : UPL_OK;
+}
+
+static uint64_t bytes_on(uint32_t rank, size_t count, upl_layout layout)
+{
+    return upl_layout_count(layout, count, (int)rank) * layout.size;
+}
+
+static void retire(const char *call, upl_ptr memory)
+{
+    if (!checker || !checker->freeing(call, memory))
+        alloc_give_back(call, memory);
+}
 
 /* Leaves `*taken` alone for an empty array. One with no blocks needs no room on other ranks. */
 static upl_status take_array(const char *call, size_t count, upl_layout layout, grant *taken)
@@ -106,7 +131,7 @@ static upl_status take_array(const char *call, size_t count, upl_layout layout, 
     if (bytes == 0)
         return UPL_OK;
     return take_on_rank_0(call, layout.block == 0 ? ZONE_OWN : ZONE_SYMMETRIC,
-                          upl_layout_count(layout, count, 0) * layout.size, taken);
+                          padded(bytes_on(0, count, layout)), taken);
 }
 
 static bool has_part(const grant *taken, uint32_t rank)
@@ -122,7 +147,7 @@ static upl_status deliver(const char *call, upl_status status, const grant *take
     if (status == UPL_OK)
         *memory = taken->memory;
     else if (owning && taken->bytes > 0)
-        give_back(call, taken->memory);
+        alloc_give_back(call, taken->memory);
     return status;
 }
 
@@ -132,8 +157,8 @@ upl_status upl_alloc(size_t bytes, upl_ptr *memory)
     uint32_t rank = (uint32_t)upl_impl_job.rank;
     grant taken = {0};
     if (bytes > 0)
-        TRY(heap_take(__func__, rank, ZONE_OWN, bytes, &taken));
-    upl_status status = bytes > 0 ? heap_prepare(__func__, &taken, rank) : UPL_OK;
+        TRY(heap_take(__func__, rank, ZONE_OWN, padded(bytes), &taken));
+    upl_status status = bytes > 0 ? open_part(__func__, &taken, rank, bytes) : UPL_OK;
     return deliver(__func__, status, &taken, true, memory);
 }
 
@@ -144,7 +169,7 @@ upl_status upl_alloc_global(size_t count, upl_layout layout, upl_ptr *array)
     upl_status status = take_array(__func__, count, layout, &taken);
     for (uint32_t rank = 0; status == UPL_OK && rank < (uint32_t)upl_impl_job.ranks; rank++) {
         if (has_part(&taken, rank))
-            status = prepare(__func__, &taken, rank);
+            status = open_part(__func__, &taken, rank, bytes_on(rank, count, layout));
     }
     return deliver(__func__, status, &taken, true, array);
 }
@@ -159,7 +184,7 @@ upl_status upl_alloc_all(size_t count, upl_layout layout, upl_ptr *array)
     upl_status status = rank == 0 ? take_array(__func__, count, layout, &taken) : UPL_OK;
     collective_share(&call, &taken, sizeof taken, 0);
     if (has_part(&taken, rank))
-        status = heap_prepare(__func__, &taken, rank);
+        status = open_part(__func__, &taken, rank, bytes_on(rank, count, layout));
     return deliver(__func__, collective_status(CALL_ALLOC_ALL, status), &taken, rank == 0, array);
 }
 
@@ -168,7 +193,7 @@ void upl_free(upl_ptr memory)
     if (upl_ptr_is_null(memory) || barrier_final_is_past())
         return;
     pending_complete();
-    give_back(__func__, memory);
+    retire(__func__, memory);
 }
 
 void upl_free_all(upl_ptr memory)
@@ -178,5 +203,5 @@ void upl_free_all(upl_ptr memory)
     const collective_call call = {CALL_FREE_ALL, {memory.offset, memory.rank}};
     upl_check(barrier_meet(&call, NULL));
     if (upl_impl_job.rank == 0)
-        give_back(__func__, memory);
+        retire(__func__, memory);
 }

@@ -1,6 +1,7 @@
 #include "global/barrier.h"
 
 #include "base/status.h"
+#include "global/checker.h"
 #include "global/control.h"
 #include "global/queue.h"
 #include "job/job.h"
@@ -38,6 +39,26 @@ static const collective_call *call_of(int rank)
     const call_record *record = record_of(rank);
     bool current = atomic_load_explicit(&record->number, memory_order_acquire) == self.number;
     return current ? &record->call : &anonymous;
+}
+
+static _Atomic site *site_word(int rank, uint64_t number)
+{
+    return &control->seats[map_seat_of((uint32_t)rank)].barrier_sites[number % 2];
+}
+
+site barrier_site(int rank, uint64_t number)
+{
+    return checker ? atomic_load(site_word(rank, number)) : 0;
+}
+
+static rank_call made_by(int rank, const collective_call *call)
+{
+    return (rank_call){rank, *call, barrier_site(rank, self.number)};
+}
+
+static phrase at_phrase(int rank)
+{
+    return checker_at(barrier_site(rank, self.number));
 }
 
 static void publish(const collective_call *call, const contribution *value)
@@ -78,8 +99,8 @@ static int volunteer(_Atomic uint64_t words[2])
 
 static _Noreturn void end_for_other_call(const collective_call *mine, int rank)
 {
-    summary_end_for_clash(&(rank_call){upl_impl_job.rank, *mine},
-                          &(rank_call){rank, *call_of(rank)});
+    const rank_call own = made_by(upl_impl_job.rank, mine), other = made_by(rank, call_of(rank));
+    summary_end_for_clash(&own, &other);
 }
 
 static _Noreturn void end_for_final_barrier(const collective_call *mine)
@@ -111,8 +132,9 @@ static summary summarise_host(void)
         summary one = empty;
         if (call_of(rank) == &anonymous) {
             one.anonymous = rank;
+            one.anonymous_where = barrier_site(rank, self.number);
         } else {
-            one.sponsor = (rank_call){rank, record_of(rank)->call};
+            one.sponsor = made_by(rank, &record_of(rank)->call);
             one.combined = record_of(rank)->brought;
         }
         summary_merge(&host, &one);
@@ -158,9 +180,13 @@ void barrier_require_outside(const char *call)
               call);
 }
 
-static void enter(const char *call)
+static void enter(const char *call, bool is_final)
 {
     barrier_require_outside(call);
+    if (UPL_IMPL_UNLIKELY(checker)) {
+        checker->entering(self.number + 1, is_final);
+        atomic_store(site_word(upl_impl_job.rank, self.number + 1), checker_site());
+    }
     queue_complete_rank();
     self.notified = true;
     self.number++;
@@ -235,7 +261,7 @@ static void await(void)
 
 static void notify(const char *call, int64_t id)
 {
-    enter(call);
+    enter(call, false);
     if (id == UPL_ANY_ID) {
         arrive(&anonymous);
         return;
@@ -262,14 +288,17 @@ void upl_barrier_wait(int64_t id)
     if (map.hosts > 1)
         sponsor = outcome_of_crossing()->sponsor;
     else if ((sponsor.rank = holder_of(control->barrier.sponsor)) != NOBODY)
-        sponsor.call = *call_of((int)sponsor.rank);
+        sponsor = made_by((int)sponsor.rank, call_of((int)sponsor.rank));
     if (sponsor.rank == NOBODY)
         return;
     if (sponsor.call.id != CALL_NAMED_BARRIER)
-        summary_end_for_clash(&(rank_call){upl_impl_job.rank, anonymous}, &sponsor);
+        summary_end_for_clash(&(rank_call){upl_impl_job.rank, anonymous,
+                                           barrier_site(upl_impl_job.rank, self.number)},
+                              &sponsor);
     if (id != UPL_ANY_ID && (uint64_t)id != sponsor.call.arguments[0])
-        fatal("upl_barrier_wait(id %" PRId64 ") met %s on rank %d; barrier ids must agree", id,
-              call_phrase(&sponsor.call).text, (int)sponsor.rank);
+        fatal("upl_barrier_wait(id %" PRId64 ")%s met %s on rank %d%s; barrier ids must agree", id,
+              checker_at(checker_site()).text, call_phrase(&sponsor.call).text, (int)sponsor.rank,
+              checker_at(sponsor.where).text);
 }
 
 void upl_barrier(void)
@@ -281,7 +310,7 @@ void upl_barrier(void)
 upl_status barrier_meet(const collective_call *call, contribution *value)
 {
     TRY(job_check_joined(call_name(call->id)));
-    enter(call_name(call->id));
+    enter(call_name(call->id), false);
     publish(call, value);
     compare_with_sponsor(call);
     arrive(call);
@@ -289,9 +318,11 @@ upl_status barrier_meet(const collective_call *call, contribution *value)
 
     summary all = map.hosts > 1 ? *outcome_of_crossing() : summarise_host();
     if (all.dissenter.rank != NOBODY)
-        return status_fail(UPL_ERR_MISMATCH, "arguments differ: %s on rank %d, but %s on rank %d",
-                           call_phrase(&all.sponsor.call).text, (int)all.sponsor.rank,
-                           call_phrase(&all.dissenter.call).text, (int)all.dissenter.rank);
+        return status_fail(
+            UPL_ERR_MISMATCH, "arguments differ: %s on rank %d%s, but %s on rank %d%s",
+            call_phrase(&all.sponsor.call).text, (int)all.sponsor.rank,
+            checker_at(all.sponsor.where).text, call_phrase(&all.dissenter.call).text,
+            (int)all.dissenter.rank, checker_at(all.dissenter.where).text);
     if (value)
         *value = all.combined;
     return UPL_OK;
@@ -305,21 +336,34 @@ static bool all_have_exited(void *unused)
     return (atomic_load(&control->barrier.arrivals) & RANK_BITS) == (uint64_t)map.residents;
 }
 
+/* NOBODY if the barrier is anonymous, unless the program is checked. */
+static int rank_in_other_barrier(void)
+{
+    int sponsor = holder_of(control->barrier.sponsor);
+    for (int seat = 0; checker && sponsor == NOBODY && seat < map.residents; seat++) {
+        if (control->seats[seat].steps.barriers == self.number &&
+            call_of(map_rank_at(seat)) == &anonymous)
+            sponsor = map_rank_at(seat);
+    }
+    return sponsor;
+}
+
 /* Both kinds of arrival update one word, so whichever comes second sees the other at once. */
 void barrier_final(int exit_status)
 {
     const collective_call mine = {CALL_EXIT, {(uint64_t)exit_status}};
-    enter("exit");
+    enter("exit", true);
     publish(&mine, NULL);
     uint64_t arrivals = atomic_fetch_add(&control->barrier.arrivals, 1) + 1;
     if ((arrivals & ~RANK_BITS) != self.goal) {
         step_explain();
-        int sponsor = holder_of(control->barrier.sponsor);
-        fatal("the final barrier, after %s, met %s on %s; to end the job from one rank, call "
+        int sponsor = rank_in_other_barrier();
+        fatal("the final barrier, after %s%s, met %s on %s; to end the job from one rank, call "
               "upl_abort or upc_global_exit",
-              call_phrase(&mine).text,
+              call_phrase(&mine).text, at_phrase(upl_impl_job.rank).text,
               call_phrase(sponsor == NOBODY ? &anonymous : call_of(sponsor)).text,
-              sponsor == NOBODY ? "another rank" : phrase_of("rank %d", sponsor).text);
+              sponsor == NOBODY ? "another rank"
+                                : phrase_of("rank %d%s", sponsor, at_phrase(sponsor).text).text);
     }
     if ((arrivals & RANK_BITS) == (uint64_t)map.residents)
         release_or_cross();

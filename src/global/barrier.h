@@ -35,6 +35,9 @@ typedef struct barrier_state {
  * it ends the job. */
 upl_status barrier_meet(const collective_call *call, contribution *value);
 
+/* Where a rank of this host entered barrier `number`, one of its latest two; or 0. */
+site barrier_site(int rank, uint64_t number);
+
 /* Ends the job unless this rank may begin a collective call now. */
 void barrier_require_outside(const char *call);
 

@@ -1,6 +1,12 @@
 #include "global/call.h"
 
+#include "base/numbers.h"
+#include "global/checker.h"
+
 #include <inttypes.h>
+#include <string.h>
+
+const checker_hooks *checker;
 
 typedef enum argument_style { AS_SIGNED, AS_UNSIGNED, AS_HEX, AS_TYPE, AS_OPS } argument_style;
 
@@ -16,7 +22,7 @@ static const struct {
     [CALL_BARRIER] = {.name = "upl_barrier"},
     [CALL_NAMED_BARRIER] = {"upl_barrier_notify", {{"id", AS_SIGNED}}},
     [CALL_EXIT] = {"exit", {{"status", AS_SIGNED}}},
-    [CALL_INIT] = {.name = "upl_init"},
+    [CALL_INIT] = {"upl_init", {{"UPLAND_CHECK", AS_UNSIGNED}}},
     [CALL_ALLOC_ALL] = {"upl_alloc_all",
                         {{"count", AS_UNSIGNED}, {"size", AS_UNSIGNED}, {"block", AS_UNSIGNED}}},
     [CALL_FREE_ALL] = {"upl_free_all", {{"offset", AS_HEX}, {"rank", AS_UNSIGNED}}},
@@ -54,4 +60,15 @@ phrase call_phrase(const collective_call *call)
         list = phrase_of("%s%s%s %s", list.text, i > 0 ? ", " : "", parameters[i].name,
                          argument_phrase(parameters[i].style, call->arguments[i]).text);
     return phrase_of("%s(%s)", call_name(call->id), list.text);
+}
+
+/* A return from main has no line. */
+phrase checker_at(site where)
+{
+    enum { LONGEST = 64 };
+    const phrase place = trail_phrase(&(trail){{where}});
+    size_t length = strlen(place.text), spare = length - smaller(length, LONGEST);
+    if (length == 0 || strcmp(place.text, "_start()") == 0)
+        return (phrase){""};
+    return phrase_of(" at %s%s", spare ? "..." : "", place.text + spare);
 }

@@ -1,6 +1,7 @@
 #include "global/collective.h"
 
 #include "base/status.h"
+#include "global/checker.h"
 #include "job/job.h"
 
 #include <upland/collective.h>
@@ -35,7 +36,7 @@ static uint64_t combine(const collective_call *call, upl_type type, upl_op op, u
 
 upl_status collective_status(call_id id, upl_status mine)
 {
-    const collective_call call = {id, {0}};
+    const collective_call call = {id, {id == CALL_INIT && checker}}; /* all ranks are, or none */
     uint64_t failure = mine == UPL_OK ? UINT64_MAX : (uint64_t)upl_impl_job.rank << 32 | mine;
     failure = combine(&call, UPL_U64, UPL_MIN, failure);
     if (failure == UINT64_MAX)

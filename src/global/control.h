@@ -13,7 +13,8 @@
 #include "global/watch.h"
 
 typedef struct rank_control {
-    call_record calls[2]; /* by the parity of the barrier's number */
+    call_record calls[2];                              /* by the parity of the barrier's number */
+    alignas(CACHE_LINE) _Atomic site barrier_sites[2]; /* likewise; only if checked */
     heap_state own_heap;
     step_ring steps;
     standing standing;

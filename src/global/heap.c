@@ -13,6 +13,7 @@
 #include "global/heap.h"
 
 #include "base/status.h"
+#include "global/checker.h"
 #include "global/control.h"
 #include "global/types.h"
 #include "job/segment.h"
@@ -43,6 +44,7 @@ typedef struct heap {
     uint32_t width; /* the number of this host's ranks, from `home`, that each block is on */
     zone_id zone;
     char *base;
+    uint64_t room;  /* how much of the zone it may use */
     uint64_t limit; /* where the last block ends */
 } heap;
 
@@ -60,6 +62,7 @@ uint64_t heap_extent(uint32_t rank, zone_id zone)
 
 static heap lock_heap(const char *call, uint32_t rank, zone_id zone)
 {
+    uint64_t room = checker ? checker->heap_room() : window_zone_size;
     bool was_driving = wait_set_driving(false); /* other hosts' records need this lock too */
     ticket_acquire(&state_of(rank, zone)->lock);
     wait_set_driving(was_driving);
@@ -69,7 +72,8 @@ static heap lock_heap(const char *call, uint32_t rank, zone_id zone)
                   .width = zone == ZONE_SYMMETRIC ? (uint32_t)map.residents : 1,
                   .zone = zone,
                   .base = window_base(rank, zone),
-                  .limit = window_zone_size - HEADER};
+                  .room = room,
+                  .limit = room - HEADER};
 }
 
 static uint64_t length(span range)
@@ -226,7 +230,7 @@ static span front_of(span hole, uint64_t position)
 static span reopen_hole(const heap *h, span place, span low, span high)
 {
     span widest = {round_up(place.begin + sizeof(block), SEGMENT_HUGE_PAGE),
-                   place.end == h->limit ? window_zone_size
+                   place.end == h->limit ? h->room
                                          : round_down(place.end - HEADER, SEGMENT_HUGE_PAGE)};
     span hole = hull(low, high);
     bool retains_much = (length(place) - length(hole)) * h->width > RETAINED;
@@ -242,7 +246,7 @@ static span reopen_hole(const heap *h, span place, span low, span high)
 static upl_status format(const heap *h)
 {
     TRY(back(h, (span){0, SEGMENT_PAGE}));
-    add_free(h, (span){FIRST_BLOCK, h->limit}, (span){SEGMENT_PAGE, window_zone_size});
+    add_free(h, (span){FIRST_BLOCK, h->limit}, (span){SEGMENT_PAGE, h->room});
     h->state->formatted = true;
     return UPL_OK;
 }
@@ -255,7 +259,7 @@ static upl_status refuse(const heap *h, uint64_t bytes)
     return status_fail(UPL_ERR_MEMORY,
                        "%s: no room for %" PRIu64 " bytes in a rank's heap, which has %" PRIu64
                        " bytes of address space; raise ulimit -v, ulimit -f or UPLAND_HEAP_LIMIT",
-                       h->call, bytes, window_zone_size);
+                       h->call, bytes, h->room);
 }
 
 static upl_status take(const heap *h, uint64_t bytes, grant *taken)

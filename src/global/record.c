@@ -21,6 +21,9 @@ static const struct {
     [RECORD_LOCK] = {2, sizeof(uint64_t)},
     [RECORD_WATCH] = {2, sizeof(uint64_t)},
     [RECORD_PEEK] = {3, 0},
+    [RECORD_CHECK_USE] = {4, 0},
+    [RECORD_CHECK_PART] = {3, sizeof(uint64_t)},
+    [RECORD_CHECK_FREE] = {1, sizeof(uint64_t)},
 };
 
 static uint64_t field(uint64_t head, unsigned at, unsigned bits)

@@ -35,6 +35,10 @@ typedef enum record_kind {
     RECORD_WATCH, /* a watch_kind, a value        a watch_answer, as a word */
     RECORD_WAKE,  /*                              (for WATCH_CHANGE) */
     RECORD_PEEK,  /* a size, a count, a stride    as remote_peek says */
+    /* Those of a checked program; see check/owner.h. */
+    RECORD_CHECK_USE,  /* bytes, a site, a domain, a deed and its epoch */
+    RECORD_CHECK_PART, /* bytes, a site, padded bytes  a status, as a word */
+    RECORD_CHECK_FREE, /* a site                       the bytes, or 0 */
     RECORD_KINDS
 } record_kind;
 

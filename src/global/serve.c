@@ -2,6 +2,7 @@
  * host, so the two are atomic with each other. */
 #include "global/serve.h"
 
+#include "global/checker.h"
 #include "global/crossing.h"
 #include "global/deadlock.h"
 #include "global/lock.h"
@@ -92,6 +93,11 @@ static upl_status perform_allocation(const record *r, void *result)
     return UPL_OK;
 }
 
+static upl_status refuse_check(void)
+{
+    return status_fail(UPL_ERR_ARGUMENT, "its check is malformed: this program is not checked");
+}
+
 static upl_status perform_call(int source, const record *r, uint64_t *answer)
 {
     switch (r->kind) {
@@ -100,7 +106,8 @@ static upl_status perform_call(int source, const record *r, uint64_t *answer)
     case RECORD_FREE: return heap_give_back("its upl_free", r->at);
     case RECORD_LOCK: return lock_serve(r->at, r->arguments[0], r->arguments[1], answer);
     case RECORD_WATCH: return watch_serve(source, r->at, r->arguments[0], r->arguments[1], answer);
-    default: watch_wake_here(r->at, WATCH_CHANGE, 0); return UPL_OK;
+    case RECORD_WAKE: watch_wake_here(r->at, WATCH_CHANGE, 0); return UPL_OK;
+    default: return checker ? checker->serve(source, r, answer) : refuse_check();
     }
 }
 
@@ -159,6 +166,7 @@ static upl_status hear(int source, const void *note, size_t bytes)
     case NOTE_STEP: return step_hear(source, note, bytes);
     case NOTE_DEADLOCK: return deadlock_hear(source, note, bytes);
     case NOTE_SURVEY: return survey_hear(source, note, bytes);
+    case NOTE_CHECK: return checker ? checker->hear(note, bytes) : refuse_check();
     default: return status_fail(UPL_ERR_ARGUMENT, "it is a malformed note");
     }
 }

@@ -10,7 +10,8 @@ typedef enum note_kind {
     NOTE_WAKE,
     NOTE_STEP,
     NOTE_DEADLOCK,
-    NOTE_SURVEY
+    NOTE_SURVEY,
+    NOTE_CHECK
 } note_kind;
 
 extern const net_services global_services;

@@ -2,6 +2,7 @@
 
 #include "base/pending.h"
 #include "base/status.h"
+#include "global/checker.h"
 #include "global/control.h"
 #include "global/serve.h"
 #include "job/map.h"
@@ -17,6 +18,7 @@
 typedef struct position {
     uint64_t step, barriers, digest;
     step_call call;
+    site where;
 } position;
 
 typedef struct heading {
@@ -78,6 +80,17 @@ static bool has_skipped(int rank, const position *other)
     return ring_of(rank)->barriers > other->barriers && ring_of(rank)->latest < other->step;
 }
 
+static step_side side_of(int rank, uint64_t step)
+{
+    return (step_side){&slot_of(rank, step)->call, ring_of(rank)->sites[step % STEP_SLOTS]};
+}
+
+/* The barrier that it entered in the place of `other`'s step. */
+static step_side barrier_side(int rank, const position *other)
+{
+    return (step_side){NULL, barrier_site(rank, other->barriers + 1)};
+}
+
 /* Goes back to the first step that differs, if that is still in the rings. */
 static _Noreturn void end_for_resident(int rank)
 {
@@ -85,8 +98,8 @@ static _Noreturn void end_for_resident(int rank)
     while (step > audited + 1 &&
            differs(rank, step - 1, slot_of(upl_impl_job.rank, step - 1)->digest))
         step--;
-    step_call_clash(&slot_of(upl_impl_job.rank, step)->call,
-                    has_begun(rank, step) ? &slot_of(rank, step)->call : NULL, rank);
+    step_call_clash(side_of(upl_impl_job.rank, step),
+                    has_begun(rank, step) ? side_of(rank, step) : barrier_side(rank, &own), rank);
     status_end(1, upl_error_message());
 }
 
@@ -94,9 +107,11 @@ static _Noreturn void end_for_resident(int rank)
 static upl_status compare_with_sender(const position *sender, int source)
 {
     int rank = upl_impl_job.rank;
+    const step_side theirs = {&sender->call, sender->where};
     if (differs(rank, sender->step, sender->digest))
-        return step_call_clash(&slot_of(rank, sender->step)->call, &sender->call, source);
-    return has_skipped(rank, sender) ? step_call_missed(&sender->call, source) : UPL_OK;
+        return step_call_clash(side_of(rank, sender->step), theirs, source);
+    return has_skipped(rank, sender) ? step_call_clash(barrier_side(rank, sender), theirs, source)
+                                     : UPL_OK;
 }
 
 void step_audit(void)
@@ -155,6 +170,8 @@ void step_next(void)
     step_slot *slot = &ring->slots[++own.step % STEP_SLOTS];
     slot->digest = own.digest;
     slot->call = own.call;
+    if (UPL_IMPL_UNLIKELY(checker))
+        ring->sites[own.step % STEP_SLOTS] = own.where = checker_site();
     atomic_store_explicit(&slot->begun, own.step, memory_order_release);
     atomic_store_explicit(&ring->latest, own.step, memory_order_release);
 }
@@ -285,8 +302,10 @@ static const void *read_letter(int rank, step_purpose purpose, size_t bytes)
     for (uint64_t heard = letters_heard; !(opened = take_letter(rank, purpose));
          heard = letters_heard)
         await(rank, has_heard_more, &heard);
-    if (opened->head.sender.digest != own.digest || opened->bytes != bytes)
-        upl_check(step_call_clash(&own.call, &opened->head.sender.call, rank));
+    const position *sender = &opened->head.sender;
+    if (sender->digest != own.digest || opened->bytes != bytes)
+        upl_check(step_call_clash((step_side){&own.call, own.where},
+                                  (step_side){&sender->call, sender->where}, rank));
     return opened->value;
 }
 

@@ -36,6 +36,7 @@ typedef struct step_ring {
     _Atomic uint64_t barriers;                   /* that it has entered; releases `latest` */
     alignas(CACHE_LINE) _Atomic uint64_t released;
     step_slot slots[STEP_SLOTS];
+    site sites[STEP_SLOTS]; /* of the slots' calls, if checked; `begun` releases them too */
 } step_ring;
 
 /* What a letter is for. A step may have one of each between two ranks. */

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/status.h"
+#include "global/checker.h"
 #include "job/job.h"
 
 #include <inttypes.h>
@@ -53,6 +54,8 @@ uint64_t step_call_digest(uint64_t earlier, const step_call *call)
 /* A difference may be found later, and by another thread. */
 static phrase name_phrase(const step_call *call)
 {
+    if (!call)
+        return phrase_of("a barrier");
     return phrase_of("%sup%c%s", call->is_upc && call->kind == STEP_REDUCE_ALL ? "b" : "",
                      call->is_upc ? 'c' : 'l', step_call_name(call) + strlen("upl"));
 }
@@ -92,26 +95,22 @@ static phrase difference(const step_call *call, const step_call *other)
     return phrase_of("the operation %s", operation_phrase(call->label % 32).text);
 }
 
-upl_status step_call_clash(const step_call *mine, const step_call *theirs, int their_rank)
+upl_status step_call_clash(step_side mine, step_side theirs, int their_rank)
 {
-    if (!theirs || mine->kind != theirs->kind)
-        return status_fail(
-            UPL_ERR_MISMATCH, "%s met %s on rank %d; make the same collective calls on every rank",
-            name_phrase(mine).text, theirs ? name_phrase(theirs).text : "a barrier", their_rank);
-    if (memcmp(mine, theirs, sizeof *mine) == 0)
+    const phrase own_at = checker_at(mine.where), their_at = checker_at(theirs.where);
+    if (!mine.call || !theirs.call || mine.call->kind != theirs.call->kind)
         return status_fail(UPL_ERR_MISMATCH,
-                           "a collective call before this %s had other arguments on rank %d",
-                           name_phrase(mine).text, their_rank);
-    return status_fail(UPL_ERR_MISMATCH, "the arguments of %s differ: %s here, but %s on rank %d",
-                       name_phrase(mine).text, difference(mine, theirs).text,
-                       difference(theirs, mine).text, their_rank);
-}
-
-upl_status step_call_missed(const step_call *theirs, int their_rank)
-{
-    return status_fail(UPL_ERR_MISMATCH,
-                       "a barrier met %s on rank %d; make the same collective calls on every rank",
-                       name_phrase(theirs).text, their_rank);
+                           "%s%s met %s on rank %d%s; make the same collective calls on every rank",
+                           name_phrase(mine.call).text, own_at.text, name_phrase(theirs.call).text,
+                           their_rank, their_at.text);
+    if (memcmp(mine.call, theirs.call, sizeof *mine.call) == 0)
+        return status_fail(UPL_ERR_MISMATCH,
+                           "a collective call before this %s%s had other arguments on rank %d",
+                           name_phrase(mine.call).text, own_at.text, their_rank);
+    return status_fail(
+        UPL_ERR_MISMATCH, "the arguments of %s differ: %s here%s, but %s on rank %d%s",
+        name_phrase(mine.call).text, difference(mine.call, theirs.call).text, own_at.text,
+        difference(theirs.call, mine.call).text, their_rank, their_at.text);
 }
 
 void step_call_require_first(const step_call *call, const char *role, upl_ptr pointer)

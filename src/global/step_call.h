@@ -3,6 +3,7 @@
 #define GLOBAL_STEP_CALL_H
 
 #include "global/types.h"
+#include "observe/site.h"
 
 #include <upland/arrays.h>
 
@@ -40,11 +41,14 @@ const char *step_call_name(const step_call *call);
 /* Stands for this call and all that `earlier` stood for. */
 uint64_t step_call_digest(uint64_t earlier, const step_call *call);
 
-/* Fails, saying how this rank's call differs from another's. `theirs` is NULL for a barrier. */
-upl_status step_call_clash(const step_call *mine, const step_call *theirs, int their_rank);
+/* One side of a difference. */
+typedef struct step_side {
+    const step_call *call; /* NULL for a barrier */
+    site where;            /* 0 unless the program is checked */
+} step_side;
 
-/* The other way round: this rank went into a barrier in the place of their call. */
-upl_status step_call_missed(const step_call *theirs, int their_rank);
+/* Fails, saying how this rank's call differs from another's. At most one is a barrier. */
+upl_status step_call_clash(step_side mine, step_side theirs, int their_rank);
 
 /* Ends the job unless the pointer is rank 0's. */
 void step_call_require_first(const step_call *call, const char *role, upl_ptr pointer);

@@ -1,6 +1,7 @@
 #include "global/summary.h"
 
 #include "base/status.h"
+#include "global/checker.h"
 
 #include <upland/job.h>
 
@@ -16,13 +17,15 @@ void summary_end_for_clash(const rank_call *mine, const rank_call *theirs)
     phrase first = call_phrase(&mine->call), second = call_phrase(&theirs->call);
     if (mine->rank != upl_impl_job.rank)
         first = phrase_of("%s on rank %d", first.text, (int)mine->rank);
+    const phrase first_at = checker_at(mine->where), second_at = checker_at(theirs->where);
     if (theirs->call.id == CALL_EXIT)
-        fatal("%s met the final barrier, where rank %d waits after %s; to end the job from one "
+        fatal("%s%s met the final barrier, where rank %d waits after %s%s; to end the job from one "
               "rank, call upl_abort",
-              first.text, (int)theirs->rank, second.text);
-    fatal("%s met %s on rank %d; all ranks must make the same collective calls, in the same order "
+              first.text, first_at.text, (int)theirs->rank, second.text, second_at.text);
+    fatal("%s%s met %s on rank %d%s; all ranks must make the same collective calls, in the same "
+          "order "
           "and with the same barrier ids",
-          first.text, second.text, (int)theirs->rank);
+          first.text, first_at.text, second.text, (int)theirs->rank, second_at.text);
 }
 
 static void compare_sponsors(summary *earlier, const rank_call *later)
@@ -56,12 +59,15 @@ void summary_merge(summary *earlier, const summary *later)
         compare_sponsors(earlier, &later->sponsor);
     if (earlier->dissenter.rank == NOBODY)
         earlier->dissenter = later->dissenter;
-    if (earlier->anonymous == NOBODY)
+    if (earlier->anonymous == NOBODY) {
         earlier->anonymous = later->anonymous;
+        earlier->anonymous_where = later->anonymous_where;
+    }
     if (earlier->anonymous != NOBODY && earlier->sponsor.rank != NOBODY &&
         earlier->sponsor.call.id != CALL_NAMED_BARRIER)
-        summary_end_for_clash(&earlier->sponsor,
-                              &(rank_call){earlier->anonymous, {CALL_BARRIER, {0}}});
+        summary_end_for_clash(
+            &earlier->sponsor,
+            &(rank_call){earlier->anonymous, {CALL_BARRIER, {0}}, earlier->anonymous_where});
     combine(&earlier->combined, &later->combined);
 }
 

@@ -3,6 +3,7 @@
 #define GLOBAL_SUMMARY_H
 
 #include "global/call.h"
+#include "observe/site.h"
 
 enum { BARRIER_VALUE_SIZE = 64, NOBODY = -1 };
 
@@ -17,12 +18,14 @@ typedef struct contribution {
 typedef struct rank_call {
     int64_t rank; /* NOBODY if there is no such rank */
     collective_call call;
+    site where; /* 0 unless the program is checked */
 } rank_call;
 
 typedef struct summary {
     rank_call sponsor;   /* the first whose call is not an anonymous barrier */
     rank_call dissenter; /* the first whose arguments are not the sponsor's */
     int64_t anonymous;   /* a rank in an anonymous barrier, or NOBODY */
+    site anonymous_where;
     contribution combined;
 } summary;
 

@@ -8,6 +8,8 @@
 #include "upc/handle.h"
 
 #include "base/numbers.h"
+#include "check/twins.h"
+#include "global/checker.h"
 #include "upc/face.h"
 
 #include <upland/atomic.h>
@@ -84,6 +86,8 @@ void handle_imply(upl_handle operation)
 
 static bool settle(uint64_t ticket, bool waits)
 {
+    if (UPL_IMPL_UNLIKELY(checker))
+        return check_sync((upl_handle){ticket}, waits);
     if (waits)
         upl_sync((upl_handle){ticket});
     return waits || upl_test((upl_handle){ticket});

@@ -1,5 +1,6 @@
 #include "upc/start.h"
 
+#include "check/hooks.h"
 #include "job/map.h"
 #include "upc/face.h"
 #include "upc/io/open.h"
@@ -31,6 +32,7 @@ upl_ptr start_lock_of(uint32_t rank)
 void __upc_join(int static_threads, struct __upc_static *first, struct __upc_static *end)
 {
     FACE("starting");
+    check_prepare();
     upl_check(upl_init());
     if (static_threads != 0 && static_threads != upl_ranks())
         fatal("this program was compiled for %d threads but is running on %d; use upcrun -n %d",

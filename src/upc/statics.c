@@ -3,6 +3,9 @@
 #include "upc/statics.h"
 
 #include "base/numbers.h"
+#include "check/report.h"
+#include "global/checker.h"
+#include "global/window.h"
 #include "upc/face.h"
 #include "upc/start.h"
 
@@ -61,6 +64,10 @@ static uint64_t reserve(region *from, uint64_t bytes, uint64_t alignment)
 {
     alignment = larger(alignment, bytes >= CACHE_LINE ? CACHE_LINE : sizeof(upl_ptr));
     from->alignment = larger(from->alignment, alignment);
+    if (checker) { /* a gap on either side */
+        from->bytes += GRANULE;
+        bytes = checker->padded(bytes);
+    }
     from->bytes = round_up(from->bytes, alignment) + bytes;
     return from->bytes - bytes;
 }
@@ -84,7 +91,25 @@ static void allocate(region *whole, region_id id)
     FACE("allocating the shared statics");
     upl_layout layout = {whole->bytes + whole->alignment, id == ON_ALL_RANKS};
     upl_check(upl_alloc_all(id == ON_ALL_RANKS ? (size_t)__upc_n : 1, layout, &whole->memory));
+    if (checker && (id == ON_ALL_RANKS || __upc_me == 0))
+        shadow_clear(upl_ptr_add_bytes(upl_ptr_part(whole->memory, __upc_me), -GRANULE),
+                     GRANULE + layout.size);
     whole->memory.offset = round_up(whole->memory.offset, whole->alignment);
+}
+
+/* For a checked program: puts this rank's elements in bounds, unless a library allocated them. */
+static void open_bounds(const object_facts *facts, const region regions[REGIONS])
+{
+    const upl_ptr start = *(upl_ptr *)facts->object;
+    region_id id = zone_of(start) == ZONE_SYMMETRIC ? ON_ALL_RANKS : ON_RANK_0;
+    if (start.offset - regions[id].memory.offset >= regions[id].bytes)
+        return;
+    report_name_static(start.offset, facts->name);
+    if (id == ON_ALL_RANKS || __upc_me == 0)
+        shadow_open(upl_ptr_part(start, __upc_me),
+                    upl_layout_count(layout_of(facts), element_count(facts), __upc_me) *
+                        facts->size,
+                    0, true);
 }
 
 static void settle(object_facts *facts, const region regions[REGIONS])
@@ -93,6 +118,8 @@ static void settle(object_facts *facts, const region regions[REGIONS])
     facts->flag += regions[ON_RANK_0].memory.offset;
     if (state->phase == PLACED)
         *state = upl_ptr_add_bytes(regions[state->rank].memory, (ptrdiff_t)state->offset);
+    if (checker)
+        open_bounds(facts, regions);
 }
 
 /* Copies an image, block by block. Values past the end of the dimension with THREADS are dropped.

@@ -1,5 +1,5 @@
 set(prelude ${CMAKE_CURRENT_BINARY_DIR})
-foreach(part base loops atomics)
+foreach(part base checked loops atomics)
   add_custom_command(OUTPUT ${prelude}/${part}.i
     COMMAND ${CMAKE_C_COMPILER} -E -P -MD -MF ${part}.d -MT ${prelude}/${part}.i -x c
       ${PROJECT_SOURCE_DIR}/src/upc/prelude/${part}.h -o ${part}.i

@@ -24,8 +24,9 @@
 #endif
 
 /* A helper of the inline functions. Its type, operation and order arguments are constants at most
- * call sites, so inlining leaves only the instructions that the call needs. */
-#ifdef __OPTIMIZE__
+ * call sites, so inlining leaves only the instructions that the call needs. A check
+ * needs them inline to find the program's line. */
+#if defined __OPTIMIZE__ || defined UPLAND_CHECK
 #define UPL_IMPL_HELPER static __inline__ __attribute__((always_inline, unused))
 #else
 #define UPL_IMPL_HELPER static __inline__ __attribute__((unused))
@@ -50,5 +51,12 @@
 #define UPL_IMPL_MUST_CHECK __attribute__((warn_unused_result))
 #define UPL_IMPL_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define UPL_IMPL_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+#ifdef UPLAND_CHECK
+#include <upland/impl/checked.h>
+#define UPL_IMPL_CHECKS true
+#else
+#define UPL_IMPL_CHECKS false
+#endif
 
 #endif

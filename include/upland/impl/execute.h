@@ -119,6 +119,10 @@ UPL_IMPL_HELPER void upl_impl_execute(upl_impl_kind kind, size_t size, upl_op op
                                       void *word, const upl_impl_value *a, const upl_impl_value *b,
                                       void *fetched)
 {
+#ifdef UPLAND_CHECK /* it is never reached, and without optimisation would fill every caller */
+    (void)kind, (void)size, (void)op, (void)order, (void)word, (void)a, (void)b, (void)fetched;
+    __builtin_trap();
+#else
     bool fenced = order != UPL_RELAXED;
     bool exchanging = fenced || fetched != NULL;
     bool may_only_load =
@@ -140,6 +144,7 @@ UPL_IMPL_HELPER void upl_impl_execute(upl_impl_kind kind, size_t size, upl_op op
 
     if (fenced)
         upl_impl_fence_unless_x86();
+#endif
 }
 
 #endif

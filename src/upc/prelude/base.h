@@ -189,6 +189,9 @@ INLINE int __upc_find(__upc_ptr pointer, unsigned long size, int order, void **a
     int shift = __builtin_ctzl(size);
     if (order == __upc_strict)
         return 0;
+#ifdef UPC_CHECKED
+    return 0;
+#endif
     if (order == __upc_relaxed_static)
         window = __upc_window_of(__upc_pointer(__upc_origin, pointer.rank, 0)), shift = 0;
     *address = (void *)(__upc_job.biases[window] + pointer.offset);

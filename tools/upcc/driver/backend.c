@@ -38,6 +38,8 @@ words backend_command(const options *chosen)
         words_append(&command, "cc");
     /* UPC programs are of an age that defines variables in headers. */
     WORDS_ADD(&command, "-O2", "-fcommon");
+    if (chosen->settings.optimising.checks)
+        WORDS_ADD(&command, "-g", "-fno-optimize-sibling-calls");
     words_extend(&command, &chosen->common);
     return command;
 }

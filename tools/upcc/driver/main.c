@@ -124,6 +124,16 @@ static void undefine_clangs_names(words *command, const options *chosen)
     WORDS_ADD(command, "-Xclang", "-Ulinux", "-Xclang", "-Uunix");
 }
 
+/* A check finds its line by its return address, so the like calls of two lines must stay two. */
+static void keep_calls_apart(words *command, bool is_clang)
+{
+    if (is_clang)
+        WORDS_ADD(command, "-mllvm", "-enable-tail-merge=false", "-mllvm",
+                  "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false");
+    else
+        WORDS_ADD(command, "-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf");
+}
+
 /* Adds a source's generated C to the command. Returns the descriptor that holds it, or -1. */
 static int add_translated(words *command, const options *chosen, const input *source)
 {
@@ -133,6 +143,8 @@ static int add_translated(words *command, const options *chosen, const input *so
     int file = file_in_memory();
     bool is_clang = is_marked(text, FROM_CLANG);
     silence_false_warnings(command, is_clang);
+    if (chosen->settings.optimising.checks)
+        keep_calls_apart(command, is_clang);
     if (is_clang) {
         undefine_clangs_names(command, chosen);
         /* Its debug information takes the unit's name from the path, not from the markers. */

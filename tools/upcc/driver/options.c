@@ -54,6 +54,7 @@ static _Noreturn void help(void)
          "  -x upc          treat the files that follow as UPC, whatever their names\n"
          "  -O0             optimise neither the UPC nor the C\n"
          "  -Wc,OPTIONS     give these options, split at spaces, to the C compiler\n"
+         "  --check         report mistakes as the program runs; implies -g\n"
          "  --report-loops  say how each loop was optimised, or why not\n"
          "  --keep-c        keep the generated C beside the output, as SOURCE.i\n"
          "  @FILE           read more options from FILE\n"
@@ -115,6 +116,7 @@ static void observe_optimisation(optimisation *chosen, const char *word)
 {
     if (is_among(word, "-O*"))
         chosen->is_off = is_among(word, "-O0 -Og");
+    chosen->checks |= is_among(word, "-DUPLAND_CHECK -DUPLAND_CHECK=*");
     /* Their opposites do not undo these, which is the safe mistake. */
     chosen->signed_wraps |= is_among(word, "-fwrapv -fno-strict-overflow");
     chosen->aliases_freely |= is_among(word, "-fno-strict-aliasing");
@@ -192,6 +194,8 @@ static bool take_own(reader *self, const char *word, const char *argument)
         chosen->keeps_c = true;
     else if (is_among(word, "--report-loops"))
         chosen->settings.optimising.reports_loops = true;
+    else if (is_among(word, "--check"))
+        pass_on(self, "-DUPLAND_CHECK", NULL);
     else
         return false;
     return true;
@@ -219,6 +223,7 @@ options options_parse(int argc, char **argv)
         else if (!take_own(&self, word, argument))
             pass_on(&self, word, argument);
     }
+    self.chosen.settings.optimising.is_off |= self.chosen.settings.optimising.checks;
     self.chosen.settings.keeps_columns = !self.chosen.keeps_c;
     return self.chosen;
 }

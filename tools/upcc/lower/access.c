@@ -118,8 +118,9 @@ static void say_fetch(const copy *of)
     if (accessor)
         say("$s = __upc_get_$s($s, $s); ", variable, accessor, of->address, order_of(of->lvalue));
     else
-        say("__upc_get((void *)&$s, $s, sizeof $s, $s); ", variable, of->address, variable,
-            order_of(of->lvalue));
+        say("__upc_$s((void *)&$s, $s, sizeof $s, $s); ",
+            of->is_bit_field && unit.optimising.checks ? "checked_get_bits" : "get", variable,
+            of->address, variable, order_of(of->lvalue));
 }
 
 static void say_store(const copy *of)

@@ -1,6 +1,8 @@
 /* A call of upc_atomic_relaxed or upc_atomic_strict with a constant operation goes to the prelude's
  * __upc_atomic, with a guess at the domain's type. That is always legal: the guess and all else are
- * checked at run time, and a call that fails a check still reaches the library. */
+ * checked at run time, and a call that fails a check still reaches the library.
+ *
+ * In a checked file, every call goes to __upc_checked_atomic, with the target's type. */
 #include "lower/say.h"
 
 #include "base/numbers.h"
@@ -37,16 +39,16 @@ static bool is_from_library(const symbol *function)
            !is_redeclared(function);
 }
 
-/* NULL unless it is one of the library's two functions. */
-static const char *order_of(const node *callee)
+/* What follows "upc_atomic_" in the name of one of the library's operations; otherwise NULL. */
+static const char *form_of(const node *callee)
 {
-    if (callee->kind != NODE_NAME || !callee->symbol)
-        return NULL;
-    const char *called = callee->symbol->name->text;
-    const char *order = strcmp(called, "upc_atomic_relaxed") == 0  ? "__upc_relaxed"
-                        : strcmp(called, "upc_atomic_strict") == 0 ? "__upc_strict"
-                                                                   : NULL;
-    return order && is_from_library(callee->symbol) ? order : NULL;
+    static const char *const names[] = {"upc_atomic_relaxed", "upc_atomic_strict",
+                                        "upc_atomic_relaxed_nb", "upc_atomic_relaxed_nbi"};
+    for (size_t i = 0; callee->kind == NODE_NAME && callee->symbol && i < COUNT_OF(names); i++) {
+        if (strcmp(callee->symbol->name->text, names[i]) == 0 && is_from_library(callee->symbol))
+            return names[i] + strlen("upc_atomic_");
+    }
+    return NULL;
 }
 
 /* Returns false if there are too few or too many, which is for the C compiler to report. */
@@ -78,13 +80,36 @@ static const type *guess_type(const node *const arguments[ARGUMENTS])
     return guess;
 }
 
+/* A plain char may stand for raw bytes. */
+static const char *target_type(const node *target)
+{
+    const type *pointer = type_decayed(target->type);
+    const type *element = pointer->kind == TYPE_POINTER ? type_element(pointer->target) : NULL;
+    if (element && type_is_pointer_to_shared(element))
+        return "pointer";
+    return element && element->kind != TYPE_CHAR && domain_types[element->kind]
+               ? domain_types[element->kind]
+               : "unknown";
+}
+
+static void say_checked(const node *call, const char *form, const node *target)
+{
+    say("($s__upc_checked_atomic", call->type->kind == TYPE_VOID ? "(void)" : "");
+    say_span(call, call->at, call->end - 1);
+    say(", __upc_form_$s, __upc_type_$s))", form, target_type(target));
+}
+
 bool say_atomic(const node *call)
 {
-    if (unit.optimising.is_off || lowering.is_unevaluated)
-        return false;
     const node *callee = node_bare(call->left), *arguments[ARGUMENTS];
-    const char *order = order_of(callee);
-    if (!order || !list_arguments(call, arguments) ||
+    const char *form = form_of(callee);
+    if (!form || lowering.is_unevaluated || !list_arguments(call, arguments))
+        return false;
+    if (unit.optimising.checks) {
+        say_checked(call, form, arguments[TARGET]);
+        return true;
+    }
+    if (unit.optimising.is_off || strstr(form, "_nb") ||
         arguments[OPERATION]->constancy == VALUE_VARIES)
         return false;
     const type *guess = guess_type(arguments);
@@ -95,6 +120,6 @@ bool say_atomic(const node *call)
     lowering.code.needs[PRELUDE_ATOMICS] = true;
     say("__upc_atomic");
     say_span(call, call->at, call->end - 1);
-    say(", $w, $s, __upc_type_$s)", callee->at, order, domain_types[guess->kind]);
+    say(", $w, __upc_$s, __upc_type_$s)", callee->at, form, domain_types[guess->kind]);
     return true;
 }

@@ -47,7 +47,8 @@ static void mark_redeclarations(void)
 generated lower(void)
 {
     size_t count = (size_t)(unit.tokens.end - unit.tokens.first) + 1;
-    lowering = (lowering_state){.code.needs[PRELUDE_BASE] = true,
+    lowering = (lowering_state){.code.needs[PRELUDE_BASE] = !unit.optimising.checks,
+                                .code.needs[PRELUDE_CHECKED] = unit.optimising.checks,
                                 .code.insertions = arena_take(count * sizeof(piece_list *)),
                                 .out = &lowering.code.body,
                                 .place = unit.tokens.first,

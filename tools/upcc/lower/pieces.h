@@ -33,6 +33,7 @@ typedef struct piece_list {
 /* The files of src/upc/prelude. */
 typedef enum prelude_part {
     PRELUDE_BASE,
+    PRELUDE_CHECKED, /* includes the base */
     PRELUDE_LOOPS,
     PRELUDE_ATOMICS,
     PRELUDE_PARTS

@@ -228,8 +228,9 @@ void say_conversion(const node *value)
         say_between_pointers(value);
     } else {
         say_place(value->first);
+        const char *cast = unit.optimising.checks ? "checked_cast" : "local";
         say("__upc_$s(", to->kind == TYPE_BOOL      ? "is_set"
-                         : to->kind == TYPE_POINTER ? "local"
+                         : to->kind == TYPE_POINTER ? cast
                                                     : "offset");
         say_unconverted(value);
         say(")");

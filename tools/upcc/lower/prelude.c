@@ -9,7 +9,9 @@
     extern const char(label)[]
 
 EMBED(prelude_base, "base.i");
+EMBED(prelude_checked, "checked.i");
 EMBED(prelude_loops, "loops.i");
 EMBED(prelude_atomics, "atomics.i");
 
-const char *const prelude_texts[PRELUDE_PARTS] = {prelude_base, prelude_loops, prelude_atomics};
+const char *const prelude_texts[PRELUDE_PARTS] = {prelude_base, prelude_checked, prelude_loops,
+                                                  prelude_atomics};

@@ -1,0 +1,96 @@
+/* What a checked UPC file calls, in the place of the functions that prelude/checked.h renames. */
+#include "check/owner.h"
+#include "check/twins.h"
+#include "upc/checked_interface.h"
+#include "upc/face.h"
+#include "upc/handle.h"
+
+#include <assert.h>
+
+static_assert((int)__upc_type_pointer == (int)UPL_PTR,
+              "generated code must have the C API's types");
+
+/* Accesses */
+
+EXPORTED void __upc_checked_read(void *to, unsigned long offset, unsigned rank, unsigned long bytes,
+                                 int order)
+{
+    owner_touch(CALLER, DEED_READ, (upl_ptr){offset, rank, 0}, bytes, 0);
+    __upc_read(to, offset, rank, bytes, order);
+}
+
+EXPORTED void __upc_checked_write(unsigned long offset, unsigned rank, const void *from,
+                                  unsigned long bytes, int order)
+{
+    owner_touch(CALLER, DEED_WRITE, (upl_ptr){offset, rank, 0}, bytes, 0);
+    __upc_write(offset, rank, from, bytes, order);
+}
+
+EXPORTED void __upc_checked_copy(upl_ptr to, upl_ptr from, unsigned long bytes)
+{
+    FACE("a shared assignment");
+    check_copy(CALLER, to, from, bytes);
+}
+
+void __upc_checked_get_bits(void *to, upl_ptr from, unsigned long bytes, int order)
+{
+    owner_touch(CALLER, DEED_READ, from, bytes, OWNER_BOUNDS_ONLY);
+    __upc_read(to, from.offset, from.rank, bytes, order);
+}
+
+void *__upc_checked_cast(upl_ptr pointer)
+{
+    if (pointer.offset != 0 && pointer.rank < (uint32_t)__upc_n && map_is_remote(pointer.rank))
+        report_mistake(culprit_here(CALLER),
+                       "a cast to a local pointer of %s, which is on another host; "
+                       "access it through the pointer-to-shared, or use upc_cast and test for null",
+                       pointer_phrase(pointer).text);
+    return __upc_local(pointer);
+}
+
+/* Atomics */
+
+typedef void atomic_call(upl_ptr, void *, int, upl_ptr, const void *, const void *);
+atomic_call upc_atomic_strict, upc_atomic_relaxed, upc_atomic_relaxed_nbi;
+upc_handle_t upc_atomic_relaxed_nb(upl_ptr, void *, int, upl_ptr, const void *, const void *);
+
+upc_handle_t __upc_checked_atomic(upl_ptr domain, void *fetched, int op, upl_ptr target,
+                                  const void *a, const void *b, int form, int type)
+{
+    check_atomic(CALLER, (upl_domain){domain.offset}, (upl_type)type, target,
+                 &(atomic_pointers){fetched, a, b});
+    switch (form) {
+    case __upc_form_strict: upc_atomic_strict(domain, fetched, op, target, a, b); break;
+    case __upc_form_relaxed: upc_atomic_relaxed(domain, fetched, op, target, a, b); break;
+    case __upc_form_relaxed_nbi: upc_atomic_relaxed_nbi(domain, fetched, op, target, a, b); break;
+    default: return upc_atomic_relaxed_nb(domain, fetched, op, target, a, b);
+    }
+    return UPC_COMPLETE_HANDLE;
+}
+
+/* Transfers */
+
+#define DEFINE_TWINS(name, blocking, by_handle, implicit, check, check_nb, To, From)               \
+    EXPORTED void blocking(To to, From from, size_t bytes)                                         \
+    {                                                                                              \
+        FACE(name);                                                                                \
+        check(CALLER, to, from, bytes);                                                            \
+    }                                                                                              \
+    EXPORTED upc_handle_t by_handle(To to, From from, size_t bytes)                                \
+    {                                                                                              \
+        FACE(name "_nb");                                                                          \
+        return handle_issue(check_nb(CALLER, to, from, bytes));                                    \
+    }                                                                                              \
+    EXPORTED void implicit(To to, From from, size_t bytes)                                         \
+    {                                                                                              \
+        FACE(name "_nbi");                                                                         \
+        handle_imply(check_nb(CALLER, to, from, bytes));                                           \
+    }
+DEFINE_TWINS("upc_memput", __upc_checked_memput, __upc_checked_memput_nb, __upc_checked_memput_nbi,
+             check_put, check_put_nb, upl_ptr, const void *)
+DEFINE_TWINS("upc_memget", __upc_checked_memget, __upc_checked_memget_nb, __upc_checked_memget_nbi,
+             check_get, check_get_nb, void *, upl_ptr)
+DEFINE_TWINS("upc_memcpy", __upc_checked_memcpy, __upc_checked_memcpy_nb, __upc_checked_memcpy_nbi,
+             check_copy, check_copy_nb, upl_ptr, upl_ptr)
+DEFINE_TWINS("upc_memset", __upc_checked_memset, __upc_checked_memset_nb, __upc_checked_memset_nbi,
+             check_fill, check_fill_nb, upl_ptr, int)

@@ -1,0 +1,28 @@
+/* What checked code needs from the library, beyond interface.h. It too can include nothing. */
+#ifndef UPC_CHECKED_INTERFACE_H
+#define UPC_CHECKED_INTERFACE_H
+
+#include "atomic_interface.h"
+#include "interface.h"
+
+/* Beside the types of atomic_interface.h. */
+enum { __upc_type_unknown, __upc_type_pointer = __upc_type_double + 1 };
+
+/* Which of the functions of <upc_atomic.h> was called. */
+enum { __upc_form_strict, __upc_form_relaxed, __upc_form_relaxed_nb, __upc_form_relaxed_nbi };
+
+#pragma GCC visibility push(default)
+
+/* `type` is the one that the target was declared with. Returns a upc_handle_t. */
+unsigned long __upc_checked_atomic(__upc_ptr domain, void *fetched, int op, __upc_ptr target,
+                                   const void *a, const void *b, int form, int type);
+
+/* Reads a whole record for the sake of a bit-field, which is no use of its other members. */
+void __upc_checked_get_bits(void *to, __upc_ptr from, unsigned long bytes, int order);
+
+/* A cast to a local pointer. */
+void *__upc_checked_cast(__upc_ptr pointer);
+
+#pragma GCC visibility pop
+
+#endif
