@@ -29,7 +29,7 @@ static upl_status serve_touch(int source, upl_ptr at, const uint64_t *arguments)
 {
     uint64_t bytes = arguments[0], domain = arguments[2];
     const culprit who = {source, arguments[1]};
-    if (bytes == 0)
+    if (position_of(at) >= shadow_room)
         return status_fail(UPL_ERR_ARGUMENT, "its check is malformed");
     use_id use = domain == OWNER_BOUNDS_ONLY ? 0 : use_of_site(who.where, domain);
     shadow_verdict verdict = shadow_touch(at, bytes, use, arguments[3] / DEEDS);
@@ -58,8 +58,8 @@ upl_status owner_serve(int source, const record *asked, uint64_t *answer)
 
 /* On the caller's */
 
-static void ask_touch(site where, deed what, upl_ptr at, uint64_t bytes, uint64_t domain,
-                      uint64_t epoch)
+__attribute__((noinline)) static void ask_touch(site where, deed what, upl_ptr at, uint64_t bytes,
+                                                uint64_t domain, uint64_t epoch)
 {
     remote_ask(
         (remote_request){
@@ -67,12 +67,21 @@ static void ask_touch(site where, deed what, upl_ptr at, uint64_t bytes, uint64_
         NET_BUFFER);
 }
 
+static bool is_in_a_heap(upl_ptr at)
+{
+    return position_of(at) < atomic_load_explicit(&shadow_room, memory_order_acquire) &&
+           at.rank < (uint32_t)upl_impl_job.ranks;
+}
+
 void owner_touch(uintptr_t caller, deed what, upl_ptr at, uint64_t bytes, uint64_t domain)
 {
-    if (!checker || bytes == 0 || upl_impl_job.ranks == 0)
-        return;
-    if (position_of(at) >= shadow_start() || at.rank >= (uint32_t)upl_impl_job.ranks)
-        report_wild(culprit_here(caller), what, at, bytes);
+    if (UPL_IMPL_UNLIKELY(!is_in_a_heap(at))) {
+        if (!checker || bytes == 0 || upl_impl_job.ranks == 0)
+            return;
+        shadow_start();
+        if (!is_in_a_heap(at))
+            report_wild(culprit_here(caller), what, at, bytes);
+    }
     use_id use = use_of_caller(caller, domain);
     uint64_t epoch = atomic_load_explicit(&owner_epoch, memory_order_relaxed);
     if (map_is_remote(at.rank)) {

@@ -32,7 +32,7 @@ enum { SMALLEST_ZONE = MIB };
 /* An access this far before an object is taken to be meant for it, unless another is nearer. */
 enum { NEAR_BYTES = 256 };
 
-static _Atomic uint64_t room; /* 0 until it has started; releases `uses` */
+_Atomic uint64_t shadow_room;
 static pthread_once_t started = PTHREAD_ONCE_INIT;
 
 static uint64_t bits_of(uint64_t word, unsigned at, unsigned count)
@@ -64,7 +64,7 @@ static cell *cell_of(upl_ptr at)
 {
     size_t window = at.rank * ZONES_PER_RANK + zone_of(at);
     uintptr_t base = upl_impl_windows->bias[window] + at.offset - position_of(at);
-    return (cell *)(base + load(&room)) + position_of(at) / GRANULE;
+    return (cell *)(base + load(&shadow_room)) + position_of(at) / GRANULE;
 }
 
 static uint64_t cells_for(uint64_t bytes)
@@ -85,14 +85,14 @@ static void start(void)
                                    window_base((uint32_t)map_rank_at(seat), zone) + half,
                                    window_zone_size - half));
     uses = (use_table *)(window_base((uint32_t)map_rank_at(0), 0) + half + half / 2);
-    atomic_store_explicit(&room, half, memory_order_release);
+    atomic_store_explicit(&shadow_room, half, memory_order_release);
 }
 
 uint64_t shadow_start(void)
 {
-    if (UPL_IMPL_UNLIKELY(!atomic_load_explicit(&room, memory_order_acquire)))
+    if (UPL_IMPL_UNLIKELY(!atomic_load_explicit(&shadow_room, memory_order_acquire)))
         pthread_once(&started, start);
-    return load(&room);
+    return load(&shadow_room);
 }
 
 /* Bounds */
@@ -141,7 +141,7 @@ void shadow_open(upl_ptr at, uint64_t bytes, use_id maker, bool is_static)
 
 uint64_t shadow_close(upl_ptr at, use_id freer)
 {
-    if (position_of(at) - GRANULE >= load(&room) - GRANULE || position_of(at) % GRANULE != 0)
+    if (position_of(at) - GRANULE >= load(&shadow_room) - GRANULE || position_of(at) % GRANULE != 0)
         return 0;
     cell *first = cell_of(at);
     uint64_t head = load(first - 1);
@@ -155,12 +155,10 @@ uint64_t shadow_close(upl_ptr at, use_id freer)
 /* Uses */
 
 /* Returns the mark to keep. The first of two rivals stays, so that it meets all the later ones. */
-static uint64_t merge(uint64_t mark, use_id use, uint64_t bytes, use_id *rival)
+UPL_IMPL_HELPER uint64_t merge(uint64_t mark, use_id use, uint64_t bytes, use_id *rival)
 {
     use_id earlier = (use_id)(mark >> 8);
     uint64_t own = (uint64_t)use << 8 | bytes;
-    if (bytes == 0)
-        return mark;
     if (earlier == 0 || earlier == use)
         return mark | own;
     if (use_domain(earlier) == use_domain(use))
@@ -171,34 +169,38 @@ static uint64_t merge(uint64_t mark, use_id use, uint64_t bytes, use_id *rival)
 }
 
 /* Bytes `from` up to `to` of a granule. Repeating a use writes nothing. */
-static inline bool touch(cell *own, uint64_t from, uint64_t to, use_id use, uint64_t epoch,
-                         use_id *rival)
+UPL_IMPL_HELPER bool touch(cell *own, uint64_t from, uint64_t to, use_id use, uint64_t epoch,
+                           use_id *rival)
 {
-    uint64_t word = load(own), next, bytes = use ? (UINT64_C(1) << to) - (UINT64_C(1) << from) : 0;
+    uint64_t word = load(own), next, bytes = (UINT64_C(1) << to) - (UINT64_C(1) << from);
     do {
         if (state_of(word) < to || state_of(word) > GRANULE)
             return false;
+        if (use == 0)
+            break;
         uint64_t marks = bits_of(word, STATE_BITS, EPOCH_BITS) == epoch ? word >> MARKS_AT : 0;
-        marks = merge(bits_of(marks, 0, MARK_BITS), use, bytes & UINT8_MAX, rival) |
-                merge(marks >> MARK_BITS, use, bytes >> 8, rival) << MARK_BITS;
-        next = marks << MARKS_AT | epoch << STATE_BITS | state_of(word);
+        uint64_t low = bits_of(marks, 0, MARK_BITS), high = marks >> MARK_BITS;
+        if (from < 8)
+            low = merge(low, use, bytes & UINT8_MAX, rival);
+        if (to > 8)
+            high = merge(high, use, bytes >> 8, rival);
+        next = (high << MARK_BITS | low) << MARKS_AT | epoch << STATE_BITS | state_of(word);
     } while (next != word && !atomic_compare_exchange_weak(own, &word, next));
     return true;
 }
 
+/* It stops at the first cell out of bounds, and the last of a shadow always is. */
 shadow_verdict shadow_touch(upl_ptr at, uint64_t bytes, use_id use, uint64_t epoch)
 {
-    shadow_verdict verdict = {.is_outside = true};
-    if (position_of(at) >= load(&room) || bytes > load(&room) - position_of(at))
-        return verdict;
-    epoch = bits_of(epoch, 0, EPOCH_BITS);
     cell *each = cell_of(at);
-    for (uint64_t from = at.offset % GRANULE, to = from + bytes;; from = 0, to -= GRANULE) {
-        if (!touch(each++, from, smaller(to, GRANULE), use, epoch, &verdict.rival))
-            return verdict;
-        if (to <= GRANULE)
-            return (shadow_verdict){false, verdict.rival};
+    use_id rival = 0;
+    for (uint64_t from = at.offset % GRANULE; bytes > 0; from = 0) {
+        uint64_t step = smaller(bytes, GRANULE - from);
+        if (!touch(each++, from, from + step, use, bits_of(epoch, 0, EPOCH_BITS), &rival))
+            return (shadow_verdict){true, 0};
+        bytes -= step;
     }
+    return (shadow_verdict){false, rival};
 }
 
 void shadow_forget(void)
@@ -235,7 +237,7 @@ shadow_object shadow_nearest(upl_ptr at)
     const cell *cells = cell_of(pointer_to(at.rank, zone_of(at), 0));
     uint64_t position = position_of(at), end = heap_extent(at.rank, zone_of(at)) / GRANULE;
     shadow_object nearest = {0};
-    if (position >= load(&room))
+    if (position >= load(&shadow_room))
         return nearest;
     uint64_t reach = NEAR_BYTES;
     for (uint64_t i = smaller(position / GRANULE, end); i-- > 0;) {

@@ -18,7 +18,10 @@ enum { GRANULE = 16 };
 /* An epoch counts the barriers that a rank has entered, and wraps. */
 enum { EPOCH_BITS = 17 };
 
-/* Call before the rest, once the zones are mapped; again does nothing. Returns a heap's room. */
+/* How much of a zone its heap may use. It is 0 until shadow_start, and then releases `uses`. */
+extern _Atomic uint64_t shadow_room;
+
+/* Call before the rest, once the zones are mapped; again does nothing. Returns shadow_room. */
 uint64_t shadow_start(void);
 
 /* Gives memory to the shadow of a range. */
@@ -39,7 +42,7 @@ typedef struct shadow_verdict {
     use_id rival; /* an earlier use in this epoch, that makes this one not atomic; or 0 */
 } shadow_verdict;
 
-/* Checks an access of at least one byte, and notes its use. */
+/* Checks an access that starts within the heap's room, and notes its use. */
 shadow_verdict shadow_touch(upl_ptr at, uint64_t bytes, use_id use, uint64_t epoch);
 
 /* Forgets the uses of the caller's memory. It must be done before an epoch comes round again. */

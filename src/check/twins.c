@@ -101,8 +101,8 @@ static bool overlap(const void *a, const void *b, size_t size)
     return a && b && (uintptr_t)a - (uintptr_t)b + size - 1 < 2 * size - 1;
 }
 
-static void refuse_alias(uintptr_t caller, const char *role, const void *pointer,
-                         const char *other_role, const void *other, size_t size)
+UPL_IMPL_HELPER void refuse_alias(uintptr_t caller, const char *role, const void *pointer,
+                                  const char *other_role, const void *other, size_t size)
 {
     if (UPL_IMPL_UNLIKELY(overlap(pointer, other, size)))
         report_mistake(culprit_here(caller),
@@ -111,8 +111,8 @@ static void refuse_alias(uintptr_t caller, const char *role, const void *pointer
                        role, size, pointer, other_role, other);
 }
 
-static void check_aliases(uintptr_t caller, upl_ptr target, const atomic_pointers *given,
-                          size_t size)
+UPL_IMPL_HELPER void check_aliases(uintptr_t caller, upl_ptr target, const atomic_pointers *given,
+                                   size_t size)
 {
     void *word;
     if (upl_impl_find(target, 1, &word) || (word = window_find(target, size))) {
@@ -131,8 +131,9 @@ static void check_aliases(uintptr_t caller, upl_ptr target, const atomic_pointer
                        size, given->a, given->b);
 }
 
-void check_atomic(uintptr_t caller, upl_domain domain, upl_type type, upl_ptr target,
-                  const atomic_pointers *pointers)
+__attribute__((always_inline)) inline void check_atomic(uintptr_t caller, upl_domain domain,
+                                                        upl_type type, upl_ptr target,
+                                                        const atomic_pointers *pointers)
 {
     if (domain.key == 0 || __atomic_load_n(&upl_impl_domain_keys[(uint16_t)domain.key],
                                            __ATOMIC_RELAXED) != domain.key)

@@ -26,9 +26,6 @@ extern use_table *uses;
 
 use_id use_of_site(site where, uint64_t domain);
 
-/* The same, and quickly, for the call that returns to `caller`. */
-use_id use_of_caller(uintptr_t caller, uint64_t domain);
-
 static inline site site_of_caller(uintptr_t caller)
 {
     return site_at(caller - 1);
@@ -42,6 +39,32 @@ static inline site use_site(use_id use)
 static inline uint64_t use_domain(use_id use)
 {
     return atomic_load_explicit(&uses->entries[use].domain, memory_order_relaxed);
+}
+
+static inline uint64_t use_hash(uint64_t a, uint64_t b)
+{
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    return (a * odd + b) * odd;
+}
+
+static inline use_id use_home(uint64_t a, uint64_t b)
+{
+    return (use_id)(use_hash(a, b) >> (64 - USE_BITS));
+}
+
+/* This process's latest answers below: a return address, above the use's number. */
+extern _Atomic uint64_t uses_recent[USES];
+
+UPL_IMPL_COLD use_id use_of_new_caller(uintptr_t caller, uint64_t domain);
+
+/* For the call that returns to `caller`. */
+static inline use_id use_of_caller(uintptr_t caller, uint64_t domain)
+{
+    uint64_t known =
+        atomic_load_explicit(&uses_recent[use_home(caller, domain)], memory_order_acquire);
+    return known / USES == caller && use_domain(known % USES) == domain
+               ? known % USES
+               : use_of_new_caller(caller, domain);
 }
 
 /* True only the first time that the host gives this pair, in either order, and while there is room

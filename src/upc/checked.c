@@ -48,24 +48,11 @@ void *__upc_checked_cast(upl_ptr pointer)
     return __upc_local(pointer);
 }
 
-/* Atomics */
-
-typedef void atomic_call(upl_ptr, void *, int, upl_ptr, const void *, const void *);
-atomic_call upc_atomic_strict, upc_atomic_relaxed, upc_atomic_relaxed_nbi;
-upc_handle_t upc_atomic_relaxed_nb(upl_ptr, void *, int, upl_ptr, const void *, const void *);
-
-upc_handle_t __upc_checked_atomic(upl_ptr domain, void *fetched, int op, upl_ptr target,
-                                  const void *a, const void *b, int form, int type)
+void __upc_check_atomic(unsigned long key, int type, upl_ptr target, const void *fetched,
+                        const void *a, const void *b)
 {
-    check_atomic(CALLER, (upl_domain){domain.offset}, (upl_type)type, target,
+    check_atomic(CALLER, (upl_domain){key}, (upl_type)type, target,
                  &(atomic_pointers){fetched, a, b});
-    switch (form) {
-    case __upc_form_strict: upc_atomic_strict(domain, fetched, op, target, a, b); break;
-    case __upc_form_relaxed: upc_atomic_relaxed(domain, fetched, op, target, a, b); break;
-    case __upc_form_relaxed_nbi: upc_atomic_relaxed_nbi(domain, fetched, op, target, a, b); break;
-    default: return upc_atomic_relaxed_nb(domain, fetched, op, target, a, b);
-    }
-    return UPC_COMPLETE_HANDLE;
 }
 
 /* Transfers */

@@ -8,14 +8,11 @@
 /* Beside the types of atomic_interface.h. */
 enum { __upc_type_unknown, __upc_type_pointer = __upc_type_double + 1 };
 
-/* Which of the functions of <upc_atomic.h> was called. */
-enum { __upc_form_strict, __upc_form_relaxed, __upc_form_relaxed_nb, __upc_form_relaxed_nbi };
-
 #pragma GCC visibility push(default)
 
-/* `type` is the one that the target was declared with. Returns a upc_handle_t. */
-unsigned long __upc_checked_atomic(__upc_ptr domain, void *fetched, int op, __upc_ptr target,
-                                   const void *a, const void *b, int form, int type);
+/* Only checks. */
+void __upc_check_atomic(unsigned long key, int type, __upc_ptr target, const void *fetched,
+                        const void *a, const void *b);
 
 /* Reads a whole record for the sake of a bit-field, which is no use of its other members. */
 void __upc_checked_get_bits(void *to, __upc_ptr from, unsigned long bytes, int order);

@@ -106,7 +106,7 @@ TEST(atomic_arguments_may_not_alias)
 TEST(a_target_must_have_the_domains_type)
 {
     assert_reported(make("wrong_type"), "rank 0: ", UPC("type", ": "),
-                    "is of type int32_t, but its domain is for int64_t");
+                    "is of type UPL_I32, but its domain is for UPL_I64");
 }
 
 TEST(different_collectives_give_each_ones_line)

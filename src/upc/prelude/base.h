@@ -189,9 +189,6 @@ INLINE int __upc_find(__upc_ptr pointer, unsigned long size, int order, void **a
     int shift = __builtin_ctzl(size);
     if (order == __upc_strict)
         return 0;
-#ifdef UPC_CHECKED
-    return 0;
-#endif
     if (order == __upc_relaxed_static)
         window = __upc_window_of(__upc_pointer(__upc_origin, pointer.rank, 0)), shift = 0;
     *address = (void *)(__upc_job.biases[window] + pointer.offset);
@@ -200,6 +197,13 @@ INLINE int __upc_find(__upc_ptr pointer, unsigned long size, int order, void **a
                                      shift,
                                  1);
 }
+
+/* A checked file's accesses all go to the library. */
+#ifdef UPC_CHECKED
+#define FIND(pointer, size, order, address) __upc_find(pointer, size, __upc_strict, address)
+#else
+#define FIND __upc_find
+#endif
 
 INLINE void __upc_get(void *to, __upc_ptr from, unsigned long bytes, int order)
 {
@@ -229,7 +233,7 @@ INLINE void __upc_give_back(void *const *borrowed)
     {                                                                                              \
         void *word;                                                                                \
         T value, slowly;                                                                           \
-        if (!__upc_find(from, sizeof(T), order, &word))                                            \
+        if (!FIND(from, sizeof(T), order, &word))                                                  \
             return __upc_get(&slowly, from, sizeof(T), order), slowly;                             \
         __atomic_load((T *)word, &value, __ATOMIC_RELAXED);                                        \
         return value;                                                                              \
@@ -238,7 +242,7 @@ INLINE void __upc_give_back(void *const *borrowed)
     {                                                                                              \
         void *word;                                                                                \
         T slowly;                                                                                  \
-        if (__upc_find(to, sizeof(T), order, &word))                                               \
+        if (FIND(to, sizeof(T), order, &word))                                                     \
             __atomic_store((T *)word, &value, __ATOMIC_RELAXED);                                   \
         else                                                                                       \
             slowly = value, __upc_put(to, &slowly, sizeof(T), order);                              \
@@ -267,7 +271,7 @@ INLINE __upc_ptr __upc_get_ptr(__upc_ptr from, int order)
     void *word;
     __upc_ptr slowly;
     __upc_halves halves;
-    if (!__upc_find(from, sizeof from, order, &word) || !__upc_job.has_wide_moves)
+    if (!FIND(from, sizeof from, order, &word) || !__upc_job.has_wide_moves)
         return __upc_get(&slowly, from, sizeof from, order), slowly;
     halves = *(volatile __upc_halves *)word;
     return __upc_pointer(halves[0], (unsigned)halves[1], (unsigned)(halves[1] >> 32));
@@ -278,7 +282,7 @@ INLINE __upc_ptr __upc_put_ptr(__upc_ptr to, __upc_ptr value, int order)
     void *word;
     __upc_ptr slowly;
     __upc_halves halves = {value.offset, (unsigned long)value.phase << 32 | value.rank};
-    if (__upc_find(to, sizeof to, order, &word) && __upc_job.has_wide_moves)
+    if (FIND(to, sizeof to, order, &word) && __upc_job.has_wide_moves)
         *(volatile __upc_halves *)word = halves;
     else
         slowly = value, __upc_put(to, &slowly, sizeof to, order);

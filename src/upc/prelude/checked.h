@@ -1,5 +1,5 @@
-/* The prelude of a checked file, in the place of the base. No access is inline, and the library's
- * functions give way to their twins in src/upc/checked.c. */
+/* The prelude of a checked file, in the place of the base. No plain access is inline, and the
+ * library's functions give way to their twins in src/upc/checked.c. */
 #include "inline.h"
 
 #define UPC_CHECKED
@@ -15,6 +15,34 @@
 #include "base.h"
 
 #include "../checked_interface.h"
+#include "atomics.h"
+
+__upc_atomic_function __upc_library_strict __asm__("upc_atomic_strict");
+__upc_atomic_function __upc_library_relaxed __asm__("upc_atomic_relaxed");
+__upc_atomic_function __upc_library_relaxed_nbi __asm__("upc_atomic_relaxed_nbi");
+unsigned long __upc_library_relaxed_nb(__upc_ptr, void *, int, __upc_ptr, const void *,
+                                       const void *) __asm__("upc_atomic_relaxed_nb");
+
+/* Which of the functions of <upc_atomic.h> was called. */
+enum { __upc_form_strict, __upc_form_relaxed, __upc_form_relaxed_nb, __upc_form_relaxed_nbi };
+
+/* `type` is the one that the target was declared with. Returns a upc_handle_t. */
+INLINE unsigned long __upc_checked_atomic(__upc_ptr domain, void *fetched, int op, __upc_ptr target,
+                                          const void *a, const void *b, int form, int type)
+{
+    int is_strict = form == __upc_form_strict;
+    __upc_atomic_function *library = is_strict ? __upc_library_strict : __upc_library_relaxed;
+    __upc_check_atomic(domain.offset, type, target, fetched, a, b);
+    if (form == __upc_form_relaxed_nb)
+        return __upc_library_relaxed_nb(domain, fetched, op, target, a, b);
+    if (form == __upc_form_relaxed_nbi)
+        __upc_library_relaxed_nbi(domain, fetched, op, target, a, b);
+    else if (__builtin_constant_p(op) && type != __upc_type_unknown && type != __upc_type_pointer)
+        __upc_atomic(domain, fetched, op, target, a, b, library, is_strict, type);
+    else
+        library(domain, fetched, op, target, a, b);
+    return 0;
+}
 
 /* As in <upland/impl/checked.h>. */
 __attribute__((weak, visibility("default"))) char upl_impl_is_checked;

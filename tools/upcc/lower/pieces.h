@@ -33,7 +33,7 @@ typedef struct piece_list {
 /* The files of src/upc/prelude. */
 typedef enum prelude_part {
     PRELUDE_BASE,
-    PRELUDE_CHECKED, /* includes the base */
+    PRELUDE_CHECKED, /* includes the base and the atomics */
     PRELUDE_LOOPS,
     PRELUDE_ATOMICS,
     PRELUDE_PARTS
