@@ -11,11 +11,11 @@
 #include <string.h>
 
 extern const bench_group atomics_group, threads_group, lazy_group, network_group, compile_group,
-    collectives_group, upc_group;
+    collectives_group, upc_group, check_group;
 
-static const bench_group *const groups[] = {
-    &atomics_group, &threads_group,     &lazy_group, &network_group,
-    &compile_group, &collectives_group, &upc_group,  NULL};
+static const bench_group *const groups[] = {&atomics_group, &threads_group, &lazy_group,
+                                            &network_group, &compile_group, &collectives_group,
+                                            &upc_group,     &check_group,   NULL};
 
 static _Noreturn void usage(void)
 {

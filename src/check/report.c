@@ -145,7 +145,8 @@ static message object_words(const shadow_object *object)
 
 static phrase access_phrase(deed what, upl_ptr at, uint64_t bytes)
 {
-    static const char *const deeds[DEEDS] = {"a read of", "a write of", "an atomic operation on"};
+    static const char *const deeds[DEEDS] = {"a read of", "a write of", "an atomic operation on",
+                                             "a use of the lock of"};
     if (upl_ptr_is_null(at))
         return phrase_of("%s %" PRIu64 " bytes", deeds[what], bytes);
     return phrase_of("%s %" PRIu64 " byte%s at %s", deeds[what], bytes, bytes == 1 ? "" : "s",

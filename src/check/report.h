@@ -4,7 +4,7 @@
 
 #include "check/shadow.h"
 
-typedef enum deed { DEED_READ, DEED_WRITE, DEED_ATOMIC, DEEDS } deed;
+typedef enum deed { DEED_READ, DEED_WRITE, DEED_ATOMIC, DEED_LOCK, DEEDS } deed;
 
 /* Who did it: a rank of any host, and its line. */
 typedef struct culprit {

@@ -7,6 +7,7 @@
 
 #include <upland/access.h>
 #include <upland/atomic.h>
+#include <upland/sync.h>
 
 /* Transfers */
 
@@ -92,6 +93,11 @@ bool check_sync(upl_handle handle, bool waits)
     if (is_complete)
         buffers_settle(handle);
     return is_complete;
+}
+
+void check_lock(uintptr_t caller, upl_ptr lock)
+{
+    owner_touch(caller, DEED_LOCK, lock, sizeof(upl_lock_state), OWNER_BOUNDS_ONLY);
 }
 
 /* Atomics */
@@ -219,6 +225,24 @@ void upl_impl_checked_sync_all(void)
 {
     buffers_settle(BUFFERS_ALL);
     upl_sync_all();
+}
+
+void upl_impl_checked_lock(upl_ptr lock)
+{
+    check_lock(CALLER, lock);
+    upl_lock(lock);
+}
+
+bool upl_impl_checked_trylock(upl_ptr lock)
+{
+    check_lock(CALLER, lock);
+    return upl_trylock(lock);
+}
+
+void upl_impl_checked_unlock(upl_ptr lock)
+{
+    check_lock(CALLER, lock);
+    upl_unlock(lock);
 }
 
 UPL_IMPL_END

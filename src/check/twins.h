@@ -21,6 +21,9 @@ upl_handle check_fill_nb(uintptr_t caller, upl_ptr to, int byte, size_t bytes);
 /* upl_sync if it `waits`, otherwise upl_test. */
 bool check_sync(upl_handle handle, bool waits);
 
+/* Only checks, before a lock is taken or given up. */
+void check_lock(uintptr_t caller, upl_ptr lock);
+
 /* An atomic operation's private pointers. Any may be NULL. */
 typedef struct atomic_pointers {
     const void *fetched, *a, *b;

@@ -55,6 +55,30 @@ void __upc_check_atomic(unsigned long key, int type, upl_ptr target, const void 
                  &(atomic_pointers){fetched, a, b});
 }
 
+/* Locks */
+
+void upc_lock(upl_ptr lock);
+int upc_lock_attempt(upl_ptr lock);
+void upc_unlock(upl_ptr lock);
+
+EXPORTED void __upc_checked_lock(upl_ptr lock)
+{
+    check_lock(CALLER, lock);
+    upc_lock(lock);
+}
+
+EXPORTED int __upc_checked_lock_attempt(upl_ptr lock)
+{
+    check_lock(CALLER, lock);
+    return upc_lock_attempt(lock);
+}
+
+EXPORTED void __upc_checked_unlock(upl_ptr lock)
+{
+    check_lock(CALLER, lock);
+    upc_unlock(lock);
+}
+
 /* Transfers */
 
 #define DEFINE_TWINS(name, blocking, by_handle, implicit, check, check_nb, To, From)               \

@@ -57,6 +57,14 @@ static void after_free(void)
         other[1] = array[1]; /* late */
 }
 
+static void freed_lock(void)
+{
+    upc_lock_t *lock = upc_all_lock_alloc();
+    upc_all_lock_free(lock);
+    if (MYTHREAD == 0)
+        upc_lock(lock); /* lock */
+}
+
 static void remote_cast(void)
 {
     if (MYTHREAD == 0)
@@ -246,7 +254,7 @@ static const struct {
     MISTAKE(result_is_operand), MISTAKE(operand_is_target), MISTAKE(operands_are_one),
     MISTAKE(wrong_type), MISTAKE(barrier_and_allocation), MISTAKE(barrier_ids),
     MISTAKE(two_collectives), MISTAKE(collective_and_barrier), MISTAKE(changed_source),
-    MISTAKE(changed_destination), MISTAKE(mixed_uses), MISTAKE(none)};
+    MISTAKE(changed_destination), MISTAKE(mixed_uses), MISTAKE(freed_lock), MISTAKE(none)};
 /* clang-format on */
 
 int main(int argc, char **argv)

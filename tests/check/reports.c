@@ -77,6 +77,11 @@ TEST(an_access_after_free_gives_all_three_lines)
                     C("own", " and freed at "), C("free", ";"));
 }
 
+TEST(a_freed_lock_is_found)
+{
+    assert_reported(make("freed_lock"), UPC("lock", ": a use of the lock"), "is after free");
+}
+
 TEST(a_double_free_gives_both_lines)
 {
     assert_reported(play("frees_twice"), C("again", ": double free"), C("once", ";"));
@@ -178,6 +183,7 @@ int main(int argc, char **argv)
     /* A second host adds no path to these. */
     const struct CMUnitTest on_one_host[] = {
         cmocka_unit_test(bounds_are_exact),
+        cmocka_unit_test(a_freed_lock_is_found),
         cmocka_unit_test(a_double_free_gives_both_lines),
         cmocka_unit_test(atomic_arguments_may_not_alias),
         cmocka_unit_test(a_target_must_have_the_domains_type),

@@ -24,9 +24,13 @@
 #endif
 
 /* A helper of the inline functions. Its type, operation and order arguments are constants at most
- * call sites, so inlining leaves only the instructions that the call needs. A check
- * needs them inline to find the program's line. */
-#if defined __OPTIMIZE__ || defined UPLAND_CHECK
+ * call sites, so inlining leaves only the instructions that the call needs.
+ *
+ * A check needs them inline to find the program's line, and under clang to have no lines of their
+ * own: addr2line loses some inlined calls in its DWARF 5. */
+#if defined UPLAND_CHECK && __has_attribute(nodebug)
+#define UPL_IMPL_HELPER static __inline__ __attribute__((always_inline, nodebug, unused))
+#elif defined UPLAND_CHECK || defined __OPTIMIZE__
 #define UPL_IMPL_HELPER static __inline__ __attribute__((always_inline, unused))
 #else
 #define UPL_IMPL_HELPER static __inline__ __attribute__((unused))

@@ -11,6 +11,9 @@
 #pragma redefine_extname upc_memget __upc_checked_memget
 #pragma redefine_extname upc_memput __upc_checked_memput
 #pragma redefine_extname upc_memset __upc_checked_memset
+#pragma redefine_extname upc_lock __upc_checked_lock
+#pragma redefine_extname upc_lock_attempt __upc_checked_lock_attempt
+#pragma redefine_extname upc_unlock __upc_checked_unlock
 
 #include "base.h"
 

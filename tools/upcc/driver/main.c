@@ -124,12 +124,17 @@ static void undefine_clangs_names(words *command, const options *chosen)
     WORDS_ADD(command, "-Xclang", "-Ulinux", "-Xclang", "-Uunix");
 }
 
-/* A check finds its line by its return address, so the like calls of two lines must stay two. */
+/* A check finds its line by its return address, so the like calls of two lines must stay two.
+ * addr2line loses some inlined calls in clang's DWARF 5. clang refuses an -mllvm option twice. */
 static void keep_calls_apart(words *command, bool is_clang)
 {
+    static const char first[] = "-enable-tail-merge=false";
+    for (size_t i = 0; i < command->count; i++)
+        if (strcmp(command->items[i], first) == 0)
+            return;
     if (is_clang)
-        WORDS_ADD(command, "-mllvm", "-enable-tail-merge=false", "-mllvm",
-                  "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false");
+        WORDS_ADD(command, "-gdwarf-4", "-mllvm", first, "-mllvm", "-simplifycfg-sink-common=false",
+                  "-mllvm", "-simplifycfg-hoist-common=false");
     else
         WORDS_ADD(command, "-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf");
 }
