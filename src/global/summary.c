@@ -9,14 +9,17 @@
 
 void summary_end_for_clash(const rank_call *mine, const rank_call *theirs)
 {
-    if (mine->call.id == CALL_EXIT) {
-        const rank_call *exiting = mine;
+    if (mine->call.id == CALL_EXIT ||
+        (theirs->rank == upl_impl_job.rank && theirs->call.id != CALL_EXIT)) {
+        const rank_call *other = mine;
         mine = theirs;
-        theirs = exiting;
+        theirs = other;
     }
     phrase first = call_phrase(&mine->call), second = call_phrase(&theirs->call);
-    if (mine->rank != upl_impl_job.rank)
+    if (mine->rank != upl_impl_job.rank) {
         first = phrase_of("%s on rank %d", first.text, (int)mine->rank);
+        status_call = NULL; /* it is the name of this rank's call */
+    }
     const phrase first_at = checker_at(mine->where), second_at = checker_at(theirs->where);
     if (theirs->call.id == CALL_EXIT)
         fatal("%s%s met the final barrier, where rank %d waits after %s%s; to end the job from one "

@@ -34,7 +34,7 @@ EXPORTED void __upc_checked_copy(upl_ptr to, upl_ptr from, unsigned long bytes)
 
 void __upc_checked_get_bits(void *to, upl_ptr from, unsigned long bytes, int order)
 {
-    owner_touch(CALLER, DEED_READ, from, bytes, OWNER_BOUNDS_ONLY);
+    owner_touch(CALLER, DEED_READ, from, 1, OWNER_BOUNDS_ONLY);
     __upc_read(to, from.offset, from.rank, bytes, order);
 }
 

@@ -2,6 +2,11 @@ get_directory_property(own_cc DIRECTORY ../upc DEFINITION own_cc)
 upc_program(checked_mistakes "${own_cc}" SOURCES mistakes.upc OPTIONS --check)
 upland_test(reports LABELS plain)
 upland_register(reports_between_hosts "$<TARGET_FILE:test_check_reports>;--hosts" HOSTS 2x0 LABELS plain)
+# Or mpirun sleeps for seconds whenever a job fails.
+if(TEST check/reports_between_hosts:2x0)
+  set_tests_properties(check/reports_between_hosts:2x0 PROPERTIES
+    ENVIRONMENT OMPI_MCA_odls_base_sigkill_timeout=0)
+endif()
 target_sources(test_check_reports PRIVATE scenarios.c unchecked.c)
 set_source_files_properties(scenarios.c PROPERTIES COMPILE_OPTIONS "-DUPLAND_CHECK;-g")
 target_compile_definitions(test_check_reports PRIVATE TEST_MISTAKES="${program}")

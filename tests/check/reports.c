@@ -116,8 +116,8 @@ TEST(a_target_must_have_the_domains_type)
 
 TEST(different_collectives_give_each_ones_line)
 {
-    assert_reported(make("barrier_and_allocation"), " met ", UPC("barrier", ""),
-                    UPC("allocation", ""));
+    assert_reported(make("barrier_and_allocation"), " met ", "_barrier()", "_alloc",
+                    UPC("barrier", ""), UPC("allocation", ""));
     assert_reported(make("two_collectives"), " met ", UPC("broadcast", ""), UPC("scatter", ""));
     assert_reported(make("collective_and_barrier"), "a barrier", UPC("instead", ""),
                     UPC("alone", ""));
