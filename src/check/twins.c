@@ -137,9 +137,8 @@ UPL_IMPL_HELPER void check_aliases(uintptr_t caller, upl_ptr target, const atomi
                        size, given->a, given->b);
 }
 
-__attribute__((always_inline)) inline void check_atomic(uintptr_t caller, upl_domain domain,
-                                                        upl_type type, upl_ptr target,
-                                                        const atomic_pointers *pointers)
+void check_atomic(uintptr_t caller, upl_domain domain, upl_type type, upl_ptr target,
+                  const atomic_pointers *pointers)
 {
     if (domain.key == 0 || __atomic_load_n(&upl_impl_domain_keys[(uint16_t)domain.key],
                                            __ATOMIC_RELAXED) != domain.key)
@@ -173,8 +172,9 @@ void upl_impl_checked_access(upl_type type, upl_op op, uint64_t offset, uint32_t
     upl_impl_access(type, op, offset, rank, order, value);
 }
 
-upl_handle upl_impl_checked_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
-                                   const upl_impl_value operands[2], void *fetched)
+__attribute__((flatten)) upl_handle
+upl_impl_checked_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
+                        const upl_impl_value operands[2], void *fetched)
 {
     check_atomic(CALLER, domain, (upl_type)request.type, target,
                  &(atomic_pointers){.fetched = fetched});

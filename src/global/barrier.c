@@ -43,7 +43,7 @@ static const collective_call *call_of(int rank)
 
 static _Atomic site *site_word(int rank, uint64_t number)
 {
-    return &control->seats[map_seat_of((uint32_t)rank)].barrier_sites[number % 2];
+    return &control->seats[map_seat_of((uint32_t)rank)].steps.barrier_sites[number % 2];
 }
 
 site barrier_site(int rank, uint64_t number)

@@ -13,8 +13,7 @@
 #include "global/watch.h"
 
 typedef struct rank_control {
-    call_record calls[2];                              /* by the parity of the barrier's number */
-    alignas(CACHE_LINE) _Atomic site barrier_sites[2]; /* likewise; only if checked */
+    call_record calls[2]; /* by the parity of the barrier's number */
     heap_state own_heap;
     step_ring steps;
     standing standing;

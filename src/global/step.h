@@ -34,6 +34,7 @@ typedef struct step_slot {
 typedef struct step_ring {
     alignas(CACHE_LINE) _Atomic uint64_t latest; /* the step that it has begun */
     _Atomic uint64_t barriers;                   /* that it has entered; releases `latest` */
+    _Atomic site barrier_sites[2];               /* by their parity, if the program is checked */
     alignas(CACHE_LINE) _Atomic uint64_t released;
     step_slot slots[STEP_SLOTS];
     site sites[STEP_SLOTS]; /* of the slots' calls, if checked; `begun` releases them too */
