@@ -1,4 +1,5 @@
 /* What a checked UPC file calls, in the place of the functions that prelude/checked.h renames. */
+#include "check/buffers.h"
 #include "check/owner.h"
 #include "check/twins.h"
 #include "upc/checked_interface.h"
@@ -45,7 +46,10 @@ void *__upc_checked_cast(upl_ptr pointer)
                        "a cast to a local pointer of %s, which is on another host; "
                        "access it through the pointer-to-shared, or use upc_cast and test for null",
                        pointer_phrase(pointer).text);
-    return __upc_local(pointer);
+    buffers_suspend();
+    void *local = __upc_local(pointer);
+    buffers_resume();
+    return local;
 }
 
 void __upc_check_atomic(unsigned long key, int type, upl_ptr target, const void *fetched,

@@ -145,7 +145,7 @@ static void changed_source(void)
         return;
     upc_memput_nbi(&numbers[1], first, sizeof first); /* put */
     upc_memput_nbi(&counters[1], second, sizeof second);
-    first[2] = 7;
+    first[2] = 7 + *(int *)numbers;
     upc_synci(); /* synci */
 }
 

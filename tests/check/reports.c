@@ -127,6 +127,9 @@ TEST(different_barriers_give_each_ones_line)
 {
     assert_reported(make("barrier_ids"), " met ", UPC("id 1", ""), UPC("id 2", ""));
     assert_reported(play("reduces_alone"), " met ", C("reduce", ""), C("barrier", ""));
+    assert_reported(play("exits_alone"), "the final barrier", C("exit", ""), C("left", ""));
+    assert_reported(play("broadcasts_from_two_roots"), "arguments differ", C("root 0", ", but"),
+                    C("root 1", "\n"));
 }
 
 TEST(a_buffer_may_not_change_before_its_sync)

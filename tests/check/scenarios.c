@@ -52,6 +52,24 @@ static void reduces_alone(void)
         upl_barrier(); /* barrier */
 }
 
+static void exits_alone(void)
+{
+    upl_check(upl_init());
+    if (upl_rank() == 0)
+        exit(0);   /* exit */
+    upl_barrier(); /* left */
+}
+
+static void broadcasts_from_two_roots(void)
+{
+    upl_check(upl_init());
+    int value = 0;
+    if (upl_rank() == 0)
+        upl_broadcast(&value, sizeof value, 0); /* root 0 */
+    else
+        upl_broadcast(&value, sizeof value, 1); /* root 1 */
+}
+
 static void changes_a_source(void)
 {
     upl_ptr memory = unchecked_alloc(8);
@@ -107,6 +125,8 @@ const scenario c_scenarios[] = {
     SCENARIO(updates_after_free),
     SCENARIO(frees_twice),
     SCENARIO(reduces_alone),
+    SCENARIO(exits_alone),
+    SCENARIO(broadcasts_from_two_roots),
     SCENARIO(changes_a_source),
     SCENARIO(reads_a_counter),
     SCENARIO(reads_a_counter_much_later),
