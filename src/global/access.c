@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "global/queue.h"
 #include "global/remote.h"
+#include "global/tap.h"
 #include "global/types.h"
 #include "global/window.h"
 
@@ -16,11 +17,13 @@ static const struct {
     const char *put;
 } names[] = {UPL_IMPL_TYPES(ACCESS_NAMES)};
 
-void access_word(const char *call, upl_type type, upl_op op, upl_order order, upl_ptr at,
-                 const upl_impl_value operands[2], void *fetched)
+static void perform(const char *call, upl_type type, upl_op op, upl_order order, upl_ptr at,
+                    const upl_impl_value operands[2], void *fetched)
 {
     size_t size = type_table[type].size;
-    void *word = window_is_remote(at, size) ? NULL : window_require(call, at, size, size);
+    void *word = NULL;
+    if (!window_is_remote(at, size) && !window_has_word(at, size, &word))
+        word = window_require(call, at, size, size);
     if (!word) {
         const upl_impl_request request = {op, (uint8_t)type, order != UPL_RELAXED, UPL_BLOCKING};
         remote_access(request, at, operands, fetched, NET_BUFFER);
@@ -31,19 +34,30 @@ void access_word(const char *call, upl_type type, upl_op op, upl_order order, up
     type_execute(type, op, order, word, operands, fetched);
 }
 
+/* A tap is not told of those on the caller's own memory, since it would miss the inline ones. */
+void access_word(const char *call, upl_type type, upl_op op, upl_order order, upl_ptr at,
+                 const upl_impl_value operands[2], void *fetched)
+{
+    if (UPL_IMPL_UNLIKELY(tap) && at.rank != (uint32_t)upl_impl_job.rank)
+        tap->atomic((upl_impl_request){op, (uint8_t)type, order != UPL_RELAXED, UPL_BLOCKING}, at);
+    perform(call, type, op, order, at, operands, fetched);
+}
+
 void upl_impl_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank, upl_order order,
                      void *value)
 {
     upl_impl_value operands[2] = {{0}};
     if (op == UPL_SET)
         operands[0] = upl_impl_value_of(value, type_find(type)->size);
-    access_word(op == UPL_GET ? names[type].get : names[type].put, type, op, order,
-                (upl_ptr){offset, rank, 0}, operands, op == UPL_GET ? value : NULL);
+    tap_transfer(op == UPL_GET ? TAP_READ : TAP_WRITE, rank, type_table[type].size);
+    perform(op == UPL_GET ? names[type].get : names[type].put, type, op, order,
+            (upl_ptr){offset, rank, 0}, operands, op == UPL_GET ? value : NULL);
 }
 
 /* NULL if it is on another host. */
-static void *global_range(const char *call, upl_ptr start, size_t bytes)
+static void *global_range(const char *call, tap_direction direction, upl_ptr start, size_t bytes)
 {
+    tap_transfer(direction, start.rank, bytes);
     queue_drain_if_needed();
     return window_require(call, start, bytes, 1);
 }
@@ -67,7 +81,7 @@ static upl_handle put(const char *call, upl_ptr to, const void *from, size_t byt
     if (bytes == 0)
         return (upl_handle){0};
     require_buffer(call, from, bytes);
-    void *here = global_range(call, to, bytes);
+    void *here = global_range(call, TAP_WRITE, to, bytes);
     if (!here)
         return put_remotely(to, from, bytes, blocks);
     memmove(here, from, bytes);
@@ -94,7 +108,7 @@ static upl_handle get(const char *call, void *to, upl_ptr from, size_t bytes, ne
     if (bytes == 0)
         return (upl_handle){0};
     require_buffer(call, to, bytes);
-    const void *here = global_range(call, from, bytes);
+    const void *here = global_range(call, TAP_READ, from, bytes);
     if (!here)
         return remote_get(to, from, bytes, urgency);
     memmove(to, here, bytes);
@@ -134,8 +148,8 @@ static upl_handle copy(const char *call, upl_ptr to, upl_ptr from, size_t bytes,
 {
     if (bytes == 0)
         return (upl_handle){0};
-    void *target = global_range(call, to, bytes);
-    const void *source = global_range(call, from, bytes);
+    void *target = global_range(call, TAP_WRITE, to, bytes);
+    const void *source = global_range(call, TAP_READ, from, bytes);
     if (target && source)
         memmove(target, source, bytes);
     else if (target)
@@ -171,7 +185,7 @@ static upl_handle fill(const char *call, upl_ptr to, int byte, size_t bytes)
 {
     if (bytes == 0)
         return (upl_handle){0};
-    void *here = global_range(call, to, bytes);
+    void *here = global_range(call, TAP_WRITE, to, bytes);
     if (!here)
         return remote_ask(
             (remote_request){.kind = RECORD_FILL, .at = to, 2, {bytes, (uint8_t)byte}}, NET_BUFFER);

@@ -5,6 +5,7 @@
 #include "global/domain.h"
 #include "global/queue.h"
 #include "global/remote.h"
+#include "global/tap.h"
 #include "global/types.h"
 #include "global/window.h"
 
@@ -77,15 +78,33 @@ UPL_IMPL_HELPER upl_handle proceed(upl_domain domain, upl_impl_request request, 
     return (upl_handle){0};
 }
 
-upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
-                           const upl_impl_value operands[2], void *fetched)
+UPL_IMPL_HELPER upl_handle check_and_proceed(upl_domain domain, upl_impl_request request,
+                                             upl_ptr target, const upl_impl_value operands[2],
+                                             void *fetched)
 {
     size_t size = type_table[request.type].size;
     void *word = NULL;
     if (upl_impl_domain_objection(domain, request.type, request.op) ||
-        (!window_is_remote(target, size) && !upl_impl_find(target, size, &word)))
+        (!window_is_remote(target, size) && !window_has_word(target, size, &word)))
         word = examine(domain, request, target, fetched);
     return proceed(domain, request, target, word, operands, fetched);
+}
+
+/* Kept out of upl_impl_atomic, which would otherwise save its arguments around the call. */
+__attribute__((noinline)) static upl_handle
+tell_and_proceed(upl_domain domain, upl_impl_request request, upl_ptr target,
+                 const upl_impl_value operands[2], void *fetched)
+{
+    tap->atomic(request, target);
+    return check_and_proceed(domain, request, target, operands, fetched);
+}
+
+upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
+                           const upl_impl_value operands[2], void *fetched)
+{
+    if (tap)
+        return tell_and_proceed(domain, request, target, operands, fetched);
+    return check_and_proceed(domain, request, target, operands, fetched);
 }
 
 upl_handle upl_atomic_start_any(upl_domain domain, upl_op op, upl_ptr target, const void *a,
@@ -110,6 +129,8 @@ upl_handle upl_atomic_start_any(upl_domain domain, upl_op op, upl_ptr target, co
                                         b ? upl_impl_value_of(b, size) : none};
     const upl_impl_request request = {op, (uint8_t)type, order != UPL_RELAXED,
                                       (uint16_t)completion};
+    if (UPL_IMPL_UNLIKELY(tap))
+        tap->atomic(request, target);
     return proceed(domain, request, target, window_require(__func__, target, size, size), operands,
                    fetched);
 }

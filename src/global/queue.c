@@ -3,6 +3,7 @@
 #include "base/status.h"
 #include "base/ticket.h"
 #include "global/remote.h"
+#include "global/tap.h"
 #include "job/job.h"
 
 #include <upland/atomic.h>
@@ -66,6 +67,8 @@ static void complete_all(queue *q)
         return;
     ticket_acquire(&q->lock);
     uint64_t next = atomic_load_explicit(&q->done, memory_order_relaxed);
+    if (UPL_IMPL_UNLIKELY(tap) && next < end)
+        tap->queue_drained(end - next, CAPACITY);
     for (uint64_t i = next; i < end; i++)
         __builtin_prefetch(q->ring[i % CAPACITY].word, 1);
     for (; next < end; next++)
@@ -102,6 +105,8 @@ void queue_drain_all(void)
 
 void queue_complete_rank(void)
 {
+    if (UPL_IMPL_UNLIKELY(tap))
+        tap_notice_domains(); /* a domain's creation ends with a barrier */
     queue_drain_all();
     remote_run_length = 0;
     if (map.hosts > 1)

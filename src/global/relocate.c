@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "global/step.h"
+#include "global/tap.h"
 #include "global/window.h"
 #include "net/net.h"
 
@@ -54,6 +55,7 @@ static void expect_block(int sender, size_t bytes)
 
 static void send_block(int receiver, uint64_t offset, const char *block, size_t bytes)
 {
+    tap_transfer(TAP_WRITE, (uint32_t)receiver, bytes);
     if (bytes > STEP_LARGEST_LETTER) {
         step_receive(receiver, STEP_READY, 0);
         net_put(receiver, offset, block, bytes);
@@ -123,6 +125,7 @@ void relocate_broadcast(const step_call *call, upl_ptr to, upl_ptr from, size_t 
     const upl_ptr offer = tree.place == 0 ? from : upl_ptr_part(to, agent_at(&tree, tree.place));
     char *mine = relocate_address(call, upl_ptr_part(to, me), bytes);
     if ((int)offer.rank != me) {
+        tap_transfer(TAP_READ, offer.rank, bytes);
         copy_block(mine, find_offer(call, offer, bytes), bytes);
         if (bytes > STEP_LARGEST_POST)
             step_release();
@@ -196,13 +199,15 @@ static void move_blocks(const step_call *call, pattern way, upl_ptr to, upl_ptr 
     for (int turn = 0; turn < senders; turn++) {
         int rank = partner(way.sender, turn);
         char *block = room + (size_t)rank * place;
-        if (is_remote(rank))
+        if (is_remote(rank)) {
             receive_block(rank, block, bytes);
-        else
-            copy_block(block,
-                       (rank == me ? offer : find_offer(call, upl_ptr_part(from, rank), offered)) +
-                           (size_t)me * slice,
-                       bytes);
+            continue;
+        }
+        tap_transfer(TAP_READ, (uint32_t)rank, bytes);
+        copy_block(block,
+                   (rank == me ? offer : find_offer(call, upl_ptr_part(from, rank), offered)) +
+                       (size_t)me * slice,
+                   bytes);
     }
     if (offered > STEP_LARGEST_POST && senders)
         step_release();

@@ -9,6 +9,7 @@
 #include "job/job.h"
 #include "job/segment.h"
 #include "observe/tasks.h"
+#include "profile/profile.h"
 
 #include <upland/collective.h>
 #include <upland/sync.h>
@@ -41,6 +42,7 @@ static void finish(int exit_status, void *unused)
     (void)unused;
     if (job_is_member() && upl_impl_job.ranks != 0) {
         barrier_final(exit_status);
+        profile_finish();
         deadlock_stop_watching();
         survey_stop_observer();
         net_expect_partings();
@@ -80,6 +82,7 @@ static upl_status start(void)
 
     upl_impl_job =
         (upl_impl_job_facts){place.rank, place.ranks, UINT64_MAX / ranks, has_wide_moves()};
+    TRY(profile_prepare());
     if (map.hosts > 1)
         TRY(net_start(&global_services));
     if (map.hosts > 1 && map_seat_of((uint32_t)place.rank) == 0)
@@ -99,6 +102,7 @@ static void start_once(void)
     start_status = start();
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     if (start_status == UPL_OK) {
+        profile_begin();
         deadlock_watch();
     } else {
         upl_impl_job.ranks = 0;

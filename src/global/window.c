@@ -2,15 +2,23 @@
 
 #include "base/status.h"
 #include "global/control.h"
+#include "global/tap.h"
 #include "global/types.h"
 #include "job/job.h"
 #include "job/segment.h"
 
 #include <upland/heap.h>
 
+#include <stdatomic.h>
+
 /* Only the pages that hold this host's ranks are ever written. */
 static upl_impl_window_table windows;
 upl_impl_window_table *const upl_impl_windows = &windows;
+
+uint64_t window_ends[UPL_IMPL_WINDOWS];
+
+const tap_listener *tap;
+static atomic_bool taps_own_windows;
 
 static char *first_zone;
 uint64_t window_zone_size;
@@ -42,17 +50,54 @@ void windows_start(char *first, uint64_t zone_size)
     }
 }
 
+static void raise_end(uint64_t *end, uint64_t place)
+{
+    upl_impl_on_number(UPL_IMPL_UNSIGNED, sizeof *end, UPL_MAX, false, end, place, 0);
+}
+
+void tap_open(const tap_listener *listener)
+{
+    tap = listener;
+}
+
+static void close_own_windows(void)
+{
+    for (zone_id zone = 0; zone < ZONES_PER_RANK; zone++)
+        __atomic_store_n(&windows.end[window_of((uint32_t)upl_impl_job.rank, zone)], 0,
+                         __ATOMIC_SEQ_CST);
+}
+
+/* A job's first domain takes slot 1. */
+void tap_notice_domains(void)
+{
+    if (__atomic_load_n(&upl_impl_domain_keys[1], __ATOMIC_RELAXED) &&
+        !atomic_exchange(&taps_own_windows, true))
+        close_own_windows();
+}
+
+/* The fence orders the new end before the second look at the flag, so a window that another thread
+ * closes meanwhile ends up closed. */
+static void show_to_inline_paths(uint32_t rank, zone_id zone, uint64_t place)
+{
+    if (tap && (rank != (uint32_t)upl_impl_job.rank || taps_own_windows))
+        return;
+    raise_end(&windows.end[window_of(rank, zone)], place);
+    upl_impl_fence();
+    if (taps_own_windows)
+        close_own_windows();
+}
+
 /* Threads may race here: opening twice is harmless, and `end` only rises. */
 upl_status window_catch_up(const char *call, uint32_t rank, zone_id zone)
 {
-    uint64_t *end = &windows.end[window_of(rank, zone)];
+    uint64_t *end = &window_ends[window_of(rank, zone)];
     uint64_t extent = heap_extent(rank, zone);
     uint64_t mapped = __atomic_load_n(end, __ATOMIC_RELAXED) & INT64_MAX;
     if (mapped >= extent)
         return UPL_OK;
     TRY(segment_open(call, window_base(rank, zone) + mapped, extent - mapped));
-    upl_impl_on_number(UPL_IMPL_UNSIGNED, sizeof *end, UPL_MAX, false, end, place_of(zone, extent),
-                       0);
+    show_to_inline_paths(rank, zone, place_of(zone, extent));
+    raise_end(end, place_of(zone, extent));
     return UPL_OK;
 }
 

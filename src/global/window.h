@@ -39,6 +39,15 @@ static inline bool window_is_remote(upl_ptr pointer, size_t alignment)
            position_of(pointer) < window_zone_size && (pointer.offset & (alignment - 1)) == 0;
 }
 
+/* As upl_impl_windows->end, but also for the windows that a tap keeps closed. */
+extern uint64_t window_ends[UPL_IMPL_WINDOWS];
+
+/* upl_impl_find, by those. */
+static inline bool window_has_word(upl_ptr pointer, size_t size, void **address)
+{
+    return upl_impl_find_below(window_ends, pointer, size, address);
+}
+
 /* The address of a zone's position 0, mapped or not. */
 char *window_base(uint32_t rank, zone_id zone);
 

@@ -32,6 +32,8 @@ typedef struct batch {
 } batch;
 
 _Atomic uint64_t batches_waiting_since;
+void (*batch_sent)(size_t used, size_t capacity);
+void (*batch_held_back)(void);
 
 static peer *listed;
 static size_t open_count;
@@ -61,6 +63,8 @@ void batch_send(peer *to)
     batch *full = box->open;
     if (!full)
         return;
+    if (UPL_IMPL_UNLIKELY(batch_sent))
+        batch_sent(larger(full->packet->size, full->result_bytes), PACKET_LARGEST);
     box->open = NULL;
     box->usual_size =
         larger(SMALLEST_BATCH, full->capacity / (2 * full->packet->size > full->capacity ? 1 : 2));
@@ -128,6 +132,8 @@ static bool has_answer_since(void *count)
 static void await_an_answer(void)
 {
     uint64_t count = answers;
+    if (batch_held_back)
+        batch_held_back();
     batches_send_all();
     net_unlock();
     lock_await(has_answer_since, &count);

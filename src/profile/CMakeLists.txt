@@ -1,0 +1,1 @@
+target_sources(upland_internals PRIVATE profile.c tally.c)

@@ -1,6 +1,11 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.5)
 
-add_executable(upcrun 
-  handover.c info.c main.c placement.c program.c relay.c spawn.c status.c supervise.c)
+add_executable(upcrun
+  handover.c info.c main.c placement.c program.c relay.c spawn.c status.c supervise.c
+  profile/folder.c profile/page.c profile/places.c profile/report.c profile/summary.c
+  profile/text.c profile/trace.c)
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/profile)
+set_source_files_properties(profile/page.c PROPERTIES
+  COMPILE_DEFINITIONS PAGE_FOLDER="${page}" OBJECT_DEPENDS "${page}/page.html;${page}/page.js")
 target_link_libraries(upcrun PRIVATE upland_internals PkgConfig::HWLOC)

@@ -4,6 +4,7 @@
 #include "handover.h"
 #include "info.h"
 #include "placement.h"
+#include "profile/folder.h"
 #include "program.h"
 #include "relay.h"
 #include "spawn.h"
@@ -33,6 +34,7 @@ typedef struct options {
     char *host_names;
     bool bind;
     bool is_verbose;
+    const char *profile; /* a folder, or NULL */
     char **command;
 } options;
 
@@ -47,6 +49,8 @@ static _Noreturn void help(void)
            "      --no-bind  do not bind ranks to cores\n"
            "      --verbose  say what is started\n"
            "      --debugger  have a rank that crashes or fails wait for gdb\n"
+           "      --profile DIR  say where the time went, and write a page and a trace in DIR;\n"
+           "                 with no program, do so from the records that a job left there\n"
            "      --status PID  say what the ranks of that running upcrun are doing\n"
            "      --info     print the version, the settings and the transports\n"
            "  -h, --help     print this help\n"
@@ -135,6 +139,7 @@ static options parse_options(int argc, char **argv)
                                           {"no-bind", no_argument, NULL, 'b'},
                                           {"verbose", no_argument, NULL, 'V'},
                                           {"debugger", no_argument, NULL, 'd'},
+                                          {"profile", required_argument, NULL, 'p'},
                                           {"status", required_argument, NULL, 'S'},
                                           {"info", no_argument, NULL, 'i'},
                                           {"shared-heap", required_argument, NULL, 's'},
@@ -158,6 +163,7 @@ static options parse_options(int argc, char **argv)
         case 'b': chosen.bind = false; break;
         case 'V': chosen.is_verbose = true; break;
         case 'd': must(setenv("UPLAND_WAIT_FOR_DEBUGGER", "yes", 1), "set the environment"); break;
+        case 'p': chosen.profile = optarg; break;
         case 'S': status_show(parse_process(optarg)); exit(0);
         case 'i': info_print(); exit(0);
         case 's': check_size(optarg); break;
@@ -169,7 +175,7 @@ static options parse_options(int argc, char **argv)
     }
     chosen.command = argv + optind;
     settle_counts(&chosen, ranks);
-    if (optind >= argc)
+    if (optind >= argc && !chosen.profile)
         errx(EXIT_USAGE, "no program was given; see upcrun --help");
     return chosen;
 }
@@ -182,10 +188,8 @@ static void open_standard_streams(void)
     close(descriptor);
 }
 
-int main(int argc, char **argv)
+static int run(options chosen)
 {
-    options chosen = parse_options(argc, argv);
-    open_standard_streams();
     bool hands_over = chosen.hosts > 1 || chosen.host_names;
     if (hands_over && chosen.is_verbose)
         warnx("starting %s on %d hosts, through the site's launcher", *chosen.command,
@@ -209,4 +213,20 @@ int main(int argc, char **argv)
     relay_start(output);
     verdict outcome = supervisor_run(watcher);
     return relay_finish(output, outcome.exit_status, outcome.message);
+}
+
+int main(int argc, char **argv)
+{
+    options chosen = parse_options(argc, argv);
+    open_standard_streams();
+    if (!chosen.profile)
+        return run(chosen);
+    if (!*chosen.command) {
+        folder_report(chosen.profile);
+        return 0;
+    }
+    folder_prepare(chosen.profile);
+    int exit_status = run(chosen);
+    folder_finish();
+    return exit_status;
 }

@@ -7,7 +7,8 @@
  *
  * A window is the part of one zone that this process has mapped so far. A null pointer, another
  * host's rank, a place outside the heap and a part that has grown but is not yet mapped here all
- * fail the same test, `place < end`, and the library sorts them out. */
+ * fail the same test, `place < end`, and the library sorts them out. To see every access, a profile
+ * leaves the ends at 0. */
 #ifndef UPLAND_IMPL_WINDOW_H
 #define UPLAND_IMPL_WINDOW_H
 
@@ -34,7 +35,8 @@ extern upl_impl_window_table *const upl_impl_windows;
 /* Whether the `size` bytes at `pointer` are mapped and aligned, and if so their address. `size` is
  * a power of two. Rotating puts misaligned bits on top, so one comparison checks both. The load of
  * `end` needs no order: a mapping is in the page tables before any thread can see the new end. */
-UPL_IMPL_HELPER bool upl_impl_find(upl_ptr pointer, size_t size, void **address)
+UPL_IMPL_HELPER bool upl_impl_find_below(const uint64_t *ends, upl_ptr pointer, size_t size,
+                                         void **address)
 {
     uint64_t place = pointer.offset - UPL_IMPL_ORIGIN;
     size_t rank = pointer.rank < UPL_IMPL_WINDOW_RANKS ? pointer.rank : UPL_IMPL_WINDOW_RANKS;
@@ -42,7 +44,12 @@ UPL_IMPL_HELPER bool upl_impl_find(upl_ptr pointer, size_t size, void **address)
     unsigned shift = (unsigned)__builtin_ctzl(size);
     uint64_t index = place >> shift | place << (-shift & 63);
     *address = (void *)(upl_impl_windows->bias[window] + pointer.offset);
-    return index < __atomic_load_n(&upl_impl_windows->end[window], __ATOMIC_RELAXED) >> shift;
+    return index < __atomic_load_n(&ends[window], __ATOMIC_RELAXED) >> shift;
+}
+
+UPL_IMPL_HELPER bool upl_impl_find(upl_ptr pointer, size_t size, void **address)
+{
+    return upl_impl_find_below(upl_impl_windows->end, pointer, size, address);
 }
 
 UPL_IMPL_END

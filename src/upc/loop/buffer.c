@@ -2,6 +2,7 @@
 
 #include "global/remote.h"
 #include "global/stride.h"
+#include "global/tap.h"
 
 #include <string.h>
 
@@ -63,6 +64,8 @@ static bool fetch(const stream *streams, int number, size_t count, phase now, ch
             continue;
         strand part;
         for (walk strands = walk_begin(each, count); walk_on(&strands, &part);) {
+            if (now == ASKING)
+                tap_transfer(TAP_READ, part.at.rank, part.count * each->size);
             if (map_is_remote(part.at.rank) ? !fetch_remote(each, part, now, landing)
                                             : now == ASKING && !fetch_here(each, &part))
                 return false;
@@ -111,6 +114,7 @@ static void write_strand(const stream *self, const strand *part, scratch *room)
 {
     size_t size = self->size, bytes = part->count * size;
     slots from = slots_of(self, part, self->address);
+    tap_transfer(TAP_WRITE, part->at.rank, bytes);
     if (!self->original && !map_is_remote(part->at.rank)) {
         stride_copy(window_require("a shared write", part->at, extent_of(self, part), 1),
                     (ptrdiff_t)part->stride, from.first, from.stride, size, part->count);

@@ -3,6 +3,7 @@
 #include "upc/loop/foresee.h"
 
 #include "global/remote.h"
+#include "global/tap.h"
 #include "upc/loop/scratch.h"
 
 #include <string.h>
@@ -45,6 +46,7 @@ void __upc_foresee_read(unsigned long offset, unsigned rank, unsigned long bytes
     if (slot->offset != 0)
         return;
     *slot = (forecast){offset, rank, bytes & 0xfff, foresight.used & 0xfffff};
+    tap_transfer(TAP_READ, rank, bytes);
     remote_peek(foresight.room->values + foresight.used, at, bytes, 1, bytes);
     foresight.used += bytes + 1;
 }

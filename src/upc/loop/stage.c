@@ -1,6 +1,7 @@
 /* Deciding which of a run's streams are used in place and which through a buffer, and for how many
  * iterations. tools/upcc/optimise/bulk.c says when that is legal. Declining is always safe: the
  * iterations then use general accesses, which report any fault. */
+#include "global/tap.h"
 #include "global/window.h"
 #include "upc/loop/buffer.h"
 
@@ -116,6 +117,15 @@ static bool is_sound(const stream *self)
            self->rank < (unsigned)__upc_n && (self->block <= 1 || self->phase < self->block);
 }
 
+/* What the run will do in place counts as one transfer each way. */
+static void tell_tap(const stream *self, size_t count)
+{
+    if (!self->is_buffer && (self->uses & __upc_is_read))
+        tap_transfer(TAP_READ, self->rank, count * self->size);
+    if (!self->is_buffer && is_written(self))
+        tap_transfer(TAP_WRITE, self->rank, count * self->size);
+}
+
 unsigned long __upc_stage(stream *streams, int number, unsigned long count)
 {
     for (const stream *one = streams; one < streams + number; one++) {
@@ -134,6 +144,7 @@ unsigned long __upc_stage(stream *streams, int number, unsigned long count)
     if (has_conflict(streams, number, count) || !buffers_fetch(streams, number, count, room))
         return 0;
     for (const stream *one = streams; one < streams + number; one++) {
+        tell_tap(one, count);
         if (one->original)
             keep_original(one, count);
     }
@@ -159,11 +170,14 @@ void *__upc_replicate(stream *range, unsigned long length, unsigned long *used)
         range->address = room->buffers + *used;
         *used += buffer_bytes(range, length);
     }
+    tell_tap(range, length);
     return buffers_fetch(range, 1, length, room) ? range->address : NULL;
 }
 
 void *__upc_reach(unsigned long offset, unsigned rank, unsigned long alignment)
 {
+    if (tap && rank != (unsigned)__upc_me)
+        return NULL;
     return offset & (alignment - 1) ? NULL : window_find((upl_ptr){offset, rank, 0}, 1);
 }
 

@@ -1,0 +1,23 @@
+/* Counting a rank's operations and waits into its record. */
+#ifndef PROFILE_TALLY_H
+#define PROFILE_TALLY_H
+
+#include "global/tap.h"
+#include "profile/record.h"
+
+/* `into` is zeroed, and lasts. The rest may be called from then on, by any thread. */
+upl_status tally_start(profile_record *into);
+
+void tally_transfer(tap_direction direction, uint32_t rank, size_t bytes);
+void tally_atomic(upl_impl_request request, upl_ptr target);
+void tally_wait(awaited_kind kind, uint64_t since);
+void tally_queue(size_t used, size_t capacity);
+
+/* These two need the network's lock. */
+void tally_batch(size_t used, size_t capacity);
+void tally_held_back(void);
+
+/* Brings up to date what is not counted as it happens: the time, and the lazy counters. */
+void tally_catch_up(void);
+
+#endif

@@ -1,0 +1,198 @@
+#include "report.h"
+
+#include "grow.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* In all ranks, so that a trace stays small enough to open. */
+enum { MOST_EVENTS = 1 << 18 };
+
+#define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
+
+const char *report_activity_name(unsigned activity)
+{
+    static const char *const names[PROFILE_ACTIVITIES] = {[AWAITED_BARRIER] = "barrier",
+                                                          [AWAITED_COLLECTIVE] = "collective",
+                                                          [AWAITED_LOCK] = "lock",
+                                                          [AWAITED_SEMAPHORE] = "semaphore",
+                                                          [AWAITED_MONITOR] = "monitor",
+                                                          [AWAITED_CELL] = "lazy cell",
+                                                          [AWAITED_JOB_CELL] = "job-wide cell",
+                                                          [AWAITED_THREAD] = "thread",
+                                                          [AWAITED_NETWORK] = "network",
+                                                          [AWAITED_WORK] = "idle",
+                                                          [PROFILE_READ] = "read",
+                                                          [PROFILE_WRITE] = "write",
+                                                          [PROFILE_ATOMIC] = "atomic"};
+    return names[activity];
+}
+
+static const char *fault_of(const report *self, const profile_record *record)
+{
+    if (memcmp(record->magic, PROFILE_MAGIC, sizeof PROFILE_MAGIC) != 0)
+        return "it is not a record of this version of Upland";
+    if (record->rank < 0 || record->rank >= record->ranks || record->ranks > PROFILE_MOST_RANKS ||
+        record->host < 0 || record->host >= record->hosts || record->hosts > record->ranks ||
+        record->latest < record->began || record->thread_count > PROFILE_THREADS ||
+        record->event_count > PROFILE_EVENTS)
+        return "it is damaged";
+    if (self->recorded > 0 && (record->ranks != self->ranks || record->hosts != self->hosts ||
+                               record->rank <= self->by_rank[self->recorded - 1].rank))
+        return "it is another job's";
+    return NULL;
+}
+
+static void add_thread(report *self, rank_report *rank, profile_thread *thread, unsigned number)
+{
+    thread_report made = {.rank = rank->rank, number};
+    TERMINATE(thread->name);
+    memcpy(made.name, thread->name, sizeof made.name);
+    for (int kind = 0; kind < AWAITED_KINDS; kind++) {
+        sum_add(&self->waits[kind], thread->waits[kind]);
+        rank->waits[kind] += thread->waits[kind].amount;
+        made.waited += thread->waits[kind].amount;
+    }
+    profile_sum *row = self->traffic[rank->rank >> profile_group_shift(self->ranks)];
+    for (int group = 0; group < PROFILE_GROUPS; group++) {
+        sum_add(&row[group], thread->traffic[group]);
+        made.accesses += thread->traffic[group].count;
+        self->bytes += thread->traffic[group].amount;
+    }
+    self->accesses += made.accesses;
+    for (int type = 0; type < TYPE_TABLE_SIZE; type++) {
+        for (int op = 0; op < PROFILE_OPS; op++) {
+            self->atomics[type][op] += thread->atomics[type][op];
+            self->atomic_count += thread->atomics[type][op];
+        }
+    }
+    APPEND(self->threads, self->thread_count, made);
+}
+
+static void add_lines_and_events(report *self, profile_record *record)
+{
+    static const call_path *paths[PROFILE_LINES];
+    for (int i = 0; i < PROFILE_MODULES; i++) {
+        TERMINATE(record->modules[i].path);
+        places_add_module(&self->places, &record->modules[i]);
+    }
+    for (int i = 0; i < PROFILE_LINES; i++) {
+        const profile_line *line = &record->lines[i];
+        bool is_used = line->samples > 0 && line->activity < PROFILE_ACTIVITIES;
+        paths[i] = is_used ? places_add(&self->places, line) : NULL;
+    }
+
+    uint64_t kept = smaller(record->event_count, MOST_EVENTS / (uint64_t)self->ranks);
+    self->dropped.events += record->event_count - kept;
+    for (const profile_event *each = record->events; each < record->events + kept; each++) {
+        const call_path *path = each->line < PROFILE_LINES ? paths[each->line] : NULL;
+        if (each->kind < AWAITED_KINDS)
+            APPEND(self->events, self->event_count, ((event_report){*each, self->recorded, path}));
+    }
+}
+
+static void add_fullness(profile_fullness *total, const profile_fullness *part)
+{
+    for (int i = 0; i < PROFILE_TENTHS; i++)
+        total->tenths[i] += part->tenths[i];
+    total->used += part->used;
+    total->capacity = larger(total->capacity, part->capacity);
+}
+
+static void add_lazy(upl_lazy_counters *total, const upl_lazy_counters *part)
+{
+    total->entries += part->entries;
+    total->claims += part->claims;
+    total->lost_claims += part->lost_claims;
+    total->duplicates_dropped += part->duplicates_dropped;
+    total->frames_dropped += part->frames_dropped;
+    total->frames_squeezed += part->frames_squeezed;
+    total->sparks_made += part->sparks_made;
+    total->sparks_run += part->sparks_run;
+    total->sparks_discarded += part->sparks_discarded;
+}
+
+const char *report_add(report *self, profile_record *record)
+{
+    const char *fault = fault_of(self, record);
+    if (fault)
+        return fault;
+    TERMINATE(record->program);
+    TERMINATE(record->host_name);
+    if (self->recorded == 0)
+        memcpy(self->program, record->program, sizeof self->program);
+    self->ranks = record->ranks;
+    self->hosts = record->hosts;
+    self->finished += record->has_finished != 0;
+
+    rank_report rank = {record->rank, record->host, .began = record->began, record->latest};
+    memcpy(rank.host_name, record->host_name, sizeof rank.host_name);
+    for (unsigned i = 0; i < record->thread_count; i++)
+        add_thread(self, &rank, &record->threads[i], i);
+    add_lines_and_events(self, record);
+    add_fullness(&self->queues, &record->queues);
+    add_fullness(&self->batches, &record->batches);
+    add_lazy(&self->lazy, &record->lazy);
+    self->held_back += record->held_back;
+    self->dropped.operations += record->dropped.operations;
+    self->dropped.samples += record->dropped.samples;
+    self->dropped.events += record->dropped.events;
+    APPEND(self->by_rank, self->recorded, rank);
+    return NULL;
+}
+
+/* Hosts have different clocks, but their ranks leave upl_init together. */
+static void align_clocks(report *self)
+{
+    uint64_t *origins = must_have(malloc((size_t)self->hosts * sizeof *origins));
+    memset(origins, 0xff, (size_t)self->hosts * sizeof *origins);
+    rank_report *end = self->by_rank + self->recorded;
+    for (const rank_report *each = self->by_rank; each < end; each++)
+        origins[each->host] = smaller(origins[each->host], each->began);
+    for (rank_report *each = self->by_rank; each < end; each++) {
+        each->origin = origins[each->host];
+        self->length = larger(self->length, each->latest - each->origin);
+    }
+    free(origins);
+}
+
+static void note_if(report *self, bool applies, phrase note)
+{
+    if (applies)
+        self->notes[self->note_count++] = note;
+}
+
+static void take_notes(report *self)
+{
+    const profile_dropped *dropped = &self->dropped;
+    note_if(self, self->recorded < (size_t)self->ranks,
+            phrase_of("Only %zu of %d ranks left a record here. If hosts do not share this folder, "
+                      "copy their records into it and run upcrun --profile on it.",
+                      self->recorded, self->ranks));
+    note_if(self, self->finished < self->recorded,
+            phrase_of("The job did not run to its end. Waits that were under way then are missing, "
+                      "and it may have run for longer."));
+    note_if(self, self->places.lacks_addr2line,
+            phrase_of("Source lines need addr2line; install binutils."));
+    note_if(self, self->places.lacks_lines && !self->places.lacks_addr2line,
+            phrase_of("Some code has no source lines; compile it with -g."));
+    note_if(self, dropped->operations > 0,
+            phrase_of("Dropped %" PRIu64
+                      " operations and waits: a rank had over %d threads at once.",
+                      dropped->operations, PROFILE_THREADS));
+    note_if(self, dropped->samples > 0,
+            phrase_of("Dropped %" PRIu64 " samples from the lists of lines: a rank's table was "
+                      "full. Totals are whole.",
+                      dropped->samples));
+    note_if(self, dropped->events > 0,
+            phrase_of("Dropped %" PRIu64 " later waits from the trace, which was full. Totals and "
+                      "lines include them.",
+                      dropped->events));
+}
+
+void report_conclude(report *self)
+{
+    align_clocks(self);
+    places_name(&self->places);
+    take_notes(self);
+}
