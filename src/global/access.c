@@ -57,8 +57,8 @@ void upl_impl_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank, u
 /* NULL if it is on another host. */
 static void *global_range(const char *call, tap_direction direction, upl_ptr start, size_t bytes)
 {
-    tap_transfer(direction, start.rank, bytes);
     queue_drain_if_needed();
+    tap_transfer(direction, start.rank, bytes);
     return window_require(call, start, bytes, 1);
 }
 

@@ -63,13 +63,12 @@ UPL_IMPL_HELPER upl_handle proceed(upl_domain domain, upl_impl_request request, 
         return remote_access(request, target, operands, fetched, is_urgent ? NET_SEND : NET_BUFFER);
     }
     if (may_wait && remote_run_length >= STREAMING_RUN) {
-        upl_handle handle =
-            upl_impl_enqueue(request, word, operands[0].bits, operands[1].bits, NULL);
+        upl_handle handle = queue_add(request, word, operands, NULL);
         net_defer();
         return handle;
     }
     if (upl_impl_may_queue(domain, request))
-        return upl_impl_enqueue(request, word, operands[0].bits, operands[1].bits, fetched);
+        return queue_add(request, word, operands, fetched);
     if (request.fenced)
         pending_complete();
     queue_drain_if_needed();

@@ -1,5 +1,6 @@
 #include "global/queue.h"
 
+#include "base/numbers.h"
 #include "base/status.h"
 #include "base/ticket.h"
 #include "global/remote.h"
@@ -13,24 +14,16 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { CAPACITY = 128 };
-
-typedef struct entry {
-    void *word;
-    void *fetched;
-    uint64_t a;
-    uint64_t b;
-    upl_impl_request request;
-} entry;
-
-/* A ring of the entries from `done` up to `started`; done <= started <= done + CAPACITY.
+/* A ring of the entries from `done` up to `started`; done <= started <= done + QUEUE_CAPACITY.
  * The owner adds without a lock. The owner or a thread in a barrier removes, under `lock`. */
 typedef struct queue {
     _Atomic uint64_t started; /* releases the entries below it */
     _Atomic uint64_t done;    /* releases their results, and their places in the ring */
+    uint64_t stop;            /* the owner's; it may add entries below this without looking */
+    uint64_t next_sample;     /* the owner's; the entry that a tap is to be shown */
     ticket_lock lock;
     struct queue *_Atomic next; /* written under `registry_lock` */
-    entry ring[CAPACITY];
+    queue_entry ring[QUEUE_CAPACITY];
 } queue;
 
 unsigned upl_impl_fence_word;
@@ -44,7 +37,7 @@ static pthread_once_t queues_started = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-UPL_IMPL_HELPER void perform(const entry *e)
+UPL_IMPL_HELPER void perform(const queue_entry *e)
 {
     const upl_impl_value a = {e->a}, b = {e->b};
 #define PERFORM(T, tag, kind, ...)                                                                 \
@@ -67,12 +60,12 @@ static void complete_all(queue *q)
         return;
     ticket_acquire(&q->lock);
     uint64_t next = atomic_load_explicit(&q->done, memory_order_relaxed);
-    if (UPL_IMPL_UNLIKELY(tap) && next < end)
-        tap->queue_drained(end - next, CAPACITY);
     for (uint64_t i = next; i < end; i++)
-        __builtin_prefetch(q->ring[i % CAPACITY].word, 1);
+        __builtin_prefetch(q->ring[i % QUEUE_CAPACITY].word, 1);
+    if (UPL_IMPL_UNLIKELY(tap) && next < end)
+        tap->queue_leaves(q->ring, next, end);
     for (; next < end; next++)
-        perform(&q->ring[next % CAPACITY]);
+        perform(&q->ring[next % QUEUE_CAPACITY]);
     atomic_store_explicit(&q->done, next, memory_order_release);
     ticket_release(&q->lock);
 }
@@ -81,6 +74,8 @@ void queue_drain(void)
 {
     if (own_queue)
         complete_all(own_queue);
+    if (UPL_IMPL_UNLIKELY(tap))
+        tap->queue_emptied();
     upl_impl_queued = remote_run_length = 0;
 }
 
@@ -105,8 +100,10 @@ void queue_drain_all(void)
 
 void queue_complete_rank(void)
 {
-    if (UPL_IMPL_UNLIKELY(tap))
+    if (UPL_IMPL_UNLIKELY(tap)) {
+        tap->queue_emptied();
         tap_notice_domains(); /* a domain's creation ends with a barrier */
+    }
     queue_drain_all();
     remote_run_length = 0;
     if (map.hosts > 1)
@@ -159,14 +156,22 @@ static void create_own_queue(void)
 __attribute__((noinline)) static upl_handle
 make_room_and_enqueue(upl_impl_request request, void *word, uint64_t a, uint64_t b, void *fetched)
 {
-    if (own_queue)
-        complete_all(own_queue);
-    else
+    const queue_entry added = {word, fetched, a, b, request};
+    if (!own_queue)
         create_own_queue();
-    if (own_queue)
-        return upl_impl_enqueue(request, word, a, b, fetched);
-    perform(&(entry){word, fetched, a, b, request});
-    return (upl_handle){0};
+    queue *q = own_queue;
+    if (!q) {
+        perform(&added);
+        return (upl_handle){0};
+    }
+    uint64_t started = atomic_load_explicit(&q->started, memory_order_relaxed);
+    if (started - atomic_load_explicit(&q->done, memory_order_acquire) == QUEUE_CAPACITY)
+        complete_all(q);
+    if (started == q->next_sample)
+        q->next_sample = tap ? started + tap->queue_sample(&added) : UINT64_MAX;
+    q->stop = smaller(atomic_load_explicit(&q->done, memory_order_acquire) + QUEUE_CAPACITY,
+                      q->next_sample);
+    return upl_impl_enqueue(request, word, a, b, fetched);
 }
 
 upl_handle upl_impl_enqueue(upl_impl_request request, void *word, uint64_t a, uint64_t b,
@@ -174,10 +179,10 @@ upl_handle upl_impl_enqueue(upl_impl_request request, void *word, uint64_t a, ui
 {
     queue *q = own_queue;
     uint64_t started = q ? atomic_load_explicit(&q->started, memory_order_relaxed) : 0;
-    if (!q || started - atomic_load_explicit(&q->done, memory_order_acquire) == CAPACITY)
+    if (!q || started == q->stop)
         return make_room_and_enqueue(request, word, a, b, fetched);
 
-    q->ring[started % CAPACITY] = (entry){word, fetched, a, b, request};
+    q->ring[started % QUEUE_CAPACITY] = (queue_entry){word, fetched, a, b, request};
     atomic_store_explicit(&q->started, started + 1, memory_order_release);
     upl_impl_incomplete = upl_impl_queued = 1;
     return (upl_handle){started + 1};

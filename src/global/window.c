@@ -38,6 +38,12 @@ char *window_base(uint32_t rank, zone_id zone)
     return first_zone + window_of((uint32_t)map_seat_of(rank), zone) * window_zone_size;
 }
 
+window_ruler window_ruler_of_host(void)
+{
+    uint64_t pages = ZONES_PER_RANK * window_zone_size / WINDOW_RULER_PAGE;
+    return (window_ruler){(uintptr_t)first_zone, UINT64_MAX / pages + 1};
+}
+
 void windows_start(char *first, uint64_t zone_size)
 {
     first_zone = first;
@@ -73,6 +79,17 @@ void tap_notice_domains(void)
     if (__atomic_load_n(&upl_impl_domain_keys[1], __ATOMIC_RELAXED) &&
         !atomic_exchange(&taps_own_windows, true))
         close_own_windows();
+}
+
+void tap_set_windows(tap_windows state)
+{
+    for (int seat = 0; seat < map.residents; seat++) {
+        for (zone_id zone = 0; zone < ZONES_PER_RANK; zone++) {
+            size_t window = window_of((uint32_t)map_rank_at(seat), zone);
+            uint64_t end = __atomic_load_n(&window_ends[window], __ATOMIC_RELAXED);
+            __atomic_store_n(&windows.end[window], state == TAP_OPEN ? end : 0, __ATOMIC_RELAXED);
+        }
+    }
 }
 
 /* The fence orders the new end before the second look at the flag, so a window that another thread

@@ -51,6 +51,22 @@ static inline bool window_has_word(upl_ptr pointer, size_t size, void **address)
 /* The address of a zone's position 0, mapped or not. */
 char *window_base(uint32_t rank, zone_id zone);
 
+/* Finds the seat in whose zones an address lies, with no division. */
+typedef struct window_ruler {
+    uintptr_t first;
+    uint64_t reciprocal; /* of a seat's pages, in units of 2^-64, rounded up */
+} window_ruler;
+
+enum { WINDOW_RULER_PAGE = 4096 };
+
+window_ruler window_ruler_of_host(void);
+
+static inline size_t window_seat_at(window_ruler ruler, const void *address)
+{
+    uint64_t page = ((uintptr_t)address - ruler.first) / WINDOW_RULER_PAGE;
+    return (size_t)(__extension__(unsigned __int128) page * ruler.reciprocal >> 64);
+}
+
 /* Maps all that the zone's heap has reached. */
 upl_status window_catch_up(const char *call, uint32_t rank, zone_id zone);
 

@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "job/map.h"
 #include "net/batch.h"
+#include "profile/runs.h"
 #include "profile/tally.h"
 
 #include <upland/job.h>
@@ -17,9 +18,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Both are written by upl_init, and in a forked child. */
-static profile_record *record;
-static tap_listener listener;
+static profile_record *record; /* NULL unless there is a profile */
 
 /* The log */
 
@@ -30,21 +29,8 @@ static void log_atomic(upl_impl_request request, upl_ptr target)
             type_phrase(request.type).text, ops_phrase(request.op).text,
             request.fenced ? "strict" : "relaxed", pointer_phrase(target).text);
     errno = callers_errno;
-    if (record)
-        tally_atomic(request, target);
+    tally_atomic(request, target);
 }
-
-static void ignore_transfer(tap_direction direction, uint32_t rank, size_t bytes)
-{
-    (void)direction, (void)rank, (void)bytes;
-}
-
-static void ignore_queue(size_t used, size_t capacity)
-{
-    (void)used, (void)capacity;
-}
-
-static const tap_listener only_log = {ignore_transfer, log_atomic, ignore_queue};
 
 /* The record */
 
@@ -93,24 +79,23 @@ static upl_status create_record(const char *path)
     return UPL_OK;
 }
 
-static void ignore_atomic(upl_impl_request request, upl_ptr target)
+/* Counts that nobody will read: beside a log, or in a forked child, which is no part of the job. */
+static void *map_unread(void *at)
 {
-    (void)request, (void)target;
+    return mmap(at, sizeof *record, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | (at ? MAP_FIXED : 0), -1, 0);
 }
 
-/* A child shares the mapping, but is no part of the job. */
-static void stop_in_child(void)
+static void leave_record_to_parent(void)
 {
+    map_unread(record);
     awaiting_timed_by = NULL;
-    record = NULL;
-    listener = (tap_listener){ignore_transfer, ignore_atomic, ignore_queue};
 }
 
 static upl_status prepare_record(const char *path)
 {
     TRY(create_record(path));
-    TRY(tally_start(record));
-    if (pthread_atfork(NULL, NULL, stop_in_child) != 0)
+    if (pthread_atfork(NULL, NULL, leave_record_to_parent) != 0)
         return status_fail(UPL_ERR_MEMORY, "upl_init: there is no memory to start the profile");
     unsetenv("UPLAND_PROFILE"); /* a program that this rank starts would take rank 0's file */
     batch_sent = tally_batch;
@@ -123,13 +108,22 @@ upl_status profile_prepare(void)
     uint64_t logs, profiles;
     TRY(setting_read(SETTING_LOG_ATOMICS, &logs));
     TRY(setting_read(SETTING_PROFILE, &profiles));
-    if (profiles) {
+    if (!logs && !profiles)
+        return UPL_OK;
+    if (profiles)
         TRY(prepare_record(setting_text(SETTING_PROFILE)));
-        listener = (tap_listener){tally_transfer, logs ? log_atomic : tally_atomic, tally_queue};
-        tap_open(&listener);
-    } else if (logs) {
-        tap_open(&only_log);
+    profile_record *counts = profiles ? record : map_unread(NULL);
+    if (counts == MAP_FAILED)
+        return status_fail(UPL_ERR_MEMORY, "upl_init: there is no memory to log atomics");
+    TRY(tally_start(counts));
+
+    static tap_listener listener = {tally_transfer, tally_atomic, tally_queue, tally_sample_queue,
+                                    runs_end};
+    if (logs) {
+        listener.atomic = log_atomic;
+        runs_distrust();
     }
+    tap_open(&listener);
     return UPL_OK;
 }
 

@@ -44,7 +44,7 @@ typedef struct profile_sum {
 typedef struct profile_thread {
     alignas(CACHE_LINE) char name[TASK_NAME_SIZE];
     profile_sum waits[AWAITED_KINDS];
-    profile_sum traffic[PROFILE_GROUPS];            /* with other ranks */
+    profile_sum traffic[PROFILE_GROUPS + 1];        /* with other ranks; the last is scrap */
     uint64_t atomics[TYPE_TABLE_SIZE][PROFILE_OPS]; /* on any rank */
 } profile_thread;
 

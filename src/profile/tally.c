@@ -3,6 +3,8 @@
 #include "profile/tally.h"
 
 #include "base/status.h"
+#include "global/window.h"
+#include "profile/runs.h"
 
 #include <upland/job.h>
 
@@ -11,10 +13,12 @@
 #include <sys/prctl.h>
 
 enum {
-    SAMPLES_PER_DOUBLING = 128,
+    SAMPLES_PER_DOUBLING = 64,
     LONGEST_ACCESS_PERIOD = 8192,
+    QUEUE_PERIOD = 32768,
     BYTES_PER_ACCESS = 256, /* a transfer is sampled as often as an access for each so many bytes */
-    MOST_PROBES = 64
+    MOST_PROBES = 64,
+    OWN_COLUMN = PROFILE_GROUPS
 };
 
 /* Events have costs, and one is picked for about each `period` of cost. It then stands for
@@ -37,6 +41,7 @@ typedef struct lane {
 
 static profile_record *record;
 static unsigned group_shift;
+static uint8_t columns_by_seat[PROFILE_MOST_RANKS];
 static pthread_key_t exit_key;
 
 /* Guards the record's modules, lines, events, time and lazy counters. */
@@ -85,6 +90,8 @@ static lane *take_lane(void)
 
 UPL_IMPL_COLD static lane *enter_lane(void)
 {
+    if (__atomic_load_n(&record->thread_count, __ATOMIC_RELAXED) > 0)
+        runs_distrust();
     lane *self = take_lane();
     if (!self) {
         add_atomically(&record->dropped.operations, 1);
@@ -100,20 +107,6 @@ UPL_IMPL_COLD static lane *enter_lane(void)
 static inline lane *current_lane(void)
 {
     return UPL_IMPL_LIKELY(own_lane) ? own_lane : enter_lane();
-}
-
-upl_status tally_start(profile_record *into)
-{
-    int error = pthread_key_create(&exit_key, leave_lane);
-    if (error != 0)
-        return status_fail(UPL_ERR_SYSTEM, "upl_init: cannot start the profile: %s",
-                           strerror(error));
-    record = into;
-    group_shift = profile_group_shift(upl_impl_job.ranks);
-    for (size_t i = 0; i < PROFILE_THREADS; i++)
-        lanes[i] = (lane){&record->threads[i], .accesses.period = 1, .waits.period = 1};
-    trail_here(0); /* loads the unwinder */
-    return UPL_OK;
 }
 
 /* Samples */
@@ -245,20 +238,44 @@ __attribute__((noinline)) static void sample_access(lane *self, unsigned activit
                 sampler_weigh(&self->accesses, cost_of(bytes), LONGEST_ACCESS_PERIOD), 0);
 }
 
-/* An access to the rank's own memory adds 0, since a branch on that would often be mispredicted. */
+/* Accesses to the rank's own memory have a column too, since a branch would often be mispredicted.
+ */
+static inline size_t column_of(uint32_t rank)
+{
+    return rank == (uint32_t)upl_impl_job.rank ? OWN_COLUMN
+                                               : (rank >> group_shift) % PROFILE_GROUPS;
+}
+
+static inline void add_traffic(profile_thread *counts, size_t column, size_t bytes)
+{
+    counts->traffic[column].count++;
+    counts->traffic[column].amount += bytes;
+}
+
 static inline void add_access(lane *self, unsigned activity, uint32_t rank, size_t bytes)
 {
-    uint64_t if_other = -(uint64_t)(rank != (uint32_t)upl_impl_job.rank);
-    profile_sum *traffic = &self->counts->traffic[(rank >> group_shift) % PROFILE_GROUPS];
-    traffic->count += if_other & 1;
-    traffic->amount += if_other & bytes;
-    if (sampler_picks(&self->accesses, if_other & cost_of(bytes)) && if_other)
+    add_traffic(self->counts, column_of(rank), bytes);
+    uint64_t cost = cost_of(bytes) * (rank != (uint32_t)upl_impl_job.rank);
+    if (sampler_picks(&self->accesses, cost) && cost > 0)
         sample_access(self, activity, bytes);
+}
+
+static inline size_t size_of(upl_impl_request request)
+{
+    return type_table[request.type % TYPE_TABLE_SIZE].size;
+}
+
+static inline void add_atomics(profile_thread *counts, upl_impl_request request, uint64_t count)
+{
+    int op = __builtin_ctz(request.op | 1U << (PROFILE_OPS - 1));
+    counts->atomics[request.type % TYPE_TABLE_SIZE][op] += count;
 }
 
 void tally_transfer(tap_direction direction, uint32_t rank, size_t bytes)
 {
     lane *self = current_lane();
+    if (upl_impl_queued && rank != (uint32_t)upl_impl_job.rank)
+        runs_distrust();
     if (self)
         add_access(self, direction == TAP_READ ? PROFILE_READ : PROFILE_WRITE, rank, bytes);
 }
@@ -268,9 +285,10 @@ void tally_atomic(upl_impl_request request, upl_ptr target)
     lane *self = current_lane();
     if (!self)
         return;
-    unsigned type = request.type % TYPE_TABLE_SIZE;
-    self->counts->atomics[type][__builtin_ctz(request.op | 1U << (PROFILE_OPS - 1))]++;
-    add_access(self, PROFILE_ATOMIC, target.rank, (uint8_t)type_table[type].size);
+    add_atomics(self->counts, request, 1);
+    add_access(self, PROFILE_ATOMIC, target.rank, size_of(request));
+    if (upl_impl_queued && request.completion != UPL_BLOCKING)
+        runs_lengthen();
 }
 
 /* Waits */
@@ -298,9 +316,39 @@ static void add_buffer(profile_fullness *fullness, size_t used, size_t capacity)
     __atomic_store_n(&fullness->capacity, capacity, __ATOMIC_RELAXED);
 }
 
-void tally_queue(size_t used, size_t capacity)
+/* Adds the entries, up to `most`, that make the first one's request, and returns how many. Most of
+ * a profile's cost on a program that queues atomics is in this loop. */
+static size_t add_alike(profile_thread *counts, window_ruler ruler, const queue_entry *entries,
+                        size_t most)
 {
-    add_buffer(&record->queues, used, capacity);
+    const upl_impl_request request = entries->request;
+    const size_t size = size_of(request);
+    size_t count = 0;
+    for (; count < most && memcmp(&entries[count].request, &request, sizeof request) == 0; count++)
+        add_traffic(counts, columns_by_seat[window_seat_at(ruler, entries[count].word)], size);
+    add_atomics(counts, request, count);
+    runs_add_unwatched(count);
+    return count;
+}
+
+void tally_queue(const queue_entry ring[QUEUE_CAPACITY], uint64_t first, uint64_t end)
+{
+    const window_ruler ruler = window_ruler_of_host();
+    const lane *self = current_lane();
+    for (uint64_t next = first; self && next < end;) {
+        const queue_entry *head = &ring[next % QUEUE_CAPACITY];
+        size_t room = smaller(end - next, QUEUE_CAPACITY - next % QUEUE_CAPACITY);
+        next += queue_entry_is_from_inline(head) ? add_alike(self->counts, ruler, head, room) : 1;
+    }
+    add_buffer(&record->queues, end - first, QUEUE_CAPACITY);
+}
+
+uint64_t tally_sample_queue(const queue_entry *added)
+{
+    lane *self = queue_entry_is_from_inline(added) ? current_lane() : NULL;
+    if (self && columns_by_seat[window_seat_at(window_ruler_of_host(), added->word)] != OWN_COLUMN)
+        take_sample(self, PROFILE_ATOMIC, size_of(added->request), QUEUE_PERIOD, 0);
+    return QUEUE_PERIOD / 2 + scramble(clock_now()) % (QUEUE_PERIOD + 1);
 }
 
 void tally_batch(size_t used, size_t capacity)
@@ -311,4 +359,22 @@ void tally_batch(size_t used, size_t capacity)
 void tally_held_back(void)
 {
     record->held_back++;
+}
+
+/* Starting */
+
+upl_status tally_start(profile_record *into)
+{
+    int error = pthread_key_create(&exit_key, leave_lane);
+    if (error != 0)
+        return status_fail(UPL_ERR_SYSTEM, "upl_init: cannot start the profile: %s",
+                           strerror(error));
+    record = into;
+    group_shift = profile_group_shift(upl_impl_job.ranks);
+    for (size_t i = 0; i < PROFILE_THREADS; i++)
+        lanes[i] = (lane){&record->threads[i], .accesses.period = 1, .waits.period = 1};
+    for (int seat = 0; seat < map.residents; seat++)
+        columns_by_seat[seat] = (uint8_t)column_of((uint32_t)map_rank_at(seat));
+    trail_here(0); /* loads the unwinder */
+    return UPL_OK;
 }

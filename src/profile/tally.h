@@ -11,7 +11,8 @@ upl_status tally_start(profile_record *into);
 void tally_transfer(tap_direction direction, uint32_t rank, size_t bytes);
 void tally_atomic(upl_impl_request request, upl_ptr target);
 void tally_wait(awaited_kind kind, uint64_t since);
-void tally_queue(size_t used, size_t capacity);
+void tally_queue(const queue_entry ring[QUEUE_CAPACITY], uint64_t first, uint64_t end);
+uint64_t tally_sample_queue(const queue_entry *added);
 
 /* These two need the network's lock. */
 void tally_batch(size_t used, size_t capacity);

@@ -29,7 +29,7 @@ const plural = (n, noun) => `${exact(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 function percent(part, whole) {
     const share = whole > 0 ? 100 * part / whole : 0;
-    return share > 0 && share < 1 ? "under 1%" : Math.round(share) + "%";
+    return share > 0 && share < 1 ? "<1%" : Math.round(share) + "%";
 }
 
 /* Elements */
@@ -81,12 +81,12 @@ function drawLines(id, among, field, show, showOther) {
         bar(among.map(({name, index}) => ({
             name, value: line.sums[index][field], title: `${name}: ${show(line.sums[index][field])}`,
         })), cost(lines[0])),
-        make("div", [show(cost(line)), " ", make("small", Math.round(100 * cost(line) / total) + "%")]),
+        make("div", [show(cost(line)), " ", make("small", percent(cost(line), total))]),
         make("code", line.source, {title: line.source}),
         make("small", showOther(costOf(line, among, 1 - field))),
     ]));
     const used = among.filter(kind => lines.some(line => line.sums[kind.index][field]));
-    fill(id, rows.length ? [...firstRows(rows), legend(used.map(kind => kind.name))] : none("None."));
+    fill(id, rows.length ? [legend(used.map(kind => kind.name)), ...firstRows(rows)] : none("None."));
 }
 
 /* Ranks, in the groups of the traffic map */
@@ -153,7 +153,7 @@ function drawTraffic(field, show) {
                            make("div.cells", cells, {height: plotHeight,
                                gridTemplateColumns: `repeat(${groupCount}, minmax(0, 1fr))`}),
                            make("div"), groupLabels("div.ticks")]),
-         make("div.legend", make("small", ["White is none; ", show(1), ramp, show(largest)])));
+         make("div.legend", make("small", ["few", ramp, show(largest), "; white is none"])));
 }
 
 function showAccesses(field) {
@@ -168,10 +168,13 @@ function showAccesses(field) {
 
 /* The smaller cards */
 
+const typeName = tag => tag.slice("UPL_".length).toLowerCase().replace("ptr", "pointer")
+                           .replace(/^i(\d+)/, "int$1_t").replace(/^u(\d+)/, "uint$1_t");
+
 function drawAtomics() {
     const all = descending(profile.atomics, each => each.count);
     const rows = all.map(each => make("div.row", [
-        make("code", `${each.type} ${each.op}`),
+        make("code", [make("b", each.op), " ", typeName(each.type)]),
         bar([{name: "atomic", value: each.count}], all[0].count),
         make("div", exact(each.count)),
     ]));
@@ -182,7 +185,7 @@ function fullness(name, {tenths, used, capacity}, show) {
     const total = sum(tenths);
     return total === 0 ? [] : [
         make("div", `${name}: ${percent(used / total, capacity)} full on average`),
-        make("div.quiet", `${exact(total)} of them, with ${show(used / total)} of ${show(capacity)}`),
+        make("div.quiet", `${exact(total)} were sent; one can hold ${show(capacity)}`),
         make("div.columns", tenths.map((n, i) => make("div", [], {
             height: 100 * n / most(tenths) + "%", title: `${10 * i}–${10 * i + 10}% full: ${exact(n)}`,
         }))),
@@ -223,17 +226,24 @@ function drawThreads() {
 const meanWait = index => sum(profile.ranks, rank => rank.waits[index]) / profile.ranks.length;
 const waited = sum(waitKinds, kind => meanWait(kind.index));
 
+const WAITS = {
+    "barrier": "at barriers", "collective": "in collectives", "lock": "for locks",
+    "semaphore": "for semaphores", "monitor": "for monitors", "lazy cell": "for lazy cells",
+    "job-wide cell": "for other ranks' lazy cells", "thread": "for threads",
+    "network": "for other hosts' answers",
+};
+
 function finding() {
     if (waited < profile.length / 20)
         return ["Ranks hardly wait: the time goes on computing and on accesses."];
     const [kind] = descending(waitKinds, each => meanWait(each.index));
     const [line] = descending(profile.lines, each => each.sums[kind.index][AMOUNT]);
-    const words = ["Most waiting is of the kind ", make("b", kind.name)];
+    const words = ["Ranks wait longest ", make("b", WAITS[kind.name])];
     if (line)
         words.push(", above all at ", make("b", make("bdi", shortName(line))));
     const [least] = descending(profile.ranks, rank => -rank.waits[kind.index]);
     if (kind.name === "barrier" && least.waits[kind.index] < meanWait(kind.index) / 2)
-        words.push(". ", make("b", `Rank ${least.rank}`), " waits least, so it tends to arrive last");
+        words.push(". ", make("b", `Rank ${least.rank}`), " waits least: the others wait for it");
     return [...words, "."];
 }
 

@@ -81,7 +81,7 @@ void summary_write(FILE *to, const report *of)
     fprintf(to, "  Waiting: %s a rank, %.0f%% of the run", time_phrase(waited / of->recorded).text,
             percent(waited / of->recorded, of->length));
     if (waited > 0)
-        fprintf(to, "; longest kind: %s", report_activity_name(most));
+        fprintf(to, "; most of all: %s", report_activity_name(most));
     fputc('\n', to);
     write_costliest(to, &of->places, time_waited);
 
