@@ -80,8 +80,8 @@ static void leave_lane(void *context)
 static lane *take_lane(void)
 {
     static atomic_size_t next;
-    for (int tries = 0; tries < PROFILE_THREADS; tries++) {
-        lane *each = &lanes[next++ % PROFILE_THREADS];
+    for (size_t first = next++, i = first; i < first + PROFILE_THREADS; i++) {
+        lane *each = &lanes[i % PROFILE_THREADS];
         if (!each->is_taken && !atomic_exchange(&each->is_taken, true))
             return each;
     }
@@ -345,10 +345,12 @@ void tally_queue(const queue_entry ring[QUEUE_CAPACITY], uint64_t first, uint64_
 
 uint64_t tally_sample_queue(const queue_entry *added)
 {
+    static _Atomic uint64_t samples;
     lane *self = queue_entry_is_from_inline(added) ? current_lane() : NULL;
     if (self && columns_by_seat[window_seat_at(window_ruler_of_host(), added->word)] != OWN_COLUMN)
         take_sample(self, PROFILE_ATOMIC, size_of(added->request), QUEUE_PERIOD, 0);
-    return QUEUE_PERIOD / 2 + scramble(clock_now()) % (QUEUE_PERIOD + 1);
+    return QUEUE_PERIOD / 2 +
+           scramble(++samples + ((uint64_t)upl_impl_job.rank << 32)) % (QUEUE_PERIOD + 1);
 }
 
 void tally_batch(size_t used, size_t capacity)
