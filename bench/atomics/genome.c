@@ -127,6 +127,11 @@ double kmers_seconds(const char *input)
     return time_kmers(kmers, input);
 }
 
+double kmers_profiled_seconds(const char *input)
+{
+    return time_kmers("upcrun -n 2 --profile profile kmers -k 21", input);
+}
+
 double kmers_counting_seconds(const char *launcher)
 {
     command_line program = command_for(launcher, "kmers -k 21");

@@ -10,6 +10,7 @@
 #define GENOME_TEN "ten-genomes.fa"
 
 double kmers_seconds(const char *input);
+double kmers_profiled_seconds(const char *input); /* with upcrun's writing of the page */
 double kmers_peak_bytes(const char *input);
 double jellyfish_seconds(const char *input);
 

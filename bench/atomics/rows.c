@@ -57,6 +57,9 @@ static const bench_row rows[] = {
         {"Upland",    CALL(kmers_seconds, GENOME_PLAIN)},
         {"jellyfish", CALL(jellyfish_seconds, GENOME_PLAIN), FASTER(3)},
         {"from gzip", CALL(kmers_seconds, GENOME_GZIP), NO_TARGET}}},
+    {"kmers, profiled", &milliseconds, {
+        {"Upland",    CALL(kmers_profiled_seconds, GENOME_PLAIN)},
+        {"plain",     CALL(kmers_seconds, GENOME_PLAIN), WITHIN(1.1)}}},
     {"kmers, ten copies, time", &milliseconds, {
         {"Upland",    CALL(kmers_seconds, GENOME_TEN)},
         {"one copy",  CALL(kmers_seconds, GENOME_PLAIN), WITHIN(11)}}},
