@@ -89,7 +89,7 @@ static void *map_unread(void *at)
 static void leave_record_to_parent(void)
 {
     map_unread(record);
-    awaiting_timed_by = NULL;
+    awaiting_timed_by = (awaiting_timer *)NULL;
 }
 
 static upl_status prepare_record(const char *path)
@@ -138,7 +138,7 @@ void profile_begin(void)
 void profile_finish(void)
 {
     if (record) {
-        awaiting_timed_by = NULL;
+        awaiting_timed_by = (awaiting_timer *)NULL;
         tally_catch_up();
         record->has_finished = true;
     }

@@ -50,10 +50,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static lane lanes[PROFILE_THREADS];
 static UPL_IMPL_THREAD_LOCAL lane *own_lane;
 
-static void add_atomically(uint64_t *counter, uint64_t amount)
-{
-    __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
-}
+#define ADD_ATOMICALLY(counter, amount) __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED)
 
 static uint64_t scramble(uint64_t bits)
 {
@@ -94,7 +91,7 @@ UPL_IMPL_COLD static lane *enter_lane(void)
         runs_distrust();
     lane *self = take_lane();
     if (!self) {
-        add_atomically(&record->dropped.operations, 1);
+        ADD_ATOMICALLY(&record->dropped.operations, 1);
         return NULL;
     }
     upl_impl_on_number(UPL_IMPL_UNSIGNED, sizeof record->thread_count, UPL_MAX, false,
@@ -310,9 +307,9 @@ void tally_wait(awaited_kind kind, uint64_t since)
 
 static void add_buffer(profile_fullness *fullness, size_t used, size_t capacity)
 {
-    add_atomically(&fullness->tenths[smaller(used * PROFILE_TENTHS / capacity, PROFILE_TENTHS - 1)],
+    ADD_ATOMICALLY(&fullness->tenths[smaller(used * PROFILE_TENTHS / capacity, PROFILE_TENTHS - 1)],
                    1);
-    add_atomically(&fullness->used, used);
+    ADD_ATOMICALLY(&fullness->used, used);
     __atomic_store_n(&fullness->capacity, capacity, __ATOMIC_RELAXED);
 }
 
@@ -334,11 +331,11 @@ static size_t add_alike(profile_thread *counts, window_ruler ruler, const queue_
 void tally_queue(const queue_entry ring[QUEUE_CAPACITY], uint64_t first, uint64_t end)
 {
     const window_ruler ruler = window_ruler_of_host();
-    const lane *self = current_lane();
-    for (uint64_t next = first; self && next < end;) {
+    for (uint64_t next = first; next < end;) {
         const queue_entry *head = &ring[next % QUEUE_CAPACITY];
         size_t room = smaller(end - next, QUEUE_CAPACITY - next % QUEUE_CAPACITY);
-        next += queue_entry_is_from_inline(head) ? add_alike(self->counts, ruler, head, room) : 1;
+        const lane *self = queue_entry_is_from_inline(head) ? current_lane() : NULL;
+        next += self ? add_alike(self->counts, ruler, head, room) : 1;
     }
     add_buffer(&record->queues, end - first, QUEUE_CAPACITY);
 }

@@ -157,8 +157,10 @@ TEST(what_does_not_fit_is_counted_as_dropped)
 {
     profile(2, "threads_at_once");
     assert_mentions(page_data(), "accesses:64,", "Dropped 7 operations");
-    profile(1, "many_waits");
-    uint64_t dropped = number_after(page_data(), "Dropped ", 0);
+    const char *notes =
+        succeeded(run_shell(PROFILE " -n 1 '" TEST_JOBS "_unoptimised' many_waits")).err;
+    assert_mentions(notes, " samples from the lists of lines", " later waits from the trace");
+    uint64_t dropped = number_after(run_shell("head -1 out/trace.json").out, "dropped_events", 0);
     uint64_t kept = number_after(run_shell("grep -c '\"ph\":\"X\"' out/trace.json").out, "", 0);
     assert_int_equal(kept, PROFILE_EVENTS);
     assert_in_range(dropped, 1, 21000 + 10 - PROFILE_EVENTS);

@@ -153,11 +153,20 @@ static void threads_at_once(void)
     }
 }
 
+/* Unless the compiler merges the calls, each route of four digits in base 8 is another stack. */
+static bool time_out_by_route(unsigned route, int depth)
+{
+#define WAY(digit)                                                                                 \
+    (route % 8 != (digit) || (depth > 1 ? time_out_by_route(route / 8, depth - 1)                  \
+                                        : !upl_semaphore_wait_until(&never, upl_now() + 200000)))
+    upl_semaphore never = {0};
+    return WAY(0) && WAY(1) && WAY(2) && WAY(3) && WAY(4) && WAY(5) && WAY(6) && WAY(7);
+}
+
 static void *time_out_often(void *unused)
 {
-    upl_semaphore never = {0};
-    for (int i = 0; i < 2100; i++)
-        assert_false(upl_semaphore_wait_until(&never, clock_now() + 200000));
+    for (unsigned route = 0; route < 2100; route++)
+        assert_true(time_out_by_route(route, 4));
     return unused;
 }
 

@@ -6,6 +6,7 @@ const COLOURS = {
     "barrier": "#d9622b", "collective": "#e9a820", "lock": "#a8326e", "semaphore": "#d98cb3",
     "monitor": "#7451a6", "lazy cell": "#2a9468", "job-wide cell": "#86c5a0", "thread": "#8a6d4b",
     "network": "#3d4a5c", "read": "#7fb5e6", "write": "#1b9aa0", "atomic": "#2f6fb7",
+    "not waiting": "#e3e7ec",
 };
 const kinds = profile.activities.map((name, index) => ({name, index}));
 const waitKinds = kinds.slice(0, profile.waitKinds), accessKinds = kinds.slice(profile.waitKinds);
@@ -55,9 +56,9 @@ function bar(parts, whole, style) {
     })), style);
 }
 
-function legend(names, colours = COLOURS) {
+function legend(names) {
     return make("div.legend", make("small", names.flatMap(name =>
-        [make("i", [], {background: colours[name]}), name])));
+        [make("i", [], {background: COLOURS[name]}), name])));
 }
 
 function firstRows(rows, shown = ROWS_SHOWN) {
@@ -106,32 +107,36 @@ function groupLabels(kind, style) {
         make("small", group % step ? "" : String(group * profile.groupSize))), style);
 }
 
+/* The mean waits of a group's ranks, as the parts of a bar. */
+function waitsOf(ranks, group) {
+    return waitKinds.map(({name, index}) => {
+        const value = sum(ranks, rank => rank.waits[index]) / ranks.length;
+        return {name, value, title: `${groupName(group)}, ${name}: ${time(value)}`};
+    });
+}
+
 function drawRanks() {
     const groups = profile.traffic.map(() => []);
     for (const rank of profile.ranks)
         groups[Math.floor(rank.rank / profile.groupSize)].push(rank);
     const whole = Math.max(profile.length, most(profile.ranks, rank => sum(rank.waits)));
-    const lanes = groups.map((ranks, group) => {
-        if (ranks.length === 0)
-            return make("div", [], {title: `${groupName(group)}: no record`});
-        const where = `${groupName(group)} on ${ranks[0].host}`;
-        const parts = waitKinds.map(({name, index}) => {
-            const value = sum(ranks, rank => rank.waits[index]) / ranks.length;
-            return {name, value, title: `${where}, ${name}: ${time(value)}`};
-        });
-        const lane = bar(parts, whole, {title: where, alignItems: "stretch",
-                                        paddingBottom: groupCount > 64 ? 0 : groupCount > 16 ? "1px" : "4px"});
-        if (groupCount <= 16)
-            lane.append(make("small", `${time(parts[0].value)} at barriers`,
-                             {alignSelf: "center", marginLeft: "8px"}));
-        return lane;
-    });
-    const used = waitKinds.filter(kind => profile.ranks.some(rank => rank.waits[kind.index]));
+    const gap = groupCount > 64 ? 0 : groupCount > 16 ? "1px" : "4px";
+    const bars = groups.map((ranks, group) => ranks.length === 0
+        ? make("small", groupCount <= 16 ? "no record" : "")
+        : bar(waitsOf(ranks, group), whole, {title: `${groupName(group)} on ${ranks[0].host}`,
+                                             alignItems: "stretch", paddingBottom: gap}));
+    const figures = groupCount > 16 ? [] : groups.map((ranks, group) =>
+        make("small", ranks.length ? time(waitsOf(ranks, group)[0].value) : ""));
+    const axis = [0, whole / 2, whole].map(ns => make("span", ns ? time(ns) : "0"));
+    const names = waitKinds.filter(kind => profile.ranks.some(rank => rank.waits[kind.index]))
+                           .map(kind => kind.name);
     fill("ranks",
          make("div.plot", [groupLabels("div.lanes", {height: plotHeight}),
-                           make("div.lanes", lanes, {height: plotHeight}), make("div"),
-                           make("small.axis", [0, whole / 2, whole].map(ns => make("span", ns ? time(ns) : "0")))]),
-         legend([...used.map(kind => kind.name), "not waiting"], {...COLOURS, "not waiting": "#e3e7ec"}));
+                           make("div.lanes", bars, {height: plotHeight}), make("div.lanes", figures),
+                           make("div"), make("small.axis", axis),
+                           make("small", figures.length ? "at barriers" : "")],
+              {gridTemplateColumns: "auto minmax(0, 1fr) auto"}),
+         legend(whole > profile.length ? names : [...names, "not waiting"]));
 }
 
 function drawTraffic(field, show) {
@@ -258,7 +263,9 @@ function drawTop() {
     fill("notes", profile.notes.map(none));
     fill("totals",
          tile("Run time", time(profile.length), "from upl_init to the end"),
-         tile("Waiting", percent(waited, profile.length), `${time(waited)} a rank`),
+         waited > profile.length
+             ? tile("Waiting", time(waited), "a rank, summed over its threads")
+             : tile("Waiting", percent(waited, profile.length), `${time(waited)} a rank`),
          tile("Remote accesses", count(profile.accesses), `moving ${bytes(profile.bytes)}`,
               exact(profile.accesses)),
          tile("Atomics", count(atomics), "local and remote", exact(atomics)));

@@ -78,8 +78,11 @@ void summary_write(FILE *to, const report *of)
         waited += of->waits[kind].amount;
         most = of->waits[kind].amount > of->waits[most].amount ? kind : most;
     }
-    fprintf(to, "  Waiting: %s a rank, %.0f%% of the run", time_phrase(waited / of->recorded).text,
-            percent(waited / of->recorded, of->length));
+    fprintf(to, "  Waiting: %s a rank, ", time_phrase(waited / of->recorded).text);
+    if (waited / of->recorded > of->length)
+        fputs("summed over its threads", to);
+    else
+        fprintf(to, "%.0f%% of the run", percent(waited / of->recorded, of->length));
     if (waited > 0)
         fprintf(to, "; most of all: %s", report_activity_name(most));
     fputc('\n', to);
