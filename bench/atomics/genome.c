@@ -111,12 +111,13 @@ static void check(const char *command, const process_output *output, kmer_figure
              command, wanted.total, wanted.distinct, wanted.unique, wanted.max, output->text);
 }
 
-static double time_kmers(const char *program, const char *input)
+static double time_kmers(const char *program, const char *input, process_flags flags)
 {
     kmer_figures wanted = prepare(input);
     command_line command = command_for(program, input);
     uint64_t start = clock_now();
-    process_output output = process_run(command.text);
+    bench_process process = process_start(command.text, flags);
+    process_output output = process_finish(&process, 0);
     double seconds = clock_seconds_since(start);
     check(command.text, &output, wanted);
     return seconds;
@@ -124,18 +125,18 @@ static double time_kmers(const char *program, const char *input)
 
 double kmers_seconds(const char *input)
 {
-    return time_kmers(kmers, input);
+    return time_kmers(kmers, input, PROCESS_PLAIN);
 }
 
 double kmers_profiled_seconds(const char *input)
 {
-    return time_kmers("upcrun -n 2 --profile profile kmers -k 21", input);
+    return time_kmers("upcrun -n 2 --profile profile kmers -k 21", input, PROCESS_QUIET);
 }
 
 double kmers_counting_seconds(const char *launcher)
 {
     command_line program = command_for(launcher, "kmers -k 21");
-    return time_kmers(program.text, GENOME_PLAIN) -
+    return time_kmers(program.text, GENOME_PLAIN, PROCESS_PLAIN) -
            process_seconds(command_for(program.text, "/dev/null").text);
 }
 
