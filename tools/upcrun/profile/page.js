@@ -1,5 +1,5 @@
-/* Draws `profile`. Names reach the page only as text nodes and titles, never as markup. Times are in
- * nanoseconds, and a sum is [count, time or bytes]. */
+/* Draws `profile`. Names reach the page only as text nodes and titles, never as markup. Times are
+ * in nanoseconds, and a sum is [count, time or bytes]. */
 
 const COUNT = 0, AMOUNT = 1, ROWS_SHOWN = 5;
 const COLOURS = {
@@ -80,14 +80,16 @@ function drawLines(id, among, field, show, showOther) {
                      make("small", line.within && make("bdi", line.within))],
              {title: `${line.name}\n${plural(line.samples, "sample")}`}),
         bar(among.map(({name, index}) => ({
-            name, value: line.sums[index][field], title: `${name}: ${show(line.sums[index][field])}`,
+            name, value: line.sums[index][field],
+            title: `${name}: ${show(line.sums[index][field])}`,
         })), cost(lines[0])),
         make("div", [show(cost(line)), " ", make("small", percent(cost(line), total))]),
         make("code", line.source, {title: line.source}),
         make("small", showOther(costOf(line, among, 1 - field))),
     ]));
     const used = among.filter(kind => lines.some(line => line.sums[kind.index][field]));
-    fill(id, rows.length ? [legend(used.map(kind => kind.name)), ...firstRows(rows)] : none("None."));
+    fill(id, rows.length ? [legend(used.map(kind => kind.name)), ...firstRows(rows)]
+                         : none("None."));
 }
 
 /* Ranks, in the groups of the traffic map */
@@ -132,8 +134,8 @@ function drawRanks() {
                            .map(kind => kind.name);
     fill("ranks",
          make("div.plot", [groupLabels("div.lanes", {height: plotHeight}),
-                           make("div.lanes", bars, {height: plotHeight}), make("div.lanes", figures),
-                           make("div"), make("small.axis", axis),
+                           make("div.lanes", bars, {height: plotHeight}),
+                           make("div.lanes", figures), make("div"), make("small.axis", axis),
                            make("small", figures.length ? "at barriers" : "")],
               {gridTemplateColumns: "auto minmax(0, 1fr) auto"}),
          legend(whole > profile.length ? names : [...names, "not waiting"]));
@@ -152,7 +154,8 @@ function drawTraffic(field, show) {
                    `${exact(cell[AMOUNT])} bytes`,
         });
     }));
-    const ramp = make("i.ramp", [], {background: `linear-gradient(to right, ${shade(0)}, ${shade(1)})`});
+    const ramp = make("i.ramp", [],
+                      {background: `linear-gradient(to right, ${shade(0)}, ${shade(1)})`});
     fill("traffic",
          make("div.plot", [groupLabels("div.lanes", {height: plotHeight}),
                            make("div.cells", cells, {height: plotHeight,
@@ -192,7 +195,8 @@ function fullness(name, {tenths, used, capacity}, show) {
         make("div", `${name}: ${percent(used / total, capacity)} full on average`),
         make("div.quiet", `${exact(total)} were sent; one can hold ${show(capacity)}`),
         make("div.columns", tenths.map((n, i) => make("div", [], {
-            height: 100 * n / most(tenths) + "%", title: `${10 * i}–${10 * i + 10}% full: ${exact(n)}`,
+            height: 100 * n / most(tenths) + "%",
+            title: `${10 * i}–${10 * i + 10}% full: ${exact(n)}`,
         }))),
         make("p.axis", ["empty", "full"].map(word => make("small", word))),
     ];
@@ -210,7 +214,8 @@ function drawLazy() {
     const counters = Object.entries(profile.lazy);
     const rows = counters.map(([name, value]) =>
         make("tr", [make("td", name.replace("_", " ")), make("td", exact(value))]));
-    fill("lazy", counters.some(([, value]) => value) ? make("table", rows) : none("None were used."));
+    fill("lazy", counters.some(([, value]) => value) ? make("table", rows)
+                                                   : none("None were used."));
 }
 
 function drawThreads() {
@@ -219,7 +224,8 @@ function drawThreads() {
         return document.getElementById("threads-card").remove();
     fill("threads", firstRows(threads.slice(0, 256).map(thread => make("div.row", [
         make("div", [make("code", thread.name), " ",
-                     make("small", `rank ${thread.rank}, ${count(thread.accesses)} remote accesses`)]),
+                     make("small", `rank ${thread.rank}, ` +
+                                   `${count(thread.accesses)} remote accesses`)]),
         make("div.bar", make("div", [], {width: 100 * thread.waited / threads[0].waited + "%",
                                          background: "#8793a3"})),
         make("div", time(thread.waited)),
