@@ -74,8 +74,6 @@ void queue_drain(void)
 {
     if (own_queue)
         complete_all(own_queue);
-    if (UPL_IMPL_UNLIKELY(tap))
-        tap->queue_emptied();
     upl_impl_queued = remote_run_length = 0;
 }
 
@@ -100,10 +98,8 @@ void queue_drain_all(void)
 
 void queue_complete_rank(void)
 {
-    if (UPL_IMPL_UNLIKELY(tap)) {
-        tap->queue_emptied();
+    if (UPL_IMPL_UNLIKELY(tap))
         tap_notice_domains(); /* a domain's creation ends with a barrier */
-    }
     queue_drain_all();
     remote_run_length = 0;
     if (map.hosts > 1)

@@ -24,7 +24,7 @@ static upl_status perform_access(const record *r, void *result)
 {
     size_t size = type_table[r->type].size;
     void *word;
-    if (UPL_IMPL_UNLIKELY(!upl_impl_find(r->at, size, &word)))
+    if (UPL_IMPL_UNLIKELY(!window_has_word(r->at, size, &word)))
         TRY(window_locate("its access", r->at, size, size, &word));
     upl_impl_value operands[2] = {{0}};
     size_t count = record_operand_words(r->type, r->op);

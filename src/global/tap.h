@@ -10,7 +10,7 @@
 typedef enum tap_direction { TAP_READ, TAP_WRITE } tap_direction;
 
 /* The first two are called by the thread that acts, before the arguments have been checked. Atomics
- * that the inline path queues do not come to `atomic`; there are none while the windows are closed.
+ * that the inline path queues do not come to `atomic`, unless `bars_queueing` makes it queue none.
  */
 typedef struct tap_listener {
     void (*transfer)(tap_direction direction, uint32_t rank, size_t bytes);
@@ -20,8 +20,7 @@ typedef struct tap_listener {
     void (*queue_leaves)(const queue_entry ring[QUEUE_CAPACITY], uint64_t first, uint64_t end);
     /* The calling thread adds this one. Returns after how many more to call again, at least 1. */
     uint64_t (*queue_sample)(const queue_entry *added);
-    /* It has completed all of its own. */
-    void (*queue_emptied)(void);
+    bool bars_queueing;
 } tap_listener;
 
 /* NULL, or set for good by tap_open. */
@@ -33,10 +32,6 @@ void tap_open(const tap_listener *listener);
 /* The rank's own windows stay open, and its own accesses at full speed, until it has an atomic
  * domain, whose operations must all be seen. Call this between a domain's creation and its use. */
 void tap_notice_domains(void);
-
-/* Opens, or closes again, all of the host's windows as far as they are mapped. */
-typedef enum tap_windows { TAP_CLOSED, TAP_OPEN } tap_windows;
-void tap_set_windows(tap_windows state);
 
 static inline void tap_transfer(tap_direction direction, uint32_t rank, size_t bytes)
 {

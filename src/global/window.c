@@ -81,21 +81,12 @@ void tap_notice_domains(void)
         close_own_windows();
 }
 
-void tap_set_windows(tap_windows state)
-{
-    for (int seat = 0; seat < map.residents; seat++) {
-        for (zone_id zone = 0; zone < ZONES_PER_RANK; zone++) {
-            size_t window = window_of((uint32_t)map_rank_at(seat), zone);
-            uint64_t end = __atomic_load_n(&window_ends[window], __ATOMIC_RELAXED);
-            __atomic_store_n(&windows.end[window], state == TAP_OPEN ? end : 0, __ATOMIC_RELAXED);
-        }
-    }
-}
-
 /* The fence orders the new end before the second look at the flag, so a window that another thread
  * closes meanwhile ends up closed. */
 static void show_to_inline_paths(uint32_t rank, zone_id zone, uint64_t place)
 {
+    if (!tap || !tap->bars_queueing)
+        raise_end(&windows.queue_end[window_of(rank, zone)], place);
     if (tap && (rank != (uint32_t)upl_impl_job.rank || taps_own_windows))
         return;
     raise_end(&windows.end[window_of(rank, zone)], place);

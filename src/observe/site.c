@@ -112,6 +112,7 @@ trail trail_here(uintptr_t interrupted)
 
 typedef struct naming {
     phrase place, function;
+    bool is_past_main;
 } naming;
 
 static void consider(void *context, size_t index, source_line line)
@@ -122,13 +123,16 @@ static void consider(void *context, size_t index, source_line line)
         size_t spare = strlen(line.place) - smaller(strlen(line.place), sizeof(phrase) - 1);
         best->place = phrase_of("%s", line.place + spare);
     }
-    if (!*best->function.text && line.function && line_is_users((source_line){line.function, ""}))
+    if (line.function && strcmp(line.function, "_start") == 0)
+        best->is_past_main = true;
+    else if (!*best->function.text && line.function &&
+             line_is_users((source_line){line.function, ""}))
         best->function = phrase_of("%s()", line.function);
 }
 
 phrase trail_phrase(const trail *calls)
 {
-    naming best = {{""}, {""}};
+    naming best = {{""}, {""}, false};
     phrase scratch, innermost = {""};
     for (int i = 0; i < TRAIL_LENGTH && !*best.place.text && !*best.function.text; i++) {
         const char *path;
@@ -136,7 +140,7 @@ phrase trail_phrase(const trail *calls)
         if (!calls->sites[i] || !site_locate(calls->sites[i], &scratch, &path, &offset))
             continue;
         lines_visit(path, &offset, 1, consider, &best);
-        if (!*innermost.text)
+        if (!*innermost.text && !best.is_past_main)
             innermost = phrase_of("%s+0x%" PRIx64, basename(path), offset);
     }
     return *best.place.text ? best.place : *best.function.text ? best.function : innermost;

@@ -27,7 +27,7 @@ typedef struct trail {
  * be made in a signal handler, which gives the address that it interrupted. Others give 0. */
 trail trail_here(uintptr_t interrupted);
 
-/* "file:line"; without -g, "function()" or "module+0x1234". Empty if the trail is. It takes tens of
+/* "file:line"; without -g, "function()" or "module+0x1234". Empty outside main. It takes tens of
  * milliseconds. */
 phrase trail_phrase(const trail *calls);
 

@@ -4,7 +4,6 @@
 #include "base/status.h"
 #include "job/map.h"
 #include "net/batch.h"
-#include "profile/runs.h"
 #include "profile/tally.h"
 
 #include <upland/job.h>
@@ -117,12 +116,9 @@ upl_status profile_prepare(void)
         return status_fail(UPL_ERR_MEMORY, "upl_init: there is no memory to log atomics");
     TRY(tally_start(counts));
 
-    static tap_listener listener = {tally_transfer, tally_atomic, tally_queue, tally_sample_queue,
-                                    runs_end};
-    if (logs) {
-        listener.atomic = log_atomic;
-        runs_distrust();
-    }
+    static tap_listener listener;
+    listener = (tap_listener){tally_transfer, logs ? log_atomic : tally_atomic, tally_queue,
+                              tally_sample_queue, .bars_queueing = logs};
     tap_open(&listener);
     return UPL_OK;
 }

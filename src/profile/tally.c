@@ -4,7 +4,6 @@
 
 #include "base/status.h"
 #include "global/window.h"
-#include "profile/runs.h"
 
 #include <upland/job.h>
 
@@ -87,8 +86,6 @@ static lane *take_lane(void)
 
 UPL_IMPL_COLD static lane *enter_lane(void)
 {
-    if (__atomic_load_n(&record->thread_count, __ATOMIC_RELAXED) > 0)
-        runs_distrust();
     lane *self = take_lane();
     if (!self) {
         ADD_ATOMICALLY(&record->dropped.operations, 1);
@@ -271,8 +268,6 @@ static inline void add_atomics(profile_thread *counts, upl_impl_request request,
 void tally_transfer(tap_direction direction, uint32_t rank, size_t bytes)
 {
     lane *self = current_lane();
-    if (upl_impl_queued && rank != (uint32_t)upl_impl_job.rank)
-        runs_distrust();
     if (self)
         add_access(self, direction == TAP_READ ? PROFILE_READ : PROFILE_WRITE, rank, bytes);
 }
@@ -284,8 +279,6 @@ void tally_atomic(upl_impl_request request, upl_ptr target)
         return;
     add_atomics(self->counts, request, 1);
     add_access(self, PROFILE_ATOMIC, target.rank, size_of(request));
-    if (upl_impl_queued && request.completion != UPL_BLOCKING)
-        runs_lengthen();
 }
 
 /* Waits */
@@ -324,7 +317,6 @@ static size_t add_alike(profile_thread *counts, window_ruler ruler, const queue_
     for (; count < most && memcmp(&entries[count].request, &request, sizeof request) == 0; count++)
         add_traffic(counts, columns_by_seat[window_seat_at(ruler, entries[count].word)], size);
     add_atomics(counts, request, count);
-    runs_add_unwatched(count);
     return count;
 }
 
@@ -340,14 +332,18 @@ void tally_queue(const queue_entry ring[QUEUE_CAPACITY], uint64_t first, uint64_
     add_buffer(&record->queues, end - first, QUEUE_CAPACITY);
 }
 
+/* A sample stands for the entries up to the next, which comes later the more have gone before. */
 uint64_t tally_sample_queue(const queue_entry *added)
 {
-    static _Atomic uint64_t samples;
+    static UPL_IMPL_THREAD_LOCAL uint64_t so_far;
+    uint64_t period = smaller(so_far / 32, QUEUE_PERIOD);
+    uint64_t gap =
+        1 + period / 2 + scramble(so_far + ((uint64_t)upl_impl_job.rank << 40)) % (period + 1);
+    so_far += gap;
     lane *self = queue_entry_is_from_inline(added) ? current_lane() : NULL;
     if (self && columns_by_seat[window_seat_at(window_ruler_of_host(), added->word)] != OWN_COLUMN)
-        take_sample(self, PROFILE_ATOMIC, size_of(added->request), QUEUE_PERIOD, 0);
-    return QUEUE_PERIOD / 2 +
-           scramble(++samples + ((uint64_t)upl_impl_job.rank << 32)) % (QUEUE_PERIOD + 1);
+        take_sample(self, PROFILE_ATOMIC, size_of(added->request), (double)gap, 0);
+    return gap;
 }
 
 void tally_batch(size_t used, size_t capacity)

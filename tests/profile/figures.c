@@ -105,7 +105,7 @@ TEST(queued_atomics_are_all_counted)
     assert_mentions(page_data(), "[[0,0],[1001000,8008000],],\n[[0,0],[0,0],],",
                     "op:\"add\",count:2001000}", "op:\"get\",count:1000}",
                     "queues:{tenths:[1000,0,0,0,0,0,1000,0,0,15000,],used:2001000,capacity:128");
-    /* About 60 samples decide it, each on the other rank with a chance of a half. */
+    /* About 300 samples decide it, each on the other rank with a chance of a half. */
     assert_in_range(sum_at("jobs.c", "queues", PROFILE_ATOMIC).count, 100000, 1900000);
 }
 

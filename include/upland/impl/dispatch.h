@@ -41,13 +41,15 @@ UPL_IMPL_HELPER upl_handle upl_impl_dispatch(upl_impl_kind kind, size_t size, up
     const upl_impl_value x = upl_impl_value_of(a, size), y = upl_impl_value_of(b, size);
     const upl_handle complete = {0};
     void *word;
-    bool found = upl_impl_find(target, size, &word);
     uint64_t objection = upl_impl_domain_objection(domain, (upl_type)request.type, op);
     uint64_t earlier = request.fenced ? upl_impl_incomplete : upl_impl_queued;
     if (upl_impl_may_queue(domain, request)) {
-        if (UPL_IMPL_LIKELY(found) && UPL_IMPL_LIKELY(objection == 0))
+        if (UPL_IMPL_LIKELY(
+                upl_impl_find_below(upl_impl_windows->queue_end, target, size, &word)) &&
+            UPL_IMPL_LIKELY(objection == 0))
             return upl_impl_enqueue(request, word, x.bits, y.bits, fetched);
-    } else if (UPL_IMPL_LIKELY(found) && UPL_IMPL_LIKELY((objection | earlier) == 0)) {
+    } else if (UPL_IMPL_LIKELY(upl_impl_find(target, size, &word)) &&
+               UPL_IMPL_LIKELY((objection | earlier) == 0)) {
         upl_impl_execute(kind, size, op, request.fenced ? UPL_STRICT : UPL_RELAXED, word, &x, &y,
                          fetched);
         return complete;

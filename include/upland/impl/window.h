@@ -8,7 +8,7 @@
  * A window is the part of one zone that this process has mapped so far. A null pointer, another
  * host's rank, a place outside the heap and a part that has grown but is not yet mapped here all
  * fail the same test, `place < end`, and the library sorts them out. To see every access, a profile
- * leaves the ends at 0. */
+ * leaves `end` at 0. */
 #ifndef UPLAND_IMPL_WINDOW_H
 #define UPLAND_IMPL_WINDOW_H
 
@@ -24,10 +24,11 @@ UPL_IMPL_BEGIN
 
 #define UPL_IMPL_WINDOWS (2 * (UPL_IMPL_WINDOW_RANKS + 1))
 
-/* Indexed by rank * 2 + zone. Two arrays, so that the index needs no scaling. */
+/* Indexed by rank * 2 + zone. Separate arrays, so that the index needs no scaling. */
 typedef struct upl_impl_window_table {
     uint64_t end[UPL_IMPL_WINDOWS];   /* the first place not mapped; grows after the mapping has */
     uintptr_t bias[UPL_IMPL_WINDOWS]; /* address - offset; set by upl_init */
+    uint64_t queue_end[UPL_IMPL_WINDOWS]; /* as `end`, for atomics that the library will queue */
 } upl_impl_window_table;
 
 extern upl_impl_window_table *const upl_impl_windows;

@@ -125,7 +125,7 @@ static void undefine_clangs_names(words *command, const options *chosen)
 }
 
 /* A check finds its line by its return address, so the like calls of two lines must stay two.
- * addr2line loses some inlined calls in clang's DWARF 5. clang refuses an -mllvm option twice. */
+ * clang refuses an -mllvm option twice. */
 static void keep_calls_apart(words *command, bool is_clang)
 {
     static const char first[] = "-enable-tail-merge=false";
@@ -133,8 +133,8 @@ static void keep_calls_apart(words *command, bool is_clang)
         if (strcmp(command->items[i], first) == 0)
             return;
     if (is_clang)
-        WORDS_ADD(command, "-gdwarf-4", "-mllvm", first, "-mllvm", "-simplifycfg-sink-common=false",
-                  "-mllvm", "-simplifycfg-hoist-common=false");
+        WORDS_ADD(command, "-mllvm", first, "-mllvm", "-simplifycfg-sink-common=false", "-mllvm",
+                  "-simplifycfg-hoist-common=false");
     else
         WORDS_ADD(command, "-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf");
 }
@@ -152,6 +152,8 @@ static int add_translated(words *command, const options *chosen, const input *so
         keep_calls_apart(command, is_clang);
     if (is_clang) {
         undefine_clangs_names(command, chosen);
+        /* addr2line loses some inlined calls in its DWARF 5. This does not imply -g. */
+        words_append(command, "-fdebug-default-version=4");
         /* Its debug information takes the unit's name from the path, not from the markers. */
         WORDS_ADD(command, arena_printf("-fdebug-prefix-map=%s=%s", file_path(file), source->word));
     } else if (is_marked(text, FROM_GCC)) {

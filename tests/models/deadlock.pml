@@ -1,0 +1,93 @@
+/* Finding a deadlock: src/observe/stall.c and src/global/deadlock.c.
+ *
+ * Two ranks have a thread each. A running thread may wake the other, at once or by a note that stays
+ * in flight for any time, and may go to sleep. Any step may be put off for ever, as in a stopped rank.
+ * A verdict is sound only if both sleep and no wake-up is pending. With VERDICT_IS_FAULT, the search
+ * shows that one is reached. Each BROKEN_ macro puts in one fault. */
+#define RANKS 2
+#define OTHER (1 - me)
+
+byte wakeups = 2; /* that are left, which bounds the search */
+bool is_woken[RANKS], is_stalled[RANKS];
+byte in_flight[RANKS], sent[RANKS], heard[RANKS];
+
+/* What each publishes. */
+byte epoch[RANKS], answered[RANKS];
+short unheard[RANKS];
+byte question;
+
+inline publish()
+{
+    atomic { /* the lock keeps the list still, and the network's the counts */
+        is_same = changes == changes_before && sent[me] + heard[me] == notes_before;
+        changes_before = changes;
+        notes_before = sent[me] + heard[me];
+        balance = sent[me] - heard[me];
+#ifdef BROKEN_SAME_EPOCH_FOR_A_NEW_STALL
+        is_same = is_same || epoch[me] > 0;
+#endif
+        epoch[me] = epoch[me] + !is_same
+    }
+    unheard[me] = balance;
+#ifdef BROKEN_ANSWER_BEFORE_SLEEPING
+    slept_on = question;
+#endif
+    answered[me] = (is_same && slept_on == question -> slept_on : 0)
+}
+
+inline decide()
+{
+    all_answered = question > 0 && answered[0] == question && answered[1] == question;
+    balance = unheard[0] + unheard[1];
+#ifdef BROKEN_IGNORE_NOTES_IN_FLIGHT
+    balance = 0;
+#endif
+    atomic {
+        if
+        :: epoch[0] + epoch[1] != epochs_before ->
+            epochs_before = epoch[0] + epoch[1];
+            question++
+        :: epoch[0] + epoch[1] == epochs_before && all_answered && balance == 0 ->
+#ifdef VERDICT_IS_FAULT
+            assert(false);
+#endif
+            assert(is_stalled[1] && !is_woken[0] && !is_woken[1] && in_flight[0] + in_flight[1] == 0)
+        :: else
+        fi;
+        all_answered = false;
+        balance = 0
+    }
+}
+
+active [RANKS] proctype rank()
+{
+    byte me = _pid, changes, changes_before, notes_before, slept_on, epochs_before;
+    short balance;
+    bool is_same, all_answered;
+    do
+    :: atomic { wakeups > 0 -> wakeups--; is_woken[OTHER] = true }
+    :: atomic { wakeups > 0 -> wakeups--; sent[me]++; in_flight[OTHER]++ }
+    :: atomic { is_stalled[me] = true; changes++; slept_on = 0 }
+        do
+        :: publish();
+            if
+            :: me == 0 -> decide()
+            :: else
+            fi;
+            slept_on = question;
+            if
+            :: atomic { is_woken[me] -> is_woken[me] = false; is_stalled[me] = false; break }
+            :: !is_woken[me] /* a whole tick's sleep */
+            fi
+        od
+    od
+}
+
+active proctype network()
+{
+end:
+    do
+    :: atomic { in_flight[0] > 0 -> in_flight[0]--; heard[0]++; is_woken[0] = true }
+    :: atomic { in_flight[1] > 0 -> in_flight[1]--; heard[1]++; is_woken[1] = true }
+    od
+}
