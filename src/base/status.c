@@ -15,6 +15,14 @@ static _Thread_local char thread_message[STATUS_MESSAGE_SIZE];
 UPL_IMPL_THREAD_LOCAL const char *status_call;
 static atomic_int job_rank = -1;
 static status_reporter *_Atomic job_reporter;
+static const status_witness *_Atomic job_witness;
+
+static _Noreturn void end(int exit_status, const char *message, bool is_callers_fault);
+
+void status_set_witness(const status_witness *witness)
+{
+    job_witness = witness;
+}
 
 void status_enter_job(int rank, status_reporter *reporter)
 {
@@ -81,7 +89,7 @@ void upl_check(upl_status status)
         return;
     if (thread_message[0] == '\0')
         fatal("upl_check: status %d, from a call that this thread did not make", (int)status);
-    status_end(1, thread_message);
+    end(1, thread_message, true);
 }
 
 void fatal(const char *format, ...)
@@ -90,13 +98,21 @@ void fatal(const char *format, ...)
     va_start(arguments, format);
     describe(format, arguments);
     va_end(arguments);
-    status_end(1, thread_message);
+    end(1, thread_message, true);
+}
+
+static _Noreturn void leave(int exit_status)
+{
+    const status_witness *witness = job_witness;
+    if (witness)
+        witness->before_exit();
+    _exit(exit_status);
 }
 
 static void *exit_at_flush_limit(void *exit_status)
 {
     wait_nap(FLUSH_LIMIT_NS);
-    _exit(*(int *)exit_status);
+    leave(*(int *)exit_status);
 }
 
 void status_flush_and_exit(int exit_status)
@@ -105,7 +121,7 @@ void status_flush_and_exit(int exit_status)
     if (pthread_create(&timer, NULL, exit_at_flush_limit, &exit_status) == 0)
         pthread_detach(timer);
     fflush(NULL);
-    _exit(exit_status);
+    leave(exit_status);
 }
 
 void status_print(const char *message)
@@ -118,14 +134,22 @@ void status_print(const char *message)
         dprintf(STDERR_FILENO, "upland: %s\n", message);
 }
 
-void status_end(int exit_status, const char *message)
+static void end(int exit_status, const char *message, bool is_callers_fault)
 {
     static atomic_flag ending = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&ending))
         pause(); /* the first thread to get here speaks for all */
 
+    const status_witness *witness = job_witness;
+    if (witness)
+        message = witness->before_end(exit_status, message, is_callers_fault);
     status_reporter *reporter = job_reporter;
     if (!reporter || !reporter(exit_status, message))
         status_print(message);
     status_flush_and_exit(exit_status);
+}
+
+void status_end(int exit_status, const char *message)
+{
+    end(exit_status, message, false);
 }

@@ -28,7 +28,7 @@ UPL_IMPL_COLD UPL_IMPL_PRINTF(2) upl_status
 /* The calling thread's message, to fill with a failure that another thread or rank described. */
 char *status_message(void);
 
-/* Ends the job with exit status 1. */
+/* Ends the job with exit status 1. The message gains the program's line, where that is known. */
 UPL_IMPL_COLD UPL_IMPL_PRINTF(1) _Noreturn void fatal(const char *format, ...);
 
 /* Ends the job with this exit status and this whole message, which may be empty. */
@@ -45,5 +45,16 @@ typedef bool status_reporter(int exit_status, const char *message);
 
 /* From now on, messages name `rank`, and the last one goes to `reporter` unless that is NULL. */
 void status_enter_job(int rank, status_reporter *reporter);
+
+/* Whoever must see the end coming. Neither function need return. */
+typedef struct status_witness {
+    /* Called once. Returns the message to give. */
+    const char *(*before_end)(int exit_status, const char *message, bool is_callers_fault);
+    /* Called by each thread that is about to end the process. */
+    void (*before_exit)(void);
+} status_witness;
+
+/* There is none at first, or after NULL. */
+void status_set_witness(const status_witness *witness);
 
 #endif

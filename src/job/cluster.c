@@ -110,7 +110,8 @@ upl_status cluster_join(job_place *place)
 {
     char process[16];
     snprintf(process, sizeof process, "%d", getpid());
-    setenv(MEMBER_VARIABLE, process, 1);
+    if (setenv(MEMBER_VARIABLE, process, 1) != 0)
+        return status_fail(UPL_ERR_MEMORY, "upl_init: no memory to set " MEMBER_VARIABLE);
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* a killed mpirun leaves its own host's ranks alive */
     TRY(pmix_connect(&place->rank, &place->ranks));
     int leader;

@@ -6,6 +6,7 @@
 #include "job/lifeline.h"
 #include "job/map.h"
 #include "job/segment.h"
+#include "observe/crash.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,7 +27,10 @@ static pthread_once_t launch_read = PTHREAD_ONCE_INIT;
 static int launch[LAUNCH_FIELDS] = {[LAUNCH_RANKS] = 1, [LAUNCH_CORES] = 1};
 static bool launched, in_cluster;
 static const char *launch_fault;
+static int launch_error; /* its errno, if it has one */
 static pid_t member;
+
+static job_place joined = {.segment = -1};
 
 static bool parse_launch(const char *text, int fields[LAUNCH_FIELDS])
 {
@@ -46,6 +50,7 @@ static bool parse_launch(const char *text, int fields[LAUNCH_FIELDS])
 static bool claim_descriptors(int segment, int lifeline)
 {
     struct stat socket;
+    errno = 0;
     return fcntl(segment, F_GET_SEALS) >= 0 && fstat(lifeline, &socket) == 0 &&
            S_ISSOCK(socket.st_mode) && fcntl(segment, F_SETFD, FD_CLOEXEC) == 0 &&
            fcntl(lifeline, F_SETFD, FD_CLOEXEC) == 0;
@@ -73,8 +78,9 @@ static void read_launch(void)
         launch_fault = LAUNCH_VARIABLE " is not from this version's upcrun; use the upcrun that "
                                        "came with the library, or unset it";
     } else if (!claim_descriptors(launch[LAUNCH_SEGMENT], launch[LAUNCH_LIFELINE])) {
-        launch_fault = "the descriptors that upcrun passed are closed; a wrapper between upcrun "
-                       "and the program must leave them open";
+        launch_error = errno;
+        launch_fault = "the descriptors that upcrun passed are closed or unusable; a wrapper "
+                       "between upcrun and the program must leave them open";
     } else {
         launched = true;
         unsetenv(LAUNCH_VARIABLE); /* a program that this rank starts is a job of its own */
@@ -98,29 +104,53 @@ static void on_hang_up(void)
     status_flush_and_exit(1);
 }
 
-upl_status job_join(job_place *place)
+static upl_status join_on_one_host(job_place *place)
 {
-    pthread_once(&launch_read, read_launch);
-    if (launch_fault)
-        return status_fail(UPL_ERR_STATE, "upl_init: %s", launch_fault);
-
-    if (job_has_launcher())
-        buffer_output_by_line();
-    if (in_cluster)
-        return cluster_join(place);
-
+    *place = (job_place){launch[LAUNCH_RANK], launch[LAUNCH_RANKS], -1};
     if (launched) {
+        place->segment = launch[LAUNCH_SEGMENT];
         if (!notify(NOTICE_JOINED, 0, NULL))
             return status_fail(UPL_ERR_SYSTEM, "upl_init: cannot reach upcrun: %s",
                                strerror(errno));
         TRY(lifeline_watch(launch[LAUNCH_LIFELINE], on_hang_up));
     } else {
-        TRY(segment_create(&launch[LAUNCH_SEGMENT]));
+        TRY(segment_create(&place->segment));
     }
     map = (job_map){.hosts = 1, .residents = launch[LAUNCH_RANKS]};
     wait_set_crowded(launch[LAUNCH_RANKS] > launch[LAUNCH_CORES]);
-    *place = (job_place){launch[LAUNCH_RANK], launch[LAUNCH_RANKS], launch[LAUNCH_SEGMENT]};
     return UPL_OK;
+}
+
+upl_status job_join(job_place *place)
+{
+    pthread_once(&launch_read, read_launch);
+    if (launch_fault)
+        return status_fail(UPL_ERR_STATE, "upl_init: %s%s%s", launch_fault,
+                           launch_error ? ": " : "", launch_error ? strerror(launch_error) : "");
+
+    if (job_has_launcher())
+        buffer_output_by_line();
+    TRY(crash_start(launch[LAUNCH_RANK]));
+    TRY(in_cluster ? cluster_join(&joined) : join_on_one_host(&joined));
+    *place = joined;
+    return UPL_OK;
+}
+
+void job_commit(void)
+{
+    crash_prepare();
+}
+
+/* The lifeline stays open, as it was found: it carries the message if the program now gives up. */
+void job_abandon(void)
+{
+    lifeline_stop_watching();
+    segment_detach();
+    if (joined.segment >= 0)
+        close(joined.segment);
+    crash_stop();
+    if (launched)
+        notify(NOTICE_FAILED, 0, upl_error_message());
 }
 
 upl_status job_watch(void)

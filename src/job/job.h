@@ -16,6 +16,11 @@ upl_status job_join(job_place *place);
 /* Call next, once the segment is attached. */
 upl_status job_watch(void);
 
+/* Start-up ends with one of these. The second gives back whatever the two calls above and the
+ * segment took, however far they came. The calling thread's message says why. */
+void job_commit(void);
+void job_abandon(void);
+
 /* Whether upcrun or a PMIx launcher started it. */
 bool job_has_launcher(void);
 

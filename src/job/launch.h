@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 /* Changes with anything in this file. */
-enum { LAUNCH_PROTOCOL = 1 };
+enum { LAUNCH_PROTOCOL = 2 };
 
 enum { LAUNCH_MAX_RANKS = 4096 };
 
@@ -32,6 +32,7 @@ enum launch_field {
 
 typedef enum notice_kind {
     NOTICE_JOINED,   /* the rank is in upl_init; others may now wait for it */
+    NOTICE_FAILED,   /* its upl_init has returned an error, with this message */
     NOTICE_FINISHED, /* it has passed the final barrier, and may exit */
     NOTICE_END       /* end the job with this status and message; the first to say so wins */
 } notice_kind;

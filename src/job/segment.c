@@ -3,6 +3,7 @@
 #include "base/headroom.h"
 #include "base/settings.h"
 #include "base/status.h"
+#include "observe/crash.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,6 +30,7 @@ typedef struct segment_header {
     /* Bytes that ranks have found room for but not yet backed. */
     alignas(CACHE_LINE) _Atomic uint64_t promised;
     _Atomic uint32_t ending;
+    _Atomic pid_t floor;
 } segment_header;
 
 /* Written only during start-up. */
@@ -37,6 +39,7 @@ static struct {
     segment_header *header;
     uint64_t control_size;
     char *reservation;
+    uint64_t reserved;
     char *zones;
     uint64_t zones_offset; /* in the file */
     uint64_t huge_pages;
@@ -87,6 +90,7 @@ upl_status segment_attach(int descriptor, size_t bytes, void **control)
         return status_fail(UPL_ERR_MEMORY, "upl_init: cannot map %" PRIu64 " KiB: %s",
                            segment.control_size / KIB, strerror(errno));
     segment.header = start;
+    crash_share_floor(&segment.header->floor);
     *control = segment.header + 1;
     return UPL_OK;
 }
@@ -111,9 +115,13 @@ static bool try_reserving(size_t zones, uint64_t zone_size)
     if (round_up(segment.control_size, alignment) + zones * zone_size > soft_limit(RLIMIT_FSIZE))
         return false;
 
-    segment.reservation = mmap(NULL, zones * zone_size + alignment, PROT_NONE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return segment.reservation != MAP_FAILED;
+    uint64_t bytes = zones * zone_size + alignment;
+    void *start = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED)
+        return false;
+    segment.reservation = start;
+    segment.reserved = bytes;
+    return true;
 }
 
 upl_status segment_reserve(size_t zones, uint64_t *zone_size)
@@ -148,6 +156,17 @@ upl_status segment_map_zones(size_t zones, uint64_t zone_size, char **first)
     madvise(segment.zones, bytes, MADV_DONTDUMP); /* a core dump would fill every hole */
     *first = segment.zones;
     return UPL_OK;
+}
+
+void segment_detach(void)
+{
+    segment_header *header = segment.header;
+    crash_share_floor(NULL);
+    segment.header = NULL;
+    if (header)
+        munmap(header, segment.control_size);
+    if (segment.reservation)
+        munmap(segment.reservation, segment.reserved);
 }
 
 upl_status segment_open(const char *call, char *start, uint64_t bytes)

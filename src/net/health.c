@@ -58,7 +58,12 @@ upl_status health_start(void)
 {
     static const cluster_farewells farewells = {bid_farewell, await_farewell};
     cluster_set_farewells(&farewells);
-    return setting_read(SETTING_LINK_TIMEOUT, &timeout_seconds);
+    uint64_t waits_for_debugger;
+    TRY(setting_read(SETTING_WAIT_FOR_DEBUGGER, &waits_for_debugger));
+    TRY(setting_read(SETTING_LINK_TIMEOUT, &timeout_seconds));
+    if (waits_for_debugger) /* a rank that gdb has stopped is silent */
+        timeout_seconds = 0;
+    return UPL_OK;
 }
 
 void net_expect_partings(void)

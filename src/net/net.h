@@ -25,6 +25,9 @@ typedef struct net_services {
 /* Collective. */
 upl_status net_start(const net_services *services);
 
+/* For a start-up that has failed, however far it came. Only the wire stays, to bid farewell. */
+void net_abandon(void);
+
 /* After the final barrier. From the first, a broken link is no fault, but silence still is; call
  * the second once every rank has called the first. */
 void net_expect_partings(void);

@@ -47,7 +47,8 @@ static bool handle_arrivals(void)
 {
     bool moved = wire_poll();
     for (packet *arrival; moved && (arrival = wire_next());)
-        upl_check(inbox_take(arrival));
+        if (inbox_take(arrival) != UPL_OK)
+            status_end(1, upl_error_message()); /* no line of this rank's is to blame */
     return moved;
 }
 
@@ -168,7 +169,11 @@ upl_status progress_start(int wire_descriptor, void (*catch_up)(void))
     doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (doorbell < 0)
         return status_fail(UPL_ERR_SYSTEM, "upl_init: eventfd: %s; see ulimit -n", strerror(errno));
-    TRY(upl_thread_create("upland-progress", 0, make_progress, &thread));
+    upl_status status = upl_thread_create("upland-progress", 0, make_progress, &thread);
+    if (status != UPL_OK) {
+        close(doorbell);
+        return status_explain(status, "upl_init: cannot start a thread");
+    }
     wait_set_driver(&driver);
     return upl_thread_start(thread, NULL);
 }
@@ -179,4 +184,12 @@ void progress_stop(void)
     stopping = true;
     eventfd_write(doorbell, 1);
     upl_thread_destroy(thread);
+}
+
+void net_abandon(void)
+{
+    if (thread) {
+        progress_stop();
+        close(doorbell);
+    }
 }

@@ -5,6 +5,7 @@
 #include "base/pending.h"
 #include "base/sanitizer.h"
 #include "base/status.h"
+#include "observe/crash.h"
 #include "thread/semaphore.h"
 
 #include <limits.h>
@@ -32,7 +33,8 @@ struct upl_thread {
     upl_thread_function *function; /* NULL if it was adopted */
     pthread_t handle;
     upl_stack stack;
-    int error; /* from reporting in */
+    void *signal_stack; /* NULL if it was adopted */
+    int error;          /* from reporting in */
     char name[];
 };
 
@@ -176,6 +178,7 @@ static void *live(void *record)
 {
     upl_thread *self = record;
     prctl(PR_SET_NAME, self->name);
+    crash_lend_stack(self->signal_stack);
     self->error = take_record(self);
     announce(self, UPL_THREAD_INITIALISED);
     semaphore_wait_as(&self->go, AWAITED_WORK, "to be started");
@@ -208,11 +211,14 @@ upl_status upl_thread_create(const char *name, size_t stack_size, upl_thread_fun
         return status_fail(UPL_ERR_ARGUMENT, "upl_thread_create: the %s is NULL",
                            name ? "function" : "name");
     upl_thread *created = new_record(name, function);
-    if (!created)
+    if (!created || !(created->signal_stack = malloc(CRASH_STACK_SIZE))) {
+        free(created);
         return status_fail(UPL_ERR_MEMORY, "upl_thread_create: no memory for \"%.64s\"", name);
+    }
 
     int error = launch(created, stack_size);
     if (error != 0) {
+        free(created->signal_stack);
         free(created);
     } else {
         await_state(created, UPL_THREAD_INITIALISED);
@@ -272,6 +278,7 @@ void upl_thread_destroy(upl_thread *thread)
     else
         await_state(thread, UPL_THREAD_FINISHED);
     pthread_join(thread->handle, NULL);
+    free(thread->signal_stack);
     free(thread);
 }
 

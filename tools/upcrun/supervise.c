@@ -21,7 +21,7 @@
 /* How long ranks have to flush their streams before they are killed. */
 enum { GRACE_MS = 500, NS_PER_MS = 1000 * 1000, NOBODY = -1 };
 
-typedef enum rank_stage { STARTED, JOINED, FINISHED } rank_stage;
+typedef enum rank_stage { STARTED, JOINED, FAILED, FINISHED } rank_stage;
 
 typedef struct rank_state {
     pid_t process; /* 0 once reaped */
@@ -36,7 +36,8 @@ struct supervisor {
     int ranks;
     int running;
     bool any_joined;
-    int deserter; /* a rank that exited with 0 and never joined: a fault only if another does */
+    int deserter;   /* a rank that exited with 0 and never joined: a fault only if another does */
+    notice failure; /* the first from upl_init; its message is empty until then */
     uint64_t kill_at;
     verdict outcome;
     rank_state state[];
@@ -75,6 +76,10 @@ static void hear(supervisor *self, const notice *heard)
     rank_state *rank = &self->state[heard->rank];
     if (heard->kind == NOTICE_END) {
         end_job(self, heard->exit_status, "%.*s", (int)sizeof heard->message, heard->message);
+    } else if (heard->kind == NOTICE_FAILED) {
+        rank->stage = FAILED;
+        if (!*self->failure.message)
+            self->failure = *heard;
     } else if (heard->kind == NOTICE_FINISHED) {
         rank->stage = FINISHED;
     } else if (rank->stage != STARTED) {
@@ -106,6 +111,9 @@ static void judge_exit(supervisor *self, int rank, int wait_status)
         int number = WTERMSIG(wait_status);
         end_job(self, 128 + number, "rank %d was killed by signal %d (%s)%s", rank, number,
                 strsignal(number), number == SIGKILL ? "; the host may be out of memory" : "");
+    } else if (self->state[rank].stage == FAILED) {
+        end_job(self, code ? code : 1, "rank %d exited after upl_init had failed: %.*s", rank,
+                (int)sizeof self->failure.message, self->failure.message);
     } else if (self->state[rank].stage == JOINED) {
         end_job(self, code ? code : 1,
                 "rank %d exited with status %d before the final barrier, as by _exit", rank, code);

@@ -199,7 +199,8 @@ upl_status wire_connect(int rank, const void *address, wire_link **link)
 upl_status wire_start(const void **address, size_t *address_size, int *descriptor)
 {
     for (size_t i = 0; defaults[i][0]; i++)
-        setenv(defaults[i][0], defaults[i][1], 0);
+        if (setenv(defaults[i][0], defaults[i][1], 0) != 0)
+            return status_fail(UPL_ERR_MEMORY, "upl_init: no memory to set %s", defaults[i][0]);
     static const library_import imports[] = {FUNCTIONS(LIBRARY_IMPORT){0}};
     TRY(library_load("libucp.so.0", "UCX (Debian's libucx0)", imports));
 

@@ -1,0 +1,496 @@
+/* What a crash says, how the process then dies, and waiting for gdb. With --hosts, on two hosts. */
+#include "job/steps.h"
+#include "observe/jobs.h"
+#include "support/scratch.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#define NOT_INLINE __attribute__((noinline))
+
+/* A backtrace's line for the source line that holds the comment `mark`. */
+#define FRAME(function, mark) frame(function, at_mark("", __FILE__, mark)).text
+
+static expected_line frame(const char *function, expected_line place)
+{
+    expected_line line;
+    snprintf(line.text, sizeof line.text, "    %s%.200s", function, place.text + strlen(","));
+    return line;
+}
+
+static outcome run_job(const char *options, int ranks, const char *name)
+{
+    return run_shell("exec %s %s -n %d %s %s", launcher, options, ranks, scenario_program(), name);
+}
+
+static void assert_crashed(outcome result, int number)
+{
+    if (result.status != 128 + number || occurrences(result.err, " crashed on ") != 1)
+        fail_msg("expected signal %d and one report, got %d and: %s", number, result.status,
+                 result.err);
+}
+
+/* Returns on the last rank only. */
+static void single_out(void)
+{
+    upl_check(upl_init());
+    upl_barrier();
+    if (upl_rank() != FAR)
+        upl_barrier();
+}
+
+static int *volatile nowhere = (int *)16;
+static volatile int zero, sink;
+
+NOT_INLINE static void store(void)
+{
+    *nowhere = 1; /* store */
+}
+
+static void store_nowhere(void)
+{
+    single_out();
+    store(); /* call of store */
+}
+
+TEST(a_crash_gives_the_rank_and_the_lines)
+{
+    outcome result = run_job("", 4, "store_nowhere");
+    assert_crashed(result, SIGSEGV);
+    char lines[1024];
+    snprintf(lines, sizeof lines, ": segmentation fault at address 0x10\n%s%s",
+             FRAME("store", "store"), FRAME("store_nowhere", "call of store"));
+    assert_mentions(result.err, "upland: rank 3 crashed on ", lines, "    main at ");
+    assert_int_equal(occurrences(result.err, "_start") + occurrences(result.err, "for source"), 0);
+}
+
+static void read_past_file(void)
+{
+    single_out();
+    const volatile char *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, memfd_create("", 0), 0);
+    sink = *page == 0; /* past the file */
+}
+
+static void trap(void)
+{
+    single_out();
+    __asm__ volatile(".long 0x00000b0f"); /* undefined on both architectures */
+}
+
+static void raise_arithmetic_error(void)
+{
+    single_out();
+    raise(SIGFPE); /* raise */
+}
+
+static void call_nowhere(void)
+{
+    static void (*volatile function)(void);
+    single_out();
+    function(); /* null call */
+}
+
+/* With a second thread about, malloc aborts while it holds its lock. */
+static void corrupt_heap(void)
+{
+    single_out();
+    static char *volatile block;
+    block = malloc(100000);
+    memset(block, 0xff, 100064);
+    block = malloc(100000); /* malloc */
+}
+
+/* The unwinder faults on the return address. */
+NOT_INLINE static void smash_stack(void)
+{
+    single_out();
+    ((void *volatile *)__builtin_frame_address(0))[1] = nowhere;
+    abort(); /* smash */
+}
+
+TEST(each_kind_of_crash_keeps_its_signal)
+{
+    const struct {
+        const char *name, *cause, *mark;
+        int number;
+    } kinds[] = {
+        {"read_past_file", "bus error at address", "past the file", SIGBUS},
+        {"trap", "illegal instruction", "undefined on both architectures", SIGILL},
+        {"raise_arithmetic_error", "arithmetic error", "raise", SIGFPE},
+        {"call_nowhere", "segmentation fault at address 0x0\n", "null call", SIGSEGV},
+        {"corrupt_heap", "aborted", "malloc", SIGABRT},
+        {"smash_stack", "aborted", "smash", SIGABRT},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        outcome result = run_job("", 2, kinds[i].name);
+        assert_crashed(result, kinds[i].number);
+        assert_mentions(result.err, kinds[i].cause, FRAME(kinds[i].name, kinds[i].mark),
+                        strsignal(kinds[i].number));
+    }
+}
+
+NOT_INLINE static void recurse(void *unused)
+{
+    if (!zero)
+        recurse(unused);
+    sink = 0;
+}
+
+static void overflow_main(void)
+{
+    setrlimit(RLIMIT_STACK, &(struct rlimit){1 << 20, 1 << 20});
+    single_out();
+    recurse(NULL);
+}
+
+static void in_thread(upl_thread_function *function)
+{
+    upl_thread *thread;
+    upl_check(upl_thread_create("digger", 1, function, &thread));
+    upl_check(upl_init());
+    upl_check(upl_thread_start(thread, NULL));
+}
+
+static void overflow_thread(void)
+{
+    in_thread(recurse);
+    compute_for_ever();
+}
+
+TEST(a_stack_overflow_is_named_and_its_repeats_are_folded)
+{
+    const char *const names[] = {"overflow_main", "overflow_thread"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        outcome result = run_scenario(0, names[i]);
+        assert_crashed(result, SIGSEGV);
+        assert_mentions(result.err, "stack overflow", "    recurse at ", " times)\n    and more\n");
+        assert_int_equal(occurrences(result.err, "in thread \"digger\""), i);
+    }
+}
+
+static void store_everywhere(void)
+{
+    upl_check(upl_init());
+    upl_barrier();
+    store();
+}
+
+TEST(of_many_crashes_one_is_reported_whole_and_is_the_cause)
+{
+    outcome result = run_job("", 16, "store_everywhere");
+    assert_crashed(result, SIGSEGV);
+    char verdict[64];
+    snprintf(verdict, sizeof verdict, "upland: rank %d was killed by signal 11",
+             atoi(result.err + strlen("upland: rank ")));
+    assert_mentions(result.err, FRAME("store", "store"), "    main at ", verdict);
+}
+
+TEST(each_host_reports_at_most_one_crash)
+{
+    outcome result = run_job("", 6, "store_everywhere");
+    size_t first = occurrences(result.err, " crashed on h0"),
+           second = occurrences(result.err, " crashed on h1");
+    assert_int_equal(result.status, 128 + SIGSEGV);
+    assert_true(first <= 1 && second <= 1 && first + second > 0);
+    assert_int_equal(occurrences(result.err, "    main at "), first + second);
+}
+
+/* This stand-in for addr2line says when the report is under way, and holds it up until told. */
+static outcome run_with_held_report(int ranks, const char *name)
+{
+    assert_printed(run_shell("rm -rf bin begun resume; mkdir bin; mkfifo begun resume; "
+                             "printf '#!/bin/sh\\necho >begun; read x <resume; exec %%s \"$@\"' "
+                             "$(command -v addr2line) >bin/addr2line; chmod +x bin/addr2line"),
+                   "");
+    return run_shell("PATH=$PWD/bin:$PATH exec " UPCRUN " -n %d %s %s", ranks, scenario_program(),
+                     name);
+}
+
+/* Returns when the report is under way. That goes on once the caller sleeps, or never. */
+static void await_report(void)
+{
+    close(open("begun", O_RDONLY));
+    pid_t parent = getpid();
+    if (fork() == 0) {
+        while (!is_asleep(parent))
+            sched_yield();
+        close(open("resume", O_WRONLY));
+        _exit(0);
+    }
+}
+
+static void store_in_thread(void *unused)
+{
+    (void)unused;
+    store();
+}
+
+static void exit_during_report(void)
+{
+    in_thread(store_in_thread);
+    await_report();
+}
+
+static void abort_during_report(void)
+{
+    upl_check(upl_init());
+    if (upl_rank() == 1)
+        store();
+    await_report();
+    upl_abort(3, "too late");
+}
+
+TEST(no_later_ending_hides_a_crash)
+{
+    const char *const names[] = {"exit_during_report", "abort_during_report"};
+    for (int i = 0; i < (int)COUNT_OF(names); i++) {
+        outcome result = run_with_held_report(i + 1, names[i]);
+        assert_crashed(result, SIGSEGV);
+        assert_mentions(result.err, FRAME("store", "store"));
+    }
+}
+
+TEST(without_debugging_information_or_addr2line_it_says_what_is_missing)
+{
+    outcome result =
+        run_shell("strip -g -o bare %s && exec ./bare store_nowhere", scenario_program());
+    assert_crashed(result, SIGSEGV);
+    assert_mentions(result.err, "    store at bare+0x", "compile with -g");
+    result = run_shell("PATH=/none exec ./bare store_nowhere");
+    assert_crashed(result, SIGSEGV);
+    assert_mentions(result.err, "\n    bare+0x", "install addr2line");
+}
+
+static void leave_with_7(int number)
+{
+    (void)number;
+    _exit(7);
+}
+
+static void handle_before(void)
+{
+    signal(SIGSEGV, leave_with_7);
+    store_nowhere();
+}
+
+static void handle_after(void)
+{
+    upl_check(upl_init());
+    handle_before();
+}
+
+static void ignore_before(void)
+{
+    signal(SIGFPE, SIG_IGN);
+    raise_arithmetic_error();
+}
+
+static void handle_for_a_while(void)
+{
+    upl_check(upl_init());
+    signal(SIGSEGV, signal(SIGSEGV, leave_with_7));
+    store();
+}
+
+TEST(the_programs_own_choice_wins)
+{
+    const char *const names[] = {"handle_before", "handle_after", "ignore_before"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        outcome result = run_scenario(0, names[i]);
+        assert_int_equal(result.status, i < 2 ? 7 : 0);
+        assert_string_equal(result.err, "");
+    }
+    outcome result = run_scenario(0, "handle_for_a_while");
+    assert_crashed(result, SIGSEGV);
+    assert_mentions(result.err, FRAME("store", "store"));
+}
+
+TEST(a_sanitizer_wins)
+{
+    write_file("tiny.c", "int upl_init(void), *volatile nowhere = (int *)16;\n"
+                         "int main(void) { return upl_init() ? 0 : *nowhere; }\n");
+    const char *const sanitizers[] = {"address", "thread"};
+    for (size_t i = 0; i < COUNT_OF(sanitizers); i++) {
+        outcome result = run_shell(TEST_CC " -fsanitize=%s tiny.c '" TEST_LIBRARY "' && "
+                                           "ASAN_OPTIONS=symbolize=0 TSAN_OPTIONS=symbolize=0 "
+                                           "LD_LIBRARY_PATH=$(dirname '" TEST_LIBRARY "') ./a.out",
+                                   sanitizers[i]);
+        assert_mentions(result.err, "Sanitizer: SEGV");
+        assert_int_equal(occurrences(result.err, "crashed"), 0);
+    }
+}
+
+static void crash_a_child(void)
+{
+    int status;
+    single_out();
+    if (fork() == 0)
+        store();
+    wait(&status);
+    printf("child: %d\n", WTERMSIG(status));
+    trap();
+}
+
+TEST(a_forked_child_dies_quietly_and_leaves_the_rank_its_report)
+{
+    outcome result = run_scenario(1, "crash_a_child");
+    assert_crashed(result, SIGILL);
+    assert_string_equal(result.out, "child: 11\n");
+}
+
+static void misuse(void)
+{
+    single_out();
+    upl_broadcast(NULL, 0, -5); /* misuse */
+}
+
+static void misuse_on_small_stack(void)
+{
+    pthread_attr_t small;
+    pthread_t thread;
+    upl_check(upl_init());
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, (size_t)PTHREAD_STACK_MIN);
+    pthread_create(&thread, &small, (void *(*)(void *))(void (*)(void))misuse, NULL);
+    pthread_join(thread, NULL);
+}
+
+TEST(misuse_ends_with_the_line_if_that_is_known)
+{
+    assert_ended(run_job("", 2, "misuse"), 1, "rank 1: upl_broadcast", AT("0 to 1", "misuse"));
+    assert_ended(run_scenario(0, "misuse_on_small_stack"), 1, AT("0 to 0", "misuse"));
+    assert_ended(run_shell("strip -g -o bare %s && exec ./bare misuse", scenario_program()), 1,
+                 "0 to 0\n");
+}
+
+/* Waiting for gdb */
+
+typedef struct waiting_job {
+    process shell;
+    FILE *output;
+    pid_t rank;
+    char command[128];
+} waiting_job;
+
+static waiting_job start_waiting(const char *settings, const char *wrapper, const char *name)
+{
+    int ends[2];
+    assert_int_equal(pipe2(ends, O_CLOEXEC), 0);
+    waiting_job job = {.shell = start_shell(ends[1], "%s exec %s --debugger -n 2 %s %s %s 2>&1",
+                                            settings, launcher, wrapper, scenario_program(), name),
+                       .output = fdopen(ends[0], "r")};
+    close(ends[1]);
+    for (char line[1024]; !job.rank;) {
+        assert_non_null(fgets(line, sizeof line, job.output));
+        if (sscanf(line, "upland: rank %*d waits for a debugger; on %*s run: %127[^\n]",
+                   job.command) == 1)
+            job.rank = atoi(job.command + strlen("gdb -p "));
+    }
+    return job;
+}
+
+static int finish_waiting(waiting_job job)
+{
+    int status = finish_shell(job.shell).status;
+    assert_true(ends_in_time(job.rank));
+    fclose(job.output);
+    return status;
+}
+
+static void check_gdb(waiting_job job, const char *commands, const char *stop, const char *mark)
+{
+    outcome seen = run_shell("DEBUGINFOD_URLS= %s -nx -batch -iex 'set debug-file-directory' %s",
+                             job.command, commands);
+    assert_mentions(seen.out, stop, at_mark("", __FILE__, mark).text + strlen(", at "));
+}
+
+/* Between hosts, gdb keeps the rank stopped for longer than the link's timeout. */
+TEST(gdb_arrives_at_the_fault)
+{
+    bool has_hosts = strstr(launcher, "--hosts");
+    waiting_job job = start_waiting("UPLAND_LINK_TIMEOUT=1", "", "store_nowhere");
+    check_gdb(job, has_hosts ? "-ex 'shell sleep 2' -ex bt" : "", "SIGSEGV", "store");
+    assert_int_equal(finish_waiting(job), 128 + SIGSEGV);
+}
+
+TEST(gdb_arrives_within_the_failing_call)
+{
+    waiting_job job = start_waiting("", "", "misuse");
+    check_gdb(job, "-ex bt", "SIGTRAP", "misuse");
+    assert_int_equal(finish_waiting(job), 1);
+}
+
+TEST(a_waiting_job_is_no_deadlock_and_can_be_ended)
+{
+    enum { NAPS_TO_FIND_A_DEADLOCK = 200 }; /* of 20 ms; it takes under 3 s */
+    waiting_job job = start_waiting("", "", "store_nowhere");
+    assert_printed(run_shell("until [ $(sed -n 's/^voluntary.*://p' /proc/%d/status) -gt %d ]; "
+                             "do sleep 0.2; done",
+                             job.rank, NAPS_TO_FIND_A_DEADLOCK),
+                   "");
+    kill(job.shell.id, SIGINT);
+    assert_int_equal(finish_waiting(job), 128 + SIGINT);
+
+    const char *const names[] = {"store_everywhere", "misuse"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        job = start_waiting("", "sh -c '\"$@\"; exit' -", names[i]);
+        kill(job.shell.id, SIGKILL);
+        assert_int_equal(finish_waiting(job), 128 + SIGKILL);
+        job = start_waiting("", "", names[i]);
+        kill(job.rank, SIGTERM);
+        assert_int_equal(finish_waiting(job), 128 + SIGTERM);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const scenario scenarios[] = {
+        SCENARIO(store_nowhere),
+        SCENARIO(read_past_file),
+        SCENARIO(trap),
+        SCENARIO(raise_arithmetic_error),
+        SCENARIO(call_nowhere),
+        SCENARIO(corrupt_heap),
+        SCENARIO(smash_stack),
+        SCENARIO(overflow_main),
+        SCENARIO(overflow_thread),
+        SCENARIO(store_everywhere),
+        SCENARIO(exit_during_report),
+        SCENARIO(abort_during_report),
+        SCENARIO(handle_before),
+        SCENARIO(handle_after),
+        SCENARIO(ignore_before),
+        SCENARIO(handle_for_a_while),
+        SCENARIO(crash_a_child),
+        SCENARIO(misuse),
+        SCENARIO(misuse_on_small_stack),
+    };
+    bool has_hosts = jobs_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+
+    const struct CMUnitTest between_hosts[] = {
+        cmocka_unit_test(a_crash_gives_the_rank_and_the_lines),
+        cmocka_unit_test(each_host_reports_at_most_one_crash),
+        cmocka_unit_test(gdb_arrives_at_the_fault),
+    };
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_crash_gives_the_rank_and_the_lines),
+        cmocka_unit_test(each_kind_of_crash_keeps_its_signal),
+        cmocka_unit_test(a_stack_overflow_is_named_and_its_repeats_are_folded),
+        cmocka_unit_test(of_many_crashes_one_is_reported_whole_and_is_the_cause),
+        cmocka_unit_test(no_later_ending_hides_a_crash),
+        cmocka_unit_test(without_debugging_information_or_addr2line_it_says_what_is_missing),
+        cmocka_unit_test(the_programs_own_choice_wins),
+        cmocka_unit_test(a_sanitizer_wins),
+        cmocka_unit_test(a_forked_child_dies_quietly_and_leaves_the_rank_its_report),
+        cmocka_unit_test(misuse_ends_with_the_line_if_that_is_known),
+        cmocka_unit_test(gdb_arrives_at_the_fault),
+        cmocka_unit_test(gdb_arrives_within_the_failing_call),
+        cmocka_unit_test(a_waiting_job_is_no_deadlock_and_can_be_ended),
+    };
+    return has_hosts ? cmocka_run_group_tests(between_hosts, scratch_enter, scratch_leave)
+                     : cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
+}
