@@ -11,3 +11,27 @@ upland_register(crashing_between_hosts "$<TARGET_FILE:test_job_crashing>;--hosts
 target_compile_options(test_job_crashing PRIVATE -g -fno-optimize-sibling-calls)
 target_compile_definitions(test_job_crashing PRIVATE TEST_CC="${CMAKE_C_COMPILER}"
   TEST_LIBRARY="$<TARGET_FILE:upland>")
+
+# Start-up under ptrace, with each call failed in turn. tests/upc builds the UPC program.
+upland_test(starting LABELS plain)
+add_library(test_job_marker MODULE marker.c)
+add_executable(test_job_joiner joiner.c)
+target_link_libraries(test_job_joiner PRIVATE upland_internals)
+foreach(name pmix_connect pmix_exchange pmix_leader pmix_look_up
+             wire_arm wire_connect wire_poll wire_send wire_start)
+  target_link_options(test_job_joiner PRIVATE LINKER:--wrap=${name})
+endforeach()
+target_compile_definitions(test_job_marker PRIVATE _GNU_SOURCE)
+target_sources(test_job_starting PRIVATE tracer.c)
+target_compile_definitions(test_job_starting PRIVATE TEST_MARKER="$<TARGET_FILE:test_job_marker>"
+  TEST_JOINER="$<TARGET_FILE:test_job_joiner>" TEST_UPC_JOINER="${PROJECT_BINARY_DIR}/tests/upc/joiner")
+add_dependencies(test_job_starting test_job_marker test_job_joiner test_upc_joiner)
+if(NOT disabled_labels)
+  add_test(NAME job/starting_all CONFIGURATIONS full COMMAND test_job_starting --all)
+  set_tests_properties(job/starting_all PROPERTIES TIMEOUT 900)
+endif()
+if(UPLAND_NETWORK AND NOT disabled_labels)
+  add_test(NAME job/starting_between_hosts CONFIGURATIONS full
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/net/job.sh 2 0 $<TARGET_FILE:test_job_starting> --hosts)
+  set_tests_properties(job/starting_between_hosts PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77)
+endif()

@@ -100,3 +100,6 @@ upc_random_test(2 3 -O1 -T3)
 add_subdirectory(atomic)
 add_subdirectory(collective)
 add_subdirectory(io)
+
+# For tests/job/starting.c.
+upc_program(joiner "${own_cc}" SOURCES joiner.upc OPTIONS -D_GNU_SOURCE)

@@ -55,6 +55,7 @@ struct relay {
     sink *errors; /* either of them */
     int stop;     /* an eventfd */
     pthread_t thread;
+    struct pollfd *watched; /* each source, then `stop` */
     size_t count;
     source sources[];
 };
@@ -179,9 +180,7 @@ static bool relay_once(relay *self, struct pollfd *watched)
 static void *relay_thread(void *context)
 {
     relay *self = context;
-    struct pollfd *watched = must_have(calloc(self->count + 1, sizeof *watched));
-    while (relay_once(self, watched)) {}
-    free(watched);
+    while (relay_once(self, self->watched)) {}
 
     for (source *from = self->sources; from < self->sources + self->count; from++) {
         for (int i = 0; i < LAST_READS && from->descriptor >= 0 && read_some(from); i++) {}
@@ -226,9 +225,9 @@ static int add_source(relay *self, sink *to)
     int ends[2];
     if (!to->is_terminal || !open_terminal(to, ends))
         must(pipe(ends), "create a pipe for another rank (see ulimit -n)");
-    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
-    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
-    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    must(fcntl(ends[0], F_SETFD, FD_CLOEXEC), "set up a pipe");
+    must(fcntl(ends[1], F_SETFD, FD_CLOEXEC), "set up a pipe");
+    must(fcntl(ends[0], F_SETFL, O_NONBLOCK), "set up a pipe");
     self->sources[self->count++] = (source){.descriptor = ends[0], .to = to};
     return ends[1];
 }
@@ -241,6 +240,7 @@ rank_streams relay_connect(relay *self)
 
 void relay_start(relay *self)
 {
+    self->watched = must_have(calloc(self->count + 1, sizeof *self->watched));
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     errno = pthread_create(&self->thread, NULL, relay_thread, self);
@@ -270,6 +270,7 @@ int relay_finish(relay *self, int exit_status, const char *message)
 
     for (size_t i = 0; i < self->count; i++)
         free(self->sources[i].held);
+    free(self->watched);
     free(self);
     return exit_status;
 }

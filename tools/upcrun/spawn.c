@@ -34,11 +34,11 @@ spawner *spawner_create(char **command, const placement *places, bool bind)
     *starter = (spawner){.command = command, .places = places, .bind = bind, .parent = getpid()};
     starter->segment = must(memfd_create("upland", 0), "create the shared segment");
     must(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, starter->lifeline), "create a socket pair");
-    fcntl(starter->lifeline[OUR_END], F_SETFD, FD_CLOEXEC);
+    must(fcntl(starter->lifeline[OUR_END], F_SETFD, FD_CLOEXEC), "keep a socket from the ranks");
     sigprocmask(SIG_SETMASK, NULL, &starter->signal_mask);
 
     /* upcrun holds two pipes for each rank. */
-    getrlimit(RLIMIT_NOFILE, &starter->open_files);
+    must(getrlimit(RLIMIT_NOFILE, &starter->open_files), "read the limit on open files");
     rlim_t most = starter->open_files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
     return starter;

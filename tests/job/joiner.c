@@ -1,0 +1,156 @@
+/* A job whose start-up is made to fail. It prints "sound" if it works, and otherwise ends with
+ * upl_init's message, and with a complaint if that left anything in the process. */
+#include "marks.h"
+
+#include "job/pmix.h"
+#include "net/wire.h"
+
+#include <upland/upland.h>
+
+#include <dirent.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What PMIx and UCX do is not Upland's. The linker sends these functions' callers here. */
+#define FOREIGN(type, name, parameters, arguments)                                                 \
+    type __real_##name parameters;                                                                 \
+    type __wrap_##name parameters;                                                                 \
+    type __wrap_##name parameters                                                                  \
+    {                                                                                              \
+        mark_fails(MARK_PAUSE, 0);                                                                 \
+        __attribute__((cleanup(resume), unused)) int until_return;                                 \
+        return __real_##name arguments;                                                            \
+    }
+
+static void resume(const int *unused)
+{
+    (void)unused;
+    mark_fails(MARK_RESUME, 0);
+}
+
+/* clang-format off */
+FOREIGN(upl_status, pmix_connect, (int *rank, int *ranks), (rank, ranks))
+FOREIGN(upl_status, pmix_leader, (int *rank), (rank))
+FOREIGN(upl_status, pmix_exchange, (const char *key, const void *value, size_t bytes), (key, value, bytes))
+FOREIGN(upl_status, pmix_look_up, (int rank, const char *key, void **value, size_t *bytes), (rank, key, value, bytes))
+FOREIGN(upl_status, wire_start, (const void **address, size_t *size, int *descriptor), (address, size, descriptor))
+FOREIGN(upl_status, wire_connect, (int rank, const void *address, wire_link **link), (rank, address, link))
+FOREIGN(bool, wire_poll, (void), ())
+FOREIGN(bool, wire_arm, (void), ())
+/* clang-format on */
+
+void __real_wire_send(wire_link *link, packet *sent);
+void __wrap_wire_send(wire_link *link, packet *sent);
+void __wrap_wire_send(wire_link *link, packet *sent)
+{
+    mark_fails(MARK_PAUSE, 0);
+    __real_wire_send(link, sent);
+    mark_fails(MARK_RESUME, 0);
+}
+
+/* Under a PMIx launcher, PMIx and UCX stay, so only what bears Upland's name is counted. */
+static const char *sought = "", *sought_thread = "";
+
+static size_t count_threads(const char *entry)
+{
+    char path[512], name[32] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%s/comm", entry);
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return 0;
+    bool counts = fgets(name, sizeof name, file) && strstr(name, sought_thread);
+    fclose(file);
+    return counts;
+}
+
+static size_t count_descriptors(const char *entry)
+{
+    char path[512], target[512] = "";
+    snprintf(path, sizeof path, "/proc/self/fd/%s", entry);
+    return readlink(path, target, sizeof target - 1) > 0 && strstr(target, sought);
+}
+
+static size_t sum_over(const char *path, size_t (*count)(const char *entry))
+{
+    size_t sum = 0;
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        sum += *entry->d_name == '.' ? 0 : count(entry->d_name);
+    closedir(folder);
+    return sum;
+}
+
+static size_t mapped_bytes(void)
+{
+    char line[512], *rest;
+    size_t bytes = 0;
+    FILE *file = fopen("/proc/self/maps", "r");
+    while (fgets(line, sizeof line, file)) {
+        size_t start = strtoul(line, &rest, 16);
+        if (strstr(line, sought) && !strstr(line, "[heap]") && !strstr(line, "[stack]"))
+            bytes += strtoul(rest + 1, NULL, 16) - start;
+    }
+    fclose(file);
+    return bytes;
+}
+
+static size_t count_handlers(void)
+{
+    struct sigaction action;
+    stack_t stack;
+    sigaction(SIGSEGV, NULL, &action);
+    sigaltstack(NULL, &stack);
+    return (size_t)(action.sa_handler != SIG_DFL) + !(stack.ss_flags & SS_DISABLE);
+}
+
+typedef struct holdings {
+    size_t threads, descriptors, bytes, handlers;
+} holdings;
+
+static holdings take_stock(void)
+{
+    return (holdings){sum_over("/proc/self/task", count_threads),
+                      sum_over("/proc/self/fd", count_descriptors), mapped_bytes(),
+                      count_handlers()};
+}
+
+static void check_nothing_is_left(holdings before)
+{
+    /* The kernel lists a joined thread for a moment more. One that is left makes this a hang. */
+    while (sum_over("/proc/self/task", count_threads) > before.threads)
+        sched_yield();
+    holdings after = take_stock();
+    if (after.descriptors > before.descriptors || after.bytes > before.bytes ||
+        after.handlers > before.handlers)
+        fprintf(stderr, "left behind: %zd descriptors, %zd bytes of mappings, %zd handlers\n",
+                after.descriptors - before.descriptors, after.bytes - before.bytes,
+                after.handlers - before.handlers);
+}
+
+int main(void)
+{
+    mark_fails(MARK_PAUSE, 0);
+    if (getenv("PMIX_RANK")) {
+        sought = "memfd:upland";
+        sought_thread = "upland-";
+    }
+    holdings before = take_stock();
+    mark_fails(MARK_RESUME, 0);
+    upl_status status = upl_init();
+    mark_fails(MARK_END, 0);
+    if (status != UPL_OK)
+        check_nothing_is_left(before);
+    upl_check(status);
+
+    upl_ptr words;
+    upl_check(upl_alloc_all((size_t)upl_ranks(), (upl_layout){sizeof(int32_t), 1}, &words));
+    upl_put_i32(upl_ptr_part(words, (upl_rank() + 1) % upl_ranks()), 7, UPL_RELAXED);
+    upl_barrier();
+    int32_t own = upl_get_i32(upl_ptr_part(words, upl_rank()), UPL_RELAXED);
+    if (upl_reduce_i32(own == 7, UPL_AND) && upl_rank() == 0)
+        puts("sound");
+    return 0;
+}
