@@ -141,11 +141,14 @@ void job_commit(void)
     crash_prepare();
 }
 
-/* The lifeline stays open, as it was found: it carries the message if the program now gives up. */
+/* If the program now gives up, the job should end with one message. So the lifeline stays open, as
+ * it was found; under PMIx, where there is none, the control words stay mapped. */
 void job_abandon(void)
 {
     lifeline_stop_watching();
-    segment_detach();
+    segment_unreserve();
+    if (!in_cluster)
+        segment_detach();
     if (joined.segment >= 0)
         close(joined.segment);
     crash_stop();

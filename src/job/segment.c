@@ -165,6 +165,10 @@ void segment_detach(void)
     segment.header = NULL;
     if (header)
         munmap(header, segment.control_size);
+}
+
+void segment_unreserve(void)
+{
     if (segment.reservation)
         munmap(segment.reservation, segment.reserved);
 }

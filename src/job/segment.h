@@ -28,8 +28,10 @@ upl_status segment_reserve(size_t zones, uint64_t *zone_size);
 /* Last, map them at `*first`, with the smallest size that any of the host's ranks reserved. */
 upl_status segment_map_zones(size_t zones, uint64_t zone_size, char **first);
 
-/* Undoes as many of those steps as were taken. No other thread may be using the segment. */
+/* These undo the first step and the other two, if taken. No other thread may be using the segment.
+ */
 void segment_detach(void);
+void segment_unreserve(void);
 
 /* A word in which the host's ranks may record the job's end. NULL until the segment is attached. */
 _Atomic uint32_t *segment_ending(void);

@@ -172,7 +172,7 @@ upl_status progress_start(int wire_descriptor, void (*catch_up)(void))
     upl_status status = upl_thread_create("upland-progress", 0, make_progress, &thread);
     if (status != UPL_OK) {
         close(doorbell);
-        return status_explain(status, "upl_init: cannot start a thread");
+        return status_explain(status, "upl_init");
     }
     wait_set_driver(&driver);
     return upl_thread_start(thread, NULL);

@@ -404,5 +404,4 @@ void crash_stop(void)
     if (sigaltstack(NULL, &present) == 0 && present.ss_sp == joiners_stack)
         sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
     status_set_witness(NULL);
-    crash_share_floor(NULL);
 }

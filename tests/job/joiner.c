@@ -51,8 +51,9 @@ void __wrap_wire_send(wire_link *link, packet *sent)
     mark_fails(MARK_RESUME, 0);
 }
 
-/* Under a PMIx launcher, PMIx and UCX stay, so only what bears Upland's name is counted. */
-static const char *sought = "", *sought_thread = "";
+/* Under a PMIx launcher, PMIx, UCX with its signal stack, and the control words stay. So only what
+ * bears Upland's name is counted there, and of mappings only the heaps. */
+static bool has_pmix;
 
 static size_t count_threads(const char *entry)
 {
@@ -61,7 +62,7 @@ static size_t count_threads(const char *entry)
     FILE *file = fopen(path, "r");
     if (!file)
         return 0;
-    bool counts = fgets(name, sizeof name, file) && strstr(name, sought_thread);
+    bool counts = fgets(name, sizeof name, file) && (!has_pmix || strstr(name, "upland-"));
     fclose(file);
     return counts;
 }
@@ -70,7 +71,7 @@ static size_t count_descriptors(const char *entry)
 {
     char path[512], target[512] = "";
     snprintf(path, sizeof path, "/proc/self/fd/%s", entry);
-    return readlink(path, target, sizeof target - 1) > 0 && strstr(target, sought);
+    return readlink(path, target, sizeof target - 1) > 0 && (!has_pmix || strstr(target, "upland"));
 }
 
 static size_t sum_over(const char *path, size_t (*count)(const char *entry))
@@ -90,7 +91,8 @@ static size_t mapped_bytes(void)
     FILE *file = fopen("/proc/self/maps", "r");
     while (fgets(line, sizeof line, file)) {
         size_t start = strtoul(line, &rest, 16);
-        if (strstr(line, sought) && !strstr(line, "[heap]") && !strstr(line, "[stack]"))
+        if (has_pmix ? strstr(line, "memfd:upland") && strstr(line, " ---s ")
+                     : !strstr(line, "[heap]") && !strstr(line, "[stack]"))
             bytes += strtoul(rest + 1, NULL, 16) - start;
     }
     fclose(file);
@@ -103,7 +105,7 @@ static size_t count_handlers(void)
     stack_t stack;
     sigaction(SIGSEGV, NULL, &action);
     sigaltstack(NULL, &stack);
-    return (size_t)(action.sa_handler != SIG_DFL) + !(stack.ss_flags & SS_DISABLE);
+    return (size_t)(action.sa_handler != SIG_DFL) + (!has_pmix && !(stack.ss_flags & SS_DISABLE));
 }
 
 typedef struct holdings {
@@ -133,10 +135,7 @@ static void check_nothing_is_left(holdings before)
 int main(void)
 {
     mark_fails(MARK_PAUSE, 0);
-    if (getenv("PMIX_RANK")) {
-        sought = "memfd:upland";
-        sought_thread = "upland-";
-    }
+    has_pmix = getenv("PMIX_RANK");
     holdings before = take_stock();
     mark_fails(MARK_RESUME, 0);
     upl_status status = upl_init();

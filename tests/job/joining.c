@@ -154,6 +154,21 @@ TEST(a_program_that_a_rank_runs_is_its_own_job)
                    "3 ranks, set 0x7\n2 ranks, set 0x3\n");
 }
 
+static void shrug_off_failure(void)
+{
+    if (atoi(getenv("UPLAND_RANK")) == 1)
+        setenv("UPLAND_HUGE_PAGES", "maybe", 1);
+    if (upl_init() == UPL_OK)
+        puts("joined");
+}
+
+TEST(a_rank_that_fails_to_join_and_says_nothing_is_explained)
+{
+    outcome result = run_scenario(2, "shrug_off_failure");
+    assert_ended(result, 1, "rank 1 exited after upl_init had failed", "UPLAND_HUGE_PAGES");
+    assert_string_equal(result.out, "");
+}
+
 int main(int argc, char **argv)
 {
     const scenario scenarios[] = {
@@ -168,6 +183,7 @@ int main(int argc, char **argv)
         SCENARIO(join_from_many_threads),
         SCENARIO(fork_a_child_that_exits),
         SCENARIO(run_another_program),
+        SCENARIO(shrug_off_failure),
     };
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
 
@@ -181,6 +197,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(threads_may_race_to_join),
         cmocka_unit_test(a_forked_child_is_not_a_rank),
         cmocka_unit_test(a_program_that_a_rank_runs_is_its_own_job),
+        cmocka_unit_test(a_rank_that_fails_to_join_and_says_nothing_is_explained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
