@@ -345,7 +345,8 @@ static void speak(void)
 static void on_crash(int number, siginfo_t *info, void *context)
 {
     struct sigaction current;
-    bool has_facts = sigaction(number, NULL, &current) == 0 && current.sa_flags & SA_SIGINFO;
+    bool has_facts =
+        sigaction(number, NULL, &current) == 0 && current.sa_flags & SA_SIGINFO && info && context;
     bool is_member = getpid() == member, is_again = speaker == gettid();
     if (is_member && is_again && crash.escape)
         siglongjmp(*crash.escape, 1);

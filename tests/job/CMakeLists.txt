@@ -33,5 +33,8 @@ endif()
 if(UPLAND_NETWORK AND NOT disabled_labels)
   add_test(NAME job/starting_between_hosts CONFIGURATIONS full
            COMMAND ${PROJECT_SOURCE_DIR}/tests/net/job.sh 2 0 $<TARGET_FILE:test_job_starting> --hosts)
-  set_tests_properties(job/starting_between_hosts PROPERTIES TIMEOUT 1800 SKIP_RETURN_CODE 77)
+  add_test(NAME job/crashing_between_hosts_slow CONFIGURATIONS full
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/net/job.sh 2 0 $<TARGET_FILE:test_job_crashing> --hosts --slow)
+  set_tests_properties(job/starting_between_hosts job/crashing_between_hosts_slow PROPERTIES
+    TIMEOUT 1800 SKIP_RETURN_CODE 77)
 endif()

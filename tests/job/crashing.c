@@ -1,4 +1,5 @@
-/* What a crash says, how the process then dies, and waiting for gdb. With --hosts, on two hosts. */
+/* What a crash says, how the process then dies, and waiting for gdb. With --hosts, on two hosts;
+ * --slow then chooses the further tests. */
 #include "job/steps.h"
 #include "observe/jobs.h"
 #include "support/scratch.h"
@@ -8,6 +9,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+
+#define GDB_OPTIONS " -nx -batch -iex 'set debuginfod enabled off' -iex 'set debug-file-directory'"
 
 #define NOT_INLINE __attribute__((noinline))
 
@@ -65,6 +68,17 @@ TEST(a_crash_gives_the_rank_and_the_lines)
              FRAME("store", "store"), FRAME("store_nowhere", "call of store"));
     assert_mentions(result.err, "upland: rank 3 crashed on ", lines, "    main at ");
     assert_int_equal(occurrences(result.err, "_start") + occurrences(result.err, "for source"), 0);
+}
+
+/* The fault itself is the cause of death, so a core shows it and nothing of the report. */
+TEST(the_process_dies_at_the_fault)
+{
+    outcome seen =
+        run_shell("gdb" GDB_OPTIONS " -ex run -ex continue -ex continue --args %s store_nowhere",
+                  scenario_program());
+    assert_int_equal(occurrences(seen.out, at_mark("", __FILE__, "store").text + strlen(", at ")),
+                     2);
+    assert_mentions(seen.out, "terminated with signal SIGSEGV");
 }
 
 static void read_past_file(void)
@@ -169,6 +183,14 @@ TEST(a_stack_overflow_is_named_and_its_repeats_are_folded)
         assert_mentions(result.err, "stack overflow", "    recurse at ", " times)\n    and more\n");
         assert_int_equal(occurrences(result.err, "in thread \"digger\""), i);
     }
+}
+
+/* UCX replaces it with its own. */
+TEST(the_network_leaves_a_stack_for_the_report)
+{
+    outcome result = run_job("", 2, "overflow_main");
+    assert_crashed(result, SIGSEGV);
+    assert_mentions(result.err, "stack overflow", "    recurse at ");
 }
 
 static void store_everywhere(void)
@@ -402,8 +424,7 @@ static int finish_waiting(waiting_job job)
 
 static void check_gdb(waiting_job job, const char *commands, const char *stop, const char *mark)
 {
-    outcome seen = run_shell("DEBUGINFOD_URLS= %s -nx -batch -iex 'set debug-file-directory' %s",
-                             job.command, commands);
+    outcome seen = run_shell("%s" GDB_OPTIONS " %s", job.command, commands);
     assert_mentions(seen.out, stop, at_mark("", __FILE__, mark).text + strlen(", at "));
 }
 
@@ -473,11 +494,15 @@ int main(int argc, char **argv)
 
     const struct CMUnitTest between_hosts[] = {
         cmocka_unit_test(a_crash_gives_the_rank_and_the_lines),
+    };
+    const struct CMUnitTest slow_between_hosts[] = {
         cmocka_unit_test(each_host_reports_at_most_one_crash),
+        cmocka_unit_test(the_network_leaves_a_stack_for_the_report),
         cmocka_unit_test(gdb_arrives_at_the_fault),
     };
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crash_gives_the_rank_and_the_lines),
+        cmocka_unit_test(the_process_dies_at_the_fault),
         cmocka_unit_test(each_kind_of_crash_keeps_its_signal),
         cmocka_unit_test(a_stack_overflow_is_named_and_its_repeats_are_folded),
         cmocka_unit_test(of_many_crashes_one_is_reported_whole_and_is_the_cause),
@@ -491,6 +516,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(gdb_arrives_within_the_failing_call),
         cmocka_unit_test(a_waiting_job_is_no_deadlock_and_can_be_ended),
     };
+    if (has_hosts && argc > 2)
+        return cmocka_run_group_tests(slow_between_hosts, scratch_enter, scratch_leave);
     return has_hosts ? cmocka_run_group_tests(between_hosts, scratch_enter, scratch_leave)
                      : cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

@@ -4,13 +4,17 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-static char folder[] = "/tmp/upland-test-XXXXXX";
+#define PATTERN "/tmp/upland-test-XXXXXX"
+
+static char folder[sizeof PATTERN];
 
 int scratch_enter(void **state)
 {
     (void)state;
+    memcpy(folder, PATTERN, sizeof folder);
     return mkdtemp(folder) ? chdir(folder) : -1;
 }
 

@@ -115,5 +115,7 @@ int main(int argc, char **argv)
         misuse_a_handle(name);
     if (IS_LAST)
         misuse_alone(name);
+    else if (IS(notify_twice))
+        upc_barrier; /* any other call would be a second mistake, and might be found first */
     misuse_a_domain(name);
 }
