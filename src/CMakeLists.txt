@@ -49,7 +49,6 @@ add_library(upland_internals STATIC
   global/relocate.c
   global/remote.c
   global/serve.c
-  global/start.c
   global/step.c
   global/step_call.c
   global/stride.c
@@ -95,7 +94,8 @@ add_library(upland_internals STATIC
   upc/sync.c
   upc/tick.c
   upc/values.c
-  exports.c)
+  exports.c
+  start.c)
 set_target_properties(upland_internals PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(upland_internals PUBLIC . ${PROJECT_SOURCE_DIR}/include

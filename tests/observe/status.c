@@ -79,6 +79,8 @@ TEST(a_stopped_rank_is_named)
 {
     process job =
         start_shell(STDERR_FILENO, "exec %s -n 3 %s stop_one", launcher, scenario_program());
+    /* Or rank 1 might take the request, and then stop. */
+    assert_printed(run_shell("until grep -qs ') T %d ' /proc/[0-9]*/stat; do :; done", job.id), "");
     await_status(job.id, "ranks 0, 2: waits in the final barrier for rank 1",
                  "rank 1: does not answer: it is stopped");
     kill(job.id, SIGTERM);

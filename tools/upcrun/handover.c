@@ -54,7 +54,7 @@ static void add_mpirun_options(words *line, const handover *job)
                     ranks_on(job, host));
         must(fclose(text), "build the launcher's command");
         add(line, "--host");
-        add(line, "%s", list);
+        add(line, "%s", (char *)must_have(list)); /* fclose hides a failed realloc */
         free(list);
     } else {
         add(line, "--map-by");

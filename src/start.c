@@ -1,4 +1,4 @@
-/* upl_init, and the exit handler that holds the final barrier. */
+/* upl_init, and the exit handler that holds the final barrier. They start and stop every layer. */
 #include "base/status.h"
 #include "global/collective.h"
 #include "global/control.h"
@@ -102,9 +102,13 @@ static void start_once(void)
     start_status = start();
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     if (start_status == UPL_OK) {
+        job_commit();
         profile_begin();
         deadlock_watch();
     } else {
+        survey_stop_observer();
+        net_abandon();
+        job_abandon();
         upl_impl_job.ranks = 0;
         memcpy(start_message, status_message(), sizeof start_message);
     }
