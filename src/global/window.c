@@ -143,8 +143,9 @@ upl_status window_locate(const char *call, upl_ptr pointer, size_t bytes, size_t
 void *window_require(const char *call, upl_ptr pointer, size_t bytes, size_t alignment)
 {
     void *address = NULL;
-    if (window_locate(call, pointer, bytes, alignment, &address) != UPL_OK)
-        status_end(1, upl_error_message());
+    upl_status status = window_locate(call, pointer, bytes, alignment, &address);
+    if (status != UPL_OK)
+        upl_check(status);
     return address;
 }
 
