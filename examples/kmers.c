@@ -80,7 +80,7 @@ static void table_probe(table *t)
         const item *it = &t->waiting[i];
         upl_atomic_cswap_nbi(t->atomics, slot_for(t, it), 0, it->entry.key, &found[i], UPL_RELAXED);
     }
-    upl_sync_all();
+    upl_sync_pending();
 
     for (size_t i = 0; i < count; i++) {
         const item *it = &t->waiting[i];

@@ -76,7 +76,7 @@ static void table_double_add(uint64_t n, uint64_t seed)
         upl_ptr element = upl_ptr_add(table, (ptrdiff_t)next_index(&seed), cyclic);
         upl_atomic_add_nbi(domain, element, 1, NULL, UPL_RELAXED);
     }
-    upl_sync_all();
+    upl_sync_pending();
 }
 
 static void barrier(uint64_t n)
@@ -115,7 +115,7 @@ static uint64_t gather_nbi(uint64_t n, uint64_t seed)
         step = n < WINDOW ? n : WINDOW;
         for (uint64_t i = 0; i < step; i++)
             upl_get_nbi(&values[i], next_element(&seed), sizeof *values);
-        upl_sync_all();
+        upl_sync_pending();
         for (uint64_t i = 0; i < step; i++)
             sum += values[i];
     }

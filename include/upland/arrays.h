@@ -3,8 +3,8 @@
  *
  * A pointer that names "every rank's part" must be rank 0's part of an array on all ranks.
  *
- *     upl_all_exchange(inbox, outbox, bytes_per_rank, UPL_OWN_DATA);
- *     upl_all_reduce(total, array, n, 64, upl_reducer_of(UPL_DOUBLE, UPL_ADD), UPL_TOGETHER);
+ *     upl_array_exchange(inbox, outbox, bytes_per_rank, UPL_OWN_DATA);
+ *     upl_array_reduce(total, array, n, 64, upl_reducer_of(UPL_DOUBLE, UPL_ADD), UPL_TOGETHER);
  */
 #ifndef UPLAND_ARRAYS_H
 #define UPLAND_ARRAYS_H
@@ -31,15 +31,15 @@ typedef enum upl_together {
  *     gather_all   a block for each, on every    every rank's part
  *     exchange     block j of rank i             block i of rank j
  */
-void upl_all_broadcast(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync);
-void upl_all_scatter(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync);
-void upl_all_gather(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync);
-void upl_all_gather_all(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync);
-void upl_all_exchange(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync);
+void upl_array_broadcast(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync);
+void upl_array_scatter(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync);
+void upl_array_gather(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync);
+void upl_array_gather_all(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync);
+void upl_array_exchange(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync);
 
 /* Rank i's part goes to rank order[i], where `order` has an int32_t on each rank. It always enters
  * and leaves together. */
-void upl_all_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t bytes);
+void upl_array_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t bytes);
 
 enum { UPL_LARGEST_REDUCED = 128 }; /* bytes in an element */
 
@@ -64,12 +64,12 @@ upl_reducer upl_reducer_of(upl_type type, upl_op op);
  * The result goes to one element on any rank; to every rank's part; or, for each element with all
  * before it, to an array of the same layout, rank and phase. A prefix reduction, or one that is not
  * commutative, enters and leaves together if a rank has more than one block. */
-void upl_all_reduce(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_reducer how,
-                    upl_together sync);
-void upl_all_reduce_all(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_reducer how,
-                        upl_together sync);
-void upl_all_prefix_reduce(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_reducer how,
-                           upl_together sync);
+void upl_array_reduce(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_reducer how,
+                      upl_together sync);
+void upl_array_reduce_all(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_reducer how,
+                          upl_together sync);
+void upl_array_prefix_reduce(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_reducer how,
+                             upl_together sync);
 
 UPL_IMPL_END
 

@@ -7,7 +7,7 @@
  *
  *     for (size_t i = 0; i < n; i++)
  *         upl_atomic_add_nbi(counters, bins[i], 1, NULL, UPL_RELAXED);
- *     upl_sync_all();
+ *     upl_sync_pending();
  */
 #ifndef UPLAND_ATOMIC_H
 #define UPLAND_ATOMIC_H
@@ -65,7 +65,7 @@
 #define upl_atomic_min_nb(d, p, a, f, o)      UPL_IMPL_NB1(UPL_MIN, d, p, a, f, o)
 #define upl_atomic_max_nb(d, p, a, f, o)      UPL_IMPL_NB1(UPL_MAX, d, p, a, f, o)
 
-/* The same with no handle: upl_sync_all completes them. */
+/* The same with no handle: upl_sync_pending completes them. */
 #define upl_atomic_get_nbi(d, p, f, o)         UPL_IMPL_NBI0(UPL_GET, d, p, f, o)
 #define upl_atomic_set_nbi(d, p, a, f, o)      UPL_IMPL_NBI1(UPL_SET, d, p, a, f, o)
 #define upl_atomic_cswap_nbi(d, p, a, b, f, o) UPL_IMPL_NBI2(UPL_CSWAP, d, p, a, b, f, o)
@@ -91,7 +91,7 @@ void upl_sync(upl_handle handle);
 bool upl_test(upl_handle handle);
 
 /* Waits until all the calling thread's non-blocking operations are complete. */
-void upl_sync_all(void);
+void upl_sync_pending(void);
 
 /* The general form, for an operation and a type that are known only at run time. `a`, `b` and
  * `fetched` point to elements of the domain's type. An operand that `op` does not take must be

@@ -51,7 +51,7 @@ void upl_lock(upl_ptr lock);
 void upl_unlock(upl_ptr lock);
 
 /* Takes the lock if nobody holds it or waits for it, and says whether it did. */
-bool upl_trylock(upl_ptr lock);
+bool upl_try_lock(upl_ptr lock);
 
 UPL_IMPL_END
 

@@ -53,9 +53,9 @@ typedef enum upl_order {
 
 /* How the caller learns that an operation is complete. */
 typedef enum upl_completion {
-    UPL_BLOCKING,   /* any result is there when the call returns */
-    UPL_BY_HANDLE,  /* by upl_sync or upl_test */
-    UPL_BY_SYNC_ALL /* by upl_sync_all */
+    UPL_BLOCKING,       /* any result is there when the call returns */
+    UPL_BY_HANDLE,      /* by upl_sync or upl_test */
+    UPL_BY_SYNC_PENDING /* by upl_sync_pending */
 } upl_completion;
 
 /* A non-blocking operation. It needs no freeing, and a zeroed one is complete. */

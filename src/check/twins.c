@@ -221,10 +221,10 @@ bool upl_impl_checked_test(upl_handle handle)
     return check_sync(handle, false);
 }
 
-void upl_impl_checked_sync_all(void)
+void upl_impl_checked_sync_pending(void)
 {
     buffers_settle(BUFFERS_ALL);
-    upl_sync_all();
+    upl_sync_pending();
 }
 
 void upl_impl_checked_lock(upl_ptr lock)
@@ -233,10 +233,10 @@ void upl_impl_checked_lock(upl_ptr lock)
     upl_lock(lock);
 }
 
-bool upl_impl_checked_trylock(upl_ptr lock)
+bool upl_impl_checked_try_lock(upl_ptr lock)
 {
     check_lock(CALLER, lock);
-    return upl_trylock(lock);
+    return upl_try_lock(lock);
 }
 
 void upl_impl_checked_unlock(upl_ptr lock)

@@ -118,7 +118,7 @@ upl_handle upl_atomic_start_any(upl_domain domain, upl_op op, upl_ptr target, co
               __func__, op_find(op)->name, wanted, a, b);
     if (op == UPL_GET && !fetched)
         fatal("%s: UPL_GET needs somewhere to put the value, but fetched is NULL", __func__);
-    if (completion > UPL_BY_SYNC_ALL)
+    if (completion > UPL_BY_SYNC_PENDING)
         fatal("%s: unknown completion %d", __func__, (int)completion);
 
     upl_type type = domain_type(domain);

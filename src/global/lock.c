@@ -123,7 +123,7 @@ void upl_lock(upl_ptr lock)
     request(__func__, lock, words, LOCK_HOLD);
 }
 
-bool upl_trylock(upl_ptr lock)
+bool upl_try_lock(upl_ptr lock)
 {
     pending_pause();
     return request(__func__, lock, find_lock(__func__, lock), LOCK_TRY) == ANSWER_TAKEN;

@@ -209,7 +209,7 @@ bool upl_test(upl_handle handle)
     return !(handle.ticket & REMOTE_TICKET) || net_test(handle.ticket - REMOTE_TICKET);
 }
 
-void upl_sync_all(void)
+void upl_sync_pending(void)
 {
     pending_complete();
 }

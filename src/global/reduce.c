@@ -292,8 +292,8 @@ static void begin(reduction *work, step_kind kind, upl_ptr to, upl_ptr from, siz
     step_begin(&work->call);
 }
 
-void upl_all_reduce(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_reducer how,
-                    upl_together sync)
+void upl_array_reduce(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_reducer how,
+                      upl_together sync)
 {
     reduction work = {.how = &how};
     begin(&work, STEP_REDUCE, to, from, count, block, sync);
@@ -301,8 +301,8 @@ void upl_all_reduce(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_re
     step_end();
 }
 
-void upl_all_reduce_all(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_reducer how,
-                        upl_together sync)
+void upl_array_reduce_all(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_reducer how,
+                          upl_together sync)
 {
     reduction work = {.how = &how};
     begin(&work, STEP_REDUCE_ALL, to, from, count, block, sync);
@@ -313,13 +313,13 @@ void upl_all_reduce_all(upl_ptr to, upl_ptr from, size_t count, size_t block, up
     step_end();
 }
 
-void upl_all_prefix_reduce(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_reducer how,
-                           upl_together sync)
+void upl_array_prefix_reduce(upl_ptr to, upl_ptr from, size_t count, size_t block, upl_reducer how,
+                             upl_together sync)
 {
     reduction work = {.how = &how};
     begin(&work, STEP_PREFIX_REDUCE, to, from, count, block, sync);
     if (to.rank != from.rank || (block > 1 && to.phase != from.phase))
-        fatal("upl_all_prefix_reduce: the destination has rank %" PRIu32 " and phase %" PRIu32
+        fatal("upl_array_prefix_reduce: the destination has rank %" PRIu32 " and phase %" PRIu32
               ", but the source has rank %" PRIu32 " and phase %" PRIu32 "; they must match",
               to.rank, to.phase, from.rank, from.phase);
     partial own = {0};

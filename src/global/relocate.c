@@ -228,21 +228,21 @@ static step_call begin(step_kind kind, upl_ptr to, upl_ptr from, size_t bytes, u
     return call;
 }
 
-void upl_all_broadcast(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
+void upl_array_broadcast(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
 {
     const step_call call = begin(STEP_BROADCAST, to, from, bytes, sync, UPL_NULL);
     relocate_broadcast(&call, to, from, bytes);
     step_end();
 }
 
-void upl_all_scatter(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
+void upl_array_scatter(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
 {
     const step_call call = begin(STEP_SCATTER, to, from, bytes, sync, UPL_NULL);
     move_blocks(&call, (pattern){(int)from.rank, EVERY_RANK, true}, to, from, bytes);
     step_end();
 }
 
-void upl_all_gather(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
+void upl_array_gather(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
 {
     const step_call call = begin(STEP_GATHER, to, from, bytes, sync, UPL_NULL);
     move_blocks(&call, (pattern){EVERY_RANK, (int)to.rank, false}, to, from, bytes);
@@ -250,7 +250,7 @@ void upl_all_gather(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
 }
 
 /* With more ranks than two between hosts, a gather and a broadcast send far fewer messages. */
-void upl_all_gather_all(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
+void upl_array_gather_all(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
 {
     const step_call call = begin(STEP_GATHER_ALL, to, from, bytes, sync, UPL_NULL);
     bool is_direct = map.hosts == 1 || upl_impl_job.ranks == 2;
@@ -262,7 +262,7 @@ void upl_all_gather_all(upl_ptr to, upl_ptr from, size_t bytes, upl_together syn
     step_end();
 }
 
-void upl_all_exchange(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
+void upl_array_exchange(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
 {
     const step_call call = begin(STEP_EXCHANGE, to, from, bytes, sync, UPL_NULL);
     move_blocks(&call, (pattern){EVERY_RANK, EVERY_RANK, true}, to, from, bytes);
@@ -274,17 +274,17 @@ static void require_permutation(upl_ptr order)
     const int ranks = upl_impl_job.ranks;
     int32_t *targets = calloc(2 * (size_t)ranks, sizeof *targets), *claims = targets + ranks;
     if (!targets)
-        fatal("upl_all_permute: there is no memory to check the permutation");
+        fatal("upl_array_permute: there is no memory to check the permutation");
     for (int rank = 0; rank < ranks; rank++)
         upl_get_nbi(&targets[rank], upl_ptr_part(order, rank), sizeof *targets);
     upl_fence();
     for (int rank = 0; rank < ranks; rank++) {
         int32_t target = targets[rank];
         if (target < 0 || target >= ranks)
-            fatal("upl_all_permute: element %d of the permutation is %d; the ranks are 0 to %d",
+            fatal("upl_array_permute: element %d of the permutation is %d; the ranks are 0 to %d",
                   rank, target, ranks - 1);
         if (claims[target])
-            fatal("upl_all_permute: elements %d and %d of the permutation are both %d",
+            fatal("upl_array_permute: elements %d and %d of the permutation are both %d",
                   claims[target] - 1, rank, target);
         claims[target] = rank + 1;
     }
@@ -293,7 +293,7 @@ static void require_permutation(upl_ptr order)
 
 /* A receiver does not know its sender, so this one leans on barriers. The empty value that goes
  * round the ranks is there to compare their arguments. */
-void upl_all_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t bytes)
+void upl_array_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t bytes)
 {
     const step_call call = begin(STEP_PERMUTE, to, from, bytes, UPL_TOGETHER, order);
     const int me = upl_impl_job.rank;

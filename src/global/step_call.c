@@ -9,9 +9,9 @@
 #include <string.h>
 
 static const char *const names[STEP_KINDS] = {
-    "upl_all_broadcast",  "upl_all_scatter",    "upl_all_gather",
-    "upl_all_gather_all", "upl_all_exchange",   "upl_all_permute",
-    "upl_all_reduce",     "upl_all_reduce_all", "upl_all_prefix_reduce"};
+    "upl_array_broadcast",  "upl_array_scatter",    "upl_array_gather",
+    "upl_array_gather_all", "upl_array_exchange",   "upl_array_permute",
+    "upl_array_reduce",     "upl_array_reduce_all", "upl_array_prefix_reduce"};
 
 step_call step_call_of(step_kind kind, upl_ptr to, upl_ptr from, size_t count, upl_together sync)
 {
@@ -56,8 +56,10 @@ static phrase name_phrase(const step_call *call)
 {
     if (!call)
         return phrase_of("a barrier");
-    return phrase_of("%sup%c%s", call->is_upc && call->kind == STEP_REDUCE_ALL ? "b" : "",
-                     call->is_upc ? 'c' : 'l', step_call_name(call) + strlen("upl"));
+    if (!call->is_upc)
+        return phrase_of("%s", step_call_name(call));
+    return phrase_of("%supc_all%s", call->kind == STEP_REDUCE_ALL ? "b" : "",
+                     step_call_name(call) + strlen("upl_array"));
 }
 
 /* UPC's own operations have the bits above the C API's. */

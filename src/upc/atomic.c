@@ -187,6 +187,6 @@ EXPORTED upc_handle_t upc_atomic_relaxed_nb(upl_ptr domain, void *fetched, upc_o
 EXPORTED void upc_atomic_relaxed_nbi(upl_ptr domain, void *fetched, upc_op_t op, upl_ptr target,
                                      const void *a, const void *b)
 {
-    handle_imply(start((request){__func__, UPL_RELAXED, UPL_BY_SYNC_ALL}, domain, fetched, op,
+    handle_imply(start((request){__func__, UPL_RELAXED, UPL_BY_SYNC_PENDING}, domain, fetched, op,
                        target, a, b));
 }

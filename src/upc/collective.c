@@ -20,31 +20,31 @@ static upl_together sync_of(upc_flag_t flags)
 EXPORTED void upc_all_broadcast(upl_ptr to, upl_ptr from, size_t bytes, upc_flag_t flags)
 {
     FACE(__func__);
-    upl_all_broadcast(to, from, bytes, sync_of(flags));
+    upl_array_broadcast(to, from, bytes, sync_of(flags));
 }
 
 EXPORTED void upc_all_scatter(upl_ptr to, upl_ptr from, size_t bytes, upc_flag_t flags)
 {
     FACE(__func__);
-    upl_all_scatter(to, from, bytes, sync_of(flags));
+    upl_array_scatter(to, from, bytes, sync_of(flags));
 }
 
 EXPORTED void upc_all_gather(upl_ptr to, upl_ptr from, size_t bytes, upc_flag_t flags)
 {
     FACE(__func__);
-    upl_all_gather(to, from, bytes, sync_of(flags));
+    upl_array_gather(to, from, bytes, sync_of(flags));
 }
 
 EXPORTED void upc_all_gather_all(upl_ptr to, upl_ptr from, size_t bytes, upc_flag_t flags)
 {
     FACE(__func__);
-    upl_all_gather_all(to, from, bytes, sync_of(flags));
+    upl_array_gather_all(to, from, bytes, sync_of(flags));
 }
 
 EXPORTED void upc_all_exchange(upl_ptr to, upl_ptr from, size_t bytes, upc_flag_t flags)
 {
     FACE(__func__);
-    upl_all_exchange(to, from, bytes, sync_of(flags));
+    upl_array_exchange(to, from, bytes, sync_of(flags));
 }
 
 EXPORTED void upc_all_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t bytes,
@@ -52,7 +52,7 @@ EXPORTED void upc_all_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t by
 {
     FACE(__func__);
     sync_of(flags);
-    upl_all_permute(to, from, order, bytes);
+    upl_array_permute(to, from, order, bytes);
 }
 
 /* Reductions */
@@ -118,9 +118,9 @@ static upl_reducer reducer_for(const element_type *type, const operation *wanted
                                        : function(x, y));                                            \
     }                                                                                              \
     static const element_type type = {designator, same, sizeof(T), fold};                          \
-    DEFINE_FACE(T, reduce, upl_all_reduce, type)                                                   \
-    DEFINE_FACE(T, prefix_reduce, upl_all_prefix_reduce, type)                                     \
-    DEFINE_FACE(T, reduce_all, upl_all_reduce_all, type)
+    DEFINE_FACE(T, reduce, upl_array_reduce, type)                                                 \
+    DEFINE_FACE(T, prefix_reduce, upl_array_prefix_reduce, type)                                   \
+    DEFINE_FACE(T, reduce_all, upl_array_reduce_all, type)
 
 /* clang-format off */
 DEFINE_TYPE(signed char, UPC_CHAR, UPL_I8, char_type, fold_char,

@@ -101,7 +101,7 @@ EXPORTED void upc_lock(upl_ptr lock)
 EXPORTED int upc_lock_attempt(upl_ptr lock)
 {
     FACE(__func__);
-    bool is_taken = upl_trylock(lock);
+    bool is_taken = upl_try_lock(lock);
     if (!is_taken)
         wait_poll();
     return is_taken;

@@ -62,7 +62,7 @@ EXPORTED void __upc_allv_broadcast(void *value, size_t bytes, int root)
     FACE("bupc_allv_broadcast");
     require_thread(root);
     give(bytes, value, bytes);
-    upl_all_broadcast(destination(0), upl_ptr_part(source, root), bytes, UPL_OWN_DATA);
+    upl_array_broadcast(destination(0), upl_ptr_part(source, root), bytes, UPL_OWN_DATA);
     take(value, bytes);
 }
 
@@ -73,7 +73,7 @@ EXPORTED void __upc_allv_scatter(void *value, size_t bytes, int root, const void
     if (root == upl_rank())
         require_array(array);
     give(for_all(bytes), array, root == upl_rank() ? for_all(bytes) : 0);
-    upl_all_scatter(destination(0), upl_ptr_part(source, root), bytes, UPL_OWN_DATA);
+    upl_array_scatter(destination(0), upl_ptr_part(source, root), bytes, UPL_OWN_DATA);
     take(value, bytes);
 }
 
@@ -82,7 +82,7 @@ EXPORTED void *__upc_allv_gather(const void *value, size_t bytes, int root, void
     FACE("bupc_allv_gather");
     require_thread(root);
     give(for_all(bytes), value, bytes);
-    upl_all_gather(destination(root), source, bytes, UPL_OWN_DATA);
+    upl_array_gather(destination(root), source, bytes, UPL_OWN_DATA);
     if (root == upl_rank()) {
         require_array(array);
         take(array, for_all(bytes));
@@ -95,7 +95,7 @@ EXPORTED void *__upc_allv_gather_all(const void *value, size_t bytes, void *arra
     FACE("bupc_allv_gather_all");
     require_array(array);
     give(for_all(bytes), value, bytes);
-    upl_all_gather_all(destination(0), source, bytes, UPL_OWN_DATA);
+    upl_array_gather_all(destination(0), source, bytes, UPL_OWN_DATA);
     take(array, for_all(bytes));
     return array;
 }
@@ -108,7 +108,7 @@ EXPORTED void __upc_allv_permute(void *value, size_t bytes, int to)
     give(place + sizeof to, value, bytes);
     upl_ptr order = upl_ptr_add_bytes(source, (ptrdiff_t)place);
     memcpy(upl_local(upl_ptr_part(order, upl_rank())), &to, sizeof to);
-    upl_all_permute(destination(0), source, order, bytes);
+    upl_array_permute(destination(0), source, order, bytes);
     take(value, bytes);
 }
 

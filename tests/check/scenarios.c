@@ -107,11 +107,11 @@ static void mixes_with_unchecked_code(void)
     uint64_t value = upl_get_u64(upl_ptr_add_bytes(far, 56), UPL_RELAXED);
     unchecked_sync(upl_put_nb(far, &value, sizeof value));
     value++;
-    upl_sync_all();
+    upl_sync_pending();
     upl_put_nbi(far, &value, sizeof value);
     upl_fence();
     value++;
-    upl_sync_all();
+    upl_sync_pending();
     unchecked_free(memory);
 
     upl_check(upl_alloc_global(3, (upl_layout){24, 1}, &memory));

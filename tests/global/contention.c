@@ -76,10 +76,10 @@ static void for_each_number(upl_hint hint, void (*test)(void))
 static void repeat_the_operation(int worker)
 {
     call c = contest;
-    c.completion = worker % 3 == 0 ? UPL_BY_SYNC_ALL : UPL_BLOCKING;
+    c.completion = worker % 3 == 0 ? UPL_BY_SYNC_PENDING : UPL_BLOCKING;
     for (int i = 0; i < rounds; i++)
         worker % 3 == 1 ? call_by_value(&c) : call_by_name(&c);
-    upl_sync_all();
+    upl_sync_pending();
 }
 
 /* All steps are the same, so their order does not matter, even to rounding. */

@@ -32,7 +32,7 @@ static void deposit(int worker)
 {
     volatile int64_t *amount = upl_local(balance);
     for (int i = 0; i < ROUNDS; i++) {
-        if ((worker + i) % 2 == 0 || !upl_trylock(lock))
+        if ((worker + i) % 2 == 0 || !upl_try_lock(lock))
             upl_lock(lock);
         int64_t before = amount ? *amount : upl_get_i64(balance, UPL_RELAXED);
         if (i % 16 == 0)
@@ -53,14 +53,14 @@ TEST(one_thread_holds_a_lock_at_a_time)
 
 static void fail_to_take(int worker __attribute__((unused)))
 {
-    assert_false(upl_trylock(lock));
+    assert_false(upl_try_lock(lock));
 }
 
 TEST(trylock_takes_a_free_lock_only)
 {
     for (int holder = 0; holder < upl_ranks(); holder++) {
         if (upl_rank() == holder)
-            assert_true(upl_trylock(lock));
+            assert_true(upl_try_lock(lock));
         run_workers(fail_to_take);
         if (upl_rank() == holder)
             upl_unlock(lock);
@@ -111,7 +111,7 @@ TEST(waiters_get_the_lock_in_the_order_in_which_they_asked)
             expected = expected * 10 + rank;
         }
         upl_unlock(lock);
-        if (!upl_trylock(lock))
+        if (!upl_try_lock(lock))
             upl_lock(lock);
         assert_int_equal(upl_get_i64(balance, UPL_RELAXED), expected);
         upl_unlock(lock);

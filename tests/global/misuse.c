@@ -218,7 +218,7 @@ static void unlock_in_another_thread(void)
 TEST(bad_locking)
 {
     assert_fatal((upl_lock(lock), upl_lock(cited(lock))), "upl_lock:", "already holds");
-    assert_fatal((upl_lock(lock), upl_trylock(cited(lock))), "upl_trylock:", "already holds");
+    assert_fatal((upl_lock(lock), upl_try_lock(cited(lock))), "upl_try_lock:", "already holds");
     assert_fatal(unlock(NULL), "upl_unlock:", "does not hold", "nobody");
     assert_fatal(unlock_in_another_thread(), "upl_unlock:", "a thread of rank 1");
     assert_clash((upl_lock(lock), upl_barrier()), (upl_barrier(), unlock(NULL)),

@@ -45,7 +45,7 @@ TEST(syncs_and_fences_complete_the_queue)
 {
     assert_completed_by(upl_sync(handle));
     assert_completed_by(while (!upl_test(handle)){});
-    assert_completed_by(upl_sync_all());
+    assert_completed_by(upl_sync_pending());
     assert_completed_by(upl_fence());
     assert_completed_by(upl_barrier());
 }
@@ -204,7 +204,7 @@ TEST(operations_keep_their_order)
         c->a = model_sample(c->type, random_below(&seed, MODEL_SAMPLES));
         c->b = model_sample(c->type, random_below(&seed, MODEL_SAMPLES));
         c->fetched = &results[i];
-        c->completion = random_below(&seed, 2) ? UPL_BY_HANDLE : UPL_BY_SYNC_ALL;
+        c->completion = random_below(&seed, 2) ? UPL_BY_HANDLE : UPL_BY_SYNC_PENDING;
         expected[i] = words[c->type];
         words[c->type] = model_apply(c->type, c->op, expected[i], c->a, c->b);
 
@@ -212,7 +212,7 @@ TEST(operations_keep_their_order)
         if (c->completion == UPL_BY_HANDLE && random_below(&seed, 200) == 0)
             upl_sync(started);
     }
-    upl_sync_all();
+    upl_sync_pending();
 
     /* Any value may have come from arithmetic. */
     for (size_t i = 0; i < COUNT; i++)

@@ -17,8 +17,8 @@ static void finish(const call *c, upl_handle handle)
         return;
     if (c->completion == UPL_BY_HANDLE)
         upl_sync(handle);
-    if (c->completion == UPL_BY_SYNC_ALL)
-        upl_sync_all();
+    if (c->completion == UPL_BY_SYNC_PENDING)
+        upl_sync_pending();
 }
 
 /* Returns what went wrong, or NULL. The frame is read behind the library's back, since a call into
@@ -73,7 +73,7 @@ static void check_every_pair(route *start, call c, bool fetching)
 static void check_every_form(route *start, call c)
 {
     for (c.order = UPL_RELAXED; c.order <= UPL_STRICT; c.order++) {
-        for (c.completion = UPL_BLOCKING; c.completion <= UPL_BY_SYNC_ALL; c.completion++) {
+        for (c.completion = UPL_BLOCKING; c.completion <= UPL_BY_SYNC_PENDING; c.completion++) {
             check_every_pair(start, c, true);
             if (c.op != UPL_GET)
                 check_every_pair(start, c, false);

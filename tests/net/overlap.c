@@ -54,7 +54,7 @@ TEST(data_arrives_while_neither_end_makes_a_call)
         upl_copy_nbi(word_of(landing, FAR, 0), word_of(words, 0, 0), BYTES);
         upl_copy_nbi(word_of(landing, 0, 0), word_of(words, FAR, 0), BYTES);
         compute_until(word_of(landing, 0, WORDS - 1), last + (uint64_t)FAR);
-        upl_sync_all();
+        upl_sync_pending();
         assert_pattern(own_part(landing), FAR);
     }
     if (upl_rank() == FAR)

@@ -69,7 +69,7 @@ TEST(non_blocking_gets_are_limited_by_their_results)
         partner_start(&watcher, resume_when_gets_block, gettid());
         for (; gets_started < 1000; gets_started++)
             upl_get_nbi(bytes, word_of(words, FAR, 0), sizeof bytes);
-        upl_sync_all();
+        upl_sync_pending();
         partner_join(&watcher);
     }
     upl_free_all(words);

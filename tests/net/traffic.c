@@ -127,7 +127,7 @@ TEST(each_way_of_completing_waits_for_the_answer)
         switch (way) {
         case 0: upl_sync(handle); break;
         case 1: AWAIT(upl_test(handle)); break;
-        case 2: upl_sync_all(); break;
+        case 2: upl_sync_pending(); break;
         case 3: upl_get_u64(word_of(words, upl_rank(), 0), UPL_STRICT); break;
         case 4: upl_barrier(); break;
         case 5: upl_semaphore_post(&(upl_semaphore){0}); break;

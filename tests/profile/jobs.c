@@ -51,9 +51,9 @@ static void queue_runs(upl_domain_u64 counters, upl_ptr words, bool reads_within
         for (int i = 0; reads_within && i < 100; i++)
             upl_atomic_add_nbi(counters, word_of(words, 0, 1), 1, NULL, UPL_RELAXED);
         if (!reads_within)
-            upl_sync_all();
+            upl_sync_pending();
         upl_get_u64(word_of(words, 1, 2), UPL_RELAXED);
-        upl_sync_all();
+        upl_sync_pending();
     }
 }
 
@@ -96,7 +96,7 @@ static void straggler(void)
 static void collective(void)
 {
     upl_ptr from = new_words(100), to = new_words(100);
-    upl_all_broadcast(to, from, 800, UPL_TOGETHER);
+    upl_array_broadcast(to, from, 800, UPL_TOGETHER);
 }
 
 static upl_status seven(void *context, void *result)

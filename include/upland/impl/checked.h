@@ -20,9 +20,9 @@
 #pragma redefine_extname upl_fill_nbi upl_impl_checked_fill_nbi
 #pragma redefine_extname upl_sync upl_impl_checked_sync
 #pragma redefine_extname upl_test upl_impl_checked_test
-#pragma redefine_extname upl_sync_all upl_impl_checked_sync_all
+#pragma redefine_extname upl_sync_pending upl_impl_checked_sync_pending
 #pragma redefine_extname upl_lock upl_impl_checked_lock
-#pragma redefine_extname upl_trylock upl_impl_checked_trylock
+#pragma redefine_extname upl_try_lock upl_impl_checked_try_lock
 #pragma redefine_extname upl_unlock upl_impl_checked_unlock
 
 UPL_IMPL_BEGIN

@@ -138,7 +138,7 @@ UPL_IMPL_TYPES(UPL_IMPL_DEFINE_OVERLOADS)
 #define UPL_IMPL_NB0(op, d, p, f, o) UPL_IMPL_NB1(op, d, p, UPL_IMPL_NONE(d), f, o)
 
 #define UPL_IMPL_NBI2(op, d, p, a, b, f, o)                                                        \
-    ((void)UPL_IMPL_START(d)(d, op, p, a, b, UPL_IMPL_RESULT(d, f), o, UPL_BY_SYNC_ALL))
+    ((void)UPL_IMPL_START(d)(d, op, p, a, b, UPL_IMPL_RESULT(d, f), o, UPL_BY_SYNC_PENDING))
 #define UPL_IMPL_NBI1(op, d, p, a, f, o) UPL_IMPL_NBI2(op, d, p, a, UPL_IMPL_NONE(d), f, o)
 #define UPL_IMPL_NBI0(op, d, p, f, o) UPL_IMPL_NBI1(op, d, p, UPL_IMPL_NONE(d), f, o)
 

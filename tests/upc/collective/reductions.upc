@@ -168,8 +168,9 @@ static void the_c_api_reduces_structs(void)
     static shared located result[THREADS];
     upc_forall (int i = 0; i < 4 * THREADS; i++; &from[i])
         from[i] = (located){i >= 3 ? 1 : 2, i};
-    upl_all_reduce_all(upl_ptr_from_shared(result), upl_ptr_from_shared(from), 4 * THREADS, 2,
-                       (upl_reducer){keep_least, "context", .size = sizeof(located)}, UPL_OWN_DATA);
+    upl_array_reduce_all(upl_ptr_from_shared(result), upl_ptr_from_shared(from), 4 * THREADS, 2,
+                         (upl_reducer){keep_least, "context", .size = sizeof(located)},
+                         UPL_OWN_DATA);
     CHECK(result[MYTHREAD].where == 3);
 }
 
