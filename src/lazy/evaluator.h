@@ -55,13 +55,13 @@ struct evaluator {
     uintptr_t stack_limit;  /* a function is not called with the stack below this */
     char *spare_segment;    /* of stack, or NULL */
     uint64_t eager_entries; /* each is an entry and a claim, beyond `counts`; anyone may read it */
-    upl_lazy_counters counts; /* anyone may read them */
+    upl_lazy_counters counts;   /* anyone may read them */
     _Atomic uintptr_t identity; /* its thread's, for anyone */
 
     alignas(CACHE_LINE) struct evaluator *next; /* constant */
     atomic_bool in_use;
-    struct waiter *waiter;      /* guarded by await.c's lock */
-    mutex theft;                /* held to take its sparks, of either kind */
+    struct waiter *waiter; /* guarded by await.c's lock */
+    mutex theft;           /* held to take its sparks, of either kind */
 
     alignas(CACHE_LINE) upl_impl_spark_stack scoped;
     spark_ring ring;
