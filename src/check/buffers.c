@@ -126,7 +126,7 @@ static void compare(const watch *one)
         "the %s of this non-blocking transfer of %zu bytes was changed before its sync at %s: "
         "byte %zu went from 0x%02x to 0x%02x; sync it first, or use another buffer",
         one->watched.is_source ? "source" : "destination", one->watched.bytes,
-        report_place(trail_here(0).sites[0]).text, at, one->copy[at], now[at]);
+        report_place(trail_here().sites[0]).text, at, one->copy[at], now[at]);
 }
 
 void buffers_settle(upl_handle synced)

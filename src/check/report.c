@@ -4,6 +4,7 @@
 #include "global/serve.h"
 #include "global/types.h"
 #include "global/window.h"
+#include "observe/lines.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -17,6 +18,7 @@ typedef struct message {
 
 phrase report_place(site where)
 {
+    lines_are_discreet = true;
     const phrase place = trail_phrase(&(trail){{where}});
     return *place.text ? place : phrase_of("an unknown line");
 }

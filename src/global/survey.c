@@ -5,6 +5,7 @@
 #include "global/control.h"
 #include "global/serve.h"
 #include "job/cluster.h"
+#include "observe/lines.h"
 #include "observe/service.h"
 
 #include <stdlib.h>
@@ -152,6 +153,7 @@ static bool has_news(void *seen)
 static void observe(void)
 {
     survey_state *state = &control->survey;
+    lines_are_discreet = true;
     for (survey_id seen = 0; !is_stopping;) {
         wait_asleep(&state->event, own_channel(), has_news, &seen, WAIT_FOREVER);
         if (atomic_compare_exchange_strong(&state->request, &(survey_request){REQUEST_MADE},

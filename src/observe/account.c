@@ -73,6 +73,25 @@ static void add_all(void *context, const stall *first, const pid_t *threads, siz
     tasks_visit(threads, count, add_other, self);
 }
 
+/* A signal could end the next sleep of a thread that often sleeps, so each is first watched. */
+static void add_sampled(const taking *self, bool samples)
+{
+    enum { WATCH_NS = 50 * 1000 * 1000 };
+    unsigned long sleeps[MOST_SAMPLED];
+    for (size_t i = 0; i < self->sampled_count; i++)
+        sleeps[i] = task_sleeps(self->sampled[i].id);
+    if (samples && self->sampled_count > 0)
+        wait_nap(WATCH_NS);
+    uint64_t deadline = clock_now() + NS_PER_SECOND;
+    for (size_t i = 0; i < self->sampled_count; i++) {
+        const task *each = &self->sampled[i];
+        bool is_asked = samples && !each->blocks_sigurg && task_sleeps(each->id) == sleeps[i];
+        add(self->own, each->name,
+            each->state == 'R' ? state_phrase(each) : phrase_of("is blocked"),
+            is_asked ? sample_thread(each->id, deadline) : (trail){{0}});
+    }
+}
+
 /* An order that does not depend on when the threads came, with empty entries last. */
 static int compare_entries(const void *a, const void *b)
 {
@@ -84,9 +103,7 @@ void account_take(account *own, bool samples)
     *own = (account){0};
     taking self = {.own = own};
     stalls_use(add_all, &self);
-    for (const task *each = self.sampled; each < self.sampled + self.sampled_count; each++)
-        add(own, each->name, each->state == 'R' ? state_phrase(each) : phrase_of("is blocked"),
-            samples ? sample_thread(each->id) : (trail){{0}});
+    add_sampled(&self, samples);
     qsort(own->entries, ACCOUNT_ENTRIES, sizeof *own->entries, compare_entries);
 }
 

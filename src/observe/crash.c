@@ -141,7 +141,7 @@ static const char *with_callers_line(const char *message)
     static char text[STATUS_MESSAGE_SIZE + sizeof ", at " + sizeof(phrase)];
     pthread_t thread;
     const struct timespec limit = {.tv_sec = time(NULL) + STEP_SECONDS};
-    line.calls = trail_here(0);
+    line.calls = trail_here();
     if (pthread_create(&thread, NULL, search_for_line, &line) != 0 ||
         pthread_timedjoin_np(thread, NULL, &limit) != 0)
         return message;

@@ -9,10 +9,13 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { LONGEST_LINE = 1024 };
+
+UPL_IMPL_THREAD_LOCAL bool lines_are_discreet;
 
 typedef struct reader {
     int descriptor;
@@ -90,6 +93,20 @@ static pid_t spawn(char *const *command, int output)
     return child;
 }
 
+/* A child that has no exit signal is hidden from wait(2), until it calls exec. So it leaves that to
+ * a child of its own. */
+static pid_t spawn_discreetly(char *const *command, int output)
+{
+    sigset_t all, callers;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    pid_t between = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
+    if (between == 0)
+        _exit(waitpid(spawn(command, output), NULL, 0) < 0);
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    return between;
+}
+
 bool lines_visit(const char *module, const uint64_t *offsets, size_t count, line_visitor *visit,
                  void *context)
 {
@@ -103,12 +120,12 @@ bool lines_visit(const char *module, const uint64_t *offsets, size_t count, line
     int ends[2];
     if (count == 0 || pipe2(ends, O_CLOEXEC) != 0)
         return count == 0;
-    pid_t child = spawn(command, ends[1]);
+    pid_t child = (lines_are_discreet ? spawn_discreetly : spawn)(command, ends[1]);
     close(ends[1]);
     bool has_run = read_answers(ends[0], count, visit, context);
     close(ends[0]);
     if (child > 0)
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, __WALL));
     return has_run;
 }
 

@@ -3,9 +3,7 @@
 #ifndef OBSERVE_LINES_H
 #define OBSERVE_LINES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <upland/impl/compiler.h>
 
 enum { LINES_MOST_AT_ONCE = 256 };
 
@@ -21,6 +19,10 @@ typedef void line_visitor(void *context, size_t index, source_line line);
  * that this was inlined into. Returns false if addr2line cannot be run. */
 bool lines_visit(const char *module, const uint64_t *offsets, size_t count, line_visitor *visit,
                  void *context);
+
+/* Set by a thread that names lines while the program goes on, which then sees neither a SIGCHLD nor
+ * a child to wait for. It costs a copy of the page tables. */
+extern UPL_IMPL_THREAD_LOCAL bool lines_are_discreet;
 
 /* Whether it is known, and not in one of Upland's inline functions. */
 bool line_is_users(source_line line);

@@ -12,8 +12,6 @@
 
 #define OFFSET_BITS ((UINT64_C(1) << 40) - 1)
 
-enum { FRAMES_SEARCHED = 32 };
-
 /* From src/code.ld. They are null in programs that link the library's parts. */
 extern const char library_code_begin[] __attribute__((weak, visibility("hidden")));
 extern const char library_code_end[] __attribute__((weak, visibility("hidden")));
@@ -95,19 +93,25 @@ bool site_is_runtimes(uintptr_t address)
 
 /* Trails */
 
-trail trail_here(uintptr_t interrupted)
+trail trail_of(const call_stack *stack)
 {
-    int callers_errno = errno;
-    void *frames[FRAMES_SEARCHED];
     trail calls = {{0}};
-    int count = backtrace(frames, FRAMES_SEARCHED);
-    for (int i = 0, kept = 0; i < count && kept < TRAIL_LENGTH; i++) {
-        uintptr_t address = (uintptr_t)frames[i] - ((uintptr_t)frames[i] != interrupted);
+    for (int i = 0, kept = 0; i < stack->count && kept < TRAIL_LENGTH; i++) {
+        uintptr_t address = (uintptr_t)stack->frames[i];
+        address -= address != stack->interrupted;
         if (!site_is_runtimes(address))
             calls.sites[kept++] = site_at(address);
     }
-    errno = callers_errno;
     return calls;
+}
+
+trail trail_here(void)
+{
+    int callers_errno = errno;
+    call_stack stack = {.interrupted = 0};
+    stack.count = backtrace(stack.frames, CALL_STACK_DEPTH);
+    errno = callers_errno;
+    return trail_of(&stack);
 }
 
 typedef struct naming {

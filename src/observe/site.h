@@ -23,9 +23,19 @@ typedef struct trail {
     site sites[TRAIL_LENGTH];
 } trail;
 
-/* The caller's. It takes a few microseconds, and the first call loads the unwinder; later ones may
- * be made in a signal handler, which gives the address that it interrupted. Others give 0. */
-trail trail_here(uintptr_t interrupted);
+/* The caller's. It takes a few microseconds, and the loader's lock; the first call loads the
+ * unwinder. */
+trail trail_here(void);
+
+/* What backtrace(3) gave. All are return addresses, but for one that a signal interrupted. */
+enum { CALL_STACK_DEPTH = 32 };
+typedef struct call_stack {
+    void *frames[CALL_STACK_DEPTH];
+    int count;
+    uintptr_t interrupted;
+} call_stack;
+
+trail trail_of(const call_stack *stack);
 
 /* "file:line"; without -g, "function()" or "module+0x1234". Empty outside main. It takes tens of
  * milliseconds. */

@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 /* The library's own locks sleep through this file, so it uses libc's. It guards the rest. */
@@ -85,15 +86,27 @@ bool stalls_use(stall_user *use, void *context)
     return was_used;
 }
 
-/* A handler may post a semaphore. Faults do not come to a thread that sleeps. */
+static bool is_handled(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+           action.sa_handler != SIG_IGN;
+}
+
+static bool expects_an_alarm(void)
+{
+    struct itimerval timer;
+    return getitimer(ITIMER_REAL, &timer) == 0 && timerisset(&timer.it_value) &&
+           is_handled(SIGALRM);
+}
+
+/* Faults do not come to a thread that sleeps. */
 static bool expects_signals(void)
 {
     for (int number = 1; number <= SIGRTMAX; number++) {
-        struct sigaction action;
         bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGFPE ||
                         number == SIGILL || number == SIGABRT || number == SIGSYS;
-        if (!is_fault && sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
-            action.sa_handler != SIG_IGN)
+        if (!is_fault && is_handled(number))
             return true;
     }
     return false;
@@ -112,17 +125,20 @@ static bool count_if_harmless(void *count, const task *each)
 static void take_census(void *context, const stall *first, const pid_t *threads, size_t count)
 {
     census *taken = context;
-    bool may_end = false, is_for_semaphore = false, is_idle = true;
+    bool may_end = false, may_be_for_signal = false, is_idle = true;
     taken->has_answered = true;
     for (const stall *each = first; each; each = each->next) {
         may_end |= each->may_end;
-        is_for_semaphore |= each->kind == AWAITED_SEMAPHORE;
+        /* Nobody holds what these wait for. A handler may post it, or end an idle server. */
+        may_be_for_signal |= each->kind == AWAITED_SEMAPHORE ||
+                             (each->kind == AWAITED_MONITOR && !each->seen.holder);
         is_idle &= each->kind == AWAITED_WORK;
         taken->has_answered &= each->answered == taken->question;
     }
     static uint64_t still_since; /* a count of changes; until the next, no thread runs */
     taken->is_still = changes == still_since;
-    if (taken->is_still || may_end || is_idle || (is_for_semaphore && expects_signals()))
+    if (taken->is_still || may_end || is_idle || expects_an_alarm() ||
+        (may_be_for_signal && expects_signals()))
         return;
     size_t all = tasks_count(), known = count;
     tasks_visit(threads, count, count_if_harmless, &known);
@@ -203,7 +219,7 @@ static bool sleep_stalled(const awaiting *wait, const wait_bed *bed, uint64_t de
                   .identity = upl_impl_identity(),
                   .kind = wait->kind,
                   .may_end = deadline != WAIT_FOREVER || wait->kind == AWAITED_NETWORK,
-                  .where = trail_here(0)};
+                  .where = trail_here()};
     prctl(PR_GET_NAME, self.name);
     bool is_woken = false;
     for (uint32_t question = 0; !is_woken && clock_now() < deadline;) {

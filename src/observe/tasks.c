@@ -44,6 +44,7 @@ static bool read_stat(const char *path, task *facts, size_t *threads)
         return false;
     *rest++ = '\0';
     snprintf(facts->name, sizeof facts->name, "%s", name + 1);
+    unsigned long blocked = 0;
     for (int field = FIELD_STATE; field <= FIELD_BLOCKED; field++) {
         const char *word = strtok_r(NULL, " ", &rest);
         if (!word)
@@ -53,8 +54,10 @@ static bool read_stat(const char *path, task *facts, size_t *threads)
         else if (field == FIELD_THREADS)
             *threads = strtoul(word, NULL, 10);
         else if (field == FIELD_BLOCKED)
-            facts->is_service = (~strtoul(word, NULL, 10) & STANDARD_SIGNALS) == BIT_OF(BIRTHMARK);
+            blocked = strtoul(word, NULL, 10);
     }
+    facts->is_service = (~blocked & STANDARD_SIGNALS) == BIT_OF(BIRTHMARK);
+    facts->blocks_sigurg = blocked & BIT_OF(SIGURG);
     return true;
 }
 
@@ -73,6 +76,15 @@ bool task_is_parked(pid_t id)
     for (int i = 0; i <= TIMEOUT; i++)
         words[i] = strtoul(rest, &rest, 0);
     return words[NUMBER] == SYS_futex && words[TIMEOUT] == 0;
+}
+
+unsigned long task_sleeps(pid_t id)
+{
+    static const char label[] = "\nvoluntary_ctxt_switches:";
+    char text[8192];
+    read_text(phrase_of("/proc/self/task/%d/status", id).text, text, sizeof text);
+    const char *line = strstr(text, label);
+    return line ? strtoul(line + strlen(label), NULL, 10) : 0;
 }
 
 int task_compare_ids(const void *a, const void *b)

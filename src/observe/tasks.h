@@ -11,7 +11,8 @@ enum { TASK_NAME_SIZE = 16 };
 typedef struct task {
     pid_t id;
     char name[TASK_NAME_SIZE];
-    char state;      /* as in proc(5): R runs, Z has exited */
+    char state; /* as in proc(5): R runs, Z has exited */
+    bool blocks_sigurg;
     bool is_service; /* it runs none of the program's code */
 } task;
 
@@ -29,6 +30,9 @@ void tasks_visit(const pid_t *skipped, size_t count, task_visitor *visit, void *
 
 /* Whether it sleeps on a futex with no timeout, so that a signal's handler would go unnoticed. */
 bool task_is_parked(pid_t id);
+
+/* How many times it has gone to sleep. */
+unsigned long task_sleeps(pid_t id);
 
 int task_compare_ids(const void *a, const void *b);
 

@@ -199,7 +199,7 @@ static void take_sample(lane *self, unsigned activity, uint64_t amount, double w
     if (self->is_sampling)
         return;
     self->is_sampling = true;
-    const trail calls = trail_here(0);
+    const trail calls = trail_here();
     pthread_mutex_lock(&lock);
     uint32_t line = add_to_line(&calls, activity, amount, weight);
     if (since)
@@ -370,6 +370,6 @@ upl_status tally_start(profile_record *into)
         lanes[i] = (lane){&record->threads[i], .accesses.period = 1, .waits.period = 1};
     for (int seat = 0; seat < map.residents; seat++)
         columns_by_seat[seat] = (uint8_t)column_of((uint32_t)map_rank_at(seat));
-    trail_here(0); /* loads the unwinder */
+    trail_here(); /* loads the unwinder */
     return UPL_OK;
 }

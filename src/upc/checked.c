@@ -39,6 +39,17 @@ void __upc_checked_get_bits(void *to, upl_ptr from, unsigned long bytes, int ord
     __upc_read(to, from.offset, from.rank, bytes, order);
 }
 
+static void warn_of_cast(culprit who, upl_ptr pointer)
+{
+    shadow_start();
+    if (uses_is_new_pair(who.where, who.where))
+        report_warning(
+            who, who.where,
+            "a cast to a local pointer of %s works only while that thread is on this "
+            "host; access it through the pointer-to-shared, or use upc_cast and test for null",
+            pointer_phrase(pointer).text);
+}
+
 void *__upc_checked_cast(upl_ptr pointer)
 {
     if (pointer.offset != 0 && pointer.rank < (uint32_t)__upc_n && map_is_remote(pointer.rank))
@@ -46,6 +57,8 @@ void *__upc_checked_cast(upl_ptr pointer)
                        "a cast to a local pointer of %s, which is on another host; "
                        "access it through the pointer-to-shared, or use upc_cast and test for null",
                        pointer_phrase(pointer).text);
+    if (pointer.offset != 0 && pointer.rank != (uint32_t)__upc_me)
+        warn_of_cast(culprit_here(CALLER), pointer);
     buffers_suspend();
     void *local = __upc_local(pointer);
     buffers_resume();

@@ -190,7 +190,7 @@ static void legal_pointers(void)
         if (upc_threadof(each) == (size_t)MYTHREAD)
             *each = (int *)none == NULL;
     shared int *far = &numbers[(MYTHREAD + 1) % THREADS];
-    if (upc_cast(far) && upc_cast(far) != (int *)far)
+    if (upc_cast(far) == (int *)&numbers[MYTHREAD] && THREADS > 1)
         upc_global_exit(1);
     upc_memget(NULL, end, 0);
     /* More than is kept from the heap, and some of them large. */

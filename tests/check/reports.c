@@ -87,13 +87,13 @@ TEST(a_double_free_gives_both_lines)
     assert_reported(play("frees_twice"), C("again", ": double free"), C("once", ";"));
 }
 
-TEST(a_cast_is_a_mistake_only_between_hosts)
+TEST(a_cast_is_a_mistake_between_hosts_and_a_warning_on_one)
 {
     if (has_hosts)
         assert_reported(make("remote_cast"), "rank 0: ", UPC("cast", ": a cast to a local pointer"),
                         "of rank 1, which is on another host", "upc_cast");
     else
-        assert_warned(make("remote_cast"), 0);
+        assert_warned(make("remote_cast"), 1);
 }
 
 TEST(atomic_arguments_may_not_alias)
@@ -177,7 +177,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest anywhere[] = {
         cmocka_unit_test(an_access_past_the_end_names_the_object),
         cmocka_unit_test(an_access_after_free_gives_all_three_lines),
-        cmocka_unit_test(a_cast_is_a_mistake_only_between_hosts),
+        cmocka_unit_test(a_cast_is_a_mistake_between_hosts_and_a_warning_on_one),
         cmocka_unit_test(different_collectives_give_each_ones_line),
         cmocka_unit_test(a_buffer_may_not_change_before_its_sync),
         cmocka_unit_test(mixed_uses_draw_one_warning_for_each_pair_of_lines),

@@ -253,6 +253,19 @@ static void a_handler_will_post(void)
     upl_semaphore_wait(&semaphore);
 }
 
+static void leave(int number)
+{
+    (void)number;
+    _exit(0);
+}
+
+static void a_handler_will_exit(void)
+{
+    signal(SIGALRM, leave);
+    alarm(LULL_SECONDS);
+    cross_monitors();
+}
+
 static void one_rank_joins_late(void)
 {
     const char *rank = getenv("UPLAND_RANK") ? getenv("UPLAND_RANK") : getenv("PMIX_RANK");
@@ -289,7 +302,8 @@ TEST(a_live_job_is_never_ended)
     const process jobs[] = {
         start("", 4, "one_rank_is_elsewhere"),      start("", 2, "one_wait_is_timed"),
         start("", 2, "a_foreign_thread_will_post"), start("", 0, "a_handler_will_post"),
-        start("", 2, "one_rank_joins_late"),        start("", 4, "a_woken_rank_is_stopped")};
+        start("", 2, "one_rank_joins_late"),        start("", 4, "a_woken_rank_is_stopped"),
+        start("", 0, "a_handler_will_exit")};
     process unwatched = start("UPLAND_END_DEADLOCKS=no", 2, "be_left_waiting");
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         assert_printed(finish_shell(jobs[i]), "");
@@ -310,6 +324,7 @@ int main(int argc, char **argv)
         SCENARIO(one_wait_is_timed),
         SCENARIO(a_foreign_thread_will_post),
         SCENARIO(a_handler_will_post),
+        SCENARIO(a_handler_will_exit),
         SCENARIO(one_rank_joins_late),
         SCENARIO(a_woken_rank_is_stopped),
         SCENARIO(be_left_waiting),

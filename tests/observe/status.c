@@ -3,6 +3,7 @@
 #include "support/scratch.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -87,6 +88,36 @@ TEST(a_stopped_rank_is_named)
     assert_int_equal(finish_shell(job).status, 128 + SIGTERM);
 }
 
+static int go_on(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)info, (void)size, (void)context;
+    return 1;
+}
+
+static void fail_for_signal(int number)
+{
+    _exit(number);
+}
+
+static void keep_taking_the_loaders_lock(void)
+{
+    upl_check(upl_init());
+    signal(SIGCHLD, fail_for_signal);
+    for (;;)
+        dl_iterate_phdr(go_on, NULL);
+}
+
+TEST(asking_neither_blocks_the_program_nor_shows_it_a_child)
+{
+    process job = start_shell(STDERR_FILENO, "exec %s -n 1 %s keep_taking_the_loaders_lock",
+                              launcher, scenario_program());
+    await_status(job.id, "rank 0: runs, at " __FILE__);
+    for (int i = 0; i < 30; i++)
+        assert_mentions(run_shell(UPCRUN " --status %d", job.id).out, "rank 0: runs");
+    kill(job.id, SIGTERM);
+    assert_int_equal(finish_shell(job).status, 128 + SIGTERM);
+}
+
 TEST(a_wrong_process_is_refused)
 {
     assert_ended(run_shell(UPCRUN " --status 12x"), 2, "\"12x\"", "process id");
@@ -96,12 +127,14 @@ TEST(a_wrong_process_is_refused)
 
 int main(int argc, char **argv)
 {
-    const scenario scenarios[] = {SCENARIO(hang), SCENARIO(stop_one)};
+    const scenario scenarios[] = {SCENARIO(hang), SCENARIO(stop_one),
+                                  SCENARIO(keep_taking_the_loaders_lock)};
     const struct CMUnitTest anywhere[] = {
         cmocka_unit_test(each_rank_is_described_and_the_job_goes_on),
     };
     const struct CMUnitTest on_one_host[] = {
         cmocka_unit_test(a_stopped_rank_is_named),
+        cmocka_unit_test(asking_neither_blocks_the_program_nor_shows_it_a_child),
         cmocka_unit_test(a_wrong_process_is_refused),
     };
     bool has_hosts = jobs_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));

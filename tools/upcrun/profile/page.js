@@ -76,7 +76,7 @@ function drawLines(id, among, field, show, showOther) {
     const cost = line => costOf(line, among, field);
     const lines = descending(profile.lines.filter(cost), cost), total = sum(lines, cost);
     const rows = lines.map(line => make("div.row", [
-        make("div", [make("code", shortName(line), {fontWeight: "bold"}), " ",
+        make("div", [make("code.place", make("bdi", shortName(line))), " ",
                      make("small", line.within && make("bdi", line.within))],
              {title: `${line.name}\n${plural(line.samples, "sample")}`}),
         bar(among.map(({name, index}) => ({
