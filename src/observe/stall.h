@@ -47,7 +47,7 @@ typedef struct stall_judge {
 
 /* The first judge is for a process that is in no job. With NULL there is none. On return, the old
  * one is no longer being asked. */
-void stall_set_judge(const stall_judge *judge);
+void stall_set_judge(const stall_judge *given);
 
 /* Calls `use` with the list, which may be NULL, and with its threads' ids, sorted. Meanwhile no
  * thread joins or leaves it. Returns false if memory is short. */

@@ -83,9 +83,15 @@ bool upl_semaphore_wait_until(upl_semaphore *semaphore, uint64_t deadline)
     return await(semaphore, deadline);
 }
 
-void semaphore_wait_as(upl_semaphore *semaphore, awaited_kind kind, char *what)
+static bool look_at_words(void *what, sighting *seen)
 {
-    AWAITING(kind, awaiting_look_at_text, what);
+    seen->what = phrase_of("%s", *(const char **)what);
+    return true;
+}
+
+void semaphore_wait_as(upl_semaphore *semaphore, awaited_kind kind, const char *what)
+{
+    AWAITING(kind, look_at_words, &what);
     await(semaphore, WAIT_FOREVER);
 }
 

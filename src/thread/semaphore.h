@@ -7,6 +7,6 @@
 #include <upland/semaphore.h>
 
 /* upl_semaphore_wait, for a caller that has its own words for the wait. */
-void semaphore_wait_as(upl_semaphore *semaphore, awaited_kind kind, char *what);
+void semaphore_wait_as(upl_semaphore *semaphore, awaited_kind kind, const char *what);
 
 #endif
