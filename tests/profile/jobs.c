@@ -32,11 +32,10 @@ static void ring(void)
 static void many_accesses(void)
 {
     upl_ptr word = word_of(new_words(1), 1, 0);
-    for (uint64_t i = 0; upl_rank() == 0 && i < 4000000; i++) {
-        if (i % 4 > 0)
+    for (uint64_t i = 0; upl_rank() == 0 && i < 1000000; i++) {
+        for (int j = 0; j < 3; j++)
             upl_put_u64(word, i, UPL_RELAXED); /* often */
-        else
-            upl_put_u32(word, 0, UPL_RELAXED); /* seldom */
+        upl_put_u32(word, 0, UPL_RELAXED);     /* seldom */
     }
 }
 
