@@ -16,6 +16,10 @@ if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
   set(disabled_tests global/heap:3 global/heap:2x1 global/heap:2x2)
 endif()
 
+# The back end of the UPC programs. They use old C on purpose, so the build's further warnings are
+# left out.
+string(REGEX REPLACE " -W[a-z-]+" "" own_cc "${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS}")
+
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 

@@ -1,4 +1,3 @@
-get_directory_property(own_cc DIRECTORY ../upc DEFINITION own_cc)
 upc_program(checked_mistakes "${own_cc}" SOURCES mistakes.upc OPTIONS --check)
 upland_test(reports LABELS plain)
 upland_register(reports_between_hosts "$<TARGET_FILE:test_check_reports>;--hosts" HOSTS 2x0 LABELS plain)

@@ -1,7 +1,5 @@
 # The loop optimiser changes no result, and saves the work that it should.
 
-string(REGEX REPLACE " -W[a-z-]+" "" own_cc "${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS}")
-
 upc_program(polling "${own_cc}" SOURCES polling.upc)
 upland_register(polling ${program} RANKS 2 3 HOSTS 2x1 2x2)
 upc_program(polling_static "${own_cc}" SOURCES polling.upc OPTIONS -O3 -T2)

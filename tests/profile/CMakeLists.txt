@@ -13,7 +13,7 @@ foreach(target jobs jobs_unoptimised figures folder)
   target_link_libraries(test_profile_${target} PRIVATE test_support)
   target_include_directories(test_profile_${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endforeach()
-upc_program(profiled "${CMAKE_C_COMPILER}" SOURCES profiled.upc OPTIONS -g -O2)
+upc_program(profiled "${own_cc}" SOURCES profiled.upc OPTIONS -g -O2)
 
 foreach(test figures folder page)
   add_dependencies(test_profile_${test} test_profile_jobs)

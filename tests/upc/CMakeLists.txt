@@ -1,8 +1,6 @@
 # UPC programs that check themselves.
 
-# The back end is this build's compiler. Where that is gcc, clang builds each program too.
-# They use old C on purpose, so the build's further warnings are left out.
-string(REGEX REPLACE " -W[a-z-]+" "" own_cc "${CMAKE_C_COMPILER} ${CMAKE_C_FLAGS}")
+# Where this build's compiler is gcc, clang builds each program too.
 if(NOT disabled_labels AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   find_program(UPLAND_TEST_CLANG clang)
 endif()
