@@ -14,6 +14,8 @@ endif()
 # and grants the memory that they reuse, so it would report races that are none.
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
   set(disabled_tests global/heap:3 global/heap:2x1 global/heap:2x2)
+  # These race on purpose. Between hosts, the other side is the same process's progress thread.
+  list(APPEND disabled_tests loops/polling:2x1 loops/polling:2x2 loops/polling_static:2x1)
 endif()
 
 # The back end of the UPC programs. They use old C on purpose, so the build's further warnings are

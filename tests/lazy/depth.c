@@ -34,10 +34,12 @@ TEST(a_million_deep_on_the_main_stack)
 
 TEST(a_million_deep_on_the_smallest_stack)
 {
+    /* A sanitizer's malloc alone takes several KiB. */
+    size_t size = (size_t)PTHREAD_STACK_MIN * (TEST_IS_PLAIN ? 1 : 2);
     pthread_attr_t smallest;
     pthread_t thread;
     pthread_attr_init(&smallest);
-    assert_int_equal(pthread_attr_setstacksize(&smallest, (size_t)PTHREAD_STACK_MIN), 0);
+    assert_int_equal(pthread_attr_setstacksize(&smallest, size), 0);
     assert_int_equal(pthread_create(&thread, &smallest, check_chain, NULL), 0);
     pthread_join(thread, NULL);
 }
