@@ -94,6 +94,26 @@ TEST(sources_objects_and_libraries_link_together)
                    "");
 }
 
+TEST(a_source_is_no_library_for_having_so_in_its_path)
+{
+    write_file("net.socket.S", "#if FOUR != 4\n#error no macro\n#endif\n");
+    assert_printed(run_shell(UPCC " -DFOUR=4 -c net.socket.S"), "");
+    assert_printed(
+        run_shell("mkdir my.so && mv net.socket.S my.so/a.S && " UPCC " -DFOUR=4 -c my.so/a.S"),
+        "");
+}
+
+TEST(the_macro_for_checking_is_the_option)
+{
+    write_file("sum.upc",
+               "shared int a[THREADS];\n"
+               "void clear(void) { upc_forall (int i = 0; i < THREADS; i++; i) a[i] = 0; }\n");
+    assert_printed(
+        run_shell(UPCC " -S sum.upc -o plain.s && " UPCC " --check -S sum.upc -o checked.s"), "");
+    assert_int_equal(run_shell("cmp plain.s checked.s").status, 1);
+    assert_printed(run_shell(UPCC " -D UPLAND_CHECK -S sum.upc && cmp sum.s checked.s"), "");
+}
+
 static void assert_expands(const char *options, const char *text, const char *expansion)
 {
     write_file("macros.upc", text);
@@ -177,6 +197,8 @@ int main(void)
         cmocka_unit_test(any_file_or_standard_input_may_be_upc),
         cmocka_unit_test(response_files_nest_and_quote),
         cmocka_unit_test(sources_objects_and_libraries_link_together),
+        cmocka_unit_test(a_source_is_no_library_for_having_so_in_its_path),
+        cmocka_unit_test(the_macro_for_checking_is_the_option),
         cmocka_unit_test(the_thread_count_has_many_spellings),
         cmocka_unit_test(the_specification_s_macros_are_predefined),
         cmocka_unit_test(other_compilers_options_are_accepted),

@@ -4,6 +4,7 @@
 #include "source/arena.h"
 
 #include <err.h>
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,9 +39,8 @@ static void protect_inputs(const options *chosen, const char *path)
 
 static bool is_linkable(const input *other)
 {
-    const char *suffix = strrchr(basename(other->word), '.');
     return !other->language &&
-           (!suffix || strstr(other->word, ".so") || strspn(suffix, ".oa") == 2);
+           fnmatch("@(!(*.*)|*.[oa]|*.so*(.+([0-9])))", basename(other->word), FNM_EXTMATCH) == 0;
 }
 
 /* Preprocessing and translating */

@@ -53,7 +53,7 @@ static _Noreturn void help(void)
          "  -c, -S, -E      stop after compiling, before assembling, or after preprocessing\n"
          "  -x upc          treat the files that follow as UPC, whatever their names\n"
          "  -O0             optimise neither the UPC nor the C\n"
-         "  -Wc,OPTIONS     give these options, split at spaces, to the C compiler\n"
+         "  -Wc,OPTIONS     the same as these options, split at spaces\n"
          "  --check         report mistakes as the program runs; implies -g\n"
          "  --report-loops  say how each loop was optimised, or why not\n"
          "  --keep-c        keep the generated C beside the output, as SOURCE.i\n"
@@ -147,7 +147,7 @@ static void observe(options *chosen, const char *word)
 static void pass_on(reader *self, const char *word, const char *argument)
 {
     options *chosen = &self->chosen;
-    observe(chosen, word);
+    observe(chosen, strcmp(word, "-D") == 0 ? arena_printf("-D%s", argument) : word);
     words *list = is_among(word, for_preprocessor)      ? &chosen->preprocessor
                   : is_among(word, for_listing)         ? &chosen->listing
                   : is_among(word, "-Wa,* -Xassembler") ? &chosen->assembler
