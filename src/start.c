@@ -8,6 +8,7 @@
 #include "job/cluster.h"
 #include "job/job.h"
 #include "job/segment.h"
+#include "observe/stall.h"
 #include "observe/tasks.h"
 #include "profile/profile.h"
 
@@ -82,6 +83,7 @@ static upl_status start(void)
 
     upl_impl_job =
         (upl_impl_job_facts){place.rank, place.ranks, UINT64_MAX / ranks, has_wide_moves()};
+    TRY(stall_check_settings());
     TRY(profile_prepare());
     if (map.hosts > 1)
         TRY(net_start(&global_services));

@@ -37,9 +37,9 @@ void upl_array_gather(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
 void upl_array_gather_all(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync);
 void upl_array_exchange(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync);
 
-/* Rank i's part goes to rank order[i], where `order` has an int32_t on each rank. It always enters
- * and leaves together. */
-void upl_array_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t bytes);
+/* Rank i's part goes to rank order[i], where `order` has an int32_t on each rank. It may enter and
+ * leave together unasked. */
+void upl_array_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t bytes, upl_together sync);
 
 enum { UPL_LARGEST_REDUCED = 128 }; /* bytes in an element */
 

@@ -33,7 +33,7 @@
 #define upl_atomic_fetch_min(d, p, a, o)      UPL_IMPL_FETCH1(UPL_MIN, d, p, a, o)
 #define upl_atomic_fetch_max(d, p, a, o)      UPL_IMPL_FETCH1(UPL_MAX, d, p, a, o)
 
-/* Blocking; returns nothing. */
+/* Returns nothing, and is complete when a put would be. */
 #define upl_atomic_set(d, p, a, o)      UPL_IMPL_UPDATE1(UPL_SET, d, p, a, o)
 #define upl_atomic_cswap(d, p, a, b, o) UPL_IMPL_UPDATE2(UPL_CSWAP, d, p, a, b, o)
 #define upl_atomic_and(d, p, a, o)      UPL_IMPL_UPDATE1(UPL_AND, d, p, a, o)

@@ -31,7 +31,7 @@ typedef enum upl_hint {
 
 /* A domain whose type is known only at run time. A typed domain's member `any` is one. */
 typedef struct upl_domain {
-    uint64_t key;
+    uint64_t upl_impl_key;
 } upl_domain;
 
 /* `upl_impl_element` is never used as a value: it carries the type. */
@@ -86,9 +86,11 @@ extern uint64_t *const upl_impl_domain_keys;
 UPL_IMPL_HELPER uint64_t upl_impl_domain_objection(upl_domain domain, upl_type type, upl_op op)
 {
     uint64_t wanted = (uint64_t)type << UPL_IMPL_KEY_TYPE_AT | (uint64_t)op << UPL_IMPL_KEY_OPS_AT;
-    uint64_t live = __atomic_load_n(&upl_impl_domain_keys[(uint16_t)domain.key], __ATOMIC_RELAXED);
+    uint64_t live =
+        __atomic_load_n(&upl_impl_domain_keys[(uint16_t)domain.upl_impl_key], __ATOMIC_RELAXED);
     bool single = op != 0 && (op & (op - 1)) == 0 && op <= UPL_MAX;
-    return (((domain.key & ~UPL_IMPL_KEY_TYPE) | wanted) ^ live) | !single | UPL_IMPL_CHECKS;
+    return (((domain.upl_impl_key & ~UPL_IMPL_KEY_TYPE) | wanted) ^ live) | !single |
+           UPL_IMPL_CHECKS;
 }
 
 UPL_IMPL_END

@@ -60,7 +60,7 @@ typedef enum upl_completion {
 
 /* A non-blocking operation. It needs no freeing, and a zeroed one is complete. */
 typedef struct upl_handle {
-    uint64_t ticket;
+    uint64_t upl_impl_ticket;
 } upl_handle;
 
 /* The one table of types. Each header expands it into the functions that its columns name.

@@ -104,8 +104,8 @@ upl_handle buffers_watch(buffer watched, upl_handle transfer)
         buffers_resume();
         return transfer;
     }
-    upl_handle tripwire = set_tripwire(), handle = transfer.ticket ? transfer : tripwire;
-    *added = (watch){own.first, watched, copied, handle.ticket, owner_epoch};
+    upl_handle tripwire = set_tripwire(), handle = transfer.upl_impl_ticket ? transfer : tripwire;
+    *added = (watch){own.first, watched, copied, handle.upl_impl_ticket, owner_epoch};
     memcpy(added->copy, watched.address, copied);
     own.first = added;
     own.count++;
@@ -133,7 +133,7 @@ void buffers_settle(upl_handle synced)
 {
     buffers_suspend();
     for (watch **link = &own.first; *link;) {
-        if ((*link)->ticket > synced.ticket) {
+        if ((*link)->ticket > synced.upl_impl_ticket) {
             link = &(*link)->next;
             continue;
         }

@@ -140,12 +140,13 @@ UPL_IMPL_HELPER void check_aliases(uintptr_t caller, upl_ptr target, const atomi
 void check_atomic(uintptr_t caller, upl_domain domain, upl_type type, upl_ptr target,
                   const atomic_pointers *pointers)
 {
-    if (domain.key == 0 || __atomic_load_n(&upl_impl_domain_keys[(uint16_t)domain.key],
-                                           __ATOMIC_RELAXED) != domain.key)
+    if (domain.upl_impl_key == 0 ||
+        __atomic_load_n(&upl_impl_domain_keys[(uint16_t)domain.upl_impl_key], __ATOMIC_RELAXED) !=
+            domain.upl_impl_key)
         report_mistake(culprit_here(caller),
                        "this atomic operation's domain is %s; use one only between "
                        "its creation and its free",
-                       domain.key ? "freed or corrupt" : "null");
+                       domain.upl_impl_key ? "freed or corrupt" : "null");
     if (type && type != domain_type(domain))
         report_mistake(
             culprit_here(caller),
@@ -154,7 +155,7 @@ void check_atomic(uintptr_t caller, upl_domain domain, upl_type type, upl_ptr ta
             pointer_phrase(target).text, type_phrase(type).text,
             type_phrase(domain_type(domain)).text);
     size_t size = type_table[domain_type(domain)].size;
-    owner_touch(caller, DEED_ATOMIC, target, size, domain.key);
+    owner_touch(caller, DEED_ATOMIC, target, size, domain.upl_impl_key);
     if (pointers->fetched || pointers->a)
         check_aliases(caller, target, pointers, size);
 }

@@ -49,10 +49,10 @@ upl_status upl_domain_create_any(upl_type type, upl_ops ops, upl_hint hint, upl_
         return status_fail(UPL_ERR_LIMIT, "upl_domain_create: %d domains are live; free some",
                            SLOTS - 1);
 
-    domain->key = slot | (uint64_t)ops << UPL_IMPL_KEY_OPS_AT |
-                  (uint64_t)type << UPL_IMPL_KEY_TYPE_AT | (uint64_t)hint << UPL_IMPL_KEY_HINT_AT |
-                  ++created << UPL_IMPL_KEY_SERIAL_AT;
-    __atomic_store_n(&keys[slot], domain->key, __ATOMIC_RELAXED);
+    domain->upl_impl_key =
+        slot | (uint64_t)ops << UPL_IMPL_KEY_OPS_AT | (uint64_t)type << UPL_IMPL_KEY_TYPE_AT |
+        (uint64_t)hint << UPL_IMPL_KEY_HINT_AT | ++created << UPL_IMPL_KEY_SERIAL_AT;
+    __atomic_store_n(&keys[slot], domain->upl_impl_key, __ATOMIC_RELAXED);
     /* No rank may hand the domain to one that has not yet entered it. */
     return barrier_meet(&call, NULL);
 }
@@ -60,22 +60,22 @@ upl_status upl_domain_create_any(upl_type type, upl_ops ops, upl_hint hint, upl_
 void domain_require_live(const char *call, upl_domain domain)
 {
     job_require(call);
-    if (domain.key == 0)
+    if (domain.upl_impl_key == 0)
         fatal("%s: the domain is null; create it with upl_domain_create", call);
-    if (key_in((uint16_t)domain.key) != domain.key)
+    if (key_in((uint16_t)domain.upl_impl_key) != domain.upl_impl_key)
         fatal("%s: the domain 0x%" PRIx64 " was freed or is corrupt; use a domain only between its "
               "upl_domain_create and its upl_domain_free",
-              call, domain.key);
+              call, domain.upl_impl_key);
 }
 
 void upl_domain_free_any(upl_domain domain)
 {
-    if (domain.key == 0 || barrier_final_is_past())
+    if (domain.upl_impl_key == 0 || barrier_final_is_past())
         return;
     domain_require_live("upl_domain_free", domain);
-    const collective_call call = {CALL_DOMAIN_FREE, {domain.key}};
+    const collective_call call = {CALL_DOMAIN_FREE, {domain.upl_impl_key}};
     upl_check(barrier_meet(&call, NULL));
-    __atomic_store_n(&keys[(uint16_t)domain.key], 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&keys[(uint16_t)domain.upl_impl_key], 0, __ATOMIC_RELAXED);
 }
 
 upl_status upl_atomic_is_fast(upl_type type, upl_ops ops, upl_ptr target, bool *fast)

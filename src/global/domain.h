@@ -6,17 +6,17 @@
 
 static inline upl_type domain_type(upl_domain domain)
 {
-    return (upl_type)((domain.key & UPL_IMPL_KEY_TYPE) >> UPL_IMPL_KEY_TYPE_AT);
+    return (upl_type)((domain.upl_impl_key & UPL_IMPL_KEY_TYPE) >> UPL_IMPL_KEY_TYPE_AT);
 }
 
 static inline upl_ops domain_ops(upl_domain domain)
 {
-    return (uint16_t)(domain.key >> UPL_IMPL_KEY_OPS_AT);
+    return (uint16_t)(domain.upl_impl_key >> UPL_IMPL_KEY_OPS_AT);
 }
 
 static inline upl_hint domain_hint(upl_domain domain)
 {
-    return (upl_hint)(domain.key >> UPL_IMPL_KEY_HINT_AT & 7);
+    return (upl_hint)(domain.upl_impl_key >> UPL_IMPL_KEY_HINT_AT & 7);
 }
 
 /* Ends the job if the domain is null, freed or corrupt. */

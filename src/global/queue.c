@@ -188,25 +188,27 @@ upl_handle upl_impl_enqueue(upl_impl_request request, void *word, uint64_t a, ui
 static void sync_handle(const char *call, upl_handle handle)
 {
     uint64_t started = own_queue ? atomic_load(&own_queue->started) : 0;
-    if (handle.ticket & REMOTE_TICKET ? handle.ticket - REMOTE_TICKET > net_latest()
-                                      : handle.ticket > started)
+    if (handle.upl_impl_ticket & REMOTE_TICKET
+            ? handle.upl_impl_ticket - REMOTE_TICKET > net_latest()
+            : handle.upl_impl_ticket > started)
         fatal("%s: this thread did not start the handle %" PRIu64 "; sync an operation in the "
               "thread that started it",
-              call, handle.ticket);
+              call, handle.upl_impl_ticket);
     queue_drain_if_needed();
 }
 
 void upl_sync(upl_handle handle)
 {
     sync_handle(__func__, handle);
-    if (handle.ticket & REMOTE_TICKET)
-        net_complete(handle.ticket - REMOTE_TICKET);
+    if (handle.upl_impl_ticket & REMOTE_TICKET)
+        net_complete(handle.upl_impl_ticket - REMOTE_TICKET);
 }
 
 bool upl_test(upl_handle handle)
 {
     sync_handle(__func__, handle);
-    return !(handle.ticket & REMOTE_TICKET) || net_test(handle.ticket - REMOTE_TICKET);
+    return !(handle.upl_impl_ticket & REMOTE_TICKET) ||
+           net_test(handle.upl_impl_ticket - REMOTE_TICKET);
 }
 
 void upl_sync_pending(void)

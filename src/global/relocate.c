@@ -293,9 +293,9 @@ static void require_permutation(upl_ptr order)
 
 /* A receiver does not know its sender, so this one leans on barriers. The empty value that goes
  * round the ranks is there to compare their arguments. */
-void upl_array_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t bytes)
+void upl_array_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t bytes, upl_together sync)
 {
-    const step_call call = begin(STEP_PERMUTE, to, from, bytes, UPL_TOGETHER, order);
+    const step_call call = begin(STEP_PERMUTE, to, from, bytes, sync | UPL_TOGETHER, order);
     const int me = upl_impl_job.rank;
     step_call_require_first(&call, "permutation", order);
     step_tell(partner(EVERY_RANK, 1), NULL, 0);

@@ -186,7 +186,7 @@ static void print_account(printer *self, const account *one)
     fputc('\n', self->out);
 }
 
-/* Such as "ranks 0-2, 5 (4)". */
+/* Such as "ranks 0-2, 5". */
 static void print_members(FILE *out, const uint8_t *groups, size_t count, uint8_t group)
 {
     size_t members = 0, ranges = 0;

@@ -7,6 +7,7 @@
 #include <execinfo.h>
 #include <inttypes.h>
 #include <link.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -67,18 +68,22 @@ site site_at(uintptr_t address)
     return found.name ? found.key | ((address - found.base) & OFFSET_BITS) : 0;
 }
 
-bool site_locate(site where, phrase *scratch, const char **path, uint64_t *offset)
+/* /proc/PID/exe would be the wrong program under Valgrind or an emulator; its link is not. */
+static const char *executable(site_path *path)
+{
+    ssize_t length = readlink("/proc/self/exe", path->text, sizeof path->text - 1);
+    path->text[length > 0 ? length : 0] = '\0';
+    if (access(path->text, R_OK) != 0)
+        snprintf(path->text, sizeof path->text, "/proc/%d/exe", getpid());
+    return path->text;
+}
+
+bool site_locate(site where, site_path *scratch, const char **path, uint64_t *offset)
 {
     module found = find((module){.key = where & ~OFFSET_BITS});
     if (!found.name)
         return false;
-    /* /proc/PID/exe would be the wrong program under Valgrind or an emulator; its link is not. */
-    *scratch = (phrase){""};
-    ssize_t length =
-        *found.name ? 0 : readlink("/proc/self/exe", scratch->text, sizeof *scratch - 1);
-    if (!*found.name && (length <= 0 || access(scratch->text, R_OK) != 0))
-        *scratch = phrase_of("/proc/%d/exe", getpid());
-    *path = *found.name ? found.name : scratch->text;
+    *path = *found.name ? found.name : executable(scratch);
     *offset = where & OFFSET_BITS;
     return true;
 }
@@ -137,7 +142,8 @@ static void consider(void *context, size_t index, source_line line)
 phrase trail_phrase(const trail *calls)
 {
     naming best = {{""}, {""}, false};
-    phrase scratch, innermost = {""};
+    site_path scratch;
+    phrase innermost = {""};
     for (int i = 0; i < TRAIL_LENGTH && !*best.place.text && !*best.function.text; i++) {
         const char *path;
         uint64_t offset;

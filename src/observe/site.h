@@ -10,8 +10,14 @@ typedef uint64_t site;
 /* For an address within an instruction: of a return address, give one less. */
 site site_at(uintptr_t address);
 
-/* Gives the path of its module, which lasts while that is loaded, and its offset there. */
-bool site_locate(site where, phrase *scratch, const char **module, uint64_t *offset);
+/* Less than PATH_MAX, to fit on the smallest stack. */
+typedef struct site_path {
+    char text[1016];
+} site_path;
+
+/* Gives the path of its module, which lasts while that is loaded, and its offset there. Only the
+ * executable's is put in `scratch`. */
+bool site_locate(site where, site_path *scratch, const char **module, uint64_t *offset);
 
 /* Whether this code is Upland's library's, or libc's. */
 bool site_is_runtimes(uintptr_t address);

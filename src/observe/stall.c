@@ -167,6 +167,12 @@ static void forget_parents_threads(void)
     judge = &alone;
 }
 
+upl_status stall_check_settings(void)
+{
+    TRY(setting_read(SETTING_END_DEADLOCKS, &(uint64_t){0}));
+    return setting_read(SETTING_WATCH_WAITS, &(uint64_t){0});
+}
+
 static void prepare(void)
 {
     upl_check(setting_read(SETTING_END_DEADLOCKS, &ends_deadlocks));

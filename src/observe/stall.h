@@ -13,6 +13,8 @@
 #include "observe/site.h"
 #include "observe/tasks.h"
 
+#include <upland/status.h>
+
 enum { STALL_TICK_NS = NS_PER_SECOND / 2 };
 
 typedef struct stall {
@@ -44,6 +46,9 @@ typedef struct stall_judge {
     /* Says who waits for what, on stderr. */
     void (*report)(void);
 } stall_judge;
+
+/* For upl_init. Otherwise a bad setting is found only when a thread first sleeps. */
+upl_status stall_check_settings(void);
 
 /* The first judge is for a process that is in no job. With NULL there is none. On return, the old
  * one is no longer being asked. */

@@ -64,7 +64,7 @@ typedef struct profile_event {
 
 typedef struct profile_module {
     site base; /* less its offset; 0 in a free place */
-    char path[1016];
+    char path[sizeof(site_path)];
 } profile_module;
 
 typedef struct profile_fullness {

@@ -127,7 +127,7 @@ static double sampler_weigh(sampler *self, uint64_t cost, uint64_t longest_perio
 
 static void note_module(site where)
 {
-    phrase scratch;
+    site_path scratch;
     const char *path;
     uint64_t offset;
     if (!where || !site_locate(where, &scratch, &path, &offset))

@@ -90,7 +90,7 @@ EXPORTED upl_ptr upc_all_atomicdomain_alloc(upc_type_t type, upc_op_t ops, upc_a
     upl_hint hint = (unsigned)hints <= UPL_HINT_THROUGHPUT ? (upl_hint)hints : UPL_HINT_DEFAULT;
     upl_domain domain;
     upl_check(upl_domain_create_any(same, (upl_ops)ops, hint, &domain));
-    return (upl_ptr){.offset = domain.key};
+    return (upl_ptr){.offset = domain.upl_impl_key};
 }
 
 EXPORTED void upc_all_atomicdomain_free(upl_ptr domain)

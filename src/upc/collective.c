@@ -51,8 +51,7 @@ EXPORTED void upc_all_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t by
                               upc_flag_t flags)
 {
     FACE(__func__);
-    sync_of(flags);
-    upl_array_permute(to, from, order, bytes);
+    upl_array_permute(to, from, order, bytes, sync_of(flags));
 }
 
 /* Reductions */

@@ -63,7 +63,7 @@ static void open_book(void)
 
 upc_handle_t handle_issue(upl_handle operation)
 {
-    if (operation.ticket == 0)
+    if (operation.upl_impl_ticket == 0)
         return UPC_COMPLETE_HANDLE;
     if (!own_book)
         open_book();
@@ -75,13 +75,13 @@ upc_handle_t handle_issue(upl_handle operation)
     uint64_t serial = book->issued++ & SERIAL_MASK, *ticket = &book->tickets[serial % RECENT];
     book->old_count += *ticket != 0;
     book->old_ticket = larger(book->old_ticket, *ticket);
-    *ticket = operation.ticket;
+    *ticket = operation.upl_impl_ticket;
     return book->mark << SERIAL_BITS | serial;
 }
 
 void handle_imply(upl_handle operation)
 {
-    implicit_ticket = larger(implicit_ticket, operation.ticket);
+    implicit_ticket = larger(implicit_ticket, operation.upl_impl_ticket);
 }
 
 static bool settle(uint64_t ticket, bool waits)

@@ -108,7 +108,7 @@ EXPORTED void __upc_allv_permute(void *value, size_t bytes, int to)
     give(place + sizeof to, value, bytes);
     upl_ptr order = upl_ptr_add_bytes(source, (ptrdiff_t)place);
     memcpy(upl_local(upl_ptr_part(order, upl_rank())), &to, sizeof to);
-    upl_array_permute(destination(0), source, order, bytes);
+    upl_array_permute(destination(0), source, order, bytes, UPL_TOGETHER);
     take(value, bytes);
 }
 

@@ -248,7 +248,7 @@ static void store_and_load_pointers(int worker)
     for (int i = 0; i < 10 * rounds; i++) {
         uint64_t half = random_next(&seed);
         upl_ptr value = {half, (uint32_t)half, (uint32_t)(half >> 32)};
-        if (domain.any.key) {
+        if (domain.any.upl_impl_key) {
             upl_atomic_set(domain, contest.target, value, contest.order);
             value = upl_atomic_get(domain, contest.target, contest.order);
         } else {

@@ -117,9 +117,10 @@ TEST(bad_domains)
     assert_fatal(upl_atomic_inc(freed, words, UPL_RELAXED), "upl_atomic_inc:", "freed");
     assert_fatal(upl_atomic_inc(with_key(0xdeadbeef), words, UPL_RELAXED),
                  "upl_atomic_inc:", "0xdeadbeef", "corrupt");
-    assert_fatal(upl_atomic_inc(with_key(counters.any.key ^ UINT64_C(1) << 63), words, UPL_RELAXED),
-                 "upl_atomic_inc:", "corrupt");
-    assert_fatal(upl_atomic_inc(with_key(reals.any.key), words, UPL_RELAXED),
+    assert_fatal(
+        upl_atomic_inc(with_key(counters.any.upl_impl_key ^ UINT64_C(1) << 63), words, UPL_RELAXED),
+        "upl_atomic_inc:", "corrupt");
+    assert_fatal(upl_atomic_inc(with_key(reals.any.upl_impl_key), words, UPL_RELAXED),
                  "upl_atomic_inc:", "UPL_DOUBLE", "UPL_I64");
     assert_fatal(upl_domain_free(freed), "upl_domain_free:", "freed");
     if (PLAYS(0, "rank 0: upl_atomic_inc:", "freed") && join() == 0)

@@ -15,7 +15,7 @@ static void check_refusal(upl_status status, upl_status expected, const char *co
 {
     assert_int_equal(status, expected);
     assert_mentions_all(upl_error_message(), parts);
-    assert_true(domain.key == 0 && upl_ptr_is_null(array) && !fast);
+    assert_true(domain.upl_impl_key == 0 && upl_ptr_is_null(array) && !fast);
 }
 
 /* Such as "rank 1: ". */

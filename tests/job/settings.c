@@ -103,6 +103,10 @@ TEST(a_bad_setting_is_a_status_that_the_program_may_handle)
     outcome result = run_shell("UPLAND_HEAP_LIMIT=x %s print_failure_to_join", scenario_program());
     assert_int_equal(result.status, 0);
     assert_int_equal(occurrences(result.out, "UPLAND_HEAP_LIMIT"), 2);
+    assert_mentions(run_with("UPLAND_END_DEADLOCKS", "x", "print_failure_to_join").out,
+                    "UPLAND_END_DEADLOCKS");
+    assert_mentions(run_with("UPLAND_WATCH_WAITS", "x", "print_failure_to_join").out,
+                    "UPLAND_WATCH_WAITS");
 }
 
 TEST(a_stale_launch_variable_is_explained)

@@ -34,7 +34,7 @@ TEST(a_transfer_returns_before_it_is_complete)
     if (upl_rank() == 0) {
         upl_handle get = upl_get_nb(own_part(landing), word_of(words, FAR, 0), BYTES);
         upl_handle put = upl_put_nb(word_of(landing, FAR, 0), own_part(words), BYTES);
-        assert_true(get.ticket != 0 && put.ticket != 0);
+        assert_true(get.upl_impl_ticket != 0 && put.upl_impl_ticket != 0);
         upl_sync(get);
         assert_pattern(own_part(landing), FAR);
     }

@@ -62,6 +62,13 @@ TEST(records_gathered_by_hand_make_a_profile)
     assert_mentions(page_data(), "accesses:54,", "notes:[]");
 }
 
+TEST(a_program_in_a_deep_folder_has_its_lines)
+{
+    outcome result = succeeded(run_shell("deep=$(seq -s / 200) && mkdir -p $deep && cp " JOBS
+                                         " $deep/prog && " PROFILE " -n 2 $deep/prog ring"));
+    assert_mentions(result.err, "jobs.c:");
+}
+
 TEST(bad_records_are_named_and_ignored)
 {
     succeeded(run_shell(RECORD(4) " && " RECORD(3) " && truncate -s 100 out/rank-1.upland"));
@@ -99,6 +106,7 @@ int main(void)
         AFRESH(two_jobs_cannot_share_a_folder),
         AFRESH(a_job_that_never_starts_leaves_the_old_profile),
         AFRESH(records_gathered_by_hand_make_a_profile),
+        AFRESH(a_program_in_a_deep_folder_has_its_lines),
         AFRESH(bad_records_are_named_and_ignored),
         AFRESH(a_record_of_noise_does_no_harm),
     };

@@ -47,11 +47,11 @@ static _Noreturn void help(void)
            "  -N, --nodes H  spread them over H hosts that the site's launcher chooses\n"
            "      --hosts A,B  spread them over these hosts (default there: one rank on each)\n"
            "      --no-bind  do not bind ranks to cores\n"
-           "      --verbose  say what is started\n"
+           "  -v, --verbose  say what is started\n"
            "      --debugger  have a rank that crashes or fails wait for gdb\n"
            "      --profile DIR  say where the time went, and write a page and a trace in DIR;\n"
            "                 with no program, do so from the records that a job left there\n"
-           "      --status PID  say what the ranks of that running upcrun are doing\n"
+           "      --status PID  say what the ranks are doing, given a launcher's or a rank's id\n"
            "      --info     print the version, the settings and the transports\n"
            "  -h, --help     print this help\n"
            "      --version  print the version\n\n"
@@ -78,7 +78,8 @@ static pid_t parse_process(const char *text)
     char *end;
     long id = strtol(text, &end, 10);
     if (*end || id < 1 || id > INT_MAX)
-        errx(EXIT_USAGE, "--status is \"%s\"; it must be the process id of a running upcrun", text);
+        errx(EXIT_USAGE, "--status is \"%s\"; it must be the process id of a launcher or a rank",
+             text);
     return (pid_t)id;
 }
 
@@ -137,7 +138,7 @@ static options parse_options(int argc, char **argv)
                                           {"nodes", required_argument, NULL, 'N'},
                                           {"hosts", required_argument, NULL, 'H'},
                                           {"no-bind", no_argument, NULL, 'b'},
-                                          {"verbose", no_argument, NULL, 'V'},
+                                          {"verbose", no_argument, NULL, 'v'},
                                           {"debugger", no_argument, NULL, 'd'},
                                           {"profile", required_argument, NULL, 'p'},
                                           {"status", required_argument, NULL, 'S'},
@@ -150,18 +151,18 @@ static options parse_options(int argc, char **argv)
                                           {"backtrace", no_argument, NULL, 'q'},
                                           {"abort", no_argument, NULL, 'q'},
                                           {"help", no_argument, NULL, 'h'},
-                                          {"version", no_argument, NULL, 'v'},
+                                          {"version", no_argument, NULL, 'V'},
                                           {0}};
     options chosen = {.bind = true};
     const char *ranks = NULL;
     argv[0] = "upcrun"; /* for getopt's messages */
-    for (int option; (option = getopt_long_only(argc, argv, "+n:N:qh", names, NULL)) != -1;) {
+    for (int option; (option = getopt_long_only(argc, argv, "+n:N:qvh", names, NULL)) != -1;) {
         switch (option) {
         case 'n': ranks = optarg; break;
         case 'N': chosen.hosts = parse_count('N', "hosts", optarg, UPL_IMPL_WINDOW_RANKS); break;
         case 'H': chosen.host_names = optarg; break;
         case 'b': chosen.bind = false; break;
-        case 'V': chosen.is_verbose = true; break;
+        case 'v': chosen.is_verbose = true; break;
         case 'd': must(setenv("UPLAND_WAIT_FOR_DEBUGGER", "yes", 1), "set the environment"); break;
         case 'p': chosen.profile = optarg; break;
         case 'S': status_show(parse_process(optarg)); exit(0);
@@ -169,7 +170,7 @@ static options parse_options(int argc, char **argv)
         case 's': check_size(optarg); break;
         case 'q': break;
         case 'h': help();
-        case 'v': printf("upcrun (Upland) %s\n", upl_version_string()); exit(0);
+        case 'V': printf("upcrun (Upland) %s\n", upl_version_string()); exit(0);
         default: errx(EXIT_USAGE, "see upcrun --help");
         }
     }

@@ -28,7 +28,7 @@ upl_handle upl_impl_enqueue(upl_impl_request request, void *word, uint64_t a, ui
 UPL_IMPL_HELPER bool upl_impl_may_queue(upl_domain domain, upl_impl_request request)
 {
     return request.completion != UPL_BLOCKING && !request.fenced && request.type != UPL_PTR &&
-           (domain.key & UPL_IMPL_KEY_QUEUES);
+           (domain.upl_impl_key & UPL_IMPL_KEY_QUEUES);
 }
 
 /* The inline path. One branch checks the target, and one the domain. The library is given
