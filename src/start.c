@@ -15,10 +15,12 @@
 #include <upland/collective.h>
 #include <upland/sync.h>
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 host_control *control;
 
@@ -94,6 +96,22 @@ static upl_status start(void)
     return map_heaps((size_t)map.residents * ZONES_PER_RANK);
 }
 
+/* A descriptor of ours that took a closed stream's number would get the program's output. */
+static upl_status start_above_streams(void)
+{
+    bool is_plugged[STDERR_FILENO + 1] = {false};
+    int plug;
+    while ((plug = open("/", O_PATH | O_CLOEXEC)) >= 0 && plug <= STDERR_FILENO)
+        is_plugged[plug] = true;
+    if (plug >= 0)
+        close(plug);
+    upl_status status = start();
+    for (plug = 0; plug <= STDERR_FILENO; plug++)
+        if (is_plugged[plug])
+            close(plug);
+    return status;
+}
+
 static void start_once(void)
 {
     deadlock_stop_watching();
@@ -101,7 +119,7 @@ static void start_once(void)
     pthread_sigmask(SIG_SETMASK, NULL, &callers);
     if (cluster_is_present())
         task_mask_as_service(); /* for the threads of PMIx and UCX, and the progress thread */
-    start_status = start();
+    start_status = start_above_streams();
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     if (start_status == UPL_OK) {
         job_commit();

@@ -112,5 +112,6 @@ void backtrace_describe(const backtrace_frames *frames, bool names, char *text, 
         add(&self, "    and more\n");
     if (names && end > calls && !self.has_users_line)
         add(&self, "    for source lines, %s\n",
-            self.lacks_addr2line ? "install addr2line (Debian's binutils)" : "compile with -g");
+            self.lacks_addr2line ? "install addr2line (Debian's binutils), or see ulimit -n and -u"
+                                 : "compile with -g");
 }

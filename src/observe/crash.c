@@ -18,6 +18,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -112,9 +113,10 @@ static void await_debugger(void)
     char text[256];
     uname(&host);
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* Yama would admit only this process's ancestors */
+    bool has_main = access("/proc/self/exe", F_OK) == 0; /* gdb refuses a thread that has exited */
     snprintf(text, sizeof text,
              "upland: rank %d waits for a debugger; on %s, run: gdb -p %d -ex continue\n", own_rank,
-             host.nodename, member);
+             host.nodename, has_main ? member : gettid());
     write_out(text);
     while (!is_traced() && !job_is_over)
         wait_nap(NAP_NS);
@@ -296,11 +298,17 @@ static bool attempt(void (*step)(void))
     return has_finished;
 }
 
+/* The crash may have come of having none left. */
+static void allow_all_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 static void report(void)
 {
-    change_mask(SIG_UNBLOCK, crash.number);
-    change_mask(SIG_UNBLOCK, SIGSEGV);
-    change_mask(SIG_UNBLOCK, SIGBUS);
+    allow_all_descriptors();
     write_heading();
     mcontext_t machine;
     if (crash.context)
@@ -322,6 +330,30 @@ static bool is_default(int number)
     return syscall(SYS_rt_sigaction, number, NULL, action, sizeof(uint64_t)) == 0 && *action == 0;
 }
 
+static void on_crash(int number, siginfo_t *info, void *context);
+
+static void handle(int number, struct sigaction *replaced)
+{
+    struct sigaction ours = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigfillset(&ours.sa_mask);
+    sigaction(number, &ours, replaced);
+}
+
+/* The report's own faults must not reach the program's handlers. */
+static void report_shielded(void)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS};
+    struct sigaction programs[COUNT_OF(faults)];
+    change_mask(SIG_UNBLOCK, crash.number);
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        handle(faults[i], &programs[i]);
+        change_mask(SIG_UNBLOCK, faults[i]);
+    }
+    report();
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigaction(faults[i], &programs[i], NULL);
+}
+
 static void speak(void)
 {
     /* Neither a closed pipe nor a launcher that is ending the job may change the cause of death. */
@@ -329,7 +361,7 @@ static void speak(void)
     signal(SIGPIPE, SIG_IGN);
     if (defers_termination)
         signal(SIGTERM, SIG_IGN);
-    report();
+    report_shielded();
     if (waits_for_debugger) {
         if (defers_termination)
             signal(SIGTERM, SIG_DFL);
@@ -381,11 +413,9 @@ upl_status crash_start(int rank)
     member = getpid();
     status_set_witness(&witness);
     crash_lend_stack(joiners_stack);
-    struct sigaction ours = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    sigfillset(&ours.sa_mask);
     for (int number = 1; number < (int)COUNT_OF(causes); number++)
         if (causes[number] && is_default(number))
-            sigaction(number, &ours, NULL);
+            handle(number, NULL);
     return UPL_OK;
 }
 

@@ -84,6 +84,7 @@ static pid_t spawn(char *const *command, int output)
     pid_t child = vfork();
     if (child == 0) {
         dup2(output, STDOUT_FILENO);
+        fcntl(STDOUT_FILENO, F_SETFD, 0); /* they may be the same */
         dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
         execvp(*command, command);
         _exit(1);

@@ -68,13 +68,14 @@ site site_at(uintptr_t address)
     return found.name ? found.key | ((address - found.base) & OFFSET_BITS) : 0;
 }
 
-/* /proc/PID/exe would be the wrong program under Valgrind or an emulator; its link is not. */
+/* /proc/self/exe would be the wrong program under Valgrind or an emulator; its link is not. It is
+ * gone once the main thread is. */
 static const char *executable(site_path *path)
 {
     ssize_t length = readlink("/proc/self/exe", path->text, sizeof path->text - 1);
     path->text[length > 0 ? length : 0] = '\0';
     if (access(path->text, R_OK) != 0)
-        snprintf(path->text, sizeof path->text, "/proc/%d/exe", getpid());
+        snprintf(path->text, sizeof path->text, "/proc/%d/exe", gettid());
     return path->text;
 }
 

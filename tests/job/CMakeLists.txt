@@ -12,6 +12,10 @@ target_compile_options(test_job_crashing PRIVATE -g -fno-optimize-sibling-calls)
 target_compile_definitions(test_job_crashing PRIVATE TEST_CC="${CMAKE_C_COMPILER}"
   TEST_LIBRARY="$<TARGET_FILE:upland>")
 
+upland_test(habits LABELS plain)
+upland_register(habits_between_hosts "$<TARGET_FILE:test_job_habits>;--hosts" HOSTS 2x0 LABELS plain)
+target_compile_options(test_job_habits PRIVATE -g -fno-optimize-sibling-calls)
+
 # Start-up under ptrace, with each call failed in turn. tests/upc builds the UPC program.
 upland_test(starting LABELS plain)
 add_library(test_job_marker MODULE marker.c)

@@ -186,7 +186,6 @@ TEST(a_stack_overflow_is_named_and_its_repeats_are_folded)
     }
 }
 
-/* UCX replaces it with its own. */
 TEST(the_network_leaves_a_stack_for_the_report)
 {
     outcome result = run_job("", 2, "overflow_main");

@@ -101,11 +101,16 @@ static size_t mapped_bytes(void)
 
 static size_t count_handlers(void)
 {
-    struct sigaction action;
     stack_t stack;
-    sigaction(SIGSEGV, NULL, &action);
     sigaltstack(NULL, &stack);
-    return (size_t)(action.sa_handler != SIG_DFL) + (!has_pmix && !(stack.ss_flags & SS_DISABLE));
+    size_t count = !(stack.ss_flags & SS_DISABLE);
+    for (const int *each = (const int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, 0}; *each;
+         each++) {
+        struct sigaction action;
+        sigaction(*each, NULL, &action);
+        count += action.sa_handler != SIG_DFL;
+    }
+    return count;
 }
 
 typedef struct holdings {

@@ -7,6 +7,7 @@
 #include "base/library.h"
 #include "base/status.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <ucp/api/ucp.h>
@@ -196,13 +197,24 @@ upl_status wire_connect(int rank, const void *address, wire_link **link)
 
 /* Starting and stopping */
 
+/* As it loads, UCX replaces the thread's signal stack. */
+static upl_status load(void)
+{
+    static const library_import imports[] = {FUNCTIONS(LIBRARY_IMPORT){0}};
+    stack_t callers;
+    bool is_saved = sigaltstack(NULL, &callers) == 0;
+    upl_status status = library_load("libucp.so.0", "UCX (Debian's libucx0)", imports);
+    if (is_saved)
+        sigaltstack(&callers, NULL);
+    return status;
+}
+
 upl_status wire_start(const void **address, size_t *address_size, int *descriptor)
 {
     for (size_t i = 0; defaults[i][0]; i++)
         if (setenv(defaults[i][0], defaults[i][1], 0) != 0)
             return status_fail(UPL_ERR_MEMORY, "upl_init: no memory to set %s", defaults[i][0]);
-    static const library_import imports[] = {FUNCTIONS(LIBRARY_IMPORT){0}};
-    TRY(library_load("libucp.so.0", "UCX (Debian's libucx0)", imports));
+    TRY(load());
 
     const ucp_params_t features = {.field_mask = UCP_PARAM_FIELD_FEATURES,
                                    .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};

@@ -71,7 +71,8 @@ void backend_add_libraries(words *command, const options *chosen)
         WORDS_ADD(command, "-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-lupland");
     else
         WORDS_ADD(command, arena_printf("%s/libupland.a", folder));
-    WORDS_ADD(command, "-lm", "-pthread");
+    /* The runtime unwinds before main, which needs an index that gcc -static leaves out. */
+    WORDS_ADD(command, "-lm", "-pthread", "-Wl,--eh-frame-hdr");
 }
 
 int backend_run(const words *command, int output)
