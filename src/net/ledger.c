@@ -32,9 +32,11 @@ static bool is_complete(void *ticket)
     return completed >= *(net_ticket *)ticket;
 }
 
+/* A thread may exit, and so ask, after the network has stopped: a destructor may be joining it. */
 bool net_test(net_ticket ticket)
 {
-    net_lock();
+    if (!lock_acquire_if_open())
+        return is_complete(&ticket);
     if (!is_complete(&ticket)) {
         batches_send_all();
         progress_drive();

@@ -12,7 +12,7 @@ atomic_bool lock_is_taken;
 UPL_IMPL_THREAD_LOCAL unsigned lock_depth;
 wait_event lock_news;
 
-static bool is_closed;
+static atomic_bool is_closed;
 
 void lock_close(void)
 {
@@ -30,8 +30,7 @@ bool lock_acquire_by(uint64_t deadline)
 {
     if (lock_depth > 0 && is_closed)
         fatal("another host's memory was used after the final barrier; use it from exit handlers "
-              "only if "
-              "they were registered after upl_init");
+              "only if they were registered after upl_init");
     if (lock_depth > 0)
         return ++lock_depth;
     bool was_driving = wait_set_driving(false), taken;
@@ -39,6 +38,14 @@ bool lock_acquire_by(uint64_t deadline)
         wait_nap(NAP_NS);
     wait_set_driving(was_driving);
     return taken;
+}
+
+bool lock_acquire_if_open(void)
+{
+    while (!lock_try() && !lock_acquire_by(clock_now() + NAP_NS))
+        if (is_closed)
+            return false;
+    return true;
 }
 
 void net_lock(void)
@@ -56,6 +63,7 @@ void lock_await(wait_condition *holds, void *context)
 {
     AWAITING(AWAITED_NETWORK, awaiting_look_at_text, "for another host's answer");
     wait_until(&lock_news, WAIT_ALL_CHANNELS, holds, context);
-    net_lock(); /* orders the caller after the thread that made it true, for ThreadSanitizer */
-    net_unlock();
+    /* This orders the caller after the thread that made it true, for ThreadSanitizer. */
+    if (lock_acquire_if_open())
+        net_unlock();
 }

@@ -37,6 +37,9 @@ bool lock_acquire_by(uint64_t deadline);
  */
 void lock_close(void);
 
+/* Returns false once another thread has closed it. */
+bool lock_acquire_if_open(void);
+
 /* Without the lock: waits for a condition that its holders make true, and then announce. */
 void lock_await(wait_condition *holds, void *context);
 

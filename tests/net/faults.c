@@ -170,8 +170,37 @@ static void use_after_final_barrier(void)
     far_memory = begin();
 }
 
+static pthread_t worker;
+static pthread_barrier_t meeting;
+
+/* It has a put to complete as it exits. */
+static void *put_and_linger(void *unused)
+{
+    upl_put_u64(far_memory, 1, UPL_RELAXED);
+    pthread_barrier_wait(&meeting);
+    pthread_barrier_wait(&meeting);
+    return unused;
+}
+
+static void join_worker(void)
+{
+    pthread_barrier_wait(&meeting);
+    pthread_join(worker, NULL);
+}
+
+/* As LLVM's OpenMP does with its threads. */
+static void join_after_final_barrier(void)
+{
+    atexit(join_worker);
+    far_memory = begin();
+    pthread_barrier_init(&meeting, NULL, 2);
+    pthread_create(&worker, NULL, put_and_linger, NULL);
+    pthread_barrier_wait(&meeting);
+}
+
 TEST(other_hosts_at_exit)
 {
+    assert_job("", "join_after_final_barrier", 0, NULL);
     assert_job("", "exit_during_transfers", 0, NULL);
     assert_job("", "use_after_final_barrier", 1, "rank 3", "after the final barrier");
 }
@@ -220,6 +249,7 @@ int main(int argc, char **argv)
         SCENARIO(be_busy),
         SCENARIO(exit_during_transfers),
         SCENARIO(use_after_final_barrier),
+        SCENARIO(join_after_final_barrier),
         SCENARIO(cut_the_link),
     };
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
