@@ -10,9 +10,10 @@ upland_register(paths_O0 ${program} RANKS 2)
 upc_program(own_function "${own_cc}" SOURCES own_function.upc)
 upland_register(own_function ${program} RANKS 1)
 
+# With -g a message ends with its line, which is lost where an optimiser merges calls.
 upland_test(messages)
 foreach(level O0 O2)
-  upc_program(atomic_mistakes_${level} "${own_cc}" SOURCES mistakes.upc OPTIONS -${level})
+  upc_program(atomic_mistakes_${level} "${own_cc}" SOURCES mistakes.upc OPTIONS -${level} -g0)
   target_compile_definitions(test_atomic_messages PRIVATE TEST_MISTAKES_${level}="${program}")
   add_dependencies(test_atomic_messages test_upc_atomic_mistakes_${level})
 endforeach()

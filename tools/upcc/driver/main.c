@@ -101,8 +101,7 @@ static bool is_marked(contents text, const char *maker)
     return memmem(text.bytes, text.length, maker, strlen(maker));
 }
 
-/* These warnings depend on seeing macros or comments, so preprocessed text draws them falsely. The
- * last objects to a pointer-to-shared in a packed struct. */
+/* These warnings depend on seeing macros or comments, so preprocessed text draws them falsely. */
 static void silence_false_warnings(words *command, bool is_clang)
 {
     words_append(command, "-Wno-tautological-compare");
@@ -110,7 +109,7 @@ static void silence_false_warnings(words *command, bool is_clang)
         WORDS_ADD(command, "-Wno-unknown-warning-option", "-Wno-parentheses-equality",
                   "-Wno-self-assign", "-Wno-constant-logical-operand", "-Wno-gnu-line-marker");
     else
-        WORDS_ADD(command, "-Wno-implicit-fallthrough", "-Wno-packed-not-aligned");
+        words_append(command, "-Wno-implicit-fallthrough");
 }
 
 /* clang expands its own macros again in preprocessed text, and two of them are ordinary names.
@@ -157,6 +156,8 @@ static int add_translated(words *command, const options *chosen, const input *so
         /* Its debug information takes the unit's name from the path, not from the markers. */
         WORDS_ADD(command, arena_printf("-fdebug-prefix-map=%s=%s", file_path(file), source->word));
     } else if (is_marked(text, FROM_GCC)) {
+        /* It objects to a pointer-to-shared in a packed struct. */
+        words_append(command, "-Wno-packed-not-aligned");
         /* Or at -O0 a statement that is all inlined calls has no line to break at. */
         words_append(command, "-gstatement-frontiers");
         if (!chosen->names_vector_costs) /* gcc's -O2 leaves loops of unknown length scalar */
