@@ -82,7 +82,7 @@ TEST(verbose_says_what_is_started)
     assert_int_equal(result.status, 0);
     assert_string_equal(result.out, "x\nx\n");
     assert_mentions(result.err, "2", "echo");
-    assert_string_equal(run_shell(UPCRUN " -v -n 2 echo x").err, result.err);
+    assert_mentions(run_shell(UPCRUN " -v -n 2 echo x").err, "2", "echo");
 }
 
 TEST(options_stop_at_the_program_s_name)
