@@ -140,9 +140,7 @@ UPL_IMPL_HELPER void check_aliases(uintptr_t caller, upl_ptr target, const atomi
 void check_atomic(uintptr_t caller, upl_domain domain, upl_type type, upl_ptr target,
                   const atomic_pointers *pointers)
 {
-    if (domain.upl_impl_key == 0 ||
-        __atomic_load_n(&upl_impl_domain_keys[(uint16_t)domain.upl_impl_key], __ATOMIC_RELAXED) !=
-            domain.upl_impl_key)
+    if (!domain_is_live(domain))
         report_mistake(culprit_here(caller),
                        "this atomic operation's domain is %s; use one only between "
                        "its creation and its free",

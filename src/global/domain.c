@@ -62,7 +62,7 @@ void domain_require_live(const char *call, upl_domain domain)
     job_require(call);
     if (domain.upl_impl_key == 0)
         fatal("%s: the domain is null; create it with upl_domain_create", call);
-    if (key_in((uint16_t)domain.upl_impl_key) != domain.upl_impl_key)
+    if (!domain_is_live(domain))
         fatal("%s: the domain 0x%" PRIx64 " was freed or is corrupt; use a domain only between its "
               "upl_domain_create and its upl_domain_free",
               call, domain.upl_impl_key);

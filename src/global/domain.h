@@ -19,6 +19,13 @@ static inline upl_hint domain_hint(upl_domain domain)
     return (upl_hint)(domain.upl_impl_key >> UPL_IMPL_KEY_HINT_AT & 7);
 }
 
+static inline bool domain_is_live(upl_domain domain)
+{
+    uint64_t key = domain.upl_impl_key;
+    return key != 0 &&
+           __atomic_load_n(&upl_impl_domain_keys[(uint16_t)key], __ATOMIC_RELAXED) == key;
+}
+
 /* Ends the job if the domain is null, freed or corrupt. */
 void domain_require_live(const char *call, upl_domain domain);
 

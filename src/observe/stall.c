@@ -167,16 +167,21 @@ static void forget_parents_threads(void)
     judge = &alone;
 }
 
+static upl_status read_settings(uint64_t *ends, uint64_t *watches)
+{
+    TRY(setting_read(SETTING_END_DEADLOCKS, ends));
+    return setting_read(SETTING_WATCH_WAITS, watches);
+}
+
 upl_status stall_check_settings(void)
 {
-    TRY(setting_read(SETTING_END_DEADLOCKS, &(uint64_t){0}));
-    return setting_read(SETTING_WATCH_WAITS, &(uint64_t){0});
+    uint64_t ends, watches; /* other threads may be using the real ones */
+    return read_settings(&ends, &watches);
 }
 
 static void prepare(void)
 {
-    upl_check(setting_read(SETTING_END_DEADLOCKS, &ends_deadlocks));
-    upl_check(setting_read(SETTING_WATCH_WAITS, &watches_waits));
+    upl_check(read_settings(&ends_deadlocks, &watches_waits));
     pthread_atfork(NULL, NULL, forget_parents_threads);
 }
 
