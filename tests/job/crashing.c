@@ -11,8 +11,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#define GDB_OPTIONS " -nx -batch -iex 'set debuginfod enabled off' -iex 'set debug-file-directory'"
-
 #define NOT_INLINE __attribute__((noinline))
 
 /* A backtrace's line for the source line that holds the comment `mark`. */
@@ -23,11 +21,6 @@ static expected_line frame(const char *function, expected_line place)
     expected_line line;
     snprintf(line.text, sizeof line.text, "    %s%.200s", function, place.text + strlen(","));
     return line;
-}
-
-static outcome run_job(const char *options, int ranks, const char *name)
-{
-    return run_shell("exec %s %s -n %d %s %s", launcher, options, ranks, scenario_program(), name);
 }
 
 static void assert_crashed(outcome result, int number)
@@ -77,8 +70,7 @@ TEST(the_process_dies_at_the_fault)
     outcome seen =
         run_shell("gdb" GDB_OPTIONS " -ex run -ex continue -ex continue --args %s store_nowhere",
                   scenario_program());
-    assert_int_equal(occurrences(seen.out, at_mark("", __FILE__, "store").text + strlen(", at ")),
-                     2);
+    assert_int_equal(occurrences(seen.out, PLACE("store")), 2);
     assert_mentions(seen.out, "terminated with signal SIGSEGV");
 }
 
@@ -393,7 +385,7 @@ TEST(misuse_ends_with_the_line_if_that_is_known)
 static void check_gdb(waiting_job job, const char *commands, const char *stop, const char *mark)
 {
     outcome seen = run_shell("%s" GDB_OPTIONS " %s", job.command, commands);
-    assert_mentions(seen.out, stop, at_mark("", __FILE__, mark).text + strlen(", at "));
+    assert_mentions(seen.out, stop, PLACE(mark));
 }
 
 /* Between hosts, gdb keeps the rank stopped for longer than the link's timeout. */

@@ -1,17 +1,13 @@
 /* Start-up and a crash's report, in programs that do unusual things with their descriptors, signals
  * and main thread. With --hosts, on two hosts. */
 #include "job/steps.h"
+#include "job/waiting.h"
 #include "observe/jobs.h"
 #include "support/scratch.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
-
-static outcome run_job(const char *name)
-{
-    return run_shell("exec %s -n 2 %s %s", launcher, scenario_program(), name);
-}
 
 static void join_with_closed_streams(void)
 {
@@ -26,7 +22,7 @@ static void join_with_closed_streams(void)
 TEST(closed_streams_stay_closed)
 {
     assert_printed(run_scenario(0, "join_with_closed_streams"), "");
-    assert_printed(run_job("join_with_closed_streams"), "");
+    assert_printed(run_job("", 2, "join_with_closed_streams"), "");
 }
 
 static void join_with_signal_stack(void)
@@ -41,7 +37,7 @@ static void join_with_signal_stack(void)
 
 TEST(a_signal_stack_is_kept)
 {
-    assert_printed(run_job("join_with_signal_stack"), "kept\nkept\n");
+    assert_printed(run_job("", 2, "join_with_signal_stack"), "kept\nkept\n");
 }
 
 static int *volatile nowhere = (int *)16;
@@ -83,8 +79,6 @@ static void crash_after_main(void)
     pthread_exit(NULL);
 }
 
-#define STORE_LINE (at_mark("", __FILE__, "store").text + strlen(", at "))
-
 TEST(a_crash_still_has_its_line)
 {
     const char *const names[] = {"crash_with_closed_streams", "crash_without_descriptors",
@@ -92,8 +86,15 @@ TEST(a_crash_still_has_its_line)
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         outcome result = run_scenario(1, names[i]);
         assert_int_equal(result.status, 128 + SIGSEGV);
-        assert_mentions(result.err, STORE_LINE);
+        assert_mentions(result.err, PLACE("store"));
     }
+}
+
+TEST(gdb_arrives_after_the_main_thread_has_gone)
+{
+    waiting_job job = start_waiting("", "", "crash_after_main");
+    assert_mentions(run_shell("%s" GDB_OPTIONS, job.command).out, "SIGSEGV", PLACE("store"));
+    assert_int_equal(finish_waiting(job), 128 + SIGSEGV);
 }
 
 static void leave_with_7(int number)
@@ -135,6 +136,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(closed_streams_stay_closed),
         cmocka_unit_test(a_signal_stack_is_kept),
         cmocka_unit_test(a_crash_still_has_its_line),
+        cmocka_unit_test(gdb_arrives_after_the_main_thread_has_gone),
         cmocka_unit_test(a_fault_in_the_report_does_not_reach_the_programs_handler),
     };
     return has_hosts ? cmocka_run_group_tests(between_hosts, scratch_enter, scratch_leave)

@@ -7,6 +7,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#define GDB_OPTIONS " -nx -batch -iex 'set debuginfod enabled off' -iex 'set debug-file-directory'"
+
 typedef struct waiting_job {
     process shell;
     FILE *output;

@@ -18,6 +18,11 @@ static inline bool jobs_dispatch(int argc, char **argv, const scenario *scenario
     return has_hosts;
 }
 
+static inline outcome run_job(const char *options, int ranks, const char *name)
+{
+    return run_shell("exec %s %s -n %d %s %s", launcher, options, ranks, scenario_program(), name);
+}
+
 typedef struct expected_line {
     char text[256];
 } expected_line;
@@ -39,5 +44,6 @@ static inline expected_line at_mark(const char *words, const char *file, const c
 }
 
 #define AT(words, mark) at_mark(words, __FILE__, mark).text
+#define PLACE(mark) (AT("", mark) + strlen(", at "))
 
 #endif
