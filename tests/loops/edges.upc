@@ -14,6 +14,10 @@ static shared[N] struct {
     char whole;
 } fields[N * THREADS];
 
+struct pair {
+    int a, b;
+};
+
 static int get(shared const void *element)
 {
     int value;
@@ -124,6 +128,42 @@ static void in_three_dimensions(void)
                 CHECK(get(&cube[i][j][k]) == 10000 * i + 100 * (ROWS - 1 - j) + k);
 }
 
+/* Only the C compiler knows which way these choices go. */
+static void with_choices(int first)
+{
+    enum { NONE } none = NONE;
+    for (int i = first; i < first + N; i++)
+        to[(int)__builtin_choose_expr(sizeof(struct pair) == 2 * sizeof(int), i, 0)] = 9 * i;
+    check_multiples(9);
+    for (int i = first; i < first + N; i++)
+        to[(int)_Generic(none, unsigned : i, default : i)] = 10 * i;
+    check_multiples(10);
+}
+
+#ifndef __clang__
+typedef int wide [[gnu::mode(DI)]];
+static shared wide wides[THREADS];
+static int shift;
+
+static void move_on(int *unused)
+{
+    (void)unused;
+    shift++;
+}
+
+static void with_standard_attributes(int first)
+{
+    for (int i = 0; i < N / 2; i++) {
+        [[gnu::cleanup(move_on)]] int guard = 0;
+        to[first + i + shift] = -i;
+    }
+    for (int i = 0; i < N / 2; i++)
+        CHECK(get(&to[first + 2 * i]) == -i);
+    wides[MYTHREAD] = 1L << 40;
+    CHECK(wides[MYTHREAD] == 1L << 40 && upc_elemsizeof(wides) == 8);
+}
+#endif
+
 #ifdef _OPENMP
 static void under_openmp(int first)
 {
@@ -161,5 +201,9 @@ int main(void)
     entering_an_inner_loop_by_a_case();
 #ifdef _OPENMP
     under_openmp(first);
+#endif
+    with_choices(first);
+#ifndef __clang__
+    with_standard_attributes(first);
 #endif
 }

@@ -83,8 +83,19 @@ static void a_cleanup_function_is_nested_too(void)
     CHECK(count == 4);
 }
 
+/* The sum's type depends on the enum's, which the C compiler chooses. */
+static void an_affinity_keeps_a_sign_that_upcc_cannot_know(void)
+{
+    enum { NONE } none = NONE;
+    unsigned long hash = 0x9e3779b97f4a7c15;
+    long negative = -1;
+    CHECK_OWNER(hash + none, (int)(hash % THREADS));
+    CHECK_OWNER(negative + none, THREADS - 1);
+}
+
 int main(void)
 {
+    an_affinity_keeps_a_sign_that_upcc_cannot_know();
     a_cleanup_function_is_nested_too();
     each_affinity_chooses_an_owner();
     only_the_outermost_affinity_controls();

@@ -110,8 +110,31 @@ static void a_struct_may_exceed_the_stack(void)
     CHECK(mine.bytes[12345] == 6 && mine.last == 10 && first.last == 9);
 }
 
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+
+static shared int target;
+
+static void omitted_braces_keep_the_members_in_place(void)
+{
+    static struct link {
+        shared int *to;
+        int number;
+    } set[] = {&target, 1, &target, 2}, unset[] = {NULL, 3, NULL, 4};
+    struct link local[2] = {NULL, 5, NULL, 6};
+    struct {
+        shared int *both[2];
+        int number;
+    } pair = {NULL, NULL, 7};
+    CHECK(sizeof set == sizeof local && sizeof unset == sizeof local);
+    CHECK(set[0].number == 1 && set[1].to == &target && set[1].number == 2);
+    CHECK(unset[0].number == 3 && unset[1].to == NULL && unset[1].number == 4);
+    CHECK(local[0].number == 5 && local[1].to == NULL && local[1].number == 6);
+    CHECK(pair.both[1] == NULL && pair.number == 7);
+}
+
 int main(void)
 {
+    omitted_braces_keep_the_members_in_place();
     members_are_read_and_written();
     packed_members_may_be_unaligned();
     bit_fields_wrap();

@@ -160,6 +160,15 @@ void say_blank(const type *object)
     say(type_is_pointer_to_shared(object) || object->kind == TYPE_RECORD ? "{0}" : " 0");
 }
 
+void say_blank_part(const node *value)
+{
+    const type *object = value->converted ? value->converted : value->type;
+    if (value->opens_aggregate && type_is_pointer_to_shared(object))
+        say(" 0, 0, 0");
+    else
+        say_blank(object);
+}
+
 /* C allows braces around a scalar, but around a pointer-to-shared they would be its struct's. */
 void say_braces(const node *list)
 {

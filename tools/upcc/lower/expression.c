@@ -148,7 +148,7 @@ void say_value(const node *expression)
     if (!say_has_room())
         return;
     if (lowering.is_blanking && expression->is_initialiser && expression->traits & NEEDS_JOB)
-        say_blank(expression->converted ? expression->converted : expression->type);
+        say_blank_part(expression);
     else if (expression->converted)
         say_conversion(expression);
     else

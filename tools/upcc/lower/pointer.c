@@ -221,7 +221,10 @@ void say_conversion(const node *value)
     const type *to = value->converted;
     if (type_is_pointer_to_shared(to) && value->constancy == VALUE_KNOWN) {
         say_place(value->first);
-        say(value->is_initialiser ? "{0}" : "__upc_null()");
+        if (value->is_initialiser)
+            say_blank_part(value);
+        else
+            say("__upc_null()");
     } else if (!node_yields_pointer_to_shared(value)) {
         say_unconverted(value);
     } else if (type_is_pointer_to_shared(to)) {

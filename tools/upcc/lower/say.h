@@ -143,6 +143,9 @@ void say_declaration(const node *declaration);
 void say_braces(const node *list);
 void say_blank(const type *object);
 
+/* The same in the place of an initialiser's value, with regard to the braces omitted before it. */
+void say_blank_part(const node *value);
+
 /* statics.c */
 
 void statics_start(void);

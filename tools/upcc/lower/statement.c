@@ -17,6 +17,10 @@ void say_ownership(const node *affinity)
         say("__upc_owns_address(($v))", affinity);
     else if (type_is_unsigned(affinity->type))
         say("__upc_owns_unsigned((unsigned long)($v))", affinity);
+    else if (affinity->type->kind == TYPE_OPAQUE) /* only the C compiler knows its sign */
+        say("__builtin_choose_expr((__typeof__(($v) + 0))-1 > 0, __upc_owns_unsigned, "
+            "__upc_owns_signed)($v)",
+            affinity, affinity);
     else
         say("__upc_owns_signed((long)($v))", affinity);
 }

@@ -88,7 +88,9 @@ static bool stays(const plan *self, const node *expression, bool is_place)
     case NODE_THREADS:
     case NODE_MYTHREAD: return true;
     case NODE_SIZE: return !type_has_variable_size(bare->left->type);
-    case NODE_OTHER: return bare->constancy != VALUE_VARIES && !(bare->traits & HAS_READ);
+    case NODE_OTHER: /* a choice that is left to the C compiler hides what it reads */
+        return bare->constancy != VALUE_VARIES && !(bare->traits & HAS_READ) &&
+               bare->at->kind != KEYWORD_GENERIC && bare->at->kind != KEYWORD_CHOOSE_EXPR;
     case NODE_CAST: return stays(self, bare->left, false);
     case NODE_INDEX:
     case NODE_MEMBER:

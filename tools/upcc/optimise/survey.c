@@ -245,6 +245,7 @@ static const char *obstacle_at(const token *word)
     case KEYWORD_UNION:
     case KEYWORD_ENUM:
         return word[1].kind == '{' || word[2].kind == '{' ? "its body declares a type" : NULL;
+    case '[': return word[1].kind == '[' ? "its body has an attribute or assembly code" : NULL;
     case KEYWORD_ASM:
     case KEYWORD_ATTRIBUTE: return "its body has an attribute or assembly code";
     default: return NULL;

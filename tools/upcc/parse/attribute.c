@@ -36,15 +36,13 @@ bool parse_attributes(void)
 {
     bool alters_type = false;
     while (starts_attribute()) {
-        if (!accept(KEYWORD_ATTRIBUTE)) {
-            skip_brackets();
-            continue;
-        }
-        expect('(');
-        expect('(');
-        while (!accept(')'))
+        bool is_gnu = accept(KEYWORD_ATTRIBUTE);
+        token_kind open = is_gnu ? '(' : '[', close = is_gnu ? ')' : ']';
+        expect(open);
+        expect(open);
+        while (!accept(close))
             alters_type |= parse_attribute();
-        expect(')');
+        expect(close);
     }
     return alters_type;
 }

@@ -218,7 +218,7 @@ node *parse_declarator(const specifiers *base, declaration_place place)
         built = bounded(derive(built, steps, facts));
     if (base->storage != KEYWORD_TYPEDEF)
         built = settle_even_layout(built, declared->at);
-    declared->type = facts->written = built;
+    declared->type = built;
     if (place == IN_PARAMETERS || place == IN_OLD_PARAMETERS)
         declared->type = adjust_parameter(built, declared);
     else if (node_declares_shared_object(declared))

@@ -160,8 +160,10 @@ static cursor *parse_element(cursor *place, progress *seen)
             note_string(value, place->whole, seen);
             return place;
         }
-        while (needs_entering(part_at(place), value))
+        while (needs_entering(part_at(place), value)) {
             place = enter(part_at(place), place);
+            value->opens_aggregate = true;
+        }
         note_string(value, part_at(place), seen);
         /* `{0}` suits any struct, and as a whole initialiser it draws no warning. */
         bool is_all_zero = value->first[-1].kind == '{' && peek('}') &&

@@ -35,7 +35,7 @@ typedef enum node_kind {
                        */
     NODE_SPECIFIERS,
     NODE_KEPT,       /* a specifier that is no part of the type, such as `static` */
-    NODE_QUALIFIER,  /* const, restrict, or one of UPC's with its layout */
+    NODE_QUALIFIER,  /* restrict, or one of UPC's with its layout */
     NODE_NAMING,     /* a type specifier that declares or uses a name, so it must not be lost */
     NODE_TYPEOF,     /* of `left` */
     NODE_DECLARATOR, /* with its initialiser `left` */
@@ -95,8 +95,7 @@ typedef struct declarator {
     token_kind storage;
     bool is_thread_local;
     const token *name;
-    const type *written; /* before a parameter's adjustment */
-    const type *cut;     /* the pointer-to-shared nearest the name, or NULL */
+    const type *cut; /* the pointer-to-shared nearest the name, or NULL */
     const token *kept, *kept_end;
     const token *end;       /* of the declarator proper, before any attribute or initialiser */
     bool is_derived;        /* it has more than array dimensions */
@@ -127,7 +126,8 @@ struct node {
     int64_t value;
     bool is_lvalue;
     bool is_discarded;
-    bool is_initialiser; /* so that it may be written with braces */
+    bool is_initialiser;  /* so that it may be written with braces */
+    bool opens_aggregate; /* braces before it were omitted, so its own would be taken for those */
 
     symbol *symbol;
     union {
