@@ -25,7 +25,8 @@ void upc_all_exchange(shared void *__dst, shared const void *__src, size_t __nby
 void upc_all_permute(shared void *__dst, shared const void *__src, shared const int *__perm,
                      size_t __nbytes, upc_flag_t __flags);
 
-/* A floating-point result has the same bits on every run with the same number of threads. */
+/* A floating-point result has the same bits on every run with the same number of threads. A
+ * reduction of one element is that element, even for UPC_LOGAND and UPC_LOGOR. */
 #define __UPC_REDUCTION(T, name)                                                                   \
     void name(shared void *__dst, shared const void *__src, upc_op_t __op, size_t __nelems,        \
               size_t __blk_size, T (*__func)(T, T), upc_flag_t __flags)

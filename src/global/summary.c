@@ -23,11 +23,10 @@ void summary_end_for_clash(const rank_call *mine, const rank_call *theirs)
     const phrase first_at = checker_at(mine->where), second_at = checker_at(theirs->where);
     if (theirs->call.id == CALL_EXIT)
         fatal("%s%s met the final barrier, where rank %d waits after %s%s; to end the job from one "
-              "rank, call upl_abort",
+              "rank, call upl_abort or upc_global_exit",
               first.text, first_at.text, (int)theirs->rank, second.text, second_at.text);
     fatal("%s%s met %s on rank %d%s; all ranks must make the same collective calls, in the same "
-          "order "
-          "and with the same barrier ids",
+          "order and with the same barrier ids",
           first.text, first_at.text, second.text, (int)theirs->rank, second_at.text);
 }
 

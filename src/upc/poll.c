@@ -3,13 +3,19 @@
 #include "global/queue.h"
 #include "upc/face.h"
 
-EXPORTED void upc_poll(void)
+/* Neither name calls the other, since a program may define one in terms of the other. */
+static void poll_once(void)
 {
     queue_drain_if_needed();
     wait_poll();
 }
 
+EXPORTED void upc_poll(void)
+{
+    poll_once();
+}
+
 EXPORTED void bupc_poll(void)
 {
-    upc_poll();
+    poll_once();
 }

@@ -127,6 +127,7 @@ EXPORTED void __upc_allv_reduce(__upc_allv_reduction *reduce, void *value, size_
 EXPORTED void __upc_allv_reduce_each(__upc_allv_reduction *reduce, void *value, size_t bytes,
                                      upc_op_t op)
 {
+    FACE("bupc_allv_reduce_all or bupc_allv_prefix_reduce");
     give(bytes, value, bytes);
     reduce(destination(0), source, op, (size_t)upl_ranks(), 1, NULL,
            UPC_IN_MYSYNC | UPC_OUT_MYSYNC);

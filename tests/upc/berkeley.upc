@@ -26,6 +26,12 @@ shared uint64_t words[THREADS];
     FAMILY(X, _relaxed, &words[NEIGHBOUR]);                                                        \
     FAMILY(X, _private, &own)
 
+/* As programs do that were written before the standard had it. */
+void upc_poll(void)
+{
+    bupc_poll();
+}
+
 static void every_operation(void)
 {
     uint64_t own;
@@ -53,7 +59,7 @@ static void contention(void)
         bupc_atomicD_fetchadd_strict(&sum, 0.5);
     }
     while (bupc_atomicL_read_strict(&count) != ROUNDS * THREADS)
-        bupc_poll();
+        upc_poll();
     upc_barrier;
     CHECK(count == ROUNDS * THREADS && sum == ROUNDS * THREADS / 2);
 }
