@@ -1,5 +1,5 @@
-/* The barrier. Every collective call is built on it, and it checks that the ranks make the same
- * one. This is its part within a host; crossing.h has the part between hosts.
+/* The barrier. Collective calls other than step.h's are built on it, and it checks that the ranks
+ * make the same one. This is its part within a host; crossing.h has the part between hosts.
  *
  * Barriers are numbered from 1. What a rank publishes for barrier n stays readable until the reader
  * arrives at n + 1, since nobody can start n + 2 before that. So two copies of everything suffice,

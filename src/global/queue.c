@@ -51,7 +51,7 @@ UPL_IMPL_HELPER void perform(const queue_entry *e)
 }
 
 /* Prefetching in one tight burst overlaps the most misses. A prefetch that misses the TLB holds its
- * place in the processor's window, so prefetches spread among other work were three times slower.
+ * place in the processor's window, so prefetches spread among other work are three times slower.
  */
 static void complete_all(queue *q)
 {

@@ -122,8 +122,7 @@ static void require_use(const char *call, upl_domain domain, const void *fetched
         fatal("%s: %s is not a single operation; give one, such as UPC_ADD", call,
               operations_phrase(op).text);
     if (upl_impl_domain_objection(domain, domain_type(domain), (upl_op)op)) {
-        if (upl_impl_domain_objection(domain, domain_type(domain),
-                                      (upl_op)(domain_ops(domain) & -domain_ops(domain))))
+        if (!domain_is_live(domain))
             fatal("%s: the domain is null or was freed; make one with upc_all_atomicdomain_alloc",
                   call);
         fatal("%s: the domain does not allow %s, only %s; add it in upc_all_atomicdomain_alloc",

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/status.h"
+#include "global/stride.h"
 #include "global/window.h"
 
 #include <upland/access.h>
@@ -54,27 +55,6 @@ size_t io_region_span(const io_region *region, size_t limit, char **address)
     return *address ? bytes : 0;
 }
 
-static inline __attribute__((always_inline)) void
-copy_each(char *to, size_t to_step, const char *from, size_t from_step, size_t size, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + i * to_step, from + i * from_step, size);
-}
-
-/* A constant size makes each copy one move rather than a call. */
-static void copy_strided(char *to, size_t to_step, const char *from, size_t from_step, size_t size,
-                         size_t count)
-{
-    switch (size) {
-    case 1: copy_each(to, to_step, from, from_step, 1, count); break;
-    case 2: copy_each(to, to_step, from, from_step, 2, count); break;
-    case 4: copy_each(to, to_step, from, from_step, 4, count); break;
-    case 8: copy_each(to, to_step, from, from_step, 8, count); break;
-    case 16: copy_each(to, to_step, from, from_step, 16, count); break;
-    default: copy_each(to, to_step, from, from_step, size, count);
-    }
-}
-
 /* One rank's part of a range: a head, whole blocks, and a tail. They are adjacent in its memory.
  * In file order, `gap` bytes of other ranks come before each but the head. */
 typedef struct part {
@@ -98,10 +78,11 @@ static part part_at(const io_region *region, size_t byte, size_t bytes)
 static void copy_blocks(io_direction direction, char *staged, char *packed, size_t size,
                         size_t count, size_t gap)
 {
+    const ptrdiff_t near = (ptrdiff_t)size, apart = (ptrdiff_t)(size + gap);
     if (direction == IO_WRITE)
-        copy_strided(staged, size + gap, packed, size, size, count);
+        stride_copy(staged, apart, packed, near, size, count);
     else
-        copy_strided(packed, size, staged, size + gap, size, count);
+        stride_copy(packed, near, staged, apart, size, count);
 }
 
 static void interleave(const part *owned, io_direction direction, char *staged, char *packed)

@@ -28,12 +28,6 @@ static const char *order_of(const node *lvalue)
                                                                : "__upc_relaxed";
 }
 
-/* The record that a member belongs to. */
-static const type *record_of(const node *access)
-{
-    return access->at->kind == '.' ? access->left->type : access->left->type->target;
-}
-
 static void say_record_address(const node *access)
 {
     say(access->at->kind == '.' ? "$a" : "$v", access->left);
@@ -56,7 +50,7 @@ void say_address(const node *lvalue)
     case NODE_MEMBER:
         say("__upc_member(");
         say_record_address(bare);
-        say(", __builtin_offsetof($t, $w))", record_of(bare), bare->at + 1);
+        say(", __builtin_offsetof($t, $w))", node_record_of(bare), bare->at + 1);
         break;
     case NODE_PART:
         say("__upc_member($a, $d * $e)", left, (int64_t)(bare->at->kind == KEYWORD_IMAG),
@@ -99,7 +93,7 @@ static copy open_copy(const node *lvalue)
     made.value = made.variable;
     say("__extension__({ __upc_ptr $s = ", made.address);
     if (made.is_bit_field) {
-        made.type = record_of(bare);
+        made.type = node_record_of(bare);
         say_record_address(bare);
         say("; ");
         made.variable = say_room(made.type);
@@ -144,7 +138,7 @@ void say_unevaluated(const node *lvalue)
     const node *bare = node_bare(lvalue);
     bool is_bit_field = node_is_bit_field(lvalue);
     say("((*(");
-    say_qualified_type(is_bit_field ? record_of(bare) : lvalue->type);
+    say_qualified_type(is_bit_field ? node_record_of(bare) : lvalue->type);
     say(" *)__upc_local(");
     if (is_bit_field) {
         say_record_address(bare);

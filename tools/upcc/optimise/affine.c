@@ -272,7 +272,7 @@ bool affine_pointer(plan *self, const node *expression, position *found)
 static bool address_of_member(plan *self, const node *access, position *found)
 {
     bool is_direct = access->at->kind == '.';
-    const type *whole = is_direct ? access->left->type : access->left->type->target;
+    const type *whole = node_record_of(access);
     position outer;
     if (!(is_direct ? affine_address : affine_pointer)(self, access->left, &outer) ||
         !is_fixed(outer.index) || node_is_bit_field(access))

@@ -57,7 +57,7 @@ static const symbol *root_of(const node *lvalue)
 /* An anonymous member may be a union too. */
 static bool is_in_union(const node *access)
 {
-    const type *whole = access->at->kind == '.' ? access->left->type : access->left->type->target;
+    const type *whole = node_record_of(access);
     return !whole || !whole->record || whole->record->keyword == KEYWORD_UNION ||
            record_step(whole->record, access->at[1].name) != access->member;
 }

@@ -38,6 +38,11 @@ bool node_is_null_constant(const node *expression)
             (of->kind == TYPE_POINTER && of->target->kind == TYPE_VOID && !of->target->qualifiers));
 }
 
+const type *node_record_of(const node *access)
+{
+    return access->at->kind == '.' ? access->left->type : access->left->type->target;
+}
+
 bool node_is_bit_field(const node *expression)
 {
     const node *bare = node_bare(expression);

@@ -151,6 +151,9 @@ bool node_is_strict(const node *lvalue); /* that is shared */
 bool node_is_null_constant(const node *expression);
 bool node_is_bit_field(const node *expression);
 
+/* The record that a member belongs to. */
+const type *node_record_of(const node *access);
+
 /* Whether its value is a pointer-to-shared, once an array has decayed. */
 bool node_yields_pointer_to_shared(const node *expression);
 
