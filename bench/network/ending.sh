@@ -8,6 +8,7 @@ exec 3< <(exec mpirun -n 4 --host h0:2,h1:2 -x PATH -x UPLAND_LINK_TIMEOUT=1 ben
 launcher=$!
 mapfile -t -n 4 -u 3 ranks
 ((${#ranks[@]} == 4))
+for rank in "${ranks[@]}"; do kill -0 "$rank"; done
 
 start=${EPOCHREALTIME/./}
 case $1 in

@@ -50,8 +50,11 @@ TEST(a_bad_heap_limit_is_named_with_its_value)
     const char *const mistakes[] = {
         "lots", "-1", "1.5G", "4 G", "4X", "G", "4iB", "99999999999999999999", "16777216T",
     };
-    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
-        assert_ended(run_with_heap_limit(mistakes[i]), 1, "UPLAND_HEAP_LIMIT", mistakes[i], "512M");
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
+        char quoted[32];
+        snprintf(quoted, sizeof quoted, "\"%s\"", mistakes[i]);
+        assert_ended(run_with_heap_limit(mistakes[i]), 1, "UPLAND_HEAP_LIMIT", quoted, "512M");
+    }
 }
 
 static void print_huge_memory(void)

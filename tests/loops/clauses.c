@@ -44,7 +44,8 @@ static void choose_count(void)
         range.scaled = below(3);
     } else if (block > 16) {
         range.fixed = between(20, 60);
-        range.low = block * between(1, 3) - between(1, 15); /* to cross a block's edge */
+        range.low = block * between(1, 3);
+        range.low -= between(1, 15); /* to cross a block's edge */
     } else {
         range.scaled = chance(65) ? between(1, 2 * block + 6) : 0;
         range.fixed = range.scaled && chance(50) ? 0 : below(70);

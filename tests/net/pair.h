@@ -1,5 +1,4 @@
-/* Steps that the jobs of this folder share. Rank 0 is on one host, and the last rank on the other.
- */
+/* Steps for jobs that may span two hosts. Rank 0 is on one, and the last rank on the other. */
 #ifndef TESTS_NET_PAIR_H
 #define TESTS_NET_PAIR_H
 

@@ -1,6 +1,7 @@
 /* A job whose threads all wait for each other ends, and says why. No other job does. A test's jobs
  * run side by side, since they mostly sleep. */
 #include "observe/jobs.h"
+#include "support/threads.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -278,10 +279,13 @@ static void one_rank_joins_late(void)
 static void a_woken_rank_is_stopped(void)
 {
     begin();
+    const uint32_t requests = upl_get_u32(lock, UPL_STRICT); /* the lock's first word counts them */
+    upl_barrier();
     pid_t sleeper = getpid();
     upl_broadcast(&sleeper, sizeof sleeper, 1);
     if (upl_rank() == FAR) {
-        sleep(2);
+        AWAIT(upl_get_u32(lock, UPL_STRICT) != requests);
+        sleep(2); /* several ticks, so that it counts as stalled */
         assert_int_equal(kill(sleeper, SIGSTOP), 0);
         assert_int_equal(
             run_shell("(sleep %d; kill -CONT %d) >&- 2>&- &", LULL_SECONDS, sleeper).status, 0);

@@ -1,4 +1,4 @@
-/* What this folder's tests share. With --hosts, a test runs its jobs on two hosts. */
+/* For tests that watch jobs and their reports. With --hosts, a test runs its jobs on two hosts. */
 #ifndef TESTS_OBSERVE_JOBS_H
 #define TESTS_OBSERVE_JOBS_H
 

@@ -39,7 +39,7 @@ TEST(misuse_ends_the_job_with_a_message)
         {"lock_twice", "upc_lock", "already"},
         {"wait_alone", "upc_wait", "notif"},
         {"notify_twice", "upc_notify", "wait"},
-        {"mismatch", "barrier", "1"},
+        {"mismatch", "(id 0)", "(id 1)"},
         {"no_such_thread", "upc_affinitysize", "there is no thread 2"},
         {"no_such_owner", "upc_thread_info", "there is no thread 2"},
         {"invented_handle", "upc_sync", "never given the handle 0x1234"},

@@ -14,6 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* The length chooses the settings, so that any source is a seed as it stands. */
     translation settings = {.threads = size % 3 == 0 ? 4 : 0,
                             .language = {size % 5 == 0, size % 7 == 0},
+                            .optimising = {.is_off = size % 11 < 2,
+                                           .checks = size % 11 == 0,
+                                           .reports_loops = size % 13 == 0},
                             .keeps_columns = size % 2 == 0,
                             .messages = open_memstream(&messages, &messages_length)};
     if (!text || !out || !settings.messages)

@@ -43,9 +43,10 @@ TEST(a_bad_number_of_ranks_is_refused)
 {
     const char *const mistakes[] = {"0", "-1", "two", "2x", "1.5", "4097", "4294967298"};
     for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
-        char arguments[64];
+        char arguments[64], quoted[32];
         snprintf(arguments, sizeof arguments, "-n %s echo ran", mistakes[i]);
-        assert_refused(arguments, mistakes[i]);
+        snprintf(quoted, sizeof quoted, "\"%s\"", mistakes[i]);
+        assert_refused(arguments, quoted);
     }
     assert_refused("-n '' echo ran", "-n");
 }
