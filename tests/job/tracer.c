@@ -280,5 +280,6 @@ const trace *trace_run(const char *command, const call *chosen)
     alarm(0);
     latest.result.out = take_text(out, out_text, sizeof out_text);
     latest.result.err = take_text(err, err_text, sizeof err_text);
+    drop_launchers_race(err_text);
     return &latest;
 }

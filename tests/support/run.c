@@ -84,6 +84,17 @@ bool ends_in_time(pid_t id)
     return ended;
 }
 
+void drop_launchers_race(char *errors)
+{
+    for (char *at; (at = strstr(errors, "] plm:rsh: Warning: setpgid("));) {
+        const char *next = at + strcspn(at, "\n");
+        next += *next == '\n';
+        while (at > errors && at[-1] != '\n')
+            at--;
+        memmove(at, next, strlen(next) + 1);
+    }
+}
+
 outcome finish_shell(process shell)
 {
     static char *out_text, *err_text;
@@ -94,6 +105,7 @@ outcome finish_shell(process shell)
     assert_int_equal(waitpid(shell.id, &status, 0), shell.id);
     outcome result = {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                       take_text(shell.out, &out_text), take_text(shell.err, &err_text)};
+    drop_launchers_race(err_text);
     if (!ended)
         fail_msg("the command did not end; it wrote: %s%s", result.out, result.err);
     return result;

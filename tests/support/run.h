@@ -32,6 +32,10 @@ typedef struct process {
 __attribute__((format(printf, 2, 3))) process start_shell(int out, const char *format, ...);
 outcome finish_shell(process shell);
 
+/* mpirun calls setpgid on each child, and warns if that has done so itself and gone on to exec.
+ * This removes those lines, which mean nothing; finish_shell calls it. */
+void drop_launchers_race(char *errors);
+
 /* Waits up to a minute for any process to end. */
 bool ends_in_time(pid_t id);
 
