@@ -1,101 +1,5 @@
 # Everything, with internal names still visible to the tools and tests that link it.
-add_library(upland_internals STATIC
-  base/flag.c
-  base/headroom.c
-  base/library.c
-  base/pending.c
-  base/phrase.c
-  base/settings.c
-  base/status.c
-  base/ticket.c
-  base/version.c
-  base/wait.c
-  thread/monitor.c
-  thread/mutex.c
-  thread/semaphore.c
-  thread/thread.c
-  job/cluster.c
-  job/job.c
-  job/lifeline.c
-  job/map.c
-  job/protocol.c
-  job/segment.c
-  net/batch.c
-  net/bulk.c
-  net/health.c
-  net/inbox.c
-  net/ledger.c
-  net/lock.c
-  net/net.c
-  net/packet.c
-  net/peer.c
-  net/progress.c
-  global/access.c
-  global/alloc.c
-  global/atomic.c
-  global/barrier.c
-  global/call.c
-  global/collective.c
-  global/crossing.c
-  global/deadlock.c
-  global/domain.c
-  global/heap.c
-  global/lock.c
-  global/part.c
-  global/queue.c
-  global/record.c
-  global/reduce.c
-  global/reducer.c
-  global/relocate.c
-  global/remote.c
-  global/serve.c
-  global/step.c
-  global/step_call.c
-  global/stride.c
-  global/summary.c
-  global/survey.c
-  global/types.c
-  global/watch.c
-  global/window.c
-  lazy/await.c
-  lazy/cycle.c
-  lazy/evaluate.c
-  lazy/evaluator.c
-  lazy/failure.c
-  lazy/hashed.c
-  lazy/memo.c
-  lazy/notices.c
-  lazy/pause.c
-  lazy/pool.c
-  lazy/ring.c
-  lazy/scope.c
-  lazy/single.c
-  lazy/spread.c
-  lazy/stack.c
-  lazy/table.c
-  upc/access.c
-  upc/atomic.c
-  upc/bupc_atomic.c
-  upc/bupc_sem.c
-  upc/castable.c
-  upc/collective.c
-  upc/handle.c
-  upc/loop/buffer.c
-  upc/loop/foresee.c
-  upc/loop/scratch.c
-  upc/loop/spread.c
-  upc/loop/stage.c
-  upc/loop/walk.c
-  upc/memory.c
-  upc/nb.c
-  upc/poll.c
-  upc/start.c
-  upc/statics.c
-  upc/sync.c
-  upc/tick.c
-  upc/values.c
-  exports.c
-  start.c)
+add_library(upland_internals STATIC exports.c start.c)
 set_target_properties(upland_internals PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(upland_internals PUBLIC . ${PROJECT_SOURCE_DIR}/include
@@ -108,10 +12,6 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(upland_internals PRIVATE -mno-mmx)
 endif()
 target_link_libraries(upland_internals PUBLIC Threads::Threads)
-add_subdirectory(observe)
-add_subdirectory(profile)
-add_subdirectory(check)
-add_subdirectory(upc/io)
 
 # UCX and PMIx are loaded when a job needs them, so only their headers are needed here. A stand-in for
 # either says what to install.
@@ -130,8 +30,10 @@ function(use_if_found package source stand_in)
     target_sources(upland_internals PRIVATE ${stand_in})
   endif()
 endfunction()
-use_if_found(pmix job/pmix.c job/pmix_absent.c)
-use_if_found(ucx net/ucx/ucx.c net/ucx/absent.c)
+
+foreach(layer base thread job net global lazy upc observe profile check)
+  add_subdirectory(${layer})
+endforeach()
 
 # Both libraries hold one object, in which only the public names are global.
 set(whole ${CMAKE_CURRENT_BINARY_DIR}/upland.o)

@@ -1,0 +1,11 @@
+target_sources(upland_internals PRIVATE
+  flag.c
+  headroom.c
+  library.c
+  pending.c
+  phrase.c
+  settings.c
+  status.c
+  ticket.c
+  version.c
+  wait.c)

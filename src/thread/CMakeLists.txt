@@ -1,0 +1,5 @@
+target_sources(upland_internals PRIVATE
+  monitor.c
+  mutex.c
+  semaphore.c
+  thread.c)

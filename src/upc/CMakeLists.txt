@@ -1,0 +1,23 @@
+target_sources(upland_internals PRIVATE
+  access.c
+  atomic.c
+  bupc_atomic.c
+  bupc_sem.c
+  castable.c
+  collective.c
+  handle.c
+  loop/buffer.c
+  loop/foresee.c
+  loop/scratch.c
+  loop/spread.c
+  loop/stage.c
+  loop/walk.c
+  memory.c
+  nb.c
+  poll.c
+  start.c
+  statics.c
+  sync.c
+  tick.c
+  values.c)
+add_subdirectory(io)
