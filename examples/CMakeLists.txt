@@ -1,5 +1,8 @@
-find_package(ZLIB REQUIRED)
-find_path(KSEQ_INCLUDE_DIR htslib/kseq.h REQUIRED)
+find_path(HTSLIB_INCLUDE_DIR htslib/bgzf.h REQUIRED)
+find_library(HTSLIB_LIBRARY hts REQUIRED)
+add_library(htslib::htslib UNKNOWN IMPORTED GLOBAL)
+set_target_properties(htslib::htslib PROPERTIES
+  IMPORTED_LOCATION ${HTSLIB_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${HTSLIB_INCLUDE_DIR})
 
 foreach(example hello cache kmers align)
   add_executable(${example} ${example}.c)
@@ -7,8 +10,7 @@ foreach(example hello cache kmers align)
 endforeach()
 
 foreach(example kmers align)
-  target_include_directories(${example} SYSTEM PRIVATE ${KSEQ_INCLUDE_DIR})
-  target_link_libraries(${example} PRIVATE ZLIB::ZLIB)
+  target_link_libraries(${example} PRIVATE htslib::htslib)
 endforeach()
 
 # These two are built only where their peers are found.

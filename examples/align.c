@@ -1,6 +1,6 @@
 /* align: the edit distance of two sequences, by a memo table of tiles.
  *
- *     cc -O2 align.c -o align $(pkg-config --cflags --libs upland zlib)
+ *     cc -O2 align.c -o align $(pkg-config --cflags --libs upland htslib)
  *     ./align a.fa b.fa.gz                    on this host's cores
  *     upcrun -N 4 ./align a.fa b.fa.gz        on four hosts
  *
@@ -11,6 +11,8 @@
  */
 #define _GNU_SOURCE
 
+#include "sequences.h"
+
 #include <upland/upland.h>
 
 #include <ctype.h>
@@ -18,11 +20,8 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#include <htslib/kseq.h>
-#include <zlib.h>
 
 /* ---- 1. Tiles ---- */
 
@@ -118,73 +117,40 @@ static uint32_t distance(sequence a, sequence b)
 
 /* ---- 2. Input, on rank 0 ---- */
 
-/* zlib reads plain files too. kseq skips the empty lines that carriage returns become. */
-static int read_text(gzFile file, char *text, int size)
+/* Takes the record's letters, in upper case and without blanks. RNA's U is T, but in a protein it
+ * is an amino acid of its own. */
+static sequence take_letters(const sequence_file *in)
 {
-    int count = gzread(file, text, (unsigned)size), error;
-    const char *reason = gzerror(file, &error);
-    if (error != Z_OK) /* the reason starts with the path */
-        upl_abort(1, "%s%s", reason, error == Z_BUF_ERROR ? "; the file is truncated" : "");
-    for (char *at = text; (at = memchr(at, '\r', (size_t)(text + count - at)));)
-        *at = '\n';
-    return count;
-}
-
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wconversion"
-#pragma GCC diagnostic ignored "-Wsign-conversion"
-#define READ_TEXT(file, bytes, size) read_text(file, (char *)(bytes), size)
-KSEQ_INIT(gzFile, READ_TEXT)
-#pragma GCC diagnostic pop
-
-/* Returns the next character that is not a blank or part of a byte order mark, or -1. */
-static int next_mark(kseq_t *record)
-{
-    int mark;
-    while ((mark = ks_getc(record->f)) > 0 && strchr(" \t\n\xef\xbb\xbf", mark)) {}
-    return mark;
-}
-
-/* Takes the record's letters, in upper case and without blanks. */
-static sequence take_letters(const char *path, kstring_t *text)
-{
+    kstring_t *text = &in->record->seq;
     sequence taken = {text->s, 0};
     for (size_t i = 0; i < text->l; i++) {
         unsigned char letter = (unsigned char)text->s[i];
-        if (isalpha(letter) || (letter && strchr("-.*", letter)))
+        if (is_residue(letter))
             taken.letters[taken.length++] = (char)toupper(letter);
         else if (!isblank(letter))
-            upl_abort(1, "%s is not FASTA or FASTQ: it has '%c' (0x%02x) among its bases", path,
-                      isprint(letter) ? letter : '?', letter);
+            sequences_refuse_letter(in, letter);
     }
-    text->s = NULL;
+    taken.letters[taken.length] = '\0';
+    ks_initialize(text);
+
+    if (!strpbrk(taken.letters, PROTEIN_LETTERS))
+        for (char *at = taken.letters; (at = strchr(at, 'U'));)
+            *at = 'T';
     return taken;
 }
 
-/* kseq would skip whatever is not a record, so look at the header's first character here. */
+/* Reads the whole file, since it may be at its end that damage shows. */
 static sequence read_sequence(const char *path)
 {
-    gzFile file = strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rb");
-    if (!file)
-        upl_abort(1, "%s: %s", path, strerror(errno));
-    kseq_t *record = kseq_init(file);
-    int mark = record->last_char = next_mark(record);
-    if (mark != '>' && mark != '@')
-        upl_abort(1, "%s is not FASTA or FASTQ: it %s", path,
-                  mark < 0 ? "is empty" : "does not start with > or @");
-    int length = kseq_read(record);
-    if (record->seq.l > INT32_MAX)
-        upl_abort(1, "%s has over 2^31 bases", path);
-    if (length < 0 || (record->last_char == 0) != (mark == '@'))
-        upl_abort(1, "%s is truncated, or not FASTA or FASTQ: its record %s", path,
-                  mark == '@' ? "lacks one quality for each base" : "is malformed");
-
-    sequence first = take_letters(path, &record->seq);
-    if (next_mark(record) >= 0)
+    sequence_file in;
+    sequences_open(&in, path);
+    if (!sequences_read(&in))
+        upl_abort(1, "%s is not FASTA or FASTQ: it is empty", path);
+    sequence first = take_letters(&in);
+    while (sequences_read(&in)) {}
+    if (in.records > 1)
         warnx("%s has more than one record; using the first", path);
-    while (ks_getc(record->f) >= 0) {} /* gzip's checksum is at the end */
-    kseq_destroy(record);
-    gzclose(file);
+    sequences_close(&in);
     return first;
 }
 

@@ -1,15 +1,17 @@
 /* kmers: counts the k-mers of FASTA or FASTQ files, in a hash table that lives in global memory.
  *
- *     cc -O2 kmers.c -o kmers $(pkg-config --cflags --libs upland zlib)
+ *     cc -O2 kmers.c -o kmers $(pkg-config --cflags --libs upland htslib)
  *     upcrun ./kmers -k 21 genome.fa.gz
  *
  * A k-mer is a run of k bases. It and its reverse complement are the two strands of the same DNA,
- * so they count as one, under the smaller of their codes: the canonical k-mer.
+ * so they count as one, under the smaller of their codes: the canonical k-mer. RNA's U is T.
  *
  * The work goes in rounds. While rank 0 reads the next round's bases into global memory, the others
  * claim pieces of this round's, and add each k-mer to the table with atomic operations. Between
  * rounds the table grows if it must. Read the four parts in order: table, counting, input, main. */
 #define _GNU_SOURCE
+
+#include "sequences.h"
 
 #include <upland/upland.h>
 
@@ -21,9 +23,6 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-#include <htslib/kseq.h>
-#include <zlib.h>
 
 enum { MAX_K = 31 }; /* two bits a base, in 64 bits */
 
@@ -225,113 +224,56 @@ static void count_round(table *t, const feed *r, int k)
 
 /* ---- 3. Input: plain C, on rank 0 ---- */
 
-typedef struct input {
-    const char *path;
-    gzFile file;
-} input;
-
-/* zlib reads plain files too. Carriage returns become empty lines, which kseq skips. */
-static int read_bytes(input *in, unsigned char *bytes, int size)
-{
-    int count = gzread(in->file, bytes, (unsigned)size), error;
-    const char *reason = gzerror(in->file, &error);
-    if (error != Z_OK) /* zlib's reason starts with the path */
-        upl_abort(1, "%s%s", reason, error == Z_BUF_ERROR ? "; the file is truncated" : "");
-    for (int i = 0; i < count; i++)
-        bytes[i] = bytes[i] == '\r' ? '\n' : bytes[i];
-    return count;
-}
-
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wconversion"
-#pragma GCC diagnostic ignored "-Wsign-conversion"
-KSEQ_INIT(input *, read_bytes)
-#pragma GCC diagnostic pop
-
 typedef struct reader {
     char **paths; /* those not yet opened, up to a NULL */
-    input in;
-    kseq_t *record;   /* NULL between files */
-    uint64_t records; /* read from this file */
-    size_t used;      /* of the record's letters; the terminator is the last */
+    sequence_file in;
+    size_t used; /* of the record's letters; the terminator is the last */
     piece previous;
 } reader;
-
-static void open_file(reader *r)
-{
-    r->in.path = *r->paths++;
-    r->in.file =
-        strcmp(r->in.path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(r->in.path, "rb");
-    if (!r->in.file)
-        upl_abort(1, "%s: %s", r->in.path, strerror(errno));
-    r->record = kseq_init(&r->in);
-    r->records = 0;
-}
-
-/* Returns false at the end of the file. kseq would skip whatever is not a record, and take a FASTQ
- * record that lost its qualities for FASTA, so check the header's first character here. */
-static bool read_record(reader *r)
-{
-    kseq_t *record = r->record;
-    int mark = record->last_char; /* not 0 if kseq has read it already */
-    while (!record->last_char && (mark = ks_getc(record->f)) > 0 &&
-           strchr(" \t\n\xef\xbb\xbf", mark)) {} /* blanks, and a byte order mark */
-    if (mark == -1)
-        return false;
-    r->records++;
-    if (mark != '>' && mark != '@')
-        upl_abort(1, "%s is not FASTA or FASTQ: record %" PRIu64 " does not start with > or @",
-                  r->in.path, r->records);
-
-    record->last_char = mark;
-    int length = kseq_read(record);
-    bool has_qualities = record->last_char == 0;
-    if (record->seq.l > INT32_MAX)
-        upl_abort(1, "%s: record %" PRIu64 " has over 2^31 bases; split it", r->in.path,
-                  r->records);
-    if (length < 0 || has_qualities != (mark == '@'))
-        upl_abort(1, "%s is truncated, or not FASTA or FASTQ: record %" PRIu64 " %s", r->in.path,
-                  r->records, mark == '@' ? "lacks one quality for each base" : "is malformed");
-    if (!has_qualities && ks_eof(record->f))
-        record->last_char = 0;
-    r->used = 0;
-    return true;
-}
 
 /* Returns false at the end of the last file. */
 static bool next_record(reader *r)
 {
-    while (!r->record || !read_record(r)) {
-        if (r->record) {
-            kseq_destroy(r->record);
-            gzclose(r->in.file);
-            r->record = NULL;
-        }
+    while (!r->in.record || !sequences_read(&r->in)) {
+        if (r->in.record)
+            sequences_close(&r->in);
         if (!*r->paths)
             return false;
-        open_file(r);
+        sequences_open(&r->in, *r->paths++);
     }
+    r->used = 0;
     return true;
+}
+
+/* For a character that is not a base: whether it stands for an unknown one, or is only a blank. */
+static bool is_break(const sequence_file *in, unsigned char letter)
+{
+    if (!is_residue(letter) && !isblank(letter))
+        sequences_refuse_letter(in, letter);
+    if (strchr(PROTEIN_LETTERS, toupper(letter)))
+        upl_abort(1,
+                  "%s is not FASTA or FASTQ of DNA or RNA: record %" PRIu64
+                  " has '%c', as a protein would",
+                  in->from.path, in->records, letter);
+    return !isblank(letter);
 }
 
 /* Appends letters of the current record to the piece, and after its last one a BREAK. */
 static void append_bases(reader *r, piece *p)
 {
-    static const uint8_t bases[256] = {['A'] = A + 1, ['C'] = C + 1, ['G'] = G + 1, ['T'] = T + 1,
-                                       ['a'] = A + 1, ['c'] = C + 1, ['g'] = G + 1, ['t'] = T + 1};
-    const kstring_t letters = r->record->seq;
+    static const uint8_t bases[256] = {
+        ['A'] = A + 1, ['C'] = C + 1,     ['G'] = G + 1, ['T'] = T + 1,
+        ['U'] = T + 1, ['N'] = BREAK + 1, ['a'] = A + 1, ['c'] = C + 1,
+        ['g'] = G + 1, ['t'] = T + 1,     ['u'] = T + 1, ['n'] = BREAK + 1};
+    const kstring_t letters = r->in.record->seq;
     size_t used = r->used;
     uint32_t length = p->length;
     for (; used <= letters.l && length < BATCH; used++) {
         unsigned char letter = (unsigned char)letters.s[used];
         if (bases[letter])
             p->bases[length++] = (uint8_t)(bases[letter] - 1);
-        else if (used == letters.l || isalpha(letter) || (letter && strchr("-.*", letter)))
+        else if (used == letters.l || is_break(&r->in, letter))
             p->bases[length++] = BREAK;
-        else if (letter != ' ' && letter != '\t')
-            upl_abort(
-                1, "%s is not FASTA or FASTQ: record %" PRIu64 " has '%c' (0x%02x) among its bases",
-                r->in.path, r->records, isprint(letter) ? letter : '?', letter);
     }
     r->used = used;
     p->length = length;
@@ -343,7 +285,8 @@ static bool next_piece(reader *r, piece *p, int k)
     uint32_t overlap = p->length < (uint32_t)k ? p->length : (uint32_t)k - 1;
     memmove(p->bases, p->bases + p->length - overlap, overlap);
     p->length = overlap;
-    while (p->length < BATCH && ((r->record && r->used <= r->record->seq.l) || next_record(r)))
+    while (p->length < BATCH &&
+           ((r->in.record && r->used <= r->in.record->seq.l) || next_record(r)))
         append_bases(r, p);
     return p->length > overlap;
 }

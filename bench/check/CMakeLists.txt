@@ -2,9 +2,7 @@ target_sources(bench PRIVATE rows.c)
 
 add_executable(bench-check-kmers ${PROJECT_SOURCE_DIR}/examples/kmers.c)
 target_compile_definitions(bench-check-kmers PRIVATE UPLAND_CHECK)
-target_include_directories(bench-check-kmers SYSTEM PRIVATE ${KSEQ_INCLUDE_DIR})
-find_package(ZLIB REQUIRED)
-target_link_libraries(bench-check-kmers PRIVATE upland::upland ZLIB::ZLIB)
+target_link_libraries(bench-check-kmers PRIVATE upland::upland htslib::htslib)
 # The examples define _GNU_SOURCE for themselves.
 set_directory_properties(PROPERTIES COMPILE_DEFINITIONS "")
 add_dependencies(bench upcrun kmers bench-check-kmers)

@@ -28,7 +28,7 @@ TEST(the_c_examples_are_silent)
 {
     assert_printed(run_shell("for name in kmers align hello cache; do cc -DUPLAND_CHECK " INCLUDE
                              " '" TEST_SOURCE_DIR "/examples/'$name.c '" TEST_LIBRARY
-                             "' -lz -pthread -o $name || exit; done"),
+                             "' -lhts -pthread -o $name || exit; done"),
                    "");
     assert_printed(
         run_shell(

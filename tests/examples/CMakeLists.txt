@@ -13,6 +13,11 @@ foreach(example align cache)
   add_dependencies(test_examples_${example} ${example})
 endforeach()
 
+upland_test(sequences)
+target_compile_definitions(test_examples_sequences PRIVATE
+  TEST_KMERS="$<TARGET_FILE:kmers>" TEST_ALIGN="$<TARGET_FILE:align>")
+add_dependencies(test_examples_sequences kmers align)
+
 upland_test(upc LABELS plain)
 target_compile_definitions(test_examples_upc PRIVATE TEST_UPCC="$<TARGET_FILE:upcc>"
   TEST_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")

@@ -75,6 +75,16 @@ TEST(files_as_people_save_them)
     }
 }
 
+TEST(u_is_t_in_rna_but_not_in_a_protein)
+{
+    write_file("a.fa", ">dna\nACGTTNT\n");
+    write_file("b.fa", ">rna\nACGUuNA\n");
+    assert_printed(run_shell(ALIGN " a.fa b.fa"), "distance 1\n");
+    write_file("a.fa", ">threonine\nMLTG\n");
+    write_file("b.fa", ">selenocysteine\nMLUG\n");
+    assert_printed(run_shell(ALIGN " a.fa b.fa"), "distance 1\n");
+}
+
 TEST(further_records_get_a_warning)
 {
     write_file("two.fa", ">a\nACGT\n>b\nTTTT\n");
@@ -107,6 +117,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_sequences),
         cmocka_unit_test(files_as_people_save_them),
+        cmocka_unit_test(u_is_t_in_rna_but_not_in_a_protein),
         cmocka_unit_test(further_records_get_a_warning),
         cmocka_unit_test(bad_files_and_arguments),
     };

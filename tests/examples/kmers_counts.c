@@ -20,7 +20,7 @@ static void generate(uint64_t seed, size_t records, size_t shortest, size_t long
         size_t length = shortest + random_below(&seed, longest - shortest + 1);
         for (size_t i = 0; i < length; i++, next++) {
             bool repeats = i % 1000 >= 900;
-            const char *letters = random_below(&seed, 200) == 0 ? "NnRY-*U." : "ACGTacgt";
+            const char *letters = random_below(&seed, 200) == 0 ? "NnRY-*X." : "ACGTacgt";
             *next = *(repeats ? next - 50 : letters + random_below(&seed, 8));
         }
         *next++ = ' ';
@@ -133,7 +133,11 @@ TEST(each_way_to_save_a_file)
     const char *const filters[] = {
         "cat",
         "gzip",
-        "split -b 5000 --filter=gzip", /* several members, as bgzip writes */
+        "split -b 5000 --filter=gzip", /* several members */
+        "bgzip",
+        "split -b 5000 --filter=bgzip",
+        "(dd bs=5000 count=1 status=none | bgzip; cat | gzip)",
+        "tr Tt Uu",
         "sed 's/$/\\r/'",
         "tr '\\n' '\\r'",
         "head -c -1",

@@ -30,7 +30,7 @@ TEST(a_truncated_or_damaged_gzip_file)
                    "");
     assert_ended(fail_with("half.gz"), 1, "half.gz", "truncated");
     assert_ended(fail_with("most.gz"), 1, "most.gz", "truncated");
-    assert_ended(fail_with("damaged.gz"), 1, "damaged.gz", "incorrect data check");
+    assert_ended(fail_with("damaged.gz"), 1, "damaged.gz", "damaged");
 }
 
 TEST(a_fastq_file_cut_anywhere_in_a_record)
@@ -58,6 +58,12 @@ TEST(a_foreign_file)
     }
     assert_ended(fail_with("/bin/sh"), 1, "/bin/sh", "not FASTA or FASTQ");
     assert_ended(fail_with("/dev/zero"), 1, "/dev/zero", "not FASTA or FASTQ");
+}
+
+TEST(a_protein)
+{
+    write_file("protein.fa", ">dna\nACGT\n>insulin\nMALWMRLLPLLALLALWGPDPAAA\n");
+    assert_ended(fail_with("protein.fa"), 1, "protein.fa", "DNA or RNA", "record 2");
 }
 
 TEST(a_bad_k)
@@ -103,6 +109,7 @@ int main(void)
         cmocka_unit_test(a_truncated_or_damaged_gzip_file),
         cmocka_unit_test(a_fastq_file_cut_anywhere_in_a_record),
         cmocka_unit_test(a_foreign_file),
+        cmocka_unit_test(a_protein),
         cmocka_unit_test(a_bad_k),
         cmocka_unit_test(a_bad_command_line_gets_the_usage_once),
         cmocka_unit_test(a_full_disk),

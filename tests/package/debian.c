@@ -57,7 +57,7 @@ TEST(kmers_builds_with_pkg_config_and_runs)
 {
     write_file("tiny.fa", ">tiny\nAAAAC\n");
     assert_printed(run_shell("export PKG_CONFIG_PATH=$PWD/root/usr/" TEST_LIBDIR "/pkgconfig; "
-                             "cc " EXAMPLES "/kmers.c $(pkg-config --cflags --libs upland zlib)"),
+                             "cc " EXAMPLES "/kmers.c $(pkg-config --cflags --libs upland htslib)"),
                    "");
     outcome result = run_shell("root/usr/bin/upcrun -n 2 ./a.out -k 3 tiny.fa");
     assert_string_equal(result.err, "");

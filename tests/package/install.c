@@ -78,8 +78,9 @@ TEST(align_builds_with_pkg_config_and_runs)
     write_file("b.fa", ">b\nGATACCA\n");
     assert_printed(
         run_shell(WITH_PKG_CONFIG
-                  "cp '" TEST_SOURCE_DIR "/examples/align.c' . && "
-                  "cc align.c $(pkg-config --cflags --libs upland zlib) && ./a.out a.fa b.fa"),
+                  "cp '" TEST_SOURCE_DIR "/examples/align.c' '" TEST_SOURCE_DIR
+                  "/examples/sequences.h' . && "
+                  "cc align.c $(pkg-config --cflags --libs upland htslib) && ./a.out a.fa b.fa"),
         "distance 2\n");
 }
 
