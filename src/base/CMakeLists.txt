@@ -5,6 +5,7 @@ target_sources(upland_internals PRIVATE
   pending.c
   phrase.c
   settings.c
+  spawn.c
   status.c
   ticket.c
   version.c

@@ -1,5 +1,6 @@
 #include "base/headroom.h"
 
+#include "base/cancel.h"
 #include "base/numbers.h"
 
 #include <stdbool.h>
@@ -14,16 +15,16 @@ enum { LONGEST_PATH = 1024 };
 typedef struct hierarchy {
     const char *marker; /* what precedes the path in /proc/self/cgroup */
     const char *mount;
-    const char *limit;
+    const char *limits[2]; /* past the first the kernel kills, and past the second it throttles */
     const char *usage;
     const char *cache[2]; /* lines of memory.stat */
 } hierarchy;
 
 static const hierarchy hierarchies[] = {
-    {"::", "", "memory.max", "memory.current", {"active_file ", "inactive_file "}},
+    {"::", "", {"memory.max", "memory.high"}, "memory.current", {"active_file ", "inactive_file "}},
     {":memory:",
      "/memory",
-     "memory.limit_in_bytes",
+     {"memory.limit_in_bytes"},
      "memory.usage_in_bytes",
      {"total_active_file ", "total_inactive_file "}},
 };
@@ -57,7 +58,9 @@ static uint64_t read_number(const char *folder, const char *name, const char *la
 
 static uint64_t room_in_cgroup(const hierarchy *names, const char *folder)
 {
-    uint64_t limit = read_number(folder, names->limit, "", UINT64_MAX);
+    uint64_t limit = UINT64_MAX;
+    for (size_t i = 0; i < COUNT_OF(names->limits) && names->limits[i]; i++)
+        limit = smaller(limit, read_number(folder, names->limits[i], "", UINT64_MAX));
     if (limit > INT64_MAX / 2) /* version 2 writes "max", version 1 nearly 2^63 */
         return UINT64_MAX;
     uint64_t used = read_number(folder, names->usage, "", 0);
@@ -82,6 +85,7 @@ static uint64_t room_in_ancestry(const hierarchy *names, const char *cgroups, ch
 
 uint64_t headroom_under(const char *proc, const char *cgroups)
 {
+    DEFER_CANCELLATION();
     uint64_t room = read_number(proc, "meminfo", "MemAvailable:", UINT64_MAX / KIB) * KIB;
     FILE *memberships = open_in(proc, "self/cgroup");
     if (!memberships)

@@ -1,5 +1,6 @@
 #include "base/settings.h"
 
+#include "base/cancel.h"
 #include "base/numbers.h"
 #include "base/status.h"
 
@@ -158,8 +159,10 @@ static void warn_of_unknown_names(void)
 {
     const char *rank = getenv("UPLAND_RANK");
     rank = rank ? rank : getenv("PMIX_RANK");
+    rank = rank ? rank : getenv("PMI_RANK");
     if (rank && strcmp(rank, "0") != 0)
         return;
+    DEFER_CANCELLATION();
     for (char **variable = environ; variable && *variable; variable++) {
         if (strncasecmp(*variable, PREFIX, PREFIX_LENGTH) != 0)
             continue;

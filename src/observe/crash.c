@@ -3,12 +3,15 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "base/settings.h"
+#include "base/spawn.h"
 #include "base/status.h"
 #include "base/wait.h"
 #include "observe/backtrace.h"
 #include "observe/sample.h"
+#include "observe/signal_stack.h"
 #include "observe/site.h"
 
+#include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -43,7 +46,7 @@ static const char *const causes[] = {[SIGSEGV] = "segmentation fault",
 static int own_rank;
 static pid_t member;
 static uint64_t waits_for_debugger;
-static char joiners_stack[CRASH_STACK_SIZE];
+static signal_stack *joiners_stack;
 
 /* The floor */
 
@@ -144,7 +147,7 @@ static const char *with_callers_line(const char *message)
     pthread_t thread;
     const struct timespec limit = {.tv_sec = time(NULL) + STEP_SECONDS};
     line.calls = trail_here();
-    if (pthread_create(&thread, NULL, search_for_line, &line) != 0 ||
+    if (spawn_thread(&thread, 0, search_for_line, &line) != 0 ||
         pthread_timedjoin_np(thread, NULL, &limit) != 0)
         return message;
     const char *colon = strrchr(line.found.text, ':');
@@ -398,21 +401,17 @@ static void on_crash(int number, siginfo_t *info, void *context)
     set_timer(timer, 1); /* in case the fault does not recur */
 }
 
-void crash_lend_stack(void *memory)
-{
-    stack_t present;
-    if (sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
-        sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = CRASH_STACK_SIZE}, NULL);
-}
-
 upl_status crash_start(int rank)
 {
     static const status_witness witness = {before_end, before_exit};
     TRY(setting_read(SETTING_WAIT_FOR_DEBUGGER, &waits_for_debugger));
+    if (!(joiners_stack = signal_stack_create()))
+        return status_fail(UPL_ERR_MEMORY, "upl_init: cannot map a signal stack: %s; see ulimit -v",
+                           strerror(errno));
     own_rank = rank;
     member = getpid();
     status_set_witness(&witness);
-    crash_lend_stack(joiners_stack);
+    signal_stack_lend(joiners_stack);
     for (int number = 1; number < (int)COUNT_OF(causes); number++)
         if (causes[number] && is_default(number))
             handle(number, NULL);
@@ -431,8 +430,7 @@ void crash_stop(void)
         if (causes[number] && sigaction(number, NULL, &action) == 0 &&
             action.sa_sigaction == on_crash)
             signal(number, SIG_DFL);
-    stack_t present;
-    if (sigaltstack(NULL, &present) == 0 && present.ss_sp == joiners_stack)
-        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    if (joiners_stack)
+        signal_stack_destroy(joiners_stack);
     status_set_witness(NULL);
 }

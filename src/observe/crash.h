@@ -21,9 +21,4 @@ void crash_share_floor(_Atomic pid_t *word);
 /* Loads the unwinder for good, which the handler could not do on a corrupt heap. */
 void crash_prepare(void);
 
-/* Gives the calling thread a stack on which to report that its own has overflowed, unless it has
- * one. The memory must outlast the thread. */
-enum { CRASH_STACK_SIZE = 64 * 1024 };
-void crash_lend_stack(void *memory);
-
 #endif

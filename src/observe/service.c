@@ -1,10 +1,11 @@
 #include "observe/service.h"
 
+#include "base/spawn.h"
 #include "base/status.h"
+#include "observe/daemon.h"
 #include "observe/tasks.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static void *serve(void *context)
 {
@@ -14,28 +15,17 @@ static void *serve(void *context)
     return NULL;
 }
 
-/* A forked child's main thread has another id. */
-static void on_main_exit(void *context)
-{
-    service *self = context;
-    if (gettid() == self->process)
-        service_stop(self);
-}
-
 upl_status service_start(service *self)
 {
     sigset_t callers = task_mask_as_service();
-    int error = pthread_create(&self->handle, NULL, serve, self);
+    int error = spawn_thread(&self->handle, 0, serve, self);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     if (error != 0)
         return status_fail(UPL_ERR_SYSTEM,
                            "upl_init: cannot start a thread: %s; see ulimit -u, -v and -s",
                            strerror(error));
     self->is_running = true;
-    self->process = getpid();
-    pthread_key_t key;
-    if (gettid() == self->process && pthread_key_create(&key, on_main_exit) == 0)
-        pthread_setspecific(key, self);
+    daemons_expect();
     return UPL_OK;
 }
 

@@ -14,11 +14,9 @@ typedef struct service {
 
     pthread_t handle;
     atomic_bool is_running;
-    pid_t process;
 } service;
 
-/* For upl_init. After a pthread_exit from main, the process ends with its last thread, which must
- * not be a service. So one that the main thread starts also stops with it. */
+/* For upl_init. The thread is a daemon. */
 upl_status service_start(service *self);
 
 /* Does nothing unless it is running. */

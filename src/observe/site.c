@@ -1,5 +1,6 @@
 #include "observe/site.h"
 
+#include "base/cancel.h"
 #include "base/numbers.h"
 #include "observe/lines.h"
 
@@ -142,6 +143,7 @@ static void consider(void *context, size_t index, source_line line)
 
 phrase trail_phrase(const trail *calls)
 {
+    DEFER_CANCELLATION();
     naming best = {{""}, {""}, false};
     site_path scratch;
     phrase innermost = {""};

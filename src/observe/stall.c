@@ -1,5 +1,6 @@
 #include "observe/stall.h"
 
+#include "base/cancel.h"
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "base/status.h"
@@ -263,12 +264,11 @@ bool stall_sleep(const wait_bed *bed, uint64_t deadline)
     bool is_woken = wait_in_bed(bed, smaller(deadline, tick));
     if (is_woken || deadline <= tick)
         return is_woken;
-    int callers_errno = errno, cancelling;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling); /* a census reads files */
+    int callers_errno = errno;
+    DEFER_CANCELLATION(); /* a census reads files */
     wait_current = &wait_unobserved;
     is_woken = sleep_stalled(wait, bed, deadline);
     wait_current = &wait->subject;
-    pthread_setcancelstate(cancelling, NULL);
     errno = callers_errno;
     return is_woken;
 }

@@ -23,6 +23,19 @@ sigset_t task_mask_as_service(void)
     return callers;
 }
 
+static bool blocks_as_service(unsigned long blocked)
+{
+    return (~blocked & STANDARD_SIGNALS) == BIT_OF(BIRTHMARK);
+}
+
+bool task_mask_is_services(const sigset_t *mask)
+{
+    unsigned long blocked = 0;
+    for (int number = 1; BIT_OF(number) < STANDARD_SIGNALS; number++)
+        blocked |= sigismember(mask, number) ? BIT_OF(number) : 0;
+    return blocks_as_service(blocked);
+}
+
 /* Fields of a stat file, numbered as in proc(5). */
 enum { FIELD_STATE = 3, FIELD_THREADS = 20, FIELD_BLOCKED = 32 };
 
@@ -56,7 +69,7 @@ static bool read_stat(const char *path, task *facts, size_t *threads)
         else if (field == FIELD_BLOCKED)
             blocked = strtoul(word, NULL, 10);
     }
-    facts->is_service = (~blocked & STANDARD_SIGNALS) == BIT_OF(BIRTHMARK);
+    facts->is_service = blocks_as_service(blocked);
     facts->blocks_sigurg = blocked & BIT_OF(SIGURG);
     return true;
 }
@@ -97,7 +110,9 @@ void tasks_visit(const pid_t *skipped, size_t count, task_visitor *visit, void *
     DIR *folder = opendir("/proc/self/task");
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         task each = {.id = (pid_t)strtol(entry->d_name, NULL, 10)};
-        if (each.id != 0 && !bsearch(&each.id, skipped, count, sizeof *skipped, task_compare_ids) &&
+        bool is_skipped =
+            count > 0 && bsearch(&each.id, skipped, count, sizeof *skipped, task_compare_ids);
+        if (each.id != 0 && !is_skipped &&
             read_stat(phrase_of("/proc/self/task/%d/stat", each.id).text, &each, &(size_t){0}) &&
             !visit(context, &each))
             break;

@@ -19,12 +19,13 @@ typedef struct task {
 /* Gives the calling thread the signal mask of a service thread, and returns its old one. Threads
  * that it then starts, even within UCX or PMIx, inherit the mask, and are known by it. */
 sigset_t task_mask_as_service(void);
+bool task_mask_is_services(const sigset_t *mask);
 
 /* How many there are at one instant, or 0 if /proc cannot be read. */
 size_t tasks_count(void);
 
-/* Visits those that are not in `skipped`, which is sorted, while `visit` returns true. One that
- * starts or exits meanwhile may make it miss others. */
+/* Visits those that are not in `skipped`, which is sorted or NULL, while `visit` returns true. One
+ * that starts or exits meanwhile may make it miss others. */
 typedef bool task_visitor(void *context, const task *each);
 void tasks_visit(const pid_t *skipped, size_t count, task_visitor *visit, void *context);
 

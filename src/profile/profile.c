@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include "base/cancel.h"
 #include "base/settings.h"
 #include "base/status.h"
 #include "job/map.h"
@@ -23,6 +24,7 @@ static profile_record *record; /* NULL unless there is a profile */
 
 static void log_atomic(upl_impl_request request, upl_ptr target)
 {
+    DEFER_CANCELLATION();
     int callers_errno = errno;
     dprintf(STDERR_FILENO, "upland: rank %d: atomic %s %s, %s, at %s\n", upl_impl_job.rank,
             type_phrase(request.type).text, ops_phrase(request.op).text,

@@ -1,19 +1,20 @@
 #include <upland/thread.h>
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "base/pending.h"
 #include "base/sanitizer.h"
+#include "base/spawn.h"
 #include "base/status.h"
-#include "observe/crash.h"
+#include "observe/signal_stack.h"
 #include "thread/semaphore.h"
 
-#include <limits.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 enum {
     KERNEL_NAME_SIZE = 16,
@@ -33,8 +34,8 @@ struct upl_thread {
     upl_thread_function *function; /* NULL if it was adopted */
     pthread_t handle;
     upl_stack stack;
-    void *signal_stack; /* NULL if it was adopted */
-    int error;          /* from reporting in */
+    signal_stack *signal_stack; /* NULL if it was adopted */
+    int error;                  /* from reporting in */
     char name[];
 };
 
@@ -178,7 +179,7 @@ static void *live(void *record)
 {
     upl_thread *self = record;
     prctl(PR_SET_NAME, self->name);
-    crash_lend_stack(self->signal_stack);
+    signal_stack_lend(self->signal_stack);
     self->error = take_record(self);
     announce(self, UPL_THREAD_INITIALISED);
     semaphore_wait_as(&self->go, AWAITED_WORK, "to be started");
@@ -190,17 +191,12 @@ static void *live(void *record)
 /* Returns an errno value. */
 static int launch(upl_thread *thread, size_t stack_size)
 {
-    pthread_attr_t attributes;
-    int error = pthread_attr_init(&attributes);
+    if (!(thread->signal_stack = signal_stack_create()))
+        return errno;
+    int error = spawn_thread(&thread->handle, stack_size ? larger(stack_size, SMALLEST_STACK) : 0,
+                             live, thread);
     if (error != 0)
-        return error;
-    size_t whole_pages = round_up(smaller(stack_size, PTRDIFF_MAX), (uint64_t)getpagesize());
-    if (stack_size > 0)
-        error = pthread_attr_setstacksize(
-            &attributes, larger(whole_pages, larger(SMALLEST_STACK, (size_t)PTHREAD_STACK_MIN)));
-    if (error == 0)
-        error = pthread_create(&thread->handle, &attributes, live, thread);
-    pthread_attr_destroy(&attributes);
+        signal_stack_destroy(thread->signal_stack);
     return error;
 }
 
@@ -211,14 +207,11 @@ upl_status upl_thread_create(const char *name, size_t stack_size, upl_thread_fun
         return status_fail(UPL_ERR_ARGUMENT, "upl_thread_create: the %s is NULL",
                            name ? "function" : "name");
     upl_thread *created = new_record(name, function);
-    if (!created || !(created->signal_stack = malloc(CRASH_STACK_SIZE))) {
-        free(created);
+    if (!created)
         return status_fail(UPL_ERR_MEMORY, "upl_thread_create: no memory for \"%.64s\"", name);
-    }
 
     int error = launch(created, stack_size);
     if (error != 0) {
-        free(created->signal_stack);
         free(created);
     } else {
         await_state(created, UPL_THREAD_INITIALISED);
@@ -228,7 +221,7 @@ upl_status upl_thread_create(const char *name, size_t stack_size, upl_thread_fun
     if (error != 0)
         return status_fail(UPL_ERR_SYSTEM,
                            "upl_thread_create: cannot create \"%.64s\" with stack size %zu: %s; "
-                           "check that size, ulimit -u and ulimit -v",
+                           "check that size, ulimit -u and -v, and vm.max_map_count",
                            name, stack_size, strerror(error));
     *thread = created;
     return UPL_OK;
@@ -277,8 +270,9 @@ void upl_thread_destroy(upl_thread *thread)
         upl_semaphore_post(&thread->go);
     else
         await_state(thread, UPL_THREAD_FINISHED);
+    DEFER_CANCELLATION();
     pthread_join(thread->handle, NULL);
-    free(thread->signal_stack);
+    signal_stack_recycle(thread->signal_stack);
     free(thread);
 }
 

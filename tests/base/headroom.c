@@ -42,6 +42,18 @@ TEST(the_tightest_ancestor_bounds_it_and_page_cache_is_room)
     assert_int_equal(room(), 0);
 }
 
+TEST(the_limit_that_throttles_bounds_it_too)
+{
+    fake("proc/self/cgroup", "0::/user/job\n");
+    fake("cgroup/user/job/memory.max", "max\n");
+    fake("cgroup/user/job/memory.high", "6000\n");
+    fake("cgroup/user/job/memory.current", "1000\n");
+    assert_int_equal(room(), 5000);
+    fake("cgroup/user/memory.max", "4000\n");
+    fake("cgroup/user/memory.high", "max\n");
+    assert_int_equal(room(), 4000);
+}
+
 TEST(a_version_1_container_sees_only_its_root)
 {
     fake("proc/self/cgroup", "5:cpu:/other\n4:memory:/docker/abc\n0::/\n");
@@ -65,6 +77,7 @@ int main(void)
         cmocka_unit_test_setup(the_host_bounds_it, remove_fakes),
         cmocka_unit_test_setup(the_tightest_ancestor_bounds_it_and_page_cache_is_room,
                                remove_fakes),
+        cmocka_unit_test_setup(the_limit_that_throttles_bounds_it_too, remove_fakes),
         cmocka_unit_test_setup(a_version_1_container_sees_only_its_root, remove_fakes),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);

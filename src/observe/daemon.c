@@ -1,0 +1,119 @@
+#include "observe/daemon.h"
+
+#include "base/numbers.h"
+#include "base/spawn.h"
+#include "base/status.h"
+#include "base/wait.h"
+#include "observe/tasks.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FIRST_NAP_NS = 1000 * 1000, LONGEST_NAP_NS = 100 * 1000 * 1000 };
+
+/* The reaper is started by whichever thread raises the second of these. */
+enum { HAS_DAEMONS = 1, MAIN_MAY_BE_GONE = 2, NEEDS_REAPER = HAS_DAEMONS | MAIN_MAY_BE_GONE };
+static atomic_uint facts;
+
+static atomic_size_t entered;
+static atomic_bool main_is_watched;
+static sigset_t programs_mask; /* written before the reaper starts */
+
+void daemon_enter(void)
+{
+    entered++;
+}
+
+void daemon_leave(void)
+{
+    entered--;
+}
+
+typedef struct headcount {
+    size_t known;   /* daemons, and a main thread that has exited */
+    size_t entered; /* daemons that look like the program's threads, and are yet to be met */
+} headcount;
+
+static bool count_if_daemon(void *context, const task *each)
+{
+    headcount *self = context;
+    if (!each->is_service && each->state != 'Z') {
+        if (self->entered == 0)
+            return false;
+        self->entered--;
+    }
+    self->known++;
+    return true;
+}
+
+/* The listing may miss threads, so those that it finds must make up the kernel's count, before and
+ * after. */
+static bool only_daemons_are_left(void)
+{
+    size_t all = tasks_count(), before = entered;
+    headcount found = {.entered = before};
+    tasks_visit(NULL, 0, count_if_daemon, &found);
+    return all > 0 && found.known == all && entered == before && tasks_count() == all;
+}
+
+static void *reap(void *unused)
+{
+    (void)unused;
+    pthread_setname_np(pthread_self(), "upland-reaper");
+    for (uint64_t nap = FIRST_NAP_NS; !only_daemons_are_left();
+         nap = smaller(2 * nap, LONGEST_NAP_NS))
+        wait_nap(nap);
+    pthread_sigmask(SIG_SETMASK, &programs_mask, NULL); /* exit handlers are the program's code */
+    exit(0);
+}
+
+static void learn(unsigned fact)
+{
+    unsigned before = atomic_fetch_or(&facts, fact);
+    if (before == NEEDS_REAPER || (before | fact) != NEEDS_REAPER)
+        return;
+    pthread_t reaper;
+    sigset_t callers = task_mask_as_service();
+    programs_mask = callers;
+    if (task_mask_is_services(&callers)) /* as within upl_init */
+        sigemptyset(&programs_mask);
+    int error = spawn_thread(&reaper, 0, reap, NULL);
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    if (error != 0)
+        fatal("cannot start a thread to end the process after pthread_exit in main: %s; see "
+              "ulimit -u and -v",
+              strerror(error));
+    pthread_detach(reaper);
+}
+
+static void on_main_exit(void *unused)
+{
+    (void)unused;
+    learn(MAIN_MAY_BE_GONE);
+}
+
+/* A forked child has none of its parent's daemons. */
+static void forget_daemons(void)
+{
+    facts = 0;
+    entered = 0;
+}
+
+/* Only the main thread can ask to be told of its own exit, and another may have loaded the library.
+ */
+__attribute__((constructor)) static void watch_main(void)
+{
+    static pthread_key_t key;
+    if (gettid() == getpid() && !main_is_watched && pthread_key_create(&key, on_main_exit) == 0 &&
+        pthread_setspecific(key, &key) == 0) {
+        main_is_watched = true;
+        pthread_atfork(NULL, NULL, forget_daemons);
+    }
+}
+
+void daemons_expect(void)
+{
+    watch_main();
+    learn(main_is_watched ? HAS_DAEMONS : NEEDS_REAPER);
+}
