@@ -3,6 +3,13 @@ find_library(HTSLIB_LIBRARY hts REQUIRED)
 add_library(htslib::htslib UNKNOWN IMPORTED GLOBAL)
 set_target_properties(htslib::htslib PROPERTIES
   IMPORTED_LOCATION ${HTSLIB_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${HTSLIB_INCLUDE_DIR})
+if(CMAKE_CROSSCOMPILING)
+  # Its own libraries are unpacked beside it. Only the older kind of run path reaches them.
+  cmake_path(GET HTSLIB_LIBRARY PARENT_PATH usr_lib)
+  string(REGEX REPLACE "/usr/(lib/[^/]*)$" "/\\1" lib ${usr_lib})
+  target_link_options(htslib::htslib INTERFACE
+    LINKER:--disable-new-dtags,-rpath,${usr_lib}:${lib},-rpath-link,${usr_lib}:${lib})
+endif()
 
 foreach(example hello cache kmers align)
   add_executable(${example} ${example}.c)
