@@ -1,8 +1,8 @@
 /* upl_init, and the exit handler that holds the final barrier. They start and stop every layer. */
 #include "base/status.h"
 #include "global/collective.h"
+#include "global/completion.h"
 #include "global/control.h"
-#include "global/queue.h"
 #include "global/serve.h"
 #include "global/window.h"
 #include "job/cluster.h"
@@ -78,7 +78,7 @@ static upl_status start(void)
     TRY(segment_attach(place.segment,
                        sizeof *control + (size_t)map.residents * sizeof *control->seats, &words));
     control = words;
-    pending_completer = queue_complete_thread;
+    pending_completer = completion_finish;
     TRY(job_watch());
     if (on_exit(finish, NULL) != 0)
         return status_fail(UPL_ERR_MEMORY, "upl_init: cannot register an exit handler");

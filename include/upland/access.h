@@ -41,7 +41,7 @@ void upl_impl_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank, u
 UPL_IMPL_HELPER bool upl_impl_access_inline(upl_ptr at, size_t size, upl_order order, void **word)
 {
     return !UPL_IMPL_CHECKS && UPL_IMPL_LIKELY(upl_impl_find(at, size, word)) &&
-           (order == UPL_RELAXED || UPL_IMPL_LIKELY(upl_impl_incomplete == 0));
+           (order == UPL_RELAXED || UPL_IMPL_LIKELY(!upl_impl_is_incomplete()));
 }
 
 /* Scalar accesses, for each type T and its suffix in types.h. Each is one access of T's width, to

@@ -5,6 +5,7 @@ target_sources(upland_internals PRIVATE
   barrier.c
   call.c
   collective.c
+  completion.c
   crossing.c
   deadlock.c
   domain.c

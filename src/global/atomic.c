@@ -46,27 +46,13 @@ UPL_IMPL_COLD static void *examine(upl_domain domain, upl_impl_request request, 
     return window_require(call.text, target, size, size);
 }
 
-/* In a loop of scattered updates, those for other hosts are calls, and between them the processor
- * cannot overlap the cache misses of those for this host. So after this many of the first kind with
- * no sync, the second kind are queued too, for no longer than the first are buffered. */
-enum { STREAMING_RUN = 1024 };
-
 /* `word` is NULL if the target is on another host. */
 UPL_IMPL_HELPER upl_handle proceed(upl_domain domain, upl_impl_request request, upl_ptr target,
                                    void *word, const upl_impl_value operands[2], void *fetched)
 {
     bool is_urgent = domain_hint(domain) == UPL_HINT_LATENCY || domain_hint(domain) == UPL_HINT_FAR;
-    bool may_wait = !is_urgent && !fetched && !request.fenced && request.type != UPL_PTR;
-    if (!word) {
-        if (may_wait && ++remote_run_length >= STREAMING_RUN)
-            upl_impl_queued = 1; /* keeps this thread's atomics off the inline path */
+    if (!word)
         return remote_access(request, target, operands, fetched, is_urgent ? NET_SEND : NET_BUFFER);
-    }
-    if (may_wait && remote_run_length >= STREAMING_RUN) {
-        upl_handle handle = queue_add(request, word, operands, NULL);
-        net_defer();
-        return handle;
-    }
     if (upl_impl_may_queue(domain, request))
         return queue_add(request, word, operands, fetched);
     if (request.fenced)

@@ -3,7 +3,7 @@
 #include "base/status.h"
 #include "global/checker.h"
 #include "global/control.h"
-#include "global/queue.h"
+#include "global/tap.h"
 #include "job/job.h"
 #include "net/net.h"
 #include "observe/awaiting.h"
@@ -187,7 +187,9 @@ static void enter(const char *call, bool is_final)
         checker->entering(self.number + 1, is_final);
         atomic_store(site_word(upl_impl_job.rank, self.number + 1), checker_site());
     }
-    queue_complete_rank();
+    if (UPL_IMPL_UNLIKELY(tap))
+        tap_notice_domains(); /* a domain's creation ends with a barrier */
+    pending_complete();
     self.notified = true;
     self.number++;
     atomic_store_explicit(&control->seats[map_seat_of((uint32_t)upl_impl_job.rank)].steps.barriers,

@@ -1,41 +1,40 @@
 #include "global/queue.h"
 
 #include "base/numbers.h"
-#include "base/status.h"
 #include "base/ticket.h"
-#include "global/remote.h"
+#include "global/completion.h"
 #include "global/tap.h"
 #include "job/job.h"
 
 #include <upland/atomic.h>
-#include <upland/sync.h>
 
-#include <inttypes.h>
-#include <pthread.h>
+#include <linux/membarrier.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* A ring of the entries from `done` up to `started`; done <= started <= done + QUEUE_CAPACITY.
- * The owner adds without a lock. The owner or a thread in a barrier removes, under `lock`. */
+ * The owner adds without a lock. Any thread removes, under `lock`. */
 typedef struct queue {
     _Atomic uint64_t started; /* releases the entries below it */
     _Atomic uint64_t done;    /* releases their results, and their places in the ring */
     uint64_t stop;            /* the owner's; it may add entries below this without looking */
     uint64_t next_sample;     /* the owner's; the entry that a tap is to be shown */
     ticket_lock lock;
-    struct queue *_Atomic next; /* written under `registry_lock` */
+    atomic_bool is_listed; /* this and the links are written under `list_lock` */
+    struct queue *next, *previous;
     queue_entry ring[QUEUE_CAPACITY];
 } queue;
 
-unsigned upl_impl_fence_word;
-
 static UPL_IMPL_THREAD_LOCAL queue *own_queue;
 
-static ticket_lock registry_lock;
-static queue *_Atomic registry; /* every thread's queue; written under `registry_lock` */
-
-static pthread_once_t queues_started = PTHREAD_ONCE_INIT;
-static pthread_key_t exit_key;
-static bool has_exit_key;
+/* The queues that may have entries. While there are any, they hold one count of pending_raise.
+ *
+ * An owner adds an entry, then reads `is_listed`. A thread that takes another's queue off the list
+ * clears `is_listed`, then looks for entries. One must see the other, which takes a fence on both
+ * sides; the second is rare, so it pays for both, with membarrier(2). */
+static ticket_lock list_lock;
+static queue *_Atomic list;
 
 UPL_IMPL_HELPER void perform(const queue_entry *e)
 {
@@ -53,7 +52,7 @@ UPL_IMPL_HELPER void perform(const queue_entry *e)
 /* Prefetching in one tight burst overlaps the most misses. A prefetch that misses the TLB holds its
  * place in the processor's window, so prefetches spread among other work are three times slower.
  */
-static void complete_all(queue *q)
+static void drain(queue *q)
 {
     uint64_t end = atomic_load_explicit(&q->started, memory_order_acquire);
     if (atomic_load_explicit(&q->done, memory_order_acquire) >= end)
@@ -73,50 +72,101 @@ static void complete_all(queue *q)
 void queue_drain(void)
 {
     if (own_queue)
-        complete_all(own_queue);
-    upl_impl_queued = remote_run_length = 0;
+        drain(own_queue);
+    upl_impl_queued = 0;
 }
 
-/* The network does not tell threads apart, so this completes other threads' earlier records too. */
-void queue_complete_thread(void)
+uint64_t queue_latest(void)
 {
-    queue_drain();
-    if (map.hosts > 1)
-        net_complete(net_latest());
-    upl_impl_incomplete = 0;
+    return own_queue ? atomic_load_explicit(&own_queue->started, memory_order_relaxed) : 0;
 }
 
-void queue_drain_all(void)
+/* The list */
+
+/* Returns `handle`, so that upl_impl_enqueue needs no stack frame. */
+__attribute__((noinline)) static upl_handle enlist(queue *q, upl_handle handle)
 {
-    if (atomic_load_explicit(&registry, memory_order_acquire)) {
-        ticket_acquire(&registry_lock);
-        for (queue *q = registry; q; q = q->next)
-            complete_all(q);
-        ticket_release(&registry_lock);
+    ticket_acquire(&list_lock);
+    if (!q->is_listed) {
+        q->previous = NULL;
+        q->next = list;
+        if (q->next)
+            q->next->previous = q;
+        else
+            pending_raise();
+        list = q;
+        q->is_listed = true;
     }
+    ticket_release(&list_lock);
+    return handle;
 }
 
-void queue_complete_rank(void)
+static void unlink_queue(queue *q)
 {
-    if (UPL_IMPL_UNLIKELY(tap))
-        tap_notice_domains(); /* a domain's creation ends with a barrier */
-    queue_drain_all();
-    remote_run_length = 0;
-    if (map.hosts > 1)
-        net_complete(net_latest());
-    upl_impl_incomplete = upl_impl_queued = 0;
+    if (q->next)
+        q->next->previous = q->previous;
+    if (q->previous)
+        q->previous->next = q->next;
+    else if (!(list = q->next))
+        pending_lower();
 }
 
-static void retire_own_queue(void *unused)
+static void delist_own(void)
 {
-    (void)unused;
+    ticket_acquire(&list_lock);
+    if (own_queue->is_listed)
+        unlink_queue(own_queue);
+    atomic_store_explicit(&own_queue->is_listed, false, memory_order_relaxed);
+    ticket_release(&list_lock);
+}
+
+void queue_complete_own(void)
+{
     queue_drain();
-    ticket_acquire(&registry_lock);
-    queue *_Atomic *link = &registry;
-    while (*link != own_queue)
-        link = &(*link)->next;
-    *link = own_queue->next;
-    ticket_release(&registry_lock);
+    if (own_queue && own_queue->is_listed)
+        delist_own();
+}
+
+static bool fence_all_threads(void)
+{
+    return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0 &&
+           syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
+/* A queue that is found empty leaves the list, so an idle thread costs later calls nothing. Where
+ * membarrier is refused, it stays until its own thread completes. */
+void queue_complete_others(void)
+{
+    static bool cannot_fence; /* under `list_lock` */
+    if (!list)
+        return;
+    ticket_acquire(&list_lock);
+    bool some_leave = false;
+    for (queue *q = list; q && !cannot_fence; q = q->next) {
+        if (q != own_queue && q->done == q->started) {
+            q->is_listed = false;
+            some_leave = true;
+        }
+    }
+    cannot_fence |= some_leave && !fence_all_threads();
+    for (queue *q = list; q; q = q->next) {
+        if (q != own_queue)
+            drain(q);
+        if (cannot_fence)
+            q->is_listed = true;
+        else if (!q->is_listed)
+            unlink_queue(q);
+    }
+    ticket_release(&list_lock);
+}
+
+/* The lock also waits for any thread that is still looking at the queue. */
+void queue_retire(void)
+{
+    if (!own_queue)
+        return;
+    queue_drain();
+    delist_own();
     free(own_queue);
     own_queue = NULL;
 }
@@ -124,37 +174,19 @@ static void retire_own_queue(void *unused)
 /* The thread that calls exit runs no key destructor. A forked child's queue is its parent's. */
 __attribute__((destructor)) static void retire_last_queue(void)
 {
-    if (own_queue && job_is_member())
-        retire_own_queue(NULL);
+    if (job_is_member())
+        queue_retire();
 }
 
-static void start_queues(void)
-{
-    has_exit_key = pthread_key_create(&exit_key, retire_own_queue) == 0;
-}
-
-/* Leaves `own_queue` NULL if resources are short. */
-static void create_own_queue(void)
-{
-    pthread_once(&queues_started, start_queues);
-    queue *q = has_exit_key ? calloc(1, sizeof *q) : NULL;
-    if (!q || pthread_setspecific(exit_key, q) != 0) {
-        free(q);
-        return;
-    }
-    ticket_acquire(&registry_lock);
-    q->next = registry;
-    registry = own_queue = q;
-    ticket_release(&registry_lock);
-}
+/* Adding */
 
 /* Kept out of upl_impl_enqueue, which then needs no stack frame. */
 __attribute__((noinline)) static upl_handle
 make_room_and_enqueue(upl_impl_request request, void *word, uint64_t a, uint64_t b, void *fetched)
 {
     const queue_entry added = {word, fetched, a, b, request};
-    if (!own_queue)
-        create_own_queue();
+    if (!own_queue && completion_enrol())
+        own_queue = calloc(1, sizeof *own_queue);
     queue *q = own_queue;
     if (!q) {
         perform(&added);
@@ -162,7 +194,7 @@ make_room_and_enqueue(upl_impl_request request, void *word, uint64_t a, uint64_t
     }
     uint64_t started = atomic_load_explicit(&q->started, memory_order_relaxed);
     if (started - atomic_load_explicit(&q->done, memory_order_acquire) == QUEUE_CAPACITY)
-        complete_all(q);
+        drain(q);
     if (started == q->next_sample)
         q->next_sample = tap ? started + tap->queue_sample(&added) : UINT64_MAX;
     q->stop = smaller(atomic_load_explicit(&q->done, memory_order_acquire) + QUEUE_CAPACITY,
@@ -180,44 +212,8 @@ upl_handle upl_impl_enqueue(upl_impl_request request, void *word, uint64_t a, ui
 
     q->ring[started % QUEUE_CAPACITY] = (queue_entry){word, fetched, a, b, request};
     atomic_store_explicit(&q->started, started + 1, memory_order_release);
-    upl_impl_incomplete = upl_impl_queued = 1;
-    return (upl_handle){started + 1};
-}
-
-/* A queued operation's ticket is its place in the thread's sequence, from 1. */
-static void sync_handle(const char *call, upl_handle handle)
-{
-    uint64_t started = own_queue ? atomic_load(&own_queue->started) : 0;
-    if (handle.upl_impl_ticket & REMOTE_TICKET
-            ? handle.upl_impl_ticket - REMOTE_TICKET > net_latest()
-            : handle.upl_impl_ticket > started)
-        fatal("%s: this thread did not start the handle %" PRIu64 "; sync an operation in the "
-              "thread that started it",
-              call, handle.upl_impl_ticket);
-    queue_drain_if_needed();
-}
-
-void upl_sync(upl_handle handle)
-{
-    sync_handle(__func__, handle);
-    if (handle.upl_impl_ticket & REMOTE_TICKET)
-        net_complete(handle.upl_impl_ticket - REMOTE_TICKET);
-}
-
-bool upl_test(upl_handle handle)
-{
-    sync_handle(__func__, handle);
-    return !(handle.upl_impl_ticket & REMOTE_TICKET) ||
-           net_test(handle.upl_impl_ticket - REMOTE_TICKET);
-}
-
-void upl_sync_pending(void)
-{
-    pending_complete();
-}
-
-void upl_fence(void)
-{
-    pending_complete();
-    upl_impl_fence();
+    upl_impl_queued = 1;
+    const upl_handle handle = {started + 1};
+    atomic_signal_fence(memory_order_seq_cst); /* this side's half of fence_all_threads */
+    return atomic_load_explicit(&q->is_listed, memory_order_relaxed) ? handle : enlist(q, handle);
 }

@@ -1,6 +1,5 @@
-/* Operations that have been started but are not complete. Some are in the network's batches. The
- * others are the non-blocking atomics of throughput domains on this host: each thread gathers a
- * batch, prefetches all its targets, and then does them in the order in which they came. */
+/* The non-blocking atomics of throughput domains on this host. Each thread gathers a batch,
+ * prefetches all its targets, and then does them in the order in which they came. */
 #ifndef GLOBAL_QUEUE_H
 #define GLOBAL_QUEUE_H
 
@@ -32,7 +31,7 @@ static inline bool queue_entry_is_from_inline(const queue_entry *entry)
     return entry->request.completion != UPL_BLOCKING;
 }
 
-/* Completes the calling thread's queue, and leaves its operations on other hosts alone. */
+/* Performs the calling thread's entries. */
 void queue_drain(void);
 
 static inline void queue_drain_if_needed(void)
@@ -41,13 +40,14 @@ static inline void queue_drain_if_needed(void)
         queue_drain();
 }
 
-/* Completes every thread's queue. */
-void queue_drain_all(void);
+/* The ticket of the calling thread's latest entry. They count from 1. */
+uint64_t queue_latest(void);
 
-/* The duty behind pending_complete. */
-void queue_complete_thread(void);
+/* Together these perform every thread's entries, and give up the queues' part in completion.h. */
+void queue_complete_own(void);
+void queue_complete_others(void);
 
-/* Completes the operations that any of this rank's threads started before this call. */
-void queue_complete_rank(void);
+/* For a thread that is exiting. */
+void queue_retire(void);
 
 #endif

@@ -1,8 +1,6 @@
 #include "global/remote.h"
 
-#include "base/pending.h"
-
-#include <upland/thread.h>
+#include "global/completion.h"
 
 #include <string.h>
 
@@ -10,22 +8,10 @@
  * copies. */
 enum { PIECE = 16 * 1024, LARGEST_IN_PIECES = 4 * PIECE };
 
-UPL_IMPL_THREAD_LOCAL uint64_t remote_run_length;
-
-static inline upl_handle leave_incomplete(net_ticket ticket)
-{
-    if (UPL_IMPL_UNLIKELY(!upl_impl_incomplete)) {
-        /* A thread that has a record completes its operations when it exits. */
-        upl_thread_current();
-        upl_impl_incomplete = 1;
-    }
-    return (upl_handle){REMOTE_TICKET | ticket};
-}
-
 static inline upl_handle commit(upl_ptr at, net_urgency urgency)
 {
     net_ticket ticket = net_commit((int)at.rank, urgency);
-    return urgency == NET_AWAIT ? (upl_handle){0} : leave_incomplete(ticket);
+    return urgency == NET_AWAIT ? (upl_handle){0} : completion_defer(ticket);
 }
 
 /* Strict accesses fall in one order because each is complete before its thread goes on. */
@@ -58,7 +44,7 @@ upl_handle remote_access(upl_impl_request request, upl_ptr target, const upl_imp
 upl_handle remote_put_nb(upl_ptr to, const void *from, size_t bytes)
 {
     if (bytes > LARGEST_IN_PIECES)
-        return leave_incomplete(net_start_put((int)to.rank, to.offset, from, bytes));
+        return completion_defer(net_start_put((int)to.rank, to.offset, from, bytes));
     upl_handle handle = {0};
     for (size_t done = 0; done < bytes; done += PIECE) {
         size_t step = smaller(bytes - done, PIECE), count = 2 + (step + 7) / 8;
@@ -82,7 +68,7 @@ void remote_put(upl_ptr to, const void *from, size_t bytes)
 
 upl_handle remote_relay_nb(upl_ptr to, upl_ptr from, size_t bytes)
 {
-    return leave_incomplete(
+    return completion_defer(
         net_start_relay((int)to.rank, to.offset, (int)from.rank, from.offset, bytes));
 }
 
@@ -90,7 +76,7 @@ upl_handle remote_get(void *to, upl_ptr from, size_t bytes, net_urgency urgency)
 {
     upl_handle handle = {0};
     if (bytes > LARGEST_IN_PIECES && urgency != NET_AWAIT)
-        return leave_incomplete(net_start_get(to, (int)from.rank, from.offset, bytes));
+        return completion_defer(net_start_get(to, (int)from.rank, from.offset, bytes));
     if (bytes > LARGEST_IN_PIECES) {
         net_get(to, (int)from.rank, from.offset, bytes);
         return handle;

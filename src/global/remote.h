@@ -8,12 +8,6 @@
 
 #include <upland/impl/dispatch.h>
 
-/* A handle's ticket with this bit is the network's. */
-#define REMOTE_TICKET (UINT64_C(1) << 63)
-
-/* The atomic updates that this thread has buffered since it last drained its queue. */
-extern UPL_IMPL_THREAD_LOCAL uint64_t remote_run_length;
-
 /* A scalar access or an atomic. Unless it must be waited for, it leaves with `urgency`. */
 upl_handle remote_access(upl_impl_request request, upl_ptr target, const upl_impl_value operands[2],
                          void *fetched, net_urgency urgency);

@@ -6,7 +6,6 @@
 #include "global/crossing.h"
 #include "global/deadlock.h"
 #include "global/lock.h"
-#include "global/queue.h"
 #include "global/record.h"
 #include "global/step.h"
 #include "global/stride.h"
@@ -171,4 +170,4 @@ static upl_status hear(int source, const void *note, size_t bytes)
     }
 }
 
-const net_services global_services = {serve, locate, hear, queue_drain_all};
+const net_services global_services = {.serve = serve, .locate = locate, .hear = hear};

@@ -41,7 +41,7 @@ static_assert(__upc_key_ops_at == UPL_IMPL_KEY_OPS_AT &&
                   __upc_key_type_at == UPL_IMPL_KEY_TYPE_AT &&
                   (uint64_t)__upc_key_type_mask << __upc_key_type_at == UPL_IMPL_KEY_TYPE &&
                   sizeof *__upc_domain_keys == sizeof *upl_impl_domain_keys &&
-                  sizeof __upc_incomplete == sizeof upl_impl_incomplete &&
+                  sizeof __upc_incomplete == sizeof upl_impl_pending.reasons &&
                   sizeof __upc_queued == sizeof upl_impl_queued,
               "generated code must read the C API's state as it does");
 

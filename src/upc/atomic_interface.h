@@ -49,8 +49,7 @@ struct __upc_request {
 
 /* The C API's own, under names that do not clash with its headers. */
 extern unsigned long *const __upc_domain_keys __asm__("upl_impl_domain_keys");
-extern __thread unsigned long __upc_incomplete __asm__("upl_impl_incomplete")
-    __attribute__((tls_model("initial-exec")));
+extern unsigned long __upc_incomplete __asm__("upl_impl_pending");
 extern __thread unsigned long __upc_queued __asm__("upl_impl_queued")
     __attribute__((tls_model("initial-exec")));
 

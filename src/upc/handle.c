@@ -10,6 +10,8 @@
 #include "base/numbers.h"
 #include "check/twins.h"
 #include "global/checker.h"
+#include "global/completion.h"
+#include "global/queue.h"
 #include "upc/face.h"
 
 #include <upland/atomic.h>
@@ -30,7 +32,11 @@ typedef struct handle_book {
 } handle_book;
 
 static UPL_IMPL_THREAD_LOCAL handle_book *own_book;
+
+/* Of the operations with no handle: the calling thread's latest, and the latest that any thread has
+ * left to the network. */
 static UPL_IMPL_THREAD_LOCAL uint64_t implicit_ticket;
+static _Atomic net_ticket implicit_remote;
 
 static pthread_once_t books_started = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
@@ -82,6 +88,10 @@ upc_handle_t handle_issue(upl_handle operation)
 void handle_imply(upl_handle operation)
 {
     implicit_ticket = larger(implicit_ticket, operation.upl_impl_ticket);
+    if (!(operation.upl_impl_ticket & REMOTE_TICKET))
+        return;
+    net_ticket ticket = operation.upl_impl_ticket - REMOTE_TICKET, seen = implicit_remote;
+    while (seen < ticket && !atomic_compare_exchange_weak(&implicit_remote, &seen, ticket)) {}
 }
 
 static bool settle(uint64_t ticket, bool waits)
@@ -131,6 +141,13 @@ static bool settle_implicit(bool waits)
     if (!settle(implicit_ticket, waits))
         return false;
     implicit_ticket = 0;
+    queue_complete_others();
+    net_ticket remote = implicit_remote;
+    if (remote != 0 && waits)
+        net_complete(remote);
+    else if (remote != 0 && !net_test(remote))
+        return false;
+    atomic_compare_exchange_strong(&implicit_remote, &remote, 0);
     return true;
 }
 

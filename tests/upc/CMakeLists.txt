@@ -71,6 +71,8 @@ endif()
 if(OpenMP_C_FOUND)
   upc_program(openmp "${own_cc}" SOURCES openmp.upc OPTIONS -fopenmp)
   upland_register(openmp ${program} RANKS 3 LABELS plain)
+  upc_program(ordering "${own_cc}" SOURCES ordering.upc OPTIONS -fopenmp)
+  upland_register(ordering ${program} RANKS 2 HOSTS 2x1 LABELS plain)
 endif()
 
 upc_program(scenarios "${own_cc}" SOURCES scenarios.upc)

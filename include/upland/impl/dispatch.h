@@ -42,7 +42,7 @@ UPL_IMPL_HELPER upl_handle upl_impl_dispatch(upl_impl_kind kind, size_t size, up
     const upl_handle complete = {0};
     void *word;
     uint64_t objection = upl_impl_domain_objection(domain, (upl_type)request.type, op);
-    uint64_t earlier = request.fenced ? upl_impl_incomplete : upl_impl_queued;
+    uint64_t earlier = request.fenced ? upl_impl_is_incomplete() : upl_impl_queued;
     if (upl_impl_may_queue(domain, request)) {
         if (UPL_IMPL_LIKELY(
                 upl_impl_find_below(upl_impl_windows->queue_end, target, size, &word)) &&

@@ -219,9 +219,10 @@ INLINE void __upc_atomic(__upc_ptr domain, void *fetched, int op, __upc_ptr targ
     }
     x = __upc_bits(a, size);
     y = __upc_bits(b, size);
-    /* A strict operation follows all of the thread's earlier ones; a relaxed one, those queued. */
+    /* A strict operation follows the rank's earlier ones; a relaxed one, its thread's queue. */
     if (LIKELY(__upc_find(target, size, __upc_relaxed, &word)) &&
-        LIKELY(!(is_strict ? __upc_incomplete : __upc_queued))) {
+        LIKELY(
+            !(is_strict ? __atomic_load_n(&__upc_incomplete, __ATOMIC_ACQUIRE) : __upc_queued))) {
         old = __upc_execute(type, op, is_strict, fetched != 0, word, x, y);
     } else {
         struct __upc_request request = {op, type, is_strict, fetched != 0};
