@@ -79,6 +79,7 @@ static upl_status start(void)
                        sizeof *control + (size_t)map.residents * sizeof *control->seats, &words));
     control = words;
     pending_completer = completion_finish;
+    ticket_set_table(&control->tickets);
     TRY(job_watch());
     if (on_exit(finish, NULL) != 0)
         return status_fail(UPL_ERR_MEMORY, "upl_init: cannot register an exit handler");

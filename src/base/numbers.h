@@ -32,6 +32,12 @@ static inline uint64_t round_up(uint64_t n, uint64_t multiple)
     return round_down(n + multiple - 1, multiple);
 }
 
+/* Fibonacci hashing. The result's high bits are its best. */
+static inline uint32_t hash_word(uint64_t word)
+{
+    return (uint32_t)(word * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
 /* `n` is not 0. */
 static inline unsigned floor_log2(uint64_t n)
 {

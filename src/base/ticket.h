@@ -1,25 +1,36 @@
-/* A first-come, first-served lock, in private or shared memory. Zeroed is unlocked. */
+/* A first-come, first-served lock, in private or shared memory. Zeroed is unlocked.
+ *
+ * Waiters sleep in a table, by lock and ticket. So a release wakes only its successor, however many
+ * wait, and its one update is its last touch of the lock, which the next holder may then free. */
 #ifndef BASE_TICKET_H
 #define BASE_TICKET_H
 
 #include "base/wait.h"
 
-/* Invariant: holder + waiters = next - serving. Unlocking writes to the lock after the next holder
- * may have it, so free one only after synchronising with all who used it. */
+/* Invariant: holder + waiters = next - serving. */
 typedef struct ticket_lock {
     _Atomic uint32_t next;    /* the ticket that the next arrival draws */
     _Atomic uint32_t serving; /* the holder's ticket; only the holder writes it */
-    wait_event event;         /* ticket t sleeps on channel t % 32 */
 } ticket_lock;
+
+/* Zeroed is valid. With the events' channels, it tells 32,768 consecutive tickets apart. */
+typedef struct ticket_table {
+    wait_event events[1024];
+} ticket_table;
+
+/* Replaces the process's own table, before any lock is contended. Processes that share locks must
+ * share a table. */
+void ticket_set_table(ticket_table *shared);
 
 void ticket_acquire(ticket_lock *lock);
 bool ticket_try_acquire(ticket_lock *lock);
+void ticket_release(ticket_lock *lock);
 
-/* Returns the ticket whose turn it now is. */
-uint32_t ticket_release(ticket_lock *lock);
-
-/* The two halves of ticket_acquire. The first returns whether the second is needless. */
+/* The steps of those, for locks that may be many. `key` is any number that is the same for all
+ * users of the lock, and differs for most others. The first step returns whether the second is
+ * needless, and the last returns the ticket whose turn it now is. */
 bool ticket_draw(ticket_lock *lock, uint32_t *ticket);
-void ticket_await(ticket_lock *lock, uint32_t ticket);
+void ticket_await(ticket_lock *lock, uint64_t key, uint32_t ticket);
+uint32_t ticket_pass_on(ticket_lock *lock, uint64_t key);
 
 #endif

@@ -15,26 +15,43 @@ typedef enum watch_kind {
     WATCH_CHANGE /* while a 64-bit word is the value */
 } watch_kind;
 
-enum { WATCHES_ON_A_HOST = 1024 }; /* further watchers poll */
+enum {
+    WATCHES_ON_A_HOST = 8192, /* further watchers poll */
+    WATCH_BUCKETS = 1024
+};
+
+/* An entry's index plus one, or 0 for none. */
+typedef uint16_t watch_link;
 
 typedef struct watch {
     upl_ptr word;
     uint64_t value;
-    watch_kind kind;
     int watcher;
+    uint8_t kind;    /* a watch_kind */
+    watch_link next; /* in a table: in its bucket, or among the vacant */
 } watch;
 
-/* A watcher's server counts it and then reads the word; a changer writes the word and then reads
+/* A hash table, in which watches that one wake-up ends share a bucket. Zeroed is empty.
+ *
+ * A watcher's server counts it and then reads the word; a changer writes the word and then reads
  * the count. With all four seq_cst, one sees the other. */
 typedef struct watch_table {
-    ticket_lock lock; /* only ever taken under the network's */
+    ticket_lock lock; /* guards the links and entries; only ever taken under the network's */
     _Atomic uint32_t count;
     wait_event changed; /* for watchers on this host */
+    watch_link vacant;  /* if there is none, the first `count` entries are those in use */
+    watch_link buckets[WATCH_BUCKETS];
     watch watches[WATCHES_ON_A_HOST];
 } watch_table;
 
+/* A number for a word, the same on every rank. */
+static inline uint64_t watch_key(upl_ptr word)
+{
+    return word.offset + ((uint64_t)word.rank << 40);
+}
+
 /* Returns whether the word came to be as wanted before the deadline. A word of this host must be of
- * WATCH_CHANGE. */
+ * WATCH_CHANGE. A turn may be reported falsely if the word's memory was freed and reused. */
 bool watch_await(upl_ptr word, watch_kind kind, uint64_t value, uint64_t deadline);
 
 /* Call after changing a word of this host with a seq_cst write, or any read-modify-write. `turn` is

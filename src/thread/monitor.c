@@ -14,6 +14,8 @@ typedef struct waiter {
     contender contender; /* first, so that a queue's entries are waiters */
     atomic_bool decided; /* set by the first of its notifier and its own timeout */
     struct monitor_words *monitor;
+    contender *previous; /* guarded: in the queue of waiters, unless it is the first there */
+    bool is_queued;      /* guarded */
 } waiter;
 
 /* Added to the holder's identity whenever this file touches the monitor, for then there may be
@@ -139,16 +141,13 @@ void upl_impl_monitor_hand_over(upl_monitor *monitor)
 }
 
 /* A notifier may have dropped it already. */
-static void withdraw(contender_queue *queue, const contender *leaver)
+static void withdraw(contender_queue *queue, const waiter *leaver)
 {
-    contender *before = NULL, **link = &queue->first;
-    for (; *link && *link != leaver; link = &before->next)
-        before = *link;
-    if (!*link)
+    if (!leaver->is_queued)
         return;
-    *link = leaver->next;
-    if (queue->last == leaver)
-        queue->last = before;
+    contender *next = leaver->contender.next;
+    *(queue->first == &leaver->contender ? &queue->first : &leaver->previous->next) = next;
+    *(next ? &((waiter *)next)->previous : &queue->last) = leaver->previous;
 }
 
 static bool look_at_notice(void *object, sighting *seen)
@@ -162,7 +161,7 @@ static bool look_at_notice(void *object, sighting *seen)
 
 static bool await_notice(monitor_words *m, uint64_t deadline)
 {
-    waiter self = {.monitor = m};
+    waiter self = {.monitor = m, .previous = m->waiters.last, .is_queued = true};
     contender_append(&m->waiters, &self.contender);
     uint64_t relocks = m->relocks;
     m->relocks = 0;
@@ -175,7 +174,7 @@ static bool await_notice(monitor_words *m, uint64_t deadline)
         mutex_await(&m->lock, &self.contender);
     } else {
         mutex_lock(&m->lock);
-        withdraw(&m->waiters, &self.contender);
+        withdraw(&m->waiters, &self);
     }
     hold(m);
     m->relocks = relocks;
@@ -198,6 +197,7 @@ static bool notify_first(monitor_words *m)
     while (m->waiters.first) {
         waiter *first = (waiter *)m->waiters.first;
         m->waiters.first = first->contender.next;
+        first->is_queued = false;
         if (!atomic_exchange(&first->decided, true)) {
             mutex_enlist(&m->lock, &first->contender);
             hold(m);
