@@ -51,7 +51,8 @@ static bool add_other(void *context, const task *each)
     taking *self = context;
     if (each->is_service || each->state == 'Z')
         return true;
-    if (self->sampled_count < MOST_SAMPLED && (each->state == 'R' || task_is_parked(each->id)))
+    if (self->sampled_count < MOST_SAMPLED &&
+        (each->state == 'R' || task_is_parked(each->id, &(parking){0})))
         self->sampled[self->sampled_count++] = *each;
     else
         add(self->own, each->name, state_phrase(each), (trail){{0}});
@@ -73,22 +74,17 @@ static void add_all(void *context, const stall *first, const pid_t *threads, siz
     tasks_visit(threads, count, add_other, self);
 }
 
-/* A signal could end the next sleep of a thread that often sleeps, so each is first watched. */
 static void add_sampled(const taking *self, bool samples)
 {
-    enum { WATCH_NS = 50 * 1000 * 1000 };
-    unsigned long sleeps[MOST_SAMPLED];
-    for (size_t i = 0; i < self->sampled_count; i++)
-        sleeps[i] = task_sleeps(self->sampled[i].id);
-    if (samples && self->sampled_count > 0)
-        wait_nap(WATCH_NS);
     uint64_t deadline = clock_now() + NS_PER_SECOND;
     for (size_t i = 0; i < self->sampled_count; i++) {
         const task *each = &self->sampled[i];
-        bool is_asked = samples && !each->blocks_sigurg && task_sleeps(each->id) == sleeps[i];
+        bool is_asked = samples && !each->blocks_sigurg;
+        uint64_t now = smaller(clock_now(), deadline);
+        uint64_t share = (deadline - now) / (self->sampled_count - i);
         add(self->own, each->name,
             each->state == 'R' ? state_phrase(each) : phrase_of("is blocked"),
-            is_asked ? sample_thread(each->id, deadline) : (trail){{0}});
+            is_asked ? sample_thread(each->id, now + share) : (trail){{0}});
     }
 }
 

@@ -1,11 +1,24 @@
+/* A signal ends most system calls early, so it is sent only where it can meet none.
+ *
+ * A thread that computes gets it from a timer on its own processor time. The kernel expires such a
+ * timer in the thread itself, as that returns to user space (CONFIG_POSIX_CPU_TIMERS_TASK_WORK).
+ *
+ * A sleep on a futex with no timeout is resumed after the handler. But the thread might be woken
+ * just before the signal, and go on to another call. So it is first moved to a futex of ours, where
+ * no wake-up reaches it. */
 #include "observe/sample.h"
 
 #include "base/clock.h"
 #include "base/wait.h"
+#include "observe/tasks.h"
 
 #include <errno.h>
 #include <execinfo.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -39,10 +52,49 @@ static void on_question(int number, siginfo_t *info, void *context)
     }
 }
 
-static bool is_answered(pid_t thread, uint64_t deadline)
+static bool await_answer(uint64_t deadline)
 {
     while (asked != ANSWERED && clock_now() < deadline)
         wait_nap(NAP_NS);
+    return asked == ANSWERED;
+}
+
+/* The futex's other sleepers move too, and may miss a wake-up meanwhile. So all are woken
+ * afterwards, which futex(2) allows at any time. */
+static void ask_if_parked(pid_t thread, uint64_t deadline)
+{
+    static uint32_t holding;
+    parking before, after;
+    if (!task_is_parked(thread, &before) ||
+        syscall(SYS_futex, before.futex, FUTEX_CMP_REQUEUE | before.scope, 0, (long)INT_MAX,
+                &holding, before.value) <= 0)
+        return;
+    /* If it is asleep now, and is then found not to have slept again, it was among them. */
+    if (task_is_parked(thread, &after) && task_is_parked(thread, &after) &&
+        after.sleeps == before.sleeps && tgkill(getpid(), thread, SIGURG) == 0)
+        await_answer(deadline);
+    syscall(SYS_futex, &holding, FUTEX_WAKE | before.scope, INT_MAX);
+}
+
+/* The kernel's name for another thread's CLOCK_THREAD_CPUTIME_ID. */
+static clockid_t processor_clock(pid_t thread)
+{
+    enum { SCHEDULER_TIME = 2, OF_A_THREAD = 4 };
+    return (clockid_t)(~(unsigned)thread << 3 | OF_A_THREAD | SCHEDULER_TIME);
+}
+
+static bool ask(pid_t thread, uint64_t deadline)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG};
+    event._sigev_un._tid = thread;
+    timer_t timer;
+    if (timer_create(processor_clock(thread), &event, &timer) == 0) {
+        timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, 1}}, NULL);
+        do
+            ask_if_parked(thread, deadline);
+        while (!await_answer(clock_now() + NAP_NS) && clock_now() < deadline);
+        timer_delete(timer);
+    }
     atomic_compare_exchange_strong(&asked, &thread, NOBODY);
     return asked == ANSWERED;
 }
@@ -57,7 +109,7 @@ trail sample_thread(pid_t thread, uint64_t deadline)
     trail_here(); /* loads the unwinder, which a handler must not */
     asked = thread;
     sigaction(SIGURG, &ours, &before);
-    bool has_answer = tgkill(getpid(), thread, SIGURG) == 0 && is_answered(thread, deadline);
+    bool has_answer = ask(thread, deadline);
     if (sigaction(SIGURG, &before, &after) == 0 && after.sa_sigaction != on_question)
         sigaction(SIGURG, &after, NULL); /* the program has just set its own */
     return has_answer ? trail_of(&answer) : (trail){{0}};

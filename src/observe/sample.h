@@ -6,9 +6,10 @@
 
 #include <sys/types.h>
 
-/* Interrupts a thread of this process with SIGURG, whose handler is there only meanwhile. The trail
- * is empty if the program uses that signal, or the thread has not answered by the deadline. One
- * call at a time. */
+/* Asks a thread of this process, by SIGURG, whose handler is there only meanwhile. No system call
+ * of the thread's notices. The trail is empty if the program uses that signal, or if the thread
+ * neither computes nor sleeps on a futex with no timeout before the deadline. One call at a time.
+ */
 trail sample_thread(pid_t thread, uint64_t deadline);
 
 /* For a handler with SA_SIGINFO: the address of the instruction that was interrupted. */

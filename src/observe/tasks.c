@@ -3,6 +3,7 @@
 #include "base/phrase.h"
 
 #include <dirent.h>
+#include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,24 +81,29 @@ size_t tasks_count(void)
     return read_stat("/proc/thread-self/stat", &(task){0}, &threads) ? threads : 0;
 }
 
-bool task_is_parked(pid_t id)
-{
-    enum { NUMBER, TIMEOUT = 4 };
-    char text[256], *rest = text;
-    unsigned long words[TIMEOUT + 1];
-    read_text(phrase_of("/proc/self/task/%d/syscall", id).text, text, sizeof text);
-    for (int i = 0; i <= TIMEOUT; i++)
-        words[i] = strtoul(rest, &rest, 0);
-    return words[NUMBER] == SYS_futex && words[TIMEOUT] == 0;
-}
-
-unsigned long task_sleeps(pid_t id)
+static unsigned long sleeps_of(pid_t id)
 {
     static const char label[] = "\nvoluntary_ctxt_switches:";
     char text[8192];
     read_text(phrase_of("/proc/self/task/%d/status", id).text, text, sizeof text);
     const char *line = strstr(text, label);
     return line ? strtoul(line + strlen(label), NULL, 10) : 0;
+}
+
+/* The count is read first, so a sleep that is seen began no earlier than the one that it counts. */
+bool task_is_parked(pid_t id, parking *where)
+{
+    enum { NUMBER, FUTEX, OPERATION, VALUE, TIMEOUT };
+    char text[256], *rest = text;
+    unsigned long sleeps = sleeps_of(id), words[TIMEOUT + 1];
+    read_text(phrase_of("/proc/self/task/%d/syscall", id).text, text, sizeof text);
+    for (int i = 0; i <= TIMEOUT; i++)
+        words[i] = strtoul(rest, &rest, 0);
+    int command = (int)words[OPERATION] & FUTEX_CMD_MASK;
+    *where = (parking){words[FUTEX], (int)words[OPERATION] & FUTEX_PRIVATE_FLAG,
+                       (uint32_t)words[VALUE], sleeps};
+    return words[NUMBER] == SYS_futex && words[TIMEOUT] == 0 &&
+           (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET);
 }
 
 int task_compare_ids(const void *a, const void *b)

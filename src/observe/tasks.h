@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum { TASK_NAME_SIZE = 16 };
 
@@ -29,11 +30,16 @@ size_t tasks_count(void);
 typedef bool task_visitor(void *context, const task *each);
 void tasks_visit(const pid_t *skipped, size_t count, task_visitor *visit, void *context);
 
-/* Whether it sleeps on a futex with no timeout, so that a signal's handler would go unnoticed. */
-bool task_is_parked(pid_t id);
+/* A sleep on a futex with no timeout, which a signal's handler would not end. */
+typedef struct parking {
+    uintptr_t futex;
+    int scope; /* FUTEX_PRIVATE_FLAG or 0 */
+    uint32_t value;
+    unsigned long sleeps; /* the thread's so far; they tell one sleep from the next */
+} parking;
 
-/* How many times it has gone to sleep. */
-unsigned long task_sleeps(pid_t id);
+/* Whether the thread is in such a sleep. */
+bool task_is_parked(pid_t id, parking *where);
 
 int task_compare_ids(const void *a, const void *b);
 

@@ -1,5 +1,8 @@
 /* Locks: exclusion, fairness and trylock. */
 #include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "fixtures.h"
 
@@ -123,6 +126,38 @@ TEST(waiters_get_the_lock_in_the_order_in_which_they_asked)
     upl_free_all(called);
 }
 
+/* A lock lies across two pages, with its tickets in the first. When the unlock reaches those, the
+ * second page is shut, as if the next holder had freed it. */
+static char *second_page;
+static volatile sig_atomic_t faults;
+
+static void swap_pages(int number __attribute__((unused)))
+{
+    size_t page = (size_t)getpagesize();
+    mprotect(second_page - page, page, PROT_READ | PROT_WRITE);
+    mprotect(second_page, page, faults++ == 0 ? PROT_NONE : PROT_READ | PROT_WRITE);
+}
+
+TEST(an_unlock_does_not_touch_the_lock_after_releasing_it)
+{
+    size_t page = (size_t)getpagesize();
+    upl_ptr memory;
+    assert_ok(upl_alloc(4 * page, &memory));
+    char *start = upl_local(memory);
+    second_page = start + 2 * page - (uintptr_t)start % page;
+    upl_ptr straddling = upl_ptr_add_bytes(memory, second_page - start - 8);
+
+    struct sigaction before;
+    upl_lock(straddling);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = swap_pages}, &before);
+    mprotect(second_page - page, page, PROT_READ);
+    upl_unlock(straddling);
+    mprotect(second_page, page, PROT_READ | PROT_WRITE);
+    sigaction(SIGSEGV, &before, NULL);
+    assert_int_equal(faults, 1);
+    upl_free(memory);
+}
+
 #define ACCOUNT_TEST(name) cmocka_unit_test_setup_teardown(name, open_account, close_account)
 
 int main(void)
@@ -132,6 +167,7 @@ int main(void)
         ACCOUNT_TEST(trylock_takes_a_free_lock_only),
         ACCOUNT_TEST(a_thread_may_hold_several_locks_and_release_them_in_any_order),
         ACCOUNT_TEST(waiters_get_the_lock_in_the_order_in_which_they_asked),
+        cmocka_unit_test(an_unlock_does_not_touch_the_lock_after_releasing_it),
     };
     ranks_join();
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 
 #include "net/pair.h"
 
+#include <signal.h>
 #include <string.h>
 
 static const char *launcher = UPCRUN " --no-bind";
@@ -22,6 +23,28 @@ static inline outcome run_job(const char *options, int ranks, const char *name)
 {
     return run_shell("exec %s %s -n %d %s %s", launcher, options, ranks, scenario_program(), name);
 }
+
+/* Runs upcrun --status until every rank has got to its place. If one never does, it shows the last
+ * answer. */
+static inline const char *status_with(pid_t job, const char *const *parts)
+{
+    const uint64_t deadline = upl_now() + UINT64_C(30) * 1000 * 1000 * 1000;
+    for (;;) {
+        outcome result = run_shell(UPCRUN " --status %d", job);
+        const char *const *part = parts;
+        while (*part && strstr(result.out, *part))
+            part++;
+        if (!*part && result.status == 0)
+            return result.out;
+        if (upl_now() > deadline) {
+            kill(-job, SIGKILL);
+            fail_msg("--status gave %d, without \"%s\":\n%s%s", result.status, *part ? *part : "",
+                     result.out, result.err);
+        }
+    }
+}
+
+#define await_status(job, ...) status_with(job, (const char *[]){__VA_ARGS__, NULL})
 
 typedef struct expected_line {
     char text[256];

@@ -4,10 +4,18 @@
 
 #include <fcntl.h>
 #include <link.h>
+#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
 enum { RANKS = 6 };
+
+/* Closing it releases the job. */
+static int make_gate(void)
+{
+    assert_printed(run_shell("rm -f gate && mkfifo gate"), "");
+    return open("gate", O_RDWR | O_CLOEXEC);
+}
 
 static void await_release(void)
 {
@@ -40,25 +48,9 @@ static void hang(void)
     upl_barrier(); /* waiting */
 }
 
-/* It asks until every rank has got to its place. */
-static const char *status_with(pid_t job, const char *const *parts)
-{
-    for (;;) {
-        outcome result = run_shell(UPCRUN " --status %d", job);
-        const char *const *part = parts;
-        while (*part && strstr(result.out, *part))
-            part++;
-        if (!*part && result.status == 0)
-            return result.out;
-    }
-}
-
-#define await_status(job, ...) status_with(job, (const char *[]){__VA_ARGS__, NULL})
-
 TEST(each_rank_is_described_and_the_job_goes_on)
 {
-    assert_printed(run_shell("mkfifo gate"), "");
-    int gate = open("gate", O_RDWR | O_CLOEXEC);
+    int gate = make_gate();
     process job =
         start_shell(STDERR_FILENO, "%s -n %d %s hang", launcher, RANKS, scenario_program());
     const char *status = await_status(job.id, "rank 0: is in a system call",
@@ -118,6 +110,91 @@ TEST(asking_neither_blocks_the_program_nor_shows_it_a_child)
     assert_int_equal(finish_shell(job).status, 128 + SIGTERM);
 }
 
+static atomic_bool is_released;
+
+/* The kernel works long on this read, and would cut it short for any signal. */
+static void read_at_length(int unused)
+{
+    (void)unused;
+    static char buffer[64 << 20];
+    int zeros = open("/dev/zero", O_RDONLY);
+    while (!is_released)
+        assert_int_equal(read(zeros, buffer, sizeof buffer), sizeof buffer); /* reading */
+}
+
+static void compute_and_nap(int unused)
+{
+    (void)unused;
+    while (!is_released) {
+        for (uint64_t end = upl_now() + 100000; upl_now() < end;) {}
+        assert_int_equal(poll(NULL, 0, 1), 0);
+    }
+}
+
+static pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER;
+
+static void take_the_mutex(int unused)
+{
+    (void)unused;
+    pthread_mutex_lock(&held); /* locking */
+    pthread_mutex_unlock(&held);
+}
+
+static void make_system_calls(void)
+{
+    void (*const tasks[])(int) = {read_at_length, compute_and_nap, take_the_mutex, take_the_mutex};
+    partner partners[COUNT_OF(tasks)];
+    ranks_join();
+    pthread_mutex_lock(&held);
+    for (size_t i = 0; i < COUNT_OF(tasks); i++)
+        partner_start(&partners[i], tasks[i], 0);
+    await_release();
+    is_released = true;
+    pthread_mutex_unlock(&held);
+    for (size_t i = 0; i < COUNT_OF(tasks); i++)
+        partner_join(&partners[i]);
+}
+
+TEST(asking_interrupts_no_system_call)
+{
+    int gate = make_gate();
+    process job =
+        start_shell(STDERR_FILENO, "%s -n 1 %s make_system_calls", launcher, scenario_program());
+    for (int i = 0; i < 5; i++)
+        await_status(job.id, AT(" runs", "reading"), AT("(and 1 more) is blocked", "locking"));
+    close(gate);
+    assert_printed(finish_shell(job), "");
+}
+
+static void *outlive_main(void *main_thread)
+{
+    pthread_join(*(pthread_t *)main_thread, NULL);
+    if (upl_rank() == 0)
+        await_release();
+    upl_barrier(); /* outliving */
+    return NULL;
+}
+
+static void exit_main_thread(void)
+{
+    static pthread_t main_thread, other;
+    upl_check(upl_init());
+    main_thread = pthread_self();
+    pthread_create(&other, NULL, outlive_main, &main_thread);
+    pthread_exit(NULL);
+}
+
+TEST(a_rank_answers_after_main_has_exited)
+{
+    int gate = make_gate();
+    process job =
+        start_shell(STDERR_FILENO, "%s -n 2 %s exit_main_thread", launcher, scenario_program());
+    await_status(job.id, "rank 0: is in a system call",
+                 AT("rank 1: waits in upl_barrier for rank 0", "outliving"));
+    close(gate);
+    assert_printed(finish_shell(job), "");
+}
+
 TEST(a_wrong_process_is_refused)
 {
     assert_ended(run_shell(UPCRUN " --status 12x"), 2, "\"12x\"", "process id");
@@ -128,16 +205,20 @@ TEST(a_wrong_process_is_refused)
 int main(int argc, char **argv)
 {
     const scenario scenarios[] = {SCENARIO(hang), SCENARIO(stop_one),
-                                  SCENARIO(keep_taking_the_loaders_lock)};
+                                  SCENARIO(keep_taking_the_loaders_lock),
+                                  SCENARIO(make_system_calls), SCENARIO(exit_main_thread)};
     const struct CMUnitTest anywhere[] = {
         cmocka_unit_test(each_rank_is_described_and_the_job_goes_on),
+        cmocka_unit_test(a_rank_answers_after_main_has_exited),
     };
     const struct CMUnitTest on_one_host[] = {
         cmocka_unit_test(a_stopped_rank_is_named),
         cmocka_unit_test(asking_neither_blocks_the_program_nor_shows_it_a_child),
+        cmocka_unit_test(asking_interrupts_no_system_call),
         cmocka_unit_test(a_wrong_process_is_refused),
     };
     bool has_hosts = jobs_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
-    int failures = has_hosts ? 0 : cmocka_run_group_tests(on_one_host, NULL, NULL);
+    int failures =
+        has_hosts ? 0 : cmocka_run_group_tests(on_one_host, scratch_enter, scratch_leave);
     return failures + cmocka_run_group_tests(anywhere, scratch_enter, scratch_leave);
 }

@@ -1,5 +1,7 @@
 #include "support/threads.h"
 
+#include <unistd.h>
+
 enum { MILLISECOND = 1000 * 1000, CROWD = 8 };
 
 static upl_monitor plain, recursive = UPL_MONITOR_RECURSIVE;
@@ -203,34 +205,27 @@ TEST(no_wake_up_is_lost_among_timeouts)
     }
 }
 
-static atomic_bool is_waiting;
-
-static void time_out(int number)
+/* The waiter sleeps with no timeout only once it has given up, and wants the lock back. */
+static void notify_after_timeout(int waiter)
 {
-    (void)number;
     UPL_MONITOR_SCOPE(&plain);
-    is_waiting = true;
-    total = upl_monitor_wait_until(&plain, upl_now() + 5 * MILLISECOND);
+    await_sleep(waiter);
+    upl_monitor_notify(&plain);
 }
 
-/* The first waiter may time out while the notifier holds the lock. Exactly one must be notified. */
+/* The lock is handed from this thread, the first waiter, to the second and then to the notifier. So
+ * the first has timed out, but is still ahead in the queue, when the one notification comes. */
 TEST(a_waiter_that_timed_out_does_not_swallow_a_notification)
 {
-    partner first, second;
+    partner second, notifier;
     arrived = 0;
-    partner_start(&first, time_out, 0);
-    AWAIT(is_waiting);
-    count_arrived();
-    partner_start_blocked(&second, wait_and_sign, 0);
-
     upl_monitor_lock(&plain);
-    for (int i = 0; i < 20; i++)
-        let_a_millisecond_pass();
-    upl_monitor_notify(&plain);
+    partner_start_blocked(&second, wait_and_sign, 0);
+    partner_start_blocked(&notifier, notify_after_timeout, gettid());
+    let_a_millisecond_pass();
+    assert_false(upl_monitor_wait_until(&plain, upl_now()));
     upl_monitor_unlock(&plain);
-    partner_join(&first);
-    if (total != 0)
-        notify_with(upl_monitor_notify);
+    partner_join(&notifier);
     partner_join(&second);
     assert_int_equal(arrived, 1);
 }
