@@ -1,5 +1,6 @@
 #include "base/wait.h"
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "base/pending.h"
@@ -201,6 +202,7 @@ void wait_wake_one(const _Atomic uint32_t *word)
 
 void wait_nap(uint64_t ns)
 {
+    DEFER_CANCELLATION();
     const struct timespec end = clock_timespec(clock_now() + ns);
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL) == EINTR) {}
 }

@@ -12,7 +12,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Heartbeats wait behind the pieces on a link, so long ones, or many, would look like silence. */
+/* Batches and notes wait behind the pieces on a link. */
 enum { LARGEST_PIECE = 4 * MIB, MOST_ON_A_LINK = 4 };
 
 /* These bound the memory of non-blocking transfers. */

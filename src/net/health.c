@@ -1,7 +1,9 @@
 /* A dead rank breaks its links at once. A cut link breaks nothing for minutes, so a rank that is
  * owed an answer, or is watching another, asks after it at each heartbeat of silence. The progress
- * thread answers however busy the program is. Silence is counted in this rank's own heartbeats, so
- * time that it spent stopped does not count against others. */
+ * thread answers however busy the program is, and the standby thread however long a service takes.
+ * On a slow link a ping may wait behind megabytes, so later ones also go by a side link, which
+ * carries nothing else. Silence is counted in this rank's own heartbeats, so time that it spent
+ * stopped does not count against others. */
 #include "net/health.h"
 
 #include "base/clock.h"
@@ -9,9 +11,9 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "job/cluster.h"
-#include "job/launch.h"
 #include "net/lock.h"
 #include "net/peer.h"
+#include "net/standby.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -25,7 +27,7 @@ enum {
 };
 
 static uint64_t timeout_seconds;
-static uint64_t next_beat;
+static uint64_t beat_ns, next_beat;
 static atomic_bool partings_are_expected;
 
 static void bid_farewell(int exit_status)
@@ -63,7 +65,8 @@ upl_status health_start(void)
     TRY(setting_read(SETTING_LINK_TIMEOUT, &timeout_seconds));
     if (waits_for_debugger) /* a rank that gdb has stopped is silent */
         timeout_seconds = 0;
-    return UPL_OK;
+    beat_ns = smaller(timeout_seconds, UINT32_MAX) * (NS_PER_SECOND / BEATS);
+    return timeout_seconds ? standby_start(beat_ns / 2) : UPL_OK;
 }
 
 void net_expect_partings(void)
@@ -78,12 +81,30 @@ void net_watch(int rank)
     net_unlock();
 }
 
-void health_report_broken(int rank)
+/* A side link is made when the other is in trouble, so its failure proves nothing. */
+void health_report_broken(const packet *report)
 {
-    if (partings_are_expected)
-        return;
-    await_farewell(GRACE_NS);
-    fatal("the connection to rank %d broke: it has ended, or its host cannot be reached", rank);
+    int rank = (int)report->header.source;
+    peer *lost = peers_by_rank[rank];
+    if (lost && report->link && report->link != lost->link) {
+        if (report->link == lost->side_link)
+            lost->side_link = NULL;
+    } else if (!partings_are_expected) {
+        await_farewell(GRACE_NS);
+        fatal("the connection to rank %d broke: %s", rank, (const char *)report->body);
+    }
+}
+
+static void ask_after(peer *silent)
+{
+    if (++silent->silence > BEATS)
+        fatal("rank %d has been silent for %" PRIu64 " s: its host or the link is down, or it is "
+              "stopped; UPLAND_LINK_TIMEOUT sets that time",
+              silent->rank, timeout_seconds);
+    if (silent->silence > 1)
+        peer_send_heartbeat(silent, PACKET_PING, false);
+    if (silent->silence > 2)
+        peer_send_heartbeat(silent, PACKET_PING, true);
 }
 
 uint64_t health_check(uint64_t now)
@@ -95,12 +116,8 @@ uint64_t health_check(uint64_t now)
     for (peer *each = peers; each; each = each->next) {
         if (!each->is_watched && !each->outbox.oldest && each->transfers == 0)
             each->silence = 0;
-        else if (++each->silence > BEATS)
-            fatal("rank %d" LAUNCH_CUT_LINK "%" PRIu64 " s: its host or the link is down, or it is "
-                  "stopped; UPLAND_LINK_TIMEOUT sets that time",
-                  each->rank, timeout_seconds);
-        else if (each->silence > 1)
-            peer_send(each, packet_create(PACKET_PING, 0));
+        else
+            ask_after(each);
     }
-    return next_beat = now + smaller(timeout_seconds, UINT32_MAX) * (NS_PER_SECOND / BEATS);
+    return next_beat = now + beat_ns;
 }

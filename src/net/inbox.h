@@ -14,4 +14,10 @@ void inbox_start(const net_services *given);
  * passes on each, even if it fails. */
 upl_status inbox_take(packet *arrival);
 
+/* For one that has borrowed the wire, and has no lock. It leaves other arrivals to the lender. */
+void inbox_answer_pings(void);
+
+/* The next arrival, for inbox_take, or NULL. */
+packet *inbox_next(void);
+
 #endif

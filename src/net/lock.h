@@ -12,6 +12,16 @@ extern UPL_IMPL_THREAD_LOCAL unsigned lock_depth;
 /* Where threads wait for answers. */
 extern wait_event lock_news;
 
+/* Between the first two calls the holder leaves the wire and the peers' links to one borrower,
+ * except while it has taken the lock again, as it does to send a note. */
+void lock_lend_wire(void);
+void lock_reclaim_wire(void);
+bool lock_borrow_wire(void); /* fails unless it is on offer */
+void lock_return_wire(void);
+
+/* The holder's `lock_depth` when it lent the wire, or 0. */
+extern unsigned lock_lending_depth;
+
 /* Fails if the caller holds it already. */
 static inline bool lock_try(void)
 {
@@ -24,8 +34,11 @@ static inline bool lock_try(void)
 
 static inline void lock_release(void)
 {
-    if (--lock_depth > 0)
+    if (--lock_depth > 0) {
+        if (UPL_IMPL_UNLIKELY(lock_depth == lock_lending_depth))
+            lock_return_wire();
         return;
+    }
     sanitizer_release(&lock_is_taken);
     atomic_store_explicit(&lock_is_taken, false, memory_order_release);
 }

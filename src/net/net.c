@@ -7,6 +7,7 @@
 #include "net/inbox.h"
 #include "net/lock.h"
 #include "net/progress.h"
+#include "net/standby.h"
 
 #include <string.h>
 
@@ -26,6 +27,7 @@ upl_status net_start(const net_services *services)
 void net_stop(void)
 {
     progress_stop();
+    standby_stop();
     lock_close();
     wire_stop();
 }

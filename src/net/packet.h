@@ -17,7 +17,7 @@ typedef enum packet_kind {
     PACKET_GET,      /* asks for `bytes` at `offset`, as transfer `id` */
     PACKET_GOT,      /* answers it, by offering the data */
     PACKET_NOTE,     /* for the layer above; `id` is 1 unless it is an aside */
-    PACKET_PING,
+    PACKET_PING, /* `id` is 1 on a side link. These two have no `number`, and overtake. */
     PACKET_PONG,
     PACKET_FAREWELL /* the job has ended; `id` is its exit status */
 } packet_kind;
@@ -35,14 +35,18 @@ typedef enum packet_state {
     PACKET_OFFERED, /* `size` bytes wait at the source, for wire_accept */
     PACKET_LANDED,  /* those bytes have been received */
     PACKET_GARBLED, /* it had no header, or too large a body */
-    PACKET_BROKEN   /* no packet: the link to `source` has failed */
+    PACKET_BROKEN   /* no packet: a link to `source` has failed; the body says why, as text */
 } packet_state;
 
 /* From malloc. */
 typedef struct packet {
     struct packet *next;
     packet_state state;
-    struct wire_offer *offer;
+    union { /* the wire's */
+        struct wire_offer *offer;
+        struct wire_link *link; /* that it is sent on; or that broke, if that is known */
+    };
+    char *data; /* the wire's: where the `size` bytes in transit are */
     size_t size;
     packet_header header;
     alignas(max_align_t) uint64_t body[];

@@ -1,5 +1,6 @@
 #include "net/peer.h"
 
+#include "base/cancel.h"
 #include "base/status.h"
 #include "job/pmix.h"
 
@@ -24,15 +25,22 @@ upl_status peers_start(const void *address, size_t address_size)
     return pmix_exchange(ADDRESS_KEY, address, address_size);
 }
 
+static upl_status connect_to(int rank, wire_link **link)
+{
+    DEFER_CANCELLATION();
+    void *address = NULL;
+    TRY(pmix_look_up(rank, ADDRESS_KEY, &address, &(size_t){0}));
+    upl_status status = wire_connect(rank, address, link);
+    free(address);
+    return status;
+}
+
 peer *peer_connect(int rank)
 {
     peer *made = calloc(1, sizeof *made);
     if (!made)
         fatal("no memory for a connection to rank %d", rank);
-    void *address = NULL;
-    upl_check(pmix_look_up(rank, ADDRESS_KEY, &address, &(size_t){0}));
-    upl_check(wire_connect(rank, address, &made->link));
-    free(address);
+    upl_check(connect_to(rank, &made->link));
     made->rank = rank;
     made->next = peers;
     return peers = peers_by_rank[rank] = made;
@@ -53,6 +61,16 @@ void peer_send(peer *to, packet *sent)
 void peer_offer(peer *to, packet *sent, const void *data, size_t bytes)
 {
     wire_offer(to->link, stamp(to, sent), data, bytes);
+}
+
+void peer_send_heartbeat(peer *to, packet_kind kind, bool on_side_link)
+{
+    if (on_side_link && !to->side_link && connect_to(to->rank, &to->side_link) != UPL_OK)
+        return;
+    packet *beat = packet_create(kind, 0);
+    beat->header.source = (uint32_t)upl_impl_job.rank;
+    beat->header.id = on_side_link;
+    wire_send(on_side_link ? to->side_link : to->link, beat);
 }
 
 upl_status peer_take(peer *from, packet *arrival)

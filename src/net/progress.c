@@ -3,6 +3,7 @@
  * the wire. */
 #include "net/progress.h"
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "base/status.h"
@@ -10,6 +11,7 @@
 #include "net/health.h"
 #include "net/inbox.h"
 #include "net/lock.h"
+#include "net/standby.h"
 
 #include <upland/impl/machine.h>
 #include <upland/thread.h>
@@ -46,7 +48,7 @@ static _Atomic uint64_t deferred_since;
 static bool handle_arrivals(void)
 {
     bool moved = wire_poll();
-    for (packet *arrival; moved && (arrival = wire_next());)
+    for (packet *arrival; moved && (arrival = inbox_next());)
         if (inbox_take(arrival) != UPL_OK)
             status_end(1, upl_error_message()); /* no line of this rank's is to blame */
     return moved;
@@ -60,10 +62,16 @@ bool progress_drive(void)
     return handle_arrivals();
 }
 
+static void ring_doorbell(void)
+{
+    DEFER_CANCELLATION();
+    eventfd_write(doorbell, 1);
+}
+
 static void wake_from(rest state)
 {
     if (resting == state && atomic_compare_exchange_strong(&resting, &state, AWAKE))
-        eventfd_write(doorbell, 1);
+        ring_doorbell();
 }
 
 void progress_set_timer(void)
@@ -182,12 +190,13 @@ void progress_stop(void)
 {
     wait_set_driver(NULL);
     stopping = true;
-    eventfd_write(doorbell, 1);
+    ring_doorbell();
     upl_thread_destroy(thread);
 }
 
 void net_abandon(void)
 {
+    standby_stop();
     if (thread) {
         progress_stop();
         close(doorbell);

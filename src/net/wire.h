@@ -7,13 +7,13 @@
 
 typedef struct wire_link wire_link;
 
-/* `*address` is what others connect to. `*descriptor` is for wire_arm. */
+/* Collective. `*address` is what others connect to. `*descriptor` is for wire_arm. */
 upl_status wire_start(const void **address, size_t *address_size, int *descriptor);
 void wire_stop(void);
 
 upl_status wire_connect(int rank, const void *address, wire_link **link);
 
-/* Both free the packet. The second sends its header, and offers `bytes` at `data` in place of a
+/* Both free the packet, and a failure arrives as PACKET_BROKEN. The second sends its header, and offers `bytes` at `data` in place of a
  * body; those must stay until the receiver has them. */
 void wire_send(wire_link *link, packet *sent);
 void wire_offer(wire_link *link, packet *sent, const void *data, size_t bytes);

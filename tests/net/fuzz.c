@@ -94,7 +94,7 @@ static void restore(void)
     memcpy(window_base(0, ZONE_SYMMETRIC), saved_zones, sizeof saved_zones);
     memcpy(control, saved_control, sizeof saved_control);
     lock_is_taken = false;
-    lock_depth = 0;
+    lock_depth = lock_lending_depth = 0;
     upl_impl_job.ranks = 0; /* so that exit holds no final barrier */
 }
 

@@ -1,63 +1,91 @@
 /* The wire, over UCX's active messages.
  *
  * Bulk data goes by their rendezvous, not by UCP's put and get. The owner then checks every range,
- * and no registration of the heap outlives a transfer, which a free would silently make stale. */
+ * and Upland holds no registration, which a free would silently make stale.
+ *
+ * Nor is UCX let register the program's memory for a card. Its cache of registrations does not see
+ * pages leave the segment, or every unmapping. Registering fails for read-only memory and for some
+ * files, and counts against ulimit -l. So where there is a card, data is given as a generic
+ * datatype, which UCX can only copy through its own buffers. */
 #include "net/wire.h"
 
-#include "base/library.h"
+#include "base/numbers.h"
 #include "base/status.h"
+#include "net/ucx/worker.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <ucp/api/ucp.h>
-
-/* clang-format off */
-#define FUNCTIONS(X)                        \
-    X(ucp_am_recv_data_nbx)                 \
-    X(ucp_am_send_nbx)                      \
-    X(ucp_cleanup)                          \
-    X(ucp_ep_create)                        \
-    X(ucp_init_version)                     \
-    X(ucp_request_free)                     \
-    X(ucp_worker_arm)                       \
-    X(ucp_worker_create)                    \
-    X(ucp_worker_destroy)                   \
-    X(ucp_worker_get_address)               \
-    X(ucp_worker_get_efd)                   \
-    X(ucp_worker_progress)                  \
-    X(ucp_worker_release_address)           \
-    X(ucp_worker_set_am_recv_handler)       \
-    X(ucs_status_string)
-/* clang-format on */
-
-static struct {
-    FUNCTIONS(LIBRARY_POINTER)
-} imported;
 
 enum { MESSAGE_ID };
 
-static ucp_context_h context;
-static ucp_worker_h worker;
+/* UCX copies so few bytes anyway, and sends them sooner if it knows that they are contiguous. */
+enum { LARGEST_INLINE = 256 };
+
+struct wire_link {
+    struct wire_link *next;
+    ucp_ep_h endpoint;
+    int rank;
+};
+
+static ucx_worker worker;
 static ucp_address_t *own_address;
+static ucp_datatype_t copied_bytes;
+static wire_link *links;
 static size_t unfinished; /* sends, and offers that have come but not landed */
 static packet *arrivals, **arrivals_end = &arrivals;
 
-/* UCX would otherwise take over signals and patch mmap. Over TCP, small segments are slow, and its
- * other kinds of rendezvous copy. A user's own settings win. */
-static const char *const defaults[][2] = {
-    {"UCX_ERROR_SIGNALS", ""},         {"UCX_DEBUG_SIGNO", "0"},         {"UCX_MEM_EVENTS", "n"},
-    {"UCX_TCP_TX_SEG_SIZE", "256k"},   {"UCX_TCP_RX_SEG_SIZE", "256k"},  {"UCX_LOG_LEVEL", "fatal"},
-    {"UCX_WARN_UNUSED_ENV_VARS", "n"}, {"UCX_RNDV_SCHEME", "put_zcopy"}, {NULL, NULL}};
+/* The datatype `copied_bytes`. One element is a packet, and stands for the bytes at its `data`. */
 
-static upl_status check(const char *what, ucs_status_t status)
+static void *start_packing(void *unused, const void *element, size_t count)
 {
-    if (status == UCS_OK)
-        return UPL_OK;
-    return status_fail(UPL_ERR_SYSTEM,
-                       "UCX cannot %s: %s; UCX_LOG_LEVEL=info says more, and "
-                       "UCX_NET_DEVICES chooses the interfaces",
-                       what, imported.ucs_status_string(status));
+    (void)unused, (void)count;
+    return (void *)(uintptr_t)element;
+}
+
+static void *start_unpacking(void *unused, void *element, size_t count)
+{
+    return start_packing(unused, element, count);
+}
+
+static size_t packed_size(void *element)
+{
+    return ((const packet *)element)->size;
+}
+
+static size_t pack(void *element, size_t offset, void *to, size_t room)
+{
+    const packet *from = element;
+    size_t bytes = smaller(room, from->size - offset);
+    memcpy(to, from->data + offset, bytes);
+    return bytes;
+}
+
+static ucs_status_t unpack(void *element, size_t offset, const void *from, size_t bytes)
+{
+    const packet *to = element;
+    if (offset > to->size || bytes > to->size - offset)
+        return UCS_ERR_MESSAGE_TRUNCATED;
+    memcpy(to->data + offset, from, bytes);
+    return UCS_OK;
+}
+
+static void finish_packing(void *element)
+{
+    (void)element;
+}
+
+/* A packet's data, as UCX takes it. */
+typedef struct buffer {
+    void *start;
+    size_t count;
+    ucp_datatype_t type;
+} buffer;
+
+static buffer buffer_of(packet *carrier, bool is_bulk)
+{
+    if (worker.may_pin && (is_bulk || carrier->size > LARGEST_INLINE))
+        return (buffer){carrier, 1, copied_bytes};
+    return (buffer){carrier->data, carrier->size, ucp_dt_make_contig(1)};
 }
 
 /* Arrivals */
@@ -92,42 +120,72 @@ static ucs_status_t on_message(void *unused, const void *header, size_t header_s
     return is_offer ? UCS_INPROGRESS : UCS_OK;
 }
 
-static void on_broken_link(void *rank, ucp_ep_h link, ucs_status_t status)
+static bool is_lost_peer(ucs_status_t status)
 {
-    (void)link, (void)status;
-    packet *report = packet_create(PACKET_NOTE, 0);
-    report->header.source = (uint32_t)(uintptr_t)rank;
+    return UCS_IS_LINK_ERROR(status) || UCS_IS_ENDPOINT_ERROR(status) ||
+           status == UCS_ERR_CONNECTION_RESET || status == UCS_ERR_NOT_CONNECTED ||
+           status == UCS_ERR_UNREACHABLE || status == UCS_ERR_CANCELED;
+}
+
+static void report_broken(int rank, wire_link *link, ucs_status_t status)
+{
+    const char *cause =
+        is_lost_peer(status) ? "it has ended, or its host cannot be reached" : ucx_cause(status);
+    packet *report = packet_create(PACKET_NOTE, strlen(cause) + 1);
+    memcpy(report->body, cause, report->size);
+    report->header.source = (uint32_t)rank;
+    report->link = link;
     deliver(report, PACKET_BROKEN);
 }
 
-static void land(packet *offered, bool is_whole)
+static void on_broken_link(void *context, ucp_ep_h endpoint, ucs_status_t status)
+{
+    (void)endpoint;
+    wire_link *link = context;
+    report_broken(link->rank, link, status);
+}
+
+static void land(packet *offered, ucs_status_t status)
 {
     unfinished--;
-    deliver(offered, is_whole ? PACKET_LANDED : PACKET_BROKEN);
+    if (status == UCS_OK) {
+        deliver(offered, PACKET_LANDED);
+    } else {
+        report_broken((int)offered->header.source, NULL, status);
+        free(offered);
+    }
 }
 
 static void on_landing(void *request, ucs_status_t status, size_t size, void *offered)
 {
     (void)size;
-    land(offered, status == UCS_OK);
-    imported.ucp_request_free(request);
+    land(offered, status);
+    ucx.ucp_request_free(request);
 }
 
 void wire_accept(packet *offered, void *into)
 {
-    const ucp_request_param_t how = {.op_attr_mask =
-                                         UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+    CALLING_UCX();
+    offered->data = into;
+    buffer room = buffer_of(offered, true);
+    const ucp_request_param_t how = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK |
+                                                     UCP_OP_ATTR_FIELD_USER_DATA |
+                                                     UCP_OP_ATTR_FIELD_DATATYPE,
+                                     .datatype = room.type,
                                      .cb.recv_am = on_landing,
                                      .user_data = offered};
     ucs_status_ptr_t request =
-        imported.ucp_am_recv_data_nbx(worker, offered->offer, into, offered->size, &how);
+        ucx.ucp_am_recv_data_nbx(worker.handle, offered->offer, room.start, room.count, &how);
     if (!UCS_PTR_IS_PTR(request))
-        land(offered, !request);
+        land(offered, UCS_PTR_STATUS(request));
 }
 
 bool wire_poll(void)
 {
-    return imported.ucp_worker_progress(worker) > 0 || arrivals;
+    CALLING_UCX();
+    bool moved = ucx.ucp_worker_progress(worker.handle) > 0;
+    ucx_check_limits();
+    return moved || arrivals;
 }
 
 packet *wire_next(void)
@@ -140,99 +198,100 @@ packet *wire_next(void)
 
 bool wire_arm(void)
 {
-    return !arrivals && imported.ucp_worker_arm(worker) == UCS_OK;
+    CALLING_UCX();
+    return !arrivals && ucx.ucp_worker_arm(worker.handle) == UCS_OK;
 }
 
-/* Sending. A failure needs no report here: on_broken_link gives one. */
+/* Sending */
+
+static void finish_sending(packet *sent, ucs_status_t status)
+{
+    unfinished--;
+    if (status != UCS_OK)
+        report_broken(sent->link->rank, sent->link, status);
+    free(sent);
+}
 
 static void on_sent(void *request, ucs_status_t status, void *sent)
 {
-    (void)status;
-    unfinished--;
-    free(sent);
-    imported.ucp_request_free(request);
+    finish_sending(sent, status);
+    ucx.ucp_request_free(request);
 }
 
-static void send_message(wire_link *link, packet *sent, const void *data, size_t bytes,
-                         uint32_t flags)
+static void send_message(wire_link *link, packet *sent, bool is_offer)
 {
-    const ucp_request_param_t how = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK |
-                                                     UCP_OP_ATTR_FIELD_USER_DATA |
-                                                     UCP_OP_ATTR_FIELD_FLAGS,
-                                     .flags = flags,
-                                     .cb.send = on_sent,
-                                     .user_data = sent};
-    ucs_status_ptr_t request = imported.ucp_am_send_nbx((ucp_ep_h)link, MESSAGE_ID, &sent->header,
-                                                        sizeof sent->header, data, bytes, &how);
-    if (UCS_PTR_IS_PTR(request))
-        unfinished++;
-    else
-        free(sent);
+    CALLING_UCX();
+    buffer data = buffer_of(sent, is_offer);
+    const ucp_request_param_t how = {
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                        UCP_OP_ATTR_FIELD_FLAGS |
+                        (data.type == copied_bytes ? UCP_OP_ATTR_FIELD_DATATYPE : 0),
+        .flags = is_offer ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER,
+        .datatype = data.type,
+        .cb.send = on_sent,
+        .user_data = sent};
+    sent->link = link;
+    unfinished++;
+    ucs_status_ptr_t request = ucx.ucp_am_send_nbx(
+        link->endpoint, MESSAGE_ID, &sent->header, sizeof sent->header, data.start, data.count, &how);
+    if (!UCS_PTR_IS_PTR(request))
+        finish_sending(sent, UCS_PTR_STATUS(request));
 }
 
 void wire_send(wire_link *link, packet *sent)
 {
-    send_message(link, sent, sent->body, sent->size, UCP_AM_SEND_FLAG_EAGER);
+    sent->data = (char *)sent->body;
+    send_message(link, sent, false);
 }
 
 void wire_offer(wire_link *link, packet *sent, const void *data, size_t bytes)
 {
-    send_message(link, sent, data, bytes, UCP_AM_SEND_FLAG_RNDV);
+    sent->data = (char *)(uintptr_t)data;
+    sent->size = bytes;
+    send_message(link, sent, true);
 }
 
 /* Without PEER, an operation on a dead rank never ends. */
 upl_status wire_connect(int rank, const void *address, wire_link **link)
 {
+    CALLING_UCX();
+    wire_link *made = malloc(sizeof *made);
+    if (!made)
+        return status_fail(UPL_ERR_MEMORY, "no memory for a connection to rank %d", rank);
+    *made = (wire_link){.next = links, .rank = rank};
+    links = made;
     const ucp_ep_params_t wanted = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
                                                   UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                                                   UCP_EP_PARAM_FIELD_ERR_HANDLER,
                                     .address = address,
                                     .err_mode = UCP_ERR_HANDLING_MODE_PEER,
-                                    .err_handler = {on_broken_link, (void *)(uintptr_t)rank}};
-    ucp_ep_h made = NULL;
-    TRY(check("reach another host", imported.ucp_ep_create(worker, &wanted, &made)));
-    *link = (wire_link *)made;
+                                    .err_handler = {on_broken_link, made}};
+    TRY(ucx_check("reach another host",
+                  ucx.ucp_ep_create(worker.handle, &wanted, &made->endpoint)));
+    *link = made;
     return UPL_OK;
 }
 
 /* Starting and stopping */
 
-/* As it loads, UCX replaces the thread's signal stack. */
-static upl_status load(void)
-{
-    static const library_import imports[] = {FUNCTIONS(LIBRARY_IMPORT){0}};
-    stack_t callers;
-    bool is_saved = sigaltstack(NULL, &callers) == 0;
-    upl_status status = library_load("libucp.so.0", "UCX (Debian's libucx0)", imports);
-    if (is_saved)
-        sigaltstack(&callers, NULL);
-    return status;
-}
-
 upl_status wire_start(const void **address, size_t *address_size, int *descriptor)
 {
-    for (size_t i = 0; defaults[i][0]; i++)
-        if (setenv(defaults[i][0], defaults[i][1], 0) != 0)
-            return status_fail(UPL_ERR_MEMORY, "upl_init: no memory to set %s", defaults[i][0]);
-    TRY(load());
-
-    const ucp_params_t features = {.field_mask = UCP_PARAM_FIELD_FEATURES,
-                                   .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
-    TRY(check("start",
-              imported.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &features, NULL, &context)));
-    const ucp_worker_params_t serialised = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
-                                            .thread_mode = UCS_THREAD_MODE_SERIALIZED};
-    TRY(check("make a worker", imported.ucp_worker_create(context, &serialised, &worker)));
-    const ucp_am_handler_param_t handler = {.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID |
-                                                          UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
-                                                          UCP_AM_HANDLER_PARAM_FIELD_CB,
-                                            .id = MESSAGE_ID,
-                                            .flags = UCP_AM_FLAG_WHOLE_MSG,
-                                            .cb = on_message};
-    TRY(check("take a handler", imported.ucp_worker_set_am_recv_handler(worker, &handler)));
-    TRY(check("give a descriptor", imported.ucp_worker_get_efd(worker, descriptor)));
-    TRY(check("give an address",
-              imported.ucp_worker_get_address(worker, &own_address, address_size)));
+    static const ucp_generic_dt_ops_t copying = {start_packing, start_unpacking, packed_size,
+                                                 pack,          unpack,          finish_packing};
+    static const ucp_am_handler_param_t handler = {.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID |
+                                                                 UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
+                                                                 UCP_AM_HANDLER_PARAM_FIELD_CB,
+                                                   .id = MESSAGE_ID,
+                                                   .flags = UCP_AM_FLAG_WHOLE_MSG,
+                                                   .cb = on_message};
+    CALLING_UCX();
+    TRY(ucx_worker_start(&worker));
+    TRY(ucx_check("make a datatype", ucx.ucp_dt_create_generic(&copying, NULL, &copied_bytes)));
+    TRY(ucx_check("take a handler", ucx.ucp_worker_set_am_recv_handler(worker.handle, &handler)));
+    TRY(ucx_check("give a descriptor", ucx.ucp_worker_get_efd(worker.handle, descriptor)));
+    TRY(ucx_check("give an address",
+                  ucx.ucp_worker_get_address(worker.handle, &own_address, address_size)));
+    ucx_watch_limits(worker.handle);
     *address = own_address;
     return UPL_OK;
 }
@@ -241,9 +300,14 @@ upl_status wire_start(const void **address, size_t *address_size, int *descripto
  * the middle of a transfer, which another thread may have begun, fails an assertion. */
 void wire_stop(void)
 {
+    CALLING_UCX();
+    ucx_watch_limits(NULL);
     if (unfinished > 0)
         return;
-    imported.ucp_worker_release_address(worker, own_address);
-    imported.ucp_worker_destroy(worker);
-    imported.ucp_cleanup(context);
+    ucx.ucp_worker_release_address(worker.handle, own_address);
+    ucx.ucp_worker_destroy(worker.handle);
+    ucx.ucp_dt_destroy(copied_bytes);
+    ucx.ucp_cleanup(worker.context);
+    for (wire_link *link; (link = links); free(link))
+        links = link->next;
 }

@@ -1,0 +1,165 @@
+/* UCX takes some settings only from the environment. So Upland's are there while it starts and no
+ * longer, where neither MPI nor a child finds them. A user's own settings win. */
+#include "net/ucx/worker.h"
+
+#include "base/numbers.h"
+#include "base/status.h"
+#include "job/map.h"
+#include "net/interfaces.h"
+
+#include <upland/job.h>
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#define DEVICES "UCX_NET_DEVICES"
+
+/* Descriptors: for the transports and the probes, and for the sockets to each other rank. */
+enum { DESCRIPTORS_TO_START = 128, DESCRIPTORS_FOR_A_PEER = 8 };
+
+static const char *const defaults[][2] = {
+    /* It would take over signals and patch mmap, as it loads. */
+    {"UCX_ERROR_SIGNALS", ""},
+    {"UCX_DEBUG_SIGNO", "0"},
+    {"UCX_MEM_EVENTS", "n"},
+    /* Small segments are slow. */
+    {"UCX_TCP_TX_SEG_SIZE", "256k"},
+    {"UCX_TCP_RX_SEG_SIZE", "256k"},
+    /* Connecting to a silent host would stop the heartbeats for minutes. */
+    {"UCX_TCP_CONN_NB", "y"},
+    /* TCP would give up on an idle link after 28 s, whatever UPLAND_LINK_TIMEOUT is. */
+    {"UCX_TCP_KEEPIDLE", "inf"},
+    /* Over TCP, its other kinds of rendezvous copy. */
+    {"UCX_RNDV_SCHEME", "put_zcopy"}};
+
+/* The environment */
+
+static const char *lent[COUNT_OF(defaults) + 1];
+static size_t lent_count;
+
+static upl_status lend_setting(const char *name, const char *value)
+{
+    if (getenv(name))
+        return UPL_OK;
+    if (setenv(name, value, 0) != 0)
+        return status_fail(UPL_ERR_MEMORY, "upl_init: no memory to set %s", name);
+    lent[lent_count++] = name;
+    return UPL_OK;
+}
+
+static void take_back_settings(void)
+{
+    while (lent_count > 0)
+        unsetenv(lent[--lent_count]);
+}
+
+/* Limits */
+
+/* Raises the soft limit, as far as the hard one allows. */
+static void raise_limit(unsigned resource, rlim_t more)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0) {
+        limit.rlim_cur += smaller(more, limit.rlim_max - limit.rlim_cur);
+        setrlimit(resource, &limit);
+    }
+}
+
+/* Devices */
+
+typedef struct devices {
+    char *usable; /* as UCX_NET_DEVICES lists them; from malloc */
+    bool has_unusable, has_tcp, has_card;
+} devices;
+
+/* A card's devices are its ports, as "mlx5_0:1". */
+static void add_device(devices *found, FILE *list, const char *transport, const char *device,
+                       const interface_choice *choice)
+{
+    bool is_tcp = strcmp(transport, "tcp") == 0, is_card = strchr(device, ':') != NULL;
+    found->has_tcp |= is_tcp;
+    found->has_card |= is_card;
+    char item[80];
+    snprintf(item, sizeof item, ",%s,", device);
+    if (is_tcp && !interface_is_chosen(choice, device))
+        found->has_unusable = true;
+    else if ((is_tcp || is_card) && fflush(list) == 0 && !strstr(found->usable, item))
+        fputs(item + 1, list);
+}
+
+/* A context tells its devices only in print, as "# resource 1 : md 1 dev 1 flags -- tcp/eth0". */
+static upl_status list_devices(ucp_context_h context, const interface_choice *choice,
+                               devices *found)
+{
+    char *text = NULL, transport[32], device[64];
+    size_t text_size, list_size;
+    *found = (devices){0};
+    FILE *print = open_memstream(&text, &text_size);
+    FILE *list = open_memstream(&found->usable, &list_size);
+    if (!print || !list)
+        fatal("upl_init: no memory to list the network's devices");
+    ucx.ucp_context_print_info(context, print);
+    fclose(print);
+    fputc(',', list);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+        if (sscanf(line, "# resource %*s : md %*s dev %*s flags %*s %31[^/]/%63s", transport,
+                   device) == 2)
+            add_device(found, list, transport, device, choice);
+    free(text);
+    if (fclose(list) != 0)
+        return status_fail(UPL_ERR_MEMORY, "upl_init: no memory to list the network's devices");
+    return UPL_OK;
+}
+
+/* Starting */
+
+static upl_status create_context(ucp_context_h *context)
+{
+    const ucp_params_t features = {.field_mask = UCP_PARAM_FIELD_FEATURES,
+                                   .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
+    return ucx_check("start",
+                     ucx.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &features, NULL, context));
+}
+
+/* UCX can be told which devices to use, but not in every version which to avoid. So it may start
+ * twice: first to say which it has. */
+static upl_status create_usable_context(ucx_worker *self, const interface_choice *choice)
+{
+    devices found;
+    TRY(create_context(&self->context));
+    TRY(list_devices(self->context, choice, &found));
+    self->may_pin = found.has_card || !found.has_tcp;
+    upl_status status = found.has_unusable ? lend_setting(DEVICES, found.usable + 1) : UPL_OK;
+    free(found.usable);
+    if (status != UPL_OK || !found.has_unusable)
+        return status;
+    ucx.ucp_cleanup(self->context);
+    return create_context(&self->context);
+}
+
+static upl_status start(ucx_worker *self)
+{
+    interface_choice choice;
+    for (size_t i = 0; i < COUNT_OF(defaults); i++)
+        TRY(lend_setting(defaults[i][0], defaults[i][1]));
+    TRY(ucx_load());
+    TRY(interfaces_choose(!getenv(DEVICES), &choice));
+    TRY(create_usable_context(self, &choice));
+    const ucp_worker_params_t serialised = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
+                                            .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    return ucx_check("make a worker",
+                     ucx.ucp_worker_create(self->context, &serialised, &self->handle));
+}
+
+/* The kernel deals out the lowest descriptor first. So a program that uses select gets one beyond
+ * its old limit only where it would have got none. */
+upl_status ucx_worker_start(ucx_worker *self)
+{
+    rlim_t peers = (rlim_t)(upl_impl_job.ranks - map.residents);
+    raise_limit(RLIMIT_NOFILE, DESCRIPTORS_TO_START + DESCRIPTORS_FOR_A_PEER * peers);
+    raise_limit(RLIMIT_MEMLOCK, RLIM_INFINITY);
+    upl_status status = start(self);
+    take_back_settings();
+    return status;
+}
