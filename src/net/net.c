@@ -21,7 +21,7 @@ upl_status net_start(const net_services *services)
     TRY(wire_start(&address, &address_size, &descriptor));
     TRY(peers_start(address, address_size));
     TRY(health_start());
-    return progress_start(descriptor, services->catch_up);
+    return progress_start(descriptor);
 }
 
 void net_stop(void)

@@ -18,8 +18,6 @@ typedef struct net_services {
     upl_status (*locate)(int source, uint64_t offset, uint64_t bytes, void **address);
     /* `note` is aligned for any type. */
     upl_status (*hear)(int source, const void *note, size_t bytes);
-    /* Does what net_defer put off. It alone runs without the lock. */
-    void (*catch_up)(void);
 } net_services;
 
 /* Collective. */
@@ -54,9 +52,6 @@ typedef uint64_t net_ticket;
  * unanswered. The record's result, if `result_bytes` is not 0, goes to `result` on completion. */
 uint64_t *net_append(int rank, size_t words, void *result, size_t result_bytes);
 net_ticket net_commit(int rank, net_urgency urgency);
-
-/* Has the progress thread call `catch_up` within the time that a record may be buffered. */
-void net_defer(void);
 
 /* Covers all that any thread has committed or started. */
 net_ticket net_latest(void);

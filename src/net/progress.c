@@ -13,7 +13,6 @@
 #include "net/lock.h"
 #include "net/standby.h"
 
-#include <upland/impl/machine.h>
 #include <upland/thread.h>
 
 #include <errno.h>
@@ -41,9 +40,6 @@ static upl_thread *thread;
 static int doorbell, wire;
 static atomic_bool was_driven, stopping;
 static _Atomic rest resting;
-
-static void (*deferred_work)(void);
-static _Atomic uint64_t deferred_since;
 
 static bool handle_arrivals(void)
 {
@@ -80,15 +76,6 @@ void progress_set_timer(void)
     wake_from(SLEEPING);
 }
 
-void net_defer(void)
-{
-    upl_impl_fence(); /* so a catch_up that has only just begun finds the work */
-    if (deferred_since == 0) {
-        deferred_since = clock_now();
-        progress_set_timer();
-    }
-}
-
 static bool drive_while_waiting(void)
 {
     if (atomic_load_explicit(&lock_is_taken, memory_order_relaxed) || !lock_try())
@@ -111,22 +98,18 @@ void progress_hand_over(void)
 
 /* The progress thread */
 
-static uint64_t due_after(uint64_t since)
+static uint64_t timer_due(void)
 {
+    uint64_t since = batches_waiting_since;
     return since ? since + BUFFER_NS : WAIT_FOREVER;
 }
 
-static uint64_t timers_due(void)
-{
-    return smaller(due_after(batches_waiting_since), due_after(deferred_since));
-}
-
-/* It reads the timers after showing its state, and their setters do the reverse. */
+/* It reads the timer after showing its state, and the timer's setter does the reverse. */
 static void take_rest(rest state, uint64_t deadline)
 {
     resting = state;
     struct pollfd watched[] = {{doorbell, POLLIN, 0}, {wire, POLLIN, 0}};
-    uint64_t now = clock_now(), end = smaller(deadline, timers_due());
+    uint64_t now = clock_now(), end = smaller(deadline, timer_due());
     struct timespec limit = clock_timespec(end > now ? end - now : 0);
     if (state == SLEEPING || atomic_exchange(&was_driven, false))
         ppoll(watched, state == SLEEPING ? 2 : 1, &limit, NULL);
@@ -142,12 +125,8 @@ static void make_progress(void *unused)
     prctl(PR_SET_TIMERSLACK, 1000);
     for (uint64_t spin_until = 0, check_due = 0, naps = 0, run = 0; !stopping;) {
         uint64_t now = clock_now();
-        if (now >= due_after(deferred_since)) {
-            deferred_since = 0;
-            deferred_work();
-        }
-        naps = was_driven && timers_due() == WAIT_FOREVER ? naps + 1 : 0;
-        if (was_driven && now < smaller(timers_due(), check_due)) {
+        naps = was_driven && timer_due() == WAIT_FOREVER ? naps + 1 : 0;
+        if (was_driven && now < smaller(timer_due(), check_due)) {
             bool dozes = naps > NAPS_BEFORE_DOZING;
             take_rest(dozes ? DOZING : NAPPING,
                       smaller(check_due, now + (dozes ? DOZE_NS : NAP_NS)));
@@ -155,7 +134,7 @@ static void make_progress(void *unused)
         }
 
         net_lock();
-        if (now >= due_after(batches_waiting_since))
+        if (now >= timer_due())
             batches_send_all();
         if (handle_arrivals())
             spin_until = clock_now() + (++run > LONG_RUN ? LONG_SPIN_NS : SPIN_NS);
@@ -169,11 +148,10 @@ static void make_progress(void *unused)
     }
 }
 
-upl_status progress_start(int wire_descriptor, void (*catch_up)(void))
+upl_status progress_start(int wire_descriptor)
 {
     static const wait_driver driver = {drive_while_waiting, progress_hand_over};
     wire = wire_descriptor;
-    deferred_work = catch_up;
     doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (doorbell < 0)
         return status_fail(UPL_ERR_SYSTEM, "upl_init: eventfd: %s; see ulimit -n", strerror(errno));

@@ -4,7 +4,7 @@
 
 #include <upland/status.h>
 
-upl_status progress_start(int wire_descriptor, void (*catch_up)(void));
+upl_status progress_start(int wire_descriptor);
 void progress_stop(void);
 
 /* With the lock, and not from a service: handles what has arrived, and says whether anything moved.

@@ -47,7 +47,7 @@ static void put_from_no_memory(void)
 
 TEST(a_send_that_fails_ends_the_job_with_its_cause)
 {
-    assert_failed(run_job("", 2, "put_from_no_memory"), "Bad address");
+    assert_failed(run_job("", 2, "put_from_no_memory"), "is not valid memory");
 }
 
 static void limit_descriptors(bool is_hard)
@@ -137,5 +137,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_low_hard_one_is_named),
         cmocka_unit_test(an_old_ucx_is_refused),
     };
+    setenv("OMPI_MCA_odls_base_sigkill_timeout", "0", 1); /* mpirun lingers after a failure */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,13 +19,14 @@
 
 enum { LOG_LINE_SIZE = 256 };
 
-typedef enum shortage { NO_SHORTAGE, OF_DESCRIPTORS, OF_LOCKED_MEMORY } shortage;
+/* The errors that are the user's to mend. */
+typedef enum fault { NO_FAULT, FEW_DESCRIPTORS, LITTLE_LOCKED_MEMORY, BAD_BUFFER } fault;
 
 ucx_functions ucx;
 UPL_IMPL_THREAD_LOCAL bool ucx_is_called;
 
 static char logged_error[LOG_LINE_SIZE]; /* the first that is unreported; only callers touch it */
-static _Atomic shortage logged_shortage;
+static _Atomic fault logged_fault;
 static _Atomic ucp_worker_h watcher;
 static bool user_reads_log;
 static atomic_bool is_exiting;
@@ -38,15 +39,15 @@ static rlim_t soft_limit(unsigned resource)
     return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
-/* UCX's statuses do not tell these from other errors, but its messages quote errno. */
-static shortage shortage_in(const char *line)
+/* UCX's statuses do not tell these from other errors, but its messages mostly quote errno. */
+static fault fault_in(const char *line, int error)
 {
-    if (strstr(line, strerror(EMFILE)))
-        return OF_DESCRIPTORS;
-    bool is_refused = strstr(line, strerror(ENOMEM)) || strstr(line, strerror(EPERM));
-    return is_refused && strstr(line, "_reg_mr") && soft_limit(RLIMIT_MEMLOCK) != RLIM_INFINITY
-               ? OF_LOCKED_MEMORY
-               : NO_SHORTAGE;
+    if (strstr(line, strerror(EMFILE)) || strstr(line, "ulimit -n"))
+        return FEW_DESCRIPTORS;
+    if (strstr(line, "ibv_") && (strstr(line, strerror(ENOMEM)) || strstr(line, strerror(EPERM))) &&
+        soft_limit(RLIMIT_MEMLOCK) != RLIM_INFINITY)
+        return LITTLE_LOCKED_MEMORY;
+    return ucx_is_called && error == EFAULT && strstr(line, "tcp_ep") ? BAD_BUFFER : NO_FAULT;
 }
 
 /* The process has one log, and MPI may share it. UCX's own thread has a service's mask if Upland
@@ -71,8 +72,8 @@ on_log(const char *file, unsigned number, const char *function, ucs_log_level_t 
     vsnprintf(line, sizeof line, format, arguments);
     if (ucx_is_called && level == UCS_LOG_LEVEL_ERROR && !*logged_error)
         memcpy(logged_error, line, sizeof line);
-    shortage found = shortage_in(line);
-    if (found != NO_SHORTAGE && atomic_exchange(&logged_shortage, found) == NO_SHORTAGE) {
+    fault found = fault_in(line, callers_errno);
+    if (found != NO_FAULT && atomic_exchange(&logged_fault, found) == NO_FAULT) {
         ucp_worker_h worker = watcher;
         if (worker)
             ucx.ucp_worker_signal(worker);
@@ -93,17 +94,20 @@ static void note_exit(void)
 const char *ucx_cause(ucs_status_t status)
 {
     static char cause[STATUS_MESSAGE_SIZE];
-    switch (atomic_exchange(&logged_shortage, NO_SHORTAGE)) {
-    case OF_DESCRIPTORS:
+    switch (atomic_exchange(&logged_fault, NO_FAULT)) {
+    case FEW_DESCRIPTORS:
         snprintf(cause, sizeof cause, "too many open files; raise ulimit -n, which is %ju",
                  (uintmax_t)soft_limit(RLIMIT_NOFILE));
         break;
-    case OF_LOCKED_MEMORY:
+    case LITTLE_LOCKED_MEMORY:
         snprintf(cause, sizeof cause,
                  "the network card needs more locked memory; raise ulimit -l, which is %ju KiB",
                  (uintmax_t)(soft_limit(RLIMIT_MEMLOCK) / KIB));
         break;
-    case NO_SHORTAGE:
+    case BAD_BUFFER:
+        snprintf(cause, sizeof cause, "the private buffer of a put or a get is not valid memory");
+        break;
+    case NO_FAULT:
         snprintf(cause, sizeof cause, "%s; %s%s", ucx.ucs_status_string(status),
                  "UCX_LOG_LEVEL=info says more, and UCX_NET_DEVICES chooses the interfaces",
                  *logged_error ? "; it logged: " : "");
@@ -122,15 +126,15 @@ upl_status ucx_check(const char *what, ucs_status_t status)
     return UPL_OK;
 }
 
-void ucx_watch_limits(ucp_worker_h worker)
+void ucx_watch_log(ucp_worker_h worker)
 {
-    logged_shortage = NO_SHORTAGE; /* it has started without what it was refused */
+    logged_fault = NO_FAULT; /* it has started without what it was refused */
     watcher = worker;
 }
 
-void ucx_check_limits(void)
+void ucx_check_log(void)
 {
-    if (atomic_load_explicit(&logged_shortage, memory_order_relaxed) != NO_SHORTAGE)
+    if (atomic_load_explicit(&logged_fault, memory_order_relaxed) != NO_FAULT)
         fatal("UCX cannot go on: %s", ucx_cause(UCS_ERR_NO_RESOURCE));
 }
 

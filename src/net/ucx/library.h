@@ -69,9 +69,9 @@ upl_status ucx_check(const char *what, ucs_status_t status);
 
 /* Out of descriptors or of locked memory, UCX may only log that and go deaf. From this call on,
  * such a message signals `worker`, unless that is NULL. */
-void ucx_watch_limits(ucp_worker_h worker);
+void ucx_watch_log(ucp_worker_h worker);
 
 /* Ends the job if there has been such a message. */
-void ucx_check_limits(void);
+void ucx_check_log(void);
 
 #endif

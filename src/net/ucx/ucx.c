@@ -184,7 +184,7 @@ bool wire_poll(void)
 {
     CALLING_UCX();
     bool moved = ucx.ucp_worker_progress(worker.handle) > 0;
-    ucx_check_limits();
+    ucx_check_log();
     return moved || arrivals;
 }
 
@@ -291,7 +291,7 @@ upl_status wire_start(const void **address, size_t *address_size, int *descripto
     TRY(ucx_check("give a descriptor", ucx.ucp_worker_get_efd(worker.handle, descriptor)));
     TRY(ucx_check("give an address",
                   ucx.ucp_worker_get_address(worker.handle, &own_address, address_size)));
-    ucx_watch_limits(worker.handle);
+    ucx_watch_log(worker.handle);
     *address = own_address;
     return UPL_OK;
 }
@@ -301,7 +301,7 @@ upl_status wire_start(const void **address, size_t *address_size, int *descripto
 void wire_stop(void)
 {
     CALLING_UCX();
-    ucx_watch_limits(NULL);
+    ucx_watch_log(NULL);
     if (unfinished > 0)
         return;
     ucx.ucp_worker_release_address(worker.handle, own_address);
