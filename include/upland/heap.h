@@ -27,11 +27,12 @@ UPL_IMPL_MUST_CHECK upl_status upl_alloc_global(size_t count, upl_layout layout,
  * Each rank's part lies in memory near that rank. */
 UPL_IMPL_MUST_CHECK upl_status upl_alloc_all(size_t count, upl_layout layout, upl_ptr *array);
 
-/* Completes the caller's operations, then frees an allocation of any kind, made by any rank.
+/* Completes the rank's operations, then frees an allocation of any kind, made by any rank.
  * Null is ignored. Freeing anything but the start of a live allocation ends the job. */
 void upl_free(upl_ptr memory);
 
-/* Collective: waits for all ranks, then frees the allocation once. Null is ignored. */
+/* Collective: waits for all ranks, then frees the allocation once. On return its room is there for
+ * any rank's next allocation. Null is ignored. */
 void upl_free_all(upl_ptr memory);
 
 /* A plain pointer to the same memory, good for the owner's whole part of the allocation until it

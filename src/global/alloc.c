@@ -1,16 +1,16 @@
 /* The three kinds of allocation, and the two ways to free. */
 #include <upland/heap.h>
 
+#include "base/cancel.h"
+#include "base/pending.h"
 #include "base/status.h"
 #include "global/checker.h"
 #include "global/collective.h"
 #include "global/heap.h"
-#include "global/queue.h"
 #include "global/remote.h"
 #include "job/job.h"
-#include "job/segment.h"
 
-#include <string.h>
+enum { RETRY_NS = 100 * 1000 };
 
 size_t upl_layout_count(upl_layout layout, size_t count, int rank)
 {
@@ -41,13 +41,22 @@ static upl_status ask_heap(const char *call, remote_request request, grant *take
     return UPL_OK;
 }
 
-static upl_status take_on_rank_0(const char *call, zone_id zone, uint64_t bytes, grant *taken)
+static upl_status try_on_rank_0(const char *call, zone_id zone, uint64_t bytes, grant *taken)
 {
     if (!map_is_remote(0))
         return heap_take(call, 0, zone, bytes, taken);
     return ask_heap(call,
                     (remote_request){.kind = RECORD_TAKE, .at = pointer_to(0, zone, 0), 1, {bytes}},
                     taken);
+}
+
+static upl_status take_on_rank_0(const char *call, zone_id zone, uint64_t bytes, grant *taken)
+{
+    for (;; wait_nap(RETRY_NS)) {
+        TRY(try_on_rank_0(call, zone, bytes, taken));
+        if (taken->bytes > 0)
+            return UPL_OK;
+    }
 }
 
 static upl_status prepare(const char *call, const grant *taken, uint32_t rank)
@@ -62,35 +71,34 @@ static upl_status prepare(const char *call, const grant *taken, uint32_t rank)
                     NULL);
 }
 
-/* Other hosts give back a large array's memory first, while nobody can be given its range. */
-static void discard_afar(const char *call, upl_ptr array)
+static void punch_afar(span hole)
 {
-    uint64_t bytes = 0;
-    if (map_is_remote(0))
-        bytes = remote_call(RECORD_MEASURE, array, 0, 0, 0);
-    else
-        upl_check(heap_measure(call, array, &bytes));
-    for (int rank = 0; bytes >= SEGMENT_HUGE_PAGE && rank < upl_impl_job.ranks; rank++) {
-        upl_ptr part = upl_ptr_part(array, rank);
-        if (map_is_with_rank_0(part.rank))
-            continue;
-        if (map_is_remote(part.rank))
-            remote_ask((remote_request){.kind = RECORD_DISCARD, .at = part, 1, {bytes}}, NET_SEND);
+    for (int host = 1; host < map.hosts; host++) {
+        upl_ptr leader = pointer_to((uint32_t)map.leaders[host], ZONE_SYMMETRIC, hole.begin);
+        if (host == map.host)
+            upl_check(heap_punch(hole));
         else
-            upl_check(heap_discard(call, part, bytes));
+            remote_ask((remote_request){.kind = RECORD_PUNCH, .at = leader, 1, {hole.end}},
+                       NET_SEND);
     }
     pending_complete();
+    if (map_is_remote(0))
+        remote_ask((remote_request){.kind = RECORD_PUNCHED, .at = pointer_to(0, ZONE_SYMMETRIC, 0)},
+                   NET_AWAIT);
+    else
+        upl_check(heap_end_punching());
 }
 
 void alloc_give_back(const char *call, upl_ptr memory)
 {
-    if (map.hosts > 1 && zone_of(memory) == ZONE_SYMMETRIC && memory.rank == 0 &&
-        position_of(memory) < window_zone_size)
-        discard_afar(call, memory);
+    DEFER_CANCELLATION();
+    span hole = {0, 0};
     if (window_is_remote(memory, 1))
-        remote_ask((remote_request){.kind = RECORD_FREE, .at = memory}, NET_AWAIT);
+        remote_ask((remote_request){RECORD_FREE, memory, 0, {0}, &hole, sizeof hole}, NET_AWAIT);
     else
-        upl_check(heap_give_back(call, memory));
+        upl_check(heap_give_back(call, memory, &hole));
+    if (hole.begin < hole.end)
+        punch_afar(hole);
 }
 
 /* Allocations */
@@ -153,6 +161,7 @@ static upl_status deliver(const char *call, upl_status status, const grant *take
 
 upl_status upl_alloc(size_t bytes, upl_ptr *memory)
 {
+    DEFER_CANCELLATION();
     TRY(job_check_joined(__func__));
     uint32_t rank = (uint32_t)upl_impl_job.rank;
     grant taken = {0};
@@ -164,6 +173,7 @@ upl_status upl_alloc(size_t bytes, upl_ptr *memory)
 
 upl_status upl_alloc_global(size_t count, upl_layout layout, upl_ptr *array)
 {
+    DEFER_CANCELLATION();
     TRY(job_check_joined(__func__));
     grant taken = {0};
     upl_status status = take_array(__func__, count, layout, &taken);
@@ -176,6 +186,7 @@ upl_status upl_alloc_global(size_t count, upl_layout layout, upl_ptr *array)
 
 upl_status upl_alloc_all(size_t count, upl_layout layout, upl_ptr *array)
 {
+    DEFER_CANCELLATION();
     const collective_call call = {CALL_ALLOC_ALL, {count, layout.size, layout.block}};
     TRY(barrier_meet(&call, NULL));
 
@@ -185,7 +196,10 @@ upl_status upl_alloc_all(size_t count, upl_layout layout, upl_ptr *array)
     collective_share(&call, &taken, sizeof taken, 0);
     if (has_part(&taken, rank))
         status = open_part(__func__, &taken, rank, bytes_on(rank, count, layout));
-    return deliver(__func__, collective_status(CALL_ALLOC_ALL, status), &taken, rank == 0, array);
+    status = deliver(__func__, collective_status(CALL_ALLOC_ALL, status), &taken, rank == 0, array);
+    if (status != UPL_OK) /* as in upl_free_all */
+        TRY(barrier_meet(&call, NULL));
+    return status;
 }
 
 void upl_free(upl_ptr memory)
@@ -204,4 +218,5 @@ void upl_free_all(upl_ptr memory)
     upl_check(barrier_meet(&call, NULL));
     if (upl_impl_job.rank == 0)
         retire(__func__, memory);
+    upl_check(barrier_meet(&call, NULL)); /* any rank's next allocation may need the room */
 }

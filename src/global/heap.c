@@ -19,6 +19,7 @@
 #include "job/segment.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 typedef struct block {
     uint64_t size : 63;
@@ -33,7 +34,7 @@ typedef enum block_state { BLOCK_USED = 1, BLOCK_FREE } block_state;
 
 enum { GRAIN = CACHE_LINE, HEADER = offsetof(block, next), FIRST_BLOCK = GRAIN - HEADER };
 
-/* A free block keeps this much memory, summed over its ranks, for the next allocation. */
+/* A free block keeps this much memory, summed over a host's ranks, for the next allocation. */
 #define RETAINED (32 * MIB)
 
 /* One locked heap, as this process sees it. */
@@ -60,12 +61,9 @@ uint64_t heap_extent(uint32_t rank, zone_id zone)
     return atomic_load_explicit(&state_of(rank, zone)->extent, memory_order_relaxed);
 }
 
-static heap lock_heap(const char *call, uint32_t rank, zone_id zone)
+static heap heap_of(const char *call, uint32_t rank, zone_id zone)
 {
     uint64_t room = checker ? checker->heap_room() : window_zone_size;
-    bool was_driving = wait_set_driving(false); /* other hosts' records need this lock too */
-    ticket_acquire(&state_of(rank, zone)->lock);
-    wait_set_driving(was_driving);
     return (heap){.call = call,
                   .state = state_of(rank, zone),
                   .home = rank,
@@ -74,6 +72,20 @@ static heap lock_heap(const char *call, uint32_t rank, zone_id zone)
                   .base = window_base(rank, zone),
                   .room = room,
                   .limit = room - HEADER};
+}
+
+static heap lock_heap(const char *call, uint32_t rank, zone_id zone)
+{
+    const heap h = heap_of(call, rank, zone);
+    bool was_driving = wait_set_driving(false); /* other hosts' records need this lock too */
+    ticket_acquire(&h.state->lock);
+    wait_set_driving(was_driving);
+    return h;
+}
+
+static bool spans_hosts(const heap *h)
+{
+    return h->zone == ZONE_SYMMETRIC && map.hosts > 1;
 }
 
 static uint64_t length(span range)
@@ -226,19 +238,51 @@ static span front_of(span hole, uint64_t position)
     return (span){hole.begin, smaller(hole.end, round_up(position, step))};
 }
 
+/* The most ranks of one host that a block is on. */
+static uint32_t widest_host(const heap *h)
+{
+    if (!spans_hosts(h))
+        return h->width;
+    if (h->state->widest_host == 0) {
+        uint32_t *counts = calloc((size_t)map.hosts, sizeof *counts), most = h->width;
+        if (!counts)
+            return most;
+        for (uint32_t rank = 0; rank < (uint32_t)upl_impl_job.ranks; rank++) {
+            if (map_is_remote(rank) && ++counts[ELSEWHERE - map_seat_of(rank)] > most)
+                most++;
+        }
+        free(counts);
+        h->state->widest_host = most;
+    }
+    return h->state->widest_host;
+}
+
 /* The hole of a free block at `place`, whose parts had the holes `low` and `high`. */
-static span reopen_hole(const heap *h, span place, span low, span high)
+static span widen_hole(const heap *h, span place, span low, span high)
 {
     span widest = {round_up(place.begin + sizeof(block), SEGMENT_HUGE_PAGE),
                    place.end == h->limit ? h->room
                                          : round_down(place.end - HEADER, SEGMENT_HUGE_PAGE)};
     span hole = hull(low, high);
-    bool retains_much = (length(place) - length(hole)) * h->width > RETAINED;
-    if (retains_much && widest.begin < widest.end)
-        hole = hull(hole, widest);
-    if (length(hole) > length(low) + length(high))
-        release(h, hole);
-    return hole;
+    bool retains_much = (length(place) - length(hole)) * widest_host(h) > RETAINED;
+    return retains_much && widest.begin < widest.end ? hull(hole, widest) : hole;
+}
+
+upl_status heap_punch(span hole)
+{
+    if (map.host == 0)
+        return status_fail(UPL_ERR_ARGUMENT, "its hole is malformed: this is rank 0's host");
+    const heap h = heap_of("upl_free", (uint32_t)map_rank_at(0), ZONE_SYMMETRIC);
+    release(&h, hole);
+    return UPL_OK;
+}
+
+upl_status heap_end_punching(void)
+{
+    if (control->symmetric_heap.punches_afar == 0)
+        return status_fail(UPL_ERR_ARGUMENT, "its free is malformed: no hole is being punched");
+    control->symmetric_heap.punches_afar--;
+    return UPL_OK;
 }
 
 /* Allocating and freeing */
@@ -275,6 +319,10 @@ static upl_status take(const heap *h, uint64_t bytes, grant *taken)
     const block *found = intact_block(h, position, BLOCK_FREE);
     span rest = {position + size, position + found->size};
     span fresh = front_of(found->hole, rest.begin + sizeof(block));
+    if (length(fresh) > 0 && h->state->punches_afar > 0) {
+        *taken = (grant){0};
+        return UPL_OK;
+    }
     TRY(back(h, fresh));
 
     span hole = {fresh.end, remove_free(h, position).hole.end};
@@ -295,7 +343,8 @@ upl_status heap_take(const char *call, uint32_t rank, zone_id zone, uint64_t byt
     return status;
 }
 
-static void give_back(const heap *h, uint64_t position)
+/* Returns the hole that it punched, if any. */
+static span give_back(const heap *h, uint64_t position)
 {
     const block freed = {.size = block_at(h, position)->size,
                          .follows_free = block_at(h, position)->follows_free};
@@ -311,7 +360,11 @@ static void give_back(const heap *h, uint64_t position)
         place.end += next.size;
         high = next.hole;
     }
-    add_free(h, place, reopen_hole(h, place, low, high));
+    span hole = widen_hole(h, place, low, high);
+    span punched = length(hole) > length(low) + length(high) ? hole : (span){0, 0};
+    release(h, punched);
+    add_free(h, place, hole);
+    return punched;
 }
 
 /* Finds the used block of `memory`, and locks its heap. */
@@ -341,22 +394,15 @@ static upl_status find_used(const char *call, upl_ptr memory, heap *h, uint64_t 
         call, pointer_phrase(memory).text);
 }
 
-upl_status heap_measure(const char *call, upl_ptr memory, uint64_t *bytes)
+upl_status heap_give_back(const char *call, upl_ptr memory, span *hole)
 {
     heap h = {0};
     uint64_t position = 0;
     TRY(find_used(call, memory, &h, &position));
-    *bytes = block_at(&h, position)->size - HEADER;
-    ticket_release(&h.state->lock);
-    return UPL_OK;
-}
-
-upl_status heap_give_back(const char *call, upl_ptr memory)
-{
-    heap h = {0};
-    uint64_t position = 0;
-    TRY(find_used(call, memory, &h, &position));
-    give_back(&h, position);
+    span punched = give_back(&h, position);
+    *hole = spans_hosts(&h) ? punched : (span){0, 0};
+    if (length(*hole) > 0)
+        h.state->punches_afar++;
     ticket_release(&h.state->lock);
     return UPL_OK;
 }

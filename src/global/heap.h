@@ -2,7 +2,11 @@
  * Everything here is for ranks and memory of the caller's host.
  *
  * Each rank's own zone has a heap. One more heap governs every rank's symmetric zone: its blocks
- * have the same position on all ranks, and their headers lie on rank 0. */
+ * have the same position on all ranks, and their headers lie on rank 0.
+ *
+ * Its holes, the free ranges that have no memory, are the same on every host too. A free that opens
+ * one has each other host punch it, and until they all have, no allocation is given a part of any
+ * hole: a late punch would wipe it. */
 #ifndef GLOBAL_HEAP_H
 #define GLOBAL_HEAP_H
 
@@ -22,6 +26,8 @@ typedef struct heap_state {
 
     alignas(CACHE_LINE) ticket_lock lock; /* guards the rest, and every header */
     bool formatted;
+    uint32_t widest_host;              /* its number of ranks, or 0 until that is needed */
+    _Atomic uint32_t punches_afar;     /* under way on other hosts; it falls without the lock */
     uint64_t occupied[HEAP_BINS / 64]; /* bit i: bins[i] != 0 */
     uint64_t bins[HEAP_BINS];          /* the position of each list's first free block, or 0 */
 } heap_state;
@@ -41,18 +47,19 @@ typedef struct grant {
 
 uint64_t heap_extent(uint32_t rank, zone_id zone);
 
-/* Allocates `bytes`, not 0, in a zone of `rank`, which is 0 for the symmetric zone. */
+/* Allocates `bytes`, not 0, in a zone of `rank`, which is 0 for the symmetric zone. If it
+ * must wait for other hosts' punches, it succeeds with a grant of no bytes. */
 upl_status heap_take(const char *call, uint32_t rank, zone_id zone, uint64_t bytes, grant *taken);
 
 /* Backs and zeroes one rank's part. Each rank that has a part needs this, by any caller. */
 upl_status heap_prepare(const char *call, const grant *taken, uint32_t rank);
 
-/* Both fail unless `memory` is the start of a live allocation. The first gives a part's size, or a
- * little more. */
-upl_status heap_measure(const char *call, upl_ptr memory, uint64_t *bytes);
-upl_status heap_give_back(const char *call, upl_ptr memory);
+/* Fails unless `memory` is the start of a live allocation. Unless `*hole` is empty, the caller must
+ * then have heap_punch called on each host but rank 0's, and last heap_end_punching on that. */
+upl_status heap_give_back(const char *call, upl_ptr memory, span *hole);
 
-/* On hosts other than rank 0's: gives the kernel the memory of a part that is about to be freed. */
-upl_status heap_discard(const char *call, upl_ptr part, uint64_t bytes);
+/* These fail if they are called out of place. */
+upl_status heap_punch(span hole);
+upl_status heap_end_punching(void);
 
 #endif

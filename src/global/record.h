@@ -28,9 +28,9 @@ typedef enum record_kind {
     RECORD_COPY,    /* bytes, the source's offset */
     RECORD_TAKE,    /* bytes                        a heap_answer; only the head's zone counts */
     RECORD_PREPARE, /* bytes, the fresh span's ends a heap_answer */
-    RECORD_MEASURE, /*                              an allocation's bytes */
-    RECORD_DISCARD, /* bytes */
-    RECORD_FREE,
+    RECORD_FREE,    /*                              the hole to punch, a span */
+    RECORD_PUNCH,   /* the hole's end */
+    RECORD_PUNCHED,
     RECORD_LOCK,  /* a lock_step, an identity     a word */
     RECORD_WATCH, /* a watch_kind, a value        a watch_answer, as a word */
     RECORD_WAKE,  /*                              (for WATCH_CHANGE) */

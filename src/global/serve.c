@@ -92,6 +92,14 @@ static upl_status perform_allocation(const record *r, void *result)
     return UPL_OK;
 }
 
+static upl_status perform_free(const record *r, void *result)
+{
+    span hole;
+    TRY(heap_give_back("its upl_free", r->at, &hole));
+    memcpy(result, &hole, sizeof hole);
+    return UPL_OK;
+}
+
 static upl_status refuse_check(void)
 {
     return status_fail(UPL_ERR_ARGUMENT, "its check is malformed: this program is not checked");
@@ -100,9 +108,8 @@ static upl_status refuse_check(void)
 static upl_status perform_call(int source, const record *r, uint64_t *answer)
 {
     switch (r->kind) {
-    case RECORD_MEASURE: return heap_measure("its upl_free", r->at, answer);
-    case RECORD_DISCARD: return heap_discard("its upl_free", r->at, r->arguments[0]);
-    case RECORD_FREE: return heap_give_back("its upl_free", r->at);
+    case RECORD_PUNCH: return heap_punch((span){position_of(r->at), r->arguments[0]});
+    case RECORD_PUNCHED: return heap_end_punching();
     case RECORD_LOCK: return lock_serve(r->at, r->arguments[0], r->arguments[1], answer);
     case RECORD_WATCH: return watch_serve(source, r->at, r->arguments[0], r->arguments[1], answer);
     case RECORD_WAKE: watch_wake_here(r->at, WATCH_CHANGE, 0); return UPL_OK;
@@ -118,6 +125,8 @@ static upl_status perform(int source, const record *r, void *result)
         return perform_transfer(source, r, result);
     if (r->kind <= RECORD_PREPARE)
         return perform_allocation(r, result);
+    if (r->kind == RECORD_FREE)
+        return perform_free(r, result);
     if (r->kind == RECORD_PEEK) {
         perform_peek(r, result);
         return UPL_OK;

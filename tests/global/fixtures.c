@@ -1,6 +1,8 @@
 #include "fixtures.h"
 
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "model.h"
@@ -88,6 +90,18 @@ void poke(upl_ptr to, const void *from, size_t bytes)
         memcpy(upl_local(to), from, bytes);
     else
         upl_put(to, from, bytes);
+}
+
+size_t resident_bytes(void)
+{
+    const char label[] = "RssShmem:";
+    char line[256] = "";
+    FILE *status = fopen("/proc/self/status", "r");
+    assert_non_null(status);
+    while (strncmp(line, label, strlen(label)) != 0)
+        assert_non_null(fgets(line, sizeof line, status));
+    fclose(status);
+    return strtoul(line + strlen(label), NULL, 10) * 1024;
 }
 
 bool same_pointer(upl_ptr a, upl_ptr b)

@@ -31,6 +31,9 @@ int scaled(int rounds);
 void peek(void *to, upl_ptr from, size_t bytes);
 void poke(upl_ptr to, const void *from, size_t bytes);
 
+/* Shared memory that this process has touched and that is still backed. */
+size_t resident_bytes(void);
+
 /* Whether the pointers are the same, phase included. */
 bool same_pointer(upl_ptr a, upl_ptr b);
 

@@ -1,5 +1,4 @@
 /* The allocator: seeded random use of all three kinds, growth, and running out. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysinfo.h>
@@ -185,19 +184,6 @@ TEST(every_kind_of_access_finds_memory_that_another_rank_added)
             upl_free(blocks[way]);
     }
     upl_domain_free(domain);
-}
-
-/* Shared memory that this process has touched and that is still backed. */
-static size_t resident_bytes(void)
-{
-    const char label[] = "RssShmem:";
-    char line[256] = "";
-    FILE *status = fopen("/proc/self/status", "r");
-    assert_non_null(status);
-    while (strncmp(line, label, strlen(label)) != 0)
-        assert_non_null(fgets(line, sizeof line, status));
-    fclose(status);
-    return strtoul(line + strlen(label), NULL, 10) * 1024;
 }
 
 TEST(a_large_free_gives_the_memory_back)
