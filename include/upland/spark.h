@@ -3,7 +3,8 @@
  * A table's sparks are in memo.h. A upl_spark is a lazy value that belongs to a scope: it lives on
  * its maker's stack, and its maker must end it, by demanding or discarding it, before it goes out
  * of scope. If the pool has not taken it by then, demanding it is a plain call, so sparks can be
- * very small. They are cheapest when ended newest first.
+ * very small. They are cheapest when ended newest first. A spark that is found to have been
+ * forgotten ends the job.
  *
  *     upl_spark left;
  *     upl_spark_begin(&left, sum_tree, node->left, &left_sum);
@@ -33,8 +34,7 @@ typedef struct upl_spark {
     upl_cell_function *upl_impl_function;
     void *upl_impl_context;
     void *upl_impl_result;
-    size_t upl_impl_slot;
-    upl_cell upl_impl_cell; /* in use once the spark is stolen */
+    uintptr_t upl_impl_seal; /* its slot plus upl_impl_spark_sum, to show if it is overwritten */
 } upl_spark;
 
 enum { UPL_IMPL_SPARKS = 4096 };
@@ -71,9 +71,15 @@ UPL_IMPL_HELPER void upl_impl_tally(uint64_t *counter)
 #endif
 }
 
+UPL_IMPL_HELPER uintptr_t upl_impl_spark_sum(const upl_spark *spark)
+{
+    return (uintptr_t)spark->upl_impl_function + (uintptr_t)spark->upl_impl_context +
+           (uintptr_t)spark->upl_impl_result;
+}
+
 UPL_IMPL_HELPER void upl_impl_spark_push(upl_impl_spark_stack *stack, size_t top, upl_spark *spark)
 {
-    spark->upl_impl_slot = top;
+    spark->upl_impl_seal = top + upl_impl_spark_sum(spark);
     __atomic_store_n(&stack->slots[top], spark, __ATOMIC_RELAXED);
     __atomic_store_n(&stack->top, top + 1, __ATOMIC_RELEASE);
     upl_impl_tally(&stack->made);

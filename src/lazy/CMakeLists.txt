@@ -14,4 +14,5 @@ target_sources(upland_internals PRIVATE
   single.c
   spread.c
   stack.c
-  table.c)
+  table.c
+  unwind.c)

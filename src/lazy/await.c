@@ -1,9 +1,8 @@
-/* A waiter marks the cell WAITED and joins the list in one hold of the lock. The cell's finisher
- * sees the mark, then takes the lock, so it finds the waiter. Sleeping is rare, so one list serves
- * all.
+/* A waiter marks the cell WAITED and is listed in one hold of the lock. The cell's finisher sees
+ * the mark, then takes the lock, so it finds the waiter. Sleeping is rare, so one lock serves all.
  *
  * Only running threads claim cells, so it is always a wait that closes a cycle of waits. Each is
- * checked under the lock, and so the list never holds a cycle. */
+ * checked under the lock, and so the lists never hold a cycle. */
 #include "lazy/await.h"
 
 #include "lazy/cycle.h"
@@ -11,52 +10,66 @@
 #include "lazy/table.h"
 #include "observe/awaiting.h"
 
-enum { WOKEN = FLAG_FIRST_VALUE };
+enum { WOKEN = FLAG_FIRST_VALUE, BUCKET_BITS = 9 };
+
+typedef LIST_HEAD(bucket, waiter) bucket;
 
 static mutex lock;
-static waiter *waiters; /* guarded */
+static bucket buckets[1 << BUCKET_BITS]; /* guarded; by the cell's address */
 
-typedef bool waiter_test(const waiter *candidate, const void *context);
-
-static void wake_each(waiter_test *is_due, const void *context)
+static bucket *bucket_of(const upl_cell *cell)
 {
-    for (waiter **link = &waiters, *each; (each = *link);) {
-        if (!is_due(each, context)) {
-            link = &each->next;
-            continue;
-        }
-        *link = each->next;
-        each->owner->waiter = NULL;
-        flag_raise(&each->woken, WOKEN);
-    }
+    return &buckets[hash_address(cell, BUCKET_BITS)];
 }
 
-static bool is_for_cell(const waiter *candidate, const void *cell)
+static void wake(waiter *due)
 {
-    return candidate->cell == cell;
-}
-
-static bool is_for_table(const waiter *candidate, const void *table)
-{
-    return candidate->table == table;
-}
-
-static bool is_same(const waiter *candidate, const void *other)
-{
-    return candidate == other;
+    LIST_REMOVE(due, by_cell);
+    LIST_REMOVE(due, by_claimant);
+    due->owner->waiter = NULL;
+    flag_raise(&due->woken, WOKEN);
 }
 
 void await_wake_cell(const upl_cell *cell)
 {
     mutex_lock(&lock);
-    wake_each(is_for_cell, cell);
+    for (waiter *each = LIST_FIRST(bucket_of(cell)), *next; each; each = next) {
+        next = LIST_NEXT(each, by_cell);
+        if (each->cell == cell)
+            wake(each);
+    }
     mutex_unlock(&lock);
 }
 
 void await_wake_table(const upl_memo *table)
 {
     mutex_lock(&lock);
-    wake_each(is_for_table, table);
+    for (size_t i = 0; i < COUNT_OF(buckets); i++) {
+        for (waiter *each = LIST_FIRST(&buckets[i]), *next; each; each = next) {
+            next = LIST_NEXT(each, by_cell);
+            if (each->table == table)
+                wake(each);
+        }
+    }
+    mutex_unlock(&lock);
+}
+
+void await_visit_dependents(evaluator *self, waiter_visitor *visit, void *context)
+{
+    mutex_lock(&lock);
+    waiter *pending = NULL;
+    for (evaluator *claimant = self;; claimant = pending->owner, pending = pending->next_visited) {
+        for (waiter *each = LIST_FIRST(&claimant->dependents); each;
+             each = LIST_NEXT(each, by_claimant)) {
+            if (cell_claimant(cell_load(each->cell)) != claimant)
+                continue; /* it is about to be woken */
+            visit(each, context);
+            each->next_visited = pending;
+            pending = each;
+        }
+        if (!pending)
+            break;
+    }
     mutex_unlock(&lock);
 }
 
@@ -72,20 +85,22 @@ static bool is_over(void *context)
     return (state != CELL_CLAIMED && state != CELL_COMMITTING) || is_cancelled(self);
 }
 
-/* Returns whether it joined the list. If it closed a cycle, one of the cycle has been woken. */
+/* Returns whether it was listed. If it closed a cycle, one of the cycle has been woken. */
 static bool enlist(waiter *self)
 {
     cell_word word = cell_load(self->cell);
-    if (!cell_claimant(word) || is_cancelled(self))
+    evaluator *claimant = cell_claimant(word);
+    if (!claimant || is_cancelled(self))
         return false;
     race_reach(RACE_ENLIST);
     if (!cell_swap(self->cell, word, word | CELL_WAITED))
         return false;
-    self->next = waiters;
-    waiters = self->owner->waiter = self;
-    waiter *victim = cycle_break(self);
+    LIST_INSERT_HEAD(bucket_of(self->cell), self, by_cell);
+    LIST_INSERT_HEAD(&claimant->dependents, self, by_claimant);
+    self->owner->waiter = self;
+    waiter *victim = LIST_EMPTY(&self->owner->dependents) ? NULL : cycle_break(self);
     if (victim)
-        wake_each(is_same, victim);
+        wake(victim);
     return true;
 }
 
@@ -93,13 +108,7 @@ static bool look(void *object, sighting *seen)
 {
     const waiter *self = object;
     const evaluator *claimant = cell_claimant(cell_load(self->cell));
-    phrase name = {""};
-    FILE *text = fmemopen(name.text, sizeof name.text / 2, "w");
-    if (text) {
-        table_print_cell(text, self->table, self->cell);
-        fclose(text);
-    }
-    seen->what = phrase_of("for the lazy value %s", name.text);
+    seen->what = phrase_of("for the lazy value %s", table_name_cell(self->table, self->cell).text);
     seen->holder = claimant ? claimant->identity : 0;
     return true;
 }

@@ -7,7 +7,9 @@
 
 /* A thread that sleeps until a cell changes. It lives on that thread's stack. */
 typedef struct waiter {
-    struct waiter *next;
+    LIST_ENTRY(waiter) by_cell;
+    LIST_ENTRY(waiter) by_claimant;
+    struct waiter *next_visited;
     evaluator *owner;
     upl_cell *cell;
     const upl_memo *table; /* the cell's, or NULL */
@@ -15,6 +17,12 @@ typedef struct waiter {
     failure failure;       /* published by `woken` */
     flag woken;
 } waiter;
+
+/* Fibonacci hashing, to a number of this many bits. */
+static inline size_t hash_address(const void *address, unsigned bits)
+{
+    return (uintptr_t)address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
 
 /* Waits until the cell may be unclaimed, or its table cancelled; the caller then looks again. Fails
  * if the wait would close a cycle. The caller has paused. */
@@ -26,6 +34,11 @@ void await_spark(evaluator *self, upl_cell *cell);
 /* Wakes the waiters for this cell, which may have been freed, or for any cell of this table. */
 void await_wake_cell(const upl_cell *cell);
 void await_wake_table(const upl_memo *table);
+
+/* Shows `visit` each waiter that cannot go on before the calling thread does, directly or through
+ * others. None of them wakes meanwhile. */
+typedef void waiter_visitor(const waiter *held, void *context);
+void await_visit_dependents(evaluator *self, waiter_visitor *visit, void *context);
 
 /* Call before making a cell final: its readers take over from the caller. */
 static inline void cell_prepare_outcome(upl_cell *cell)

@@ -2,6 +2,7 @@
 
 #include "base/status.h"
 #include "lazy/await.h"
+#include "lazy/spread.h"
 #include "lazy/stack.h"
 #include "lazy/table.h"
 
@@ -40,11 +41,11 @@ static bool squeeze(evaluator *self, frame *top, upl_cell *next)
 }
 
 /* For a call that did not simply succeed: follows its tail demands, and returns the outcome. */
-__attribute__((noinline, cold)) static cell_word conclude(evaluator *self, upl_status status,
-                                                          void *result)
+__attribute__((noinline, cold)) static cell_word conclude(evaluator *self, frame *top,
+                                                          upl_status status, void *result)
 {
-    frame *top = self->top;
     for (;;) {
+        frame_check_return(self, top);
         request next = {top->table, top->tail};
         top->tail = NULL;
         if (next.cell)
@@ -57,7 +58,7 @@ __attribute__((noinline, cold)) static cell_word conclude(evaluator *self, upl_s
             return failed ? failed : CELL_DONE;
 
         if (!squeeze(self, top, next.cell)) {
-            failed = settle(&next);
+            failed = unwind_call_task(&next, settle);
             return failed ? failed : cell_indirection_to(next.cell);
         }
         table_clear_result(top->table, result);
@@ -73,8 +74,9 @@ UPL_IMPL_HELPER cell_word run(evaluator *self, frame *own, upl_memo *table, upl_
     frame_push(self, own, table, cell, mark);
     upl_status status = table_call(table, cell, result);
     bool is_plain =
-        (status | own->failure | (uintptr_t)own->tail) == 0 && !table_is_cancelled(table);
-    cell_word outcome = UPL_IMPL_LIKELY(is_plain) ? CELL_DONE : conclude(self, status, result);
+        (status | own->failure | (uintptr_t)own->tail | frame_leftovers(self, own)) == 0 &&
+        !table_is_cancelled(table);
+    cell_word outcome = UPL_IMPL_LIKELY(is_plain) ? CELL_DONE : conclude(self, own, status, result);
     frame_pop(self, own);
     return outcome;
 }
@@ -95,21 +97,27 @@ UPL_IMPL_HELPER bool evaluate_eagerly(evaluator *self, upl_memo *table, upl_cell
 
 /* Lazy claims */
 
+/* Changes a cell that is empty or claimed to `next`, and gives the word that it had. */
+UPL_IMPL_HELPER bool seize(upl_cell *cell, cell_word next, cell_word *word)
+{
+    cell_prepare_outcome(cell);
+    do {
+        *word = cell_peek(cell);
+        if (UPL_IMPL_UNLIKELY(*word != CELL_EMPTY) && !cell_claimant(*word))
+            return false;
+        race_reach(RACE_COMMIT);
+    } while (UPL_IMPL_UNLIKELY(!cell_swap(cell, *word, next)));
+    return true;
+}
+
 /* Duplicates' bytes may differ, if only in padding, so one alone may write the result. Another's
  * claim does not stop it: that thread may be descheduled, and this one has the answer. */
 UPL_IMPL_HELPER bool commit(const upl_memo *table, upl_cell *cell, cell_word outcome,
                             const void *draft)
 {
-    cell_prepare_outcome(cell);
     cell_word word;
-    do {
-        word = cell_peek(cell);
-        if (UPL_IMPL_UNLIKELY(word != CELL_EMPTY) && !cell_claimant(word))
-            return false;
-        race_reach(RACE_COMMIT);
-    } while (UPL_IMPL_UNLIKELY(
-        !cell_swap(cell, word, outcome == CELL_DONE ? CELL_COMMITTING : outcome)));
-
+    if (!seize(cell, outcome == CELL_DONE ? CELL_COMMITTING : outcome, &word))
+        return false;
     if (UPL_IMPL_LIKELY(outcome == CELL_DONE)) {
         race_reach(RACE_COPY);
         table_copy_result(table, table_result(table, cell), draft);
@@ -190,7 +198,7 @@ static failure settle(void *context)
 
         if (word != CELL_EMPTY)
             failed = await_cell(self, wanted->cell, table);
-        else if (!stack_has_room(self))
+        else if (!stack_has_room(self) && !stack_make_room(self))
             return stack_extend(self, settle, wanted);
         else if (is_eager)
             evaluate_eagerly(self, table, wanted->cell, table_result(table, wanted->cell));
@@ -208,6 +216,20 @@ failure evaluate_cell(upl_memo *table, upl_cell *cell, void *result)
     if (!failed && result)
         table_copy_result(table, result, table_result(table, wanted.cell));
     return failed;
+}
+
+void evaluate_abandon(evaluator *self, const frame *left, failure cause)
+{
+    upl_memo *table = left->table;
+    cell_word word;
+    if (table->spread)
+        spread_abandon(self, cause);
+    if (table->options.claim == UPL_CLAIM_EAGER)
+        cell_publish(left->cell, cause);
+    else if (left->mark == FRAME_CLAIMED && seize(left->cell, cause, &word) && word & CELL_WAITED)
+        await_wake_cell(left->cell);
+    if (left->parent->table != table)
+        table_leave(table);
 }
 
 /* The three below take settle's commonest step themselves, and leave the rest to it. */

@@ -12,4 +12,7 @@ failure evaluate_cell(upl_memo *table, upl_cell *cell, void *result);
  * is passed to evaluator_fail. */
 upl_status evaluate_sibling(evaluator *self, upl_memo *table, size_t index, void *result);
 
+/* For a table's frame that was unwound, and has been popped. Its cell fails if it was claimed. */
+void evaluate_abandon(evaluator *self, const frame *left, failure cause);
+
 #endif

@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "lazy/pause.h"
 #include "lazy/stack.h"
+#include "lazy/table.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -19,6 +20,9 @@ UPL_IMPL_THREAD_LOCAL upl_impl_spark_stack *upl_impl_sparks = &full_stack;
 
 static evaluator *_Atomic evaluators;
 
+static mutex lock;
+static evaluator *idle; /* guarded: those whose threads have exited */
+
 static pthread_once_t started = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static uint32_t depth_limit;
@@ -31,15 +35,17 @@ evaluator *evaluator_first(void)
 static void release(void *record)
 {
     evaluator *self = record;
-    if (self->top != &self->root || self->scoped.top != 1)
-        fatal("a thread exited %s",
-              self->top != &self->root
-                  ? "inside a lazy value's function; return from the function first"
-                  : "with a spark that it had not ended; demand or discard every spark");
+    if (self->top != &self->root)
+        evaluator_lost_frames();
+    if (self->scoped.top != 1)
+        fatal("a thread exited with a spark that it had not ended; demand or discard every spark");
     stack_release(self);
     evaluator_of_thread = NULL;
     upl_impl_sparks = &full_stack;
-    atomic_store(&self->in_use, false);
+    mutex_lock(&lock);
+    self->next_idle = idle;
+    idle = self;
+    mutex_unlock(&lock);
 }
 
 static void start(void)
@@ -63,7 +69,6 @@ static evaluator *create(void)
     self->top = &self->root;
     self->root.mark = FRAME_CLAIMED;
     self->depth_limit = depth_limit;
-    self->in_use = true;
     self->scoped.top = self->scoped.taken = 1;
     self->next = evaluator_first();
     while (!atomic_compare_exchange_weak(&evaluators, &self->next, self)) {}
@@ -72,9 +77,10 @@ static evaluator *create(void)
 
 static evaluator *reuse(void)
 {
-    evaluator *found = evaluator_first();
-    while (found && (found->in_use || atomic_exchange(&found->in_use, true)))
-        found = found->next;
+    mutex_lock(&lock);
+    evaluator *found = idle;
+    idle = found ? found->next_idle : NULL;
+    mutex_unlock(&lock);
     return found;
 }
 
@@ -97,6 +103,24 @@ upl_status evaluator_fail(evaluator *self, failure cause)
     if (self->top != &self->root && !self->top->failure)
         self->top->failure = cause;
     return failure_recall(cause);
+}
+
+void evaluator_lost_frames(void)
+{
+    fatal("a lazy value's function was left by longjmp, or for another coroutine; it must return "
+          "before the function or thread that demanded it ends");
+}
+
+/* A spark may outlive the function that began it, but not its own storage. */
+void frame_check_return(evaluator *self, const frame *ended)
+{
+    if (self->top != ended)
+        evaluator_lost_frames();
+    for (size_t slot = ended->sparks; slot < self->scoped.top; slot++)
+        if (stack_is_deeper(self, self->scoped.slots[slot], ended))
+            fatal("the function of the lazy value %s returned with a spark that it had not ended; "
+                  "demand or discard every spark",
+                  table_name_cell(ended->table, ended->cell).text);
 }
 
 static uint64_t reading(const uint64_t *counter)

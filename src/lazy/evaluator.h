@@ -11,6 +11,7 @@
 #include <upland/spark.h>
 
 #include <stdalign.h>
+#include <sys/queue.h>
 
 typedef enum frame_mark {
     FRAME_UNMARKED,  /* no pause has seen it, and its cell is not claimed */
@@ -28,7 +29,8 @@ typedef struct frame {
     failure failure; /* of its first failed demand; it overrides what the function returns */
     upl_cell *tail;  /* set by a tail demand */
     uint32_t depth;
-    uint8_t mark; /* a frame_mark */
+    uint16_t sparks; /* the top of the thread's scoped sparks, on entry */
+    uint8_t mark;    /* a frame_mark */
     bool has_squeezed;
     upl_cell *running; /* if so, the cell of the chain whose function it has reached */
 } frame;
@@ -45,25 +47,39 @@ typedef struct spark_ring {
     table_spark slots[UPL_IMPL_SPARKS];
 } spark_ring;
 
+typedef struct stack_range {
+    uintptr_t low, size;
+} stack_range;
+
+/* See stack.h. */
+typedef struct stack_state {
+    stack_range window;      /* a function is called only with the stack pointer in here */
+    stack_range own;         /* the part of the thread's stack that has room for one */
+    struct segment *current; /* NULL on any stack of the program's */
+    struct segment *spares;
+} stack_state;
+
 /* Other threads hold its address with no lock, so it is never freed; when its thread exits, it
  * waits for another. Only that thread touches a field, unless the field says otherwise. */
 struct evaluator {
     frame *top; /* `root` when no function is running; others may read it while `waiter` is set */
     frame root;
     uint32_t depth_limit;
-    uint64_t next_pause;    /* the count of entries at which one is due */
-    uintptr_t stack_limit;  /* a function is not called with the stack below this */
-    char *spare_segment;    /* of stack, or NULL */
+    uint64_t next_pause; /* the count of entries at which one is due */
+    stack_state stack;
+    struct job_call *job_call; /* the newest of a job-wide table's function; read like `top` */
     uint64_t eager_entries; /* each is an entry and a claim, beyond `counts`; anyone may read it */
     upl_lazy_counters counts;   /* anyone may read them */
     _Atomic uintptr_t identity; /* its thread's, for anyone */
 
     alignas(CACHE_LINE) struct evaluator *next; /* constant */
-    atomic_bool in_use;
-    struct waiter *waiter; /* guarded by await.c's lock */
-    mutex theft;           /* held to take its sparks, of either kind */
+    struct evaluator *next_idle;                /* guarded by evaluator.c's lock */
+    struct waiter *waiter;                      /* guarded by await.c's lock */
+    LIST_HEAD(, waiter) dependents;             /* likewise: those that wait for its claims */
+    mutex theft;                                /* held to take its sparks, of either kind */
 
     alignas(CACHE_LINE) upl_impl_spark_stack scoped;
+    upl_cell *thefts[UPL_IMPL_SPARKS]; /* under `theft`: the outcome of each stolen one, by slot */
     spark_ring ring;
 };
 
@@ -102,6 +118,7 @@ UPL_IMPL_HELPER void frame_push(evaluator *self, frame *pushed, upl_memo *table,
     pushed->failure = NO_FAILURE;
     pushed->tail = NULL;
     pushed->depth = self->top->depth + 1;
+    pushed->sparks = (uint16_t)self->scoped.top;
     pushed->mark = (uint8_t)mark;
     pushed->has_squeezed = false;
     self->top = pushed;
@@ -111,6 +128,18 @@ static inline void frame_pop(evaluator *self, const frame *popped)
 {
     self->top = popped->parent;
 }
+
+/* Ends the job: a function has returned, but one that it called has not. */
+UPL_IMPL_COLD _Noreturn void evaluator_lost_frames(void);
+
+/* After a frame's function has returned: 0 if it left the thread's frames and sparks as it found
+ * them. If not, frame_check_return ends the job unless that was proper. */
+static inline uintptr_t frame_leftovers(const evaluator *self, const frame *ended)
+{
+    return ((uintptr_t)self->top ^ (uintptr_t)ended) | (self->scoped.top ^ ended->sparks);
+}
+
+void frame_check_return(evaluator *self, const frame *ended);
 
 /* How a frame's function has failed, given what it returned. */
 static inline failure frame_failure(const frame *ended, upl_status status)

@@ -9,8 +9,10 @@
 #include "base/status.h"
 #include "lazy/ring.h"
 #include "lazy/scope.h"
+#include "observe/daemon.h"
 #include "thread/semaphore.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -27,20 +29,27 @@ static int awake, started, blocked;
 static bool cannot_start;
 static atomic_bool has_surplus, stopping;
 static upl_thread *workers[(1 + SPARES_PER_THREAD) * LARGEST_SIZE];
+static upl_thread *departed;  /* the latest worker that a spark's function ended, or NULL */
 static _Atomic pid_t process; /* that has the workers; a forked child has none */
 
 static upl_semaphore recruited, stopped;
 
 bool upl_impl_pool_is_hungry = true;
 
-/* Call after changing any of the above. */
-static void unlock(void)
+/* Call after changing any of the above. Returns whether the pool is hungry. */
+static bool update_hunger(void)
 {
     int allowed = size > 1 && !stopping ? size - 1 + blocked : 0;
     bool has_more = awake < started || (!cannot_start && started < (1 + SPARES_PER_THREAD) * size);
     has_surplus = awake > allowed;
-    __atomic_store_n(&upl_impl_pool_is_hungry, size == 0 || (awake < allowed && has_more),
-                     __ATOMIC_SEQ_CST);
+    bool hungers = size == 0 || (awake < allowed && has_more);
+    __atomic_store_n(&upl_impl_pool_is_hungry, hungers, __ATOMIC_SEQ_CST);
+    return hungers;
+}
+
+static void unlock(void)
+{
+    update_hunger();
     mutex_unlock(&lock);
 }
 
@@ -57,10 +66,12 @@ static bool sparks_exist(void)
     return each;
 }
 
-static void recruit_if_useful(void)
+static bool recruit_if_useful(void)
 {
-    if (is_hungry() && sparks_exist())
+    bool is_useful = is_hungry() && sparks_exist();
+    if (is_useful)
         upl_impl_pool_recruit();
+    return is_useful;
 }
 
 /* Workers */
@@ -100,9 +111,32 @@ static bool get_rank_cores(cpu_set_t *cores)
     return sched_getaffinity(getpid(), sizeof *cores, cores) == 0;
 }
 
-static void work(void *unused)
+/* For a worker that exits, or is cancelled, inside a function. Another may take its place. */
+static void depart(void *unused)
 {
     (void)unused;
+    upl_thread *self = upl_thread_current(), *earlier = NULL;
+    mutex_lock(&lock);
+    awake--;
+    if (stopping) {
+        upl_semaphore_post(&stopped);
+    } else {
+        int i = 0;
+        while (workers[i] != self)
+            i++;
+        workers[i] = workers[--started];
+        earlier = departed;
+        departed = self;
+    }
+    unlock();
+    upl_thread_destroy(earlier);
+    scope_fence_makers();
+    recruit_if_useful();
+    daemon_leave();
+}
+
+static void work(void)
+{
     cpu_set_t cores;
     if (get_rank_cores(&cores))
         sched_setaffinity(0, sizeof cores, &cores);
@@ -112,6 +146,15 @@ static void work(void *unused)
         retire();
         semaphore_wait_as(&recruited, AWAITED_WORK, "for sparks");
     }
+}
+
+static void live(void *unused)
+{
+    daemon_enter();
+    pthread_cleanup_push(depart, unused);
+    work();
+    pthread_cleanup_pop(false);
+    daemon_leave();
     upl_semaphore_post(&stopped);
 }
 
@@ -120,8 +163,9 @@ static bool start_worker(void)
     if (started == 0) {
         process = getpid();
         scope_allow_theft();
+        daemons_expect();
     }
-    cannot_start = upl_thread_create("upland-pool", 0, work, &workers[started]) != UPL_OK;
+    cannot_start = upl_thread_create("upland-pool", 0, live, &workers[started]) != UPL_OK;
     if (!cannot_start)
         upl_check(upl_thread_start(workers[started++], NULL));
     return !cannot_start;
@@ -140,12 +184,16 @@ void upl_impl_pool_recruit(void)
     unlock();
 }
 
+/* Looking for sparks takes a visit to every thread, so only whoever makes the pool hungry does. The
+ * makers of later ones see the hunger. */
 void pool_count_blocked(int change)
 {
     mutex_lock(&lock);
+    bool is_due = !is_hungry();
     blocked += change;
-    unlock();
-    recruit_if_useful();
+    is_due &= update_hunger();
+    mutex_unlock(&lock);
+    while (is_due && recruit_if_useful()) {}
 }
 
 __attribute__((destructor)) static void stop_workers(void)
@@ -165,6 +213,7 @@ __attribute__((destructor)) static void stop_workers(void)
             return;
     for (int i = 0; i < count; i++)
         upl_thread_destroy(workers[i]);
+    upl_thread_destroy(departed);
 }
 
 /* The size */

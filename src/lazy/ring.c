@@ -25,6 +25,7 @@ void ring_add(evaluator *self, table_spark spark)
         return;
     }
     *slot_at(ring, made) = spark;
+    atomic_fetch_add(&spark.table->sparks, 1);
     pending_complete();
     sanitizer_release(&ring->made);
 
@@ -34,7 +35,8 @@ void ring_add(evaluator *self, table_spark spark)
         upl_impl_pool_recruit();
 }
 
-/* Becomes a user of the spark's table under the lock, so that a purge finds one or the other. */
+/* Becomes a user of the spark's table under the lock, and before the spark is no longer counted, so
+ * that a purge finds one or the other. */
 static bool take(evaluator *self, evaluator *victim, table_spark *spark)
 {
     spark_ring *ring = &victim->ring;
@@ -44,12 +46,15 @@ static bool take(evaluator *self, evaluator *victim, table_spark *spark)
     sanitizer_acquire(&ring->made);
     while (!found && next < made) {
         *spark = *slot_at(ring, next++);
-        found = spark->table && is_useful(*spark);
-        if (spark->table)
-            upl_impl_tally(found ? &self->counts.sparks_run : &self->counts.sparks_discarded);
+        if (!spark->table)
+            continue;
+        found = is_useful(*spark);
+        upl_impl_tally(found ? &self->counts.sparks_run : &self->counts.sparks_discarded);
+        if (found)
+            table_enter(spark->table);
+        sanitizer_release(&spark->table->sparks);
+        atomic_fetch_sub(&spark->table->sparks, 1);
     }
-    if (found)
-        table_enter(spark->table);
     atomic_store(&ring->taken, next);
     mutex_unlock(&victim->theft);
     return found;
@@ -65,17 +70,29 @@ bool ring_run_one(evaluator *self, evaluator *victim)
     return true;
 }
 
-void ring_purge(evaluator *self, const upl_memo *table)
+static void purge(evaluator *self, evaluator *owner, upl_memo *table)
 {
-    for (evaluator *owner = evaluator_first(); owner; owner = owner->next) {
-        spark_ring *ring = &owner->ring;
-        mutex_lock(&owner->theft);
-        for (size_t i = atomic_load(&ring->taken), made = atomic_load(&ring->made); i < made; i++) {
-            if (slot_at(ring, i)->table == table) {
-                slot_at(ring, i)->table = NULL;
-                upl_impl_tally(&self->counts.sparks_discarded);
-            }
+    spark_ring *ring = &owner->ring;
+    if (!ring_has_sparks(owner))
+        return;
+    mutex_lock(&owner->theft);
+    for (size_t i = atomic_load(&ring->taken), made = atomic_load(&ring->made); i < made; i++) {
+        if (slot_at(ring, i)->table == table) {
+            slot_at(ring, i)->table = NULL;
+            upl_impl_tally(&self->counts.sparks_discarded);
+            atomic_fetch_sub(&table->sparks, 1);
         }
-        mutex_unlock(&owner->theft);
     }
+    mutex_unlock(&owner->theft);
+}
+
+/* They are most often the caller's own, which spares it a visit to every thread. */
+void ring_purge(evaluator *self, upl_memo *table)
+{
+    if (atomic_load(&table->sparks) > 0)
+        purge(self, self, table);
+    for (evaluator *owner = evaluator_first(); owner && atomic_load(&table->sparks) > 0;
+         owner = owner->next)
+        purge(self, owner, table);
+    sanitizer_acquire(&table->sparks);
 }

@@ -14,7 +14,7 @@ static inline bool ring_has_sparks(const evaluator *owner)
 /* Runs one of `victim`'s sparks, if it can, and says whether it did. */
 bool ring_run_one(evaluator *self, evaluator *victim);
 
-/* Discards every thread's sparks of this table. */
-void ring_purge(evaluator *self, const upl_memo *table);
+/* Discards every thread's sparks of this table, which has been cancelled. */
+void ring_purge(evaluator *self, upl_memo *table);
 
 #endif

@@ -2,13 +2,20 @@
  * then reads `top`. If each side's write came before its read, at least one sees the other and
  * backs off, and the lock settles it. That takes a fence on both sides; but thefts are rare, so the
  * thief pays for both, with membarrier(2), which runs a fence on every core that the process is
- * using. */
+ * using.
+ *
+ * A spark that its maker forgot stays in its slot after its storage has gone to other uses. So
+ * nothing is taken from a spark, or written to it, unless its seal still fits; and a stolen one's
+ * outcome is kept elsewhere. */
 #include "lazy/scope.h"
 
 #include "base/status.h"
 #include "lazy/single.h"
 
+#include <errno.h>
 #include <linux/membarrier.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,7 +26,7 @@
 /* A theft interrupts the maker, so a thief whose spark was too short-lived stays away a while. */
 enum { PENALTY_NS = 20 * 1000 };
 
-static atomic_bool theft_is_allowed;
+static atomic_bool theft_is_allowed = true; /* until the kernel refuses */
 
 static size_t load(const size_t *index)
 {
@@ -32,6 +39,23 @@ static void store(size_t *index, size_t value)
     atomic_store_explicit((_Atomic size_t *)index, value, memory_order_release);
 }
 
+static size_t slot_of(const upl_spark *spark)
+{
+    return spark->upl_impl_seal - upl_impl_spark_sum(spark);
+}
+
+static void set_slot(upl_spark *spark, size_t slot)
+{
+    spark->upl_impl_seal = slot + upl_impl_spark_sum(spark);
+}
+
+static _Noreturn void report_forgotten(const upl_spark *spark)
+{
+    fatal("the spark at %p went out of scope, or was begun again, but was not ended; demand or "
+          "discard every spark",
+          (const void *)spark);
+}
+
 /* Makers */
 
 void upl_impl_spark_begin(upl_spark *spark)
@@ -42,49 +66,71 @@ void upl_impl_spark_begin(upl_spark *spark)
         sanitizer_release(&self->scoped.top);
         upl_impl_spark_push(&self->scoped, self->scoped.top, spark);
     } else {
-        spark->upl_impl_slot = SLOT_OVERFLOWED;
+        set_slot(spark, SLOT_OVERFLOWED);
         upl_impl_tally(&self->scoped.made);
     }
 }
 
-static void move(upl_impl_spark_stack *stack, size_t from, size_t to)
+static void move(evaluator *self, size_t from, size_t to)
 {
     if (from == to)
         return;
-    stack->slots[to] = stack->slots[from];
-    stack->slots[to]->upl_impl_slot = to;
+    upl_spark *moved = self->scoped.slots[to] = self->scoped.slots[from];
+    if (slot_of(moved) != from)
+        report_forgotten(moved);
+    set_slot(moved, to);
 }
 
-/* Takes a spark out from anywhere, leaving no gap. Returns whether it had been stolen. */
-static bool withdraw(evaluator *self, size_t slot)
+/* Takes a spark out from anywhere, leaving no gap. Returns its cell if it had been stolen. */
+static upl_cell *withdraw(evaluator *self, size_t slot)
 {
     upl_impl_spark_stack *stack = &self->scoped;
+    upl_cell *theft = NULL;
     mutex_lock(&self->theft);
-    bool stolen = slot < stack->taken;
-    if (stolen) {
+    if (slot < stack->taken) {
         store(&stack->taken, stack->taken - 1);
-        move(stack, stack->taken, slot);
+        theft = self->thefts[slot];
+        self->thefts[slot] = self->thefts[stack->taken];
+        move(self, stack->taken, slot);
         slot = stack->taken;
     }
     store(&stack->top, stack->top - 1);
-    move(stack, stack->top, slot);
+    move(self, stack->top, slot);
     mutex_unlock(&self->theft);
-    return stolen;
+    return theft;
+}
+
+static cell_word join_thief(evaluator *self, upl_cell *theft)
+{
+    await_spark(self, theft);
+    cell_word outcome = cell_load(theft);
+    free(theft);
+    return outcome;
+}
+
+void scope_discard_from(evaluator *self, size_t slot)
+{
+    while (self->scoped.top > slot) {
+        upl_cell *theft = withdraw(self, self->scoped.top - 1);
+        if (theft)
+            join_thief(self, theft);
+        else
+            upl_impl_tally(&self->scoped.kept);
+    }
 }
 
 upl_status upl_impl_spark_end(upl_spark *spark, bool wanted)
 {
     evaluator *self = evaluator_current();
-    size_t slot = spark->upl_impl_slot;
+    size_t slot = slot_of(spark);
     if (slot != SLOT_OVERFLOWED && (slot >= self->scoped.top || self->scoped.slots[slot] != spark))
         fatal("upl_spark_%s: the spark at %p has ended, or this thread did not begin it",
               wanted ? "demand" : "discard", (void *)spark);
-    bool stolen = slot != SLOT_OVERFLOWED && withdraw(self, slot);
-    spark->upl_impl_slot = SLOT_ENDED;
+    upl_cell *theft = slot == SLOT_OVERFLOWED ? NULL : withdraw(self, slot);
+    set_slot(spark, SLOT_ENDED);
 
-    if (stolen) {
-        await_spark(self, &spark->upl_impl_cell);
-        cell_word outcome = cell_load(&spark->upl_impl_cell);
+    if (theft) {
+        cell_word outcome = join_thief(self, theft);
         return outcome == CELL_DONE || !wanted ? UPL_OK : evaluator_fail(self, outcome);
     }
     upl_impl_tally(&self->scoped.kept);
@@ -119,40 +165,61 @@ bool scope_has_sparks(const evaluator *owner)
     return load(&owner->scoped.taken) < load(&owner->scoped.top) && theft_is_allowed;
 }
 
-/* Returns the spark with its cell claimed, or NULL. */
-static upl_spark *steal(evaluator *self, evaluator *victim)
+/* A forgotten spark may have gone with its stack, as a coroutine's does. */
+static bool is_mapped(const upl_spark *spark)
+{
+    unsigned char is_resident;
+    uintptr_t page = (uintptr_t)spark & -(uintptr_t)getpagesize();
+    return mincore((void *)page, 1, &is_resident) == 0 || errno != ENOMEM;
+}
+
+static upl_spark copy_intact(const upl_spark *spark, size_t slot)
+{
+    upl_spark copy = is_mapped(spark) ? *spark : (upl_spark){0};
+    if (slot_of(&copy) != slot)
+        report_forgotten(spark);
+    return copy;
+}
+
+/* If it gets a spark, it copies that, and gives the victim the cell for its outcome. */
+static bool steal(evaluator *victim, upl_cell *theft, upl_spark *copy)
 {
     upl_impl_spark_stack *stack = &victim->scoped;
-    upl_spark *spark = NULL;
     race_reach(RACE_STEAL);
     mutex_lock(&victim->theft);
     size_t slot = stack->taken;
     store(&stack->taken, slot + 1);
     scope_fence_makers();
-    if (theft_is_allowed && slot < load(&stack->top)) {
+    bool has_won = theft_is_allowed && slot < load(&stack->top);
+    if (has_won) {
         sanitizer_acquire(&stack->top);
-        spark = __atomic_load_n(&stack->slots[slot], __ATOMIC_RELAXED);
-        atomic_store(cell_atomic(&spark->upl_impl_cell), cell_claim_by(self));
+        *copy = copy_intact(__atomic_load_n(&stack->slots[slot], __ATOMIC_RELAXED), slot);
+        victim->thefts[slot] = theft;
     } else {
         store(&stack->taken, slot);
     }
     mutex_unlock(&victim->theft);
-    return spark;
+    return has_won;
 }
 
 bool scope_run_one(evaluator *self, evaluator *victim)
 {
     if (!scope_has_sparks(victim))
         return false;
-    upl_spark *spark = steal(self, victim);
-    if (!spark) {
+    upl_spark spark;
+    upl_cell *theft = malloc(sizeof *theft);
+    if (theft)
+        *theft = (upl_cell){cell_claim_by(self)};
+    if (!theft || !steal(victim, theft, &spark)) {
+        free(theft);
         wait_spin(PENALTY_NS);
         return false;
     }
     upl_impl_tally(&self->eager_entries);
     upl_impl_tally(&self->counts.sparks_run);
+    stack_make_room(self);
     /* A failure stays in the cell, and the caller has no frame for it to stick to. */
-    single_evaluate(self, &spark->upl_impl_cell, spark->upl_impl_function, spark->upl_impl_context,
-                    spark->upl_impl_result);
+    single_evaluate(self, theft, spark.upl_impl_function, spark.upl_impl_context,
+                    spark.upl_impl_result);
     return true;
 }

@@ -13,6 +13,9 @@ void scope_fence_makers(void);
 
 bool scope_has_sparks(const evaluator *owner);
 
+/* Discards the caller's sparks from this slot up, without touching them. */
+void scope_discard_from(evaluator *self, size_t slot);
+
 /* Runs `victim`'s oldest spark, if it can, and says whether it did. */
 bool scope_run_one(evaluator *self, evaluator *victim);
 

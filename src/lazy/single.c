@@ -10,10 +10,10 @@ typedef struct request {
     void *result;
 } request;
 
-__attribute__((noinline)) upl_status single_conclude(upl_status status)
+__attribute__((noinline)) upl_status single_conclude(const frame *top, upl_status status)
 {
     evaluator *self = evaluator_of_thread;
-    const frame *top = self->top;
+    frame_check_return(self, top);
     failure failed = frame_failure(top, status);
     frame_pop(self, top);
     cell_publish(top->cell, failed ? failed : CELL_DONE);
@@ -35,7 +35,7 @@ static failure settle(void *context)
             failure cycle = await_cell(self, wanted->cell, NULL);
             if (cycle)
                 return cycle;
-        } else if (!stack_has_room(self)) {
+        } else if (!stack_make_room(self)) {
             return stack_extend(self, settle, context);
         } else if (evaluator_claim(self, wanted->cell, &self->eager_entries)) {
             single_evaluate(self, wanted->cell, wanted->function, wanted->context, wanted->result);

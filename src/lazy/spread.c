@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "global/collective.h"
 #include "global/watch.h"
+#include "lazy/await.h"
 #include "lazy/notices.h"
 #include "lazy/pool.h"
 #include "lazy/table.h"
@@ -14,8 +15,6 @@
 #include <stdlib.h>
 
 enum {
-    FRAMES_SEARCHED = 64, /* below a demand, for the job-wide cell that makes it */
-
     /* A search for a cycle costs round trips, so only a long wait makes one, and ever more seldom.
      * In the end, each look at the wait does. */
     FIRST_PATIENCE_NS = 20 * 1000 * 1000,
@@ -23,6 +22,14 @@ enum {
     CELLS_SHOWN = 8,
     CLAIMANT_AT = 32 /* a claim has its rank from this bit up */
 };
+
+/* A running call of a job-wide table's function. Others touch it only while its thread waits. */
+typedef struct job_call {
+    struct job_call *outer;
+    const spread *table;
+    size_t index;
+    upl_ptr needs; /* as in its cell */
+} job_call;
 
 static upl_ptr cell_at(const spread *self, size_t index)
 {
@@ -37,20 +44,31 @@ static upl_ptr result_of(upl_ptr cell)
 }
 
 /* Cycles. A link that was ever set is a true dependence, so a ring of them is a true cycle, however
- * stale its links. A thread that waits here finds it. Only a thread's own frames set links, so a
- * cycle through another thread's spark or ordinary cell is missed. */
+ * stale its links. A demand links its thread's newest job-wide cell to the one demanded. A cell
+ * whose function waits for another thread's spark or ordinary cell is linked by the thread at the
+ * end of that chain of waits, once that one waits for another rank. Each rank of a cycle has such a
+ * thread, and the last of them to set its links finds the ring. */
+
+static void link_call(job_call *call, upl_ptr needed, upl_order order)
+{
+    if (!call || upl_ptr_equal(call->needs, needed))
+        return;
+    upl_ptr cell = cell_at(call->table, call->index);
+    call->needs = needed;
+    upl_put_u64(MEMBER(cell, index), call->index, UPL_RELAXED);
+    upl_put_ptr(MEMBER(cell, needs), needed, order);
+}
 
 void spread_note_demand(const evaluator *self, const spread *target, size_t index)
 {
-    const frame *maker = self->top;
-    for (int i = 0; maker && !(maker->table && maker->table->spread); i++)
-        maker = i < FRAMES_SEARCHED ? maker->parent : NULL;
-    if (!maker)
-        return;
-    size_t makers_index = table_index_of(maker->table, maker->cell);
-    upl_ptr cell = cell_at(maker->table->spread, makers_index);
-    upl_put_u64(MEMBER(cell, index), makers_index, UPL_RELAXED);
-    upl_put_ptr(MEMBER(cell, needs), cell_at(target, index), UPL_RELAXED);
+    link_call(self->job_call, cell_at(target, index), UPL_RELAXED);
+}
+
+/* Strict, so that it cannot land after a link that the waiter sets when it wakes. */
+static void link_dependent(const waiter *held, void *needed)
+{
+    if (!held->table || !held->table->spread)
+        link_call(held->owner->job_call, *(upl_ptr *)needed, UPL_STRICT);
 }
 
 /* Null if the cell is finished, or has demanded nothing. */
@@ -101,7 +119,9 @@ typedef struct demand {
 
 static bool is_worth_waiting(demand *self)
 {
-    self->ring = ring_length(cell_at(self->table->spread, self->index));
+    upl_ptr cell = cell_at(self->table->spread, self->index);
+    await_visit_dependents(evaluator_of_thread, link_dependent, &cell);
+    self->ring = ring_length(cell);
     return self->ring == 0 && !table_is_cancelled(self->table);
 }
 
@@ -148,24 +168,40 @@ static upl_status await(const upl_memo *table, size_t index, cell_word *word)
                          : evaluator_fail(evaluator_of_thread, FAILURE_CANCELLED);
 }
 
+/* Ends the newest call. If it succeeded, its result has been put. */
+static void finish_call(evaluator *self, failure failed)
+{
+    const job_call *call = self->job_call;
+    self->job_call = call->outer;
+    upl_ptr cell = cell_at(call->table, call->index);
+    cell_word outcome = failed ? notices_post(call->table->failures, failed) : CELL_DONE;
+    if (upl_atomic_fetch_set(call->table->words, cell, outcome, UPL_STRICT) & CELL_WAITED)
+        watch_wake(cell);
+}
+
+void spread_abandon(evaluator *self, failure cause)
+{
+    finish_call(self, cause);
+}
+
 static upl_status compute(upl_memo *table, size_t index, void *result, void *context)
 {
-    const spread *self = table->spread;
-    frame *top = evaluator_of_thread->top;
-    upl_status status = self->function(table, index, result, context);
+    evaluator *self = evaluator_of_thread;
+    frame *top = self->top;
+    job_call call = {self->job_call, table->spread, index, UPL_NULL};
+    self->job_call = &call;
+    upl_status status = table->spread->function(table, index, result, context);
+    frame_check_return(self, top);
     const upl_cell *tail = top->tail;
     top->tail = NULL;
     if (tail && status == UPL_OK)
         status = upl_memo_get(table, table_index_of(table, tail), result, table->head.result_size);
     top->failure = frame_failure(top, status);
-    top->failure = table_obstacle(evaluator_of_thread, table);
+    top->failure = table_obstacle(self, table);
 
-    upl_ptr cell = cell_at(self, index);
     if (!top->failure)
-        upl_put(result_of(cell), result, table->head.result_size);
-    cell_word outcome = top->failure ? notices_post(self->failures, top->failure) : CELL_DONE;
-    if (upl_atomic_fetch_set(self->words, cell, outcome, UPL_STRICT) & CELL_WAITED)
-        watch_wake(cell);
+        upl_put(result_of(cell_at(table->spread, index)), result, table->head.result_size);
+    finish_call(self, top->failure);
     return status;
 }
 

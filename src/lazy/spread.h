@@ -13,7 +13,7 @@
 typedef struct spread_cell {
     uint64_t word; /* through the domain: as in cell.h, but a claim names a rank */
     uint64_t index;
-    upl_ptr needs; /* the job-wide cell that its function last demanded; set with `index` */
+    upl_ptr needs; /* a job-wide cell that its function last had to wait for; set with `index` */
 } spread_cell;
 
 typedef struct spread {
@@ -27,6 +27,9 @@ typedef struct spread {
 
 /* Call before demanding an unfinished cell, so that cycles can be found. */
 void spread_note_demand(const evaluator *self, const spread *target, size_t index);
+
+/* Fails, for all ranks, the cell of the newest job-wide function, which is being unwound. */
+void spread_abandon(evaluator *self, failure cause);
 
 /* Collective, before and after the table is stopped on this rank. */
 void spread_await_ranks(const spread *self);

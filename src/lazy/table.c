@@ -123,7 +123,8 @@ static void cancel(const char *call, upl_memo *table)
     if (!table)
         fatal("%s: the table is NULL", call);
     atomic_store(&table->cancelled, true);
-    await_wake_table(table);
+    if (atomic_load(&table->users) > 0) /* a later one sees the cancellation before it waits */
+        await_wake_table(table);
 }
 
 void upl_memo_cancel(upl_memo *table)
@@ -131,11 +132,17 @@ void upl_memo_cancel(upl_memo *table)
     cancel(__func__, table);
 }
 
+static wait_channels channel_of(const upl_memo *table)
+{
+    return (wait_channels)1 << hash_address(table, 5);
+}
+
 void table_leave(upl_memo *table)
 {
+    wait_channels channel = channel_of(table);
     sanitizer_release(&table->users);
     if (atomic_fetch_sub(&table->users, 1) == 1)
-        wait_wake(&quiet, WAIT_ALL_CHANNELS);
+        wait_wake(&quiet, channel);
 }
 
 static bool has_no_users(void *table)
@@ -146,7 +153,7 @@ static bool has_no_users(void *table)
 static void await_users(upl_memo *table)
 {
     AWAITING(AWAITED_CELL, awaiting_look_at_text, "for a memo table's functions to return");
-    wait_until(&quiet, WAIT_ALL_CHANNELS, has_no_users, table);
+    wait_until(&quiet, channel_of(table), has_no_users, table);
     sanitizer_acquire(&table->users);
 }
 
@@ -224,4 +231,15 @@ void table_print_cell(FILE *text, const upl_memo *table, upl_cell *cell)
     else
         fprintf(text, "%td", cell - table->head.cells);
     fputc(']', text);
+}
+
+phrase table_name_cell(const upl_memo *table, upl_cell *cell)
+{
+    phrase name = {""};
+    FILE *text = fmemopen(name.text, sizeof name.text / 2, "w");
+    if (text) {
+        table_print_cell(text, table, cell);
+        fclose(text);
+    }
+    return name;
 }

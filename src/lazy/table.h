@@ -2,13 +2,15 @@
 #ifndef LAZY_TABLE_H
 #define LAZY_TABLE_H
 
+#include "base/phrase.h"
 #include "lazy/evaluator.h"
 #include "lazy/hashed.h"
+#include "lazy/unwind.h"
 
 #include <stdio.h>
 #include <string.h>
 
-/* Constant after creation, but for the two atomics. */
+/* Constant after creation, but for the atomics. */
 struct upl_memo {
     upl_impl_memo_head head;
     upl_dense_function *dense_function; /* NULL if it is hashed */
@@ -21,6 +23,7 @@ struct upl_memo {
 
     /* Demands under way that did not come from its own functions. */
     alignas(CACHE_LINE) _Atomic size_t users;
+    _Atomic size_t sparks; /* of its cells, in the threads' rings */
     char name[];
 };
 
@@ -53,13 +56,15 @@ static inline size_t table_index_of(const upl_memo *table, const upl_cell *cell)
     return *(const size_t *)hashed_key_of(table->hashed, cell).bytes;
 }
 
+/* For the top frame. */
 static inline upl_status table_call(upl_memo *table, upl_cell *cell, void *result)
 {
     void *context = table->options.context;
     if (UPL_IMPL_LIKELY(table->dense_function))
-        return table->dense_function(table, (size_t)(cell - table->head.cells), result, context);
+        return unwind_call_dense(table, (size_t)(cell - table->head.cells), result, context,
+                                 table->dense_function);
     hashed_key key = hashed_key_of(table->hashed, cell);
-    return table->hashed_function(table, key.bytes, key.size, result, context);
+    return unwind_call_hashed(table, key.bytes, key.size, result, context, table->hashed_function);
 }
 
 /* The commonest sizes need no call. */
@@ -95,5 +100,6 @@ void table_leave(upl_memo *table);
 
 /* Names a cell, for a message. `table` is NULL for a single one. */
 void table_print_cell(FILE *text, const upl_memo *table, upl_cell *cell);
+phrase table_name_cell(const upl_memo *table, upl_cell *cell);
 
 #endif

@@ -5,6 +5,9 @@ upland_test(graphs)
 upland_test(depth)
 upland_test(spark)
 upland_test(misuse)
+upland_test(forgotten LABELS plain)
+upland_test(stacks LABELS plain)
+upland_test(unwinding)
 upland_test(job_wide RANKS 1 3 HOSTS 2x1 2x2 4x1)
 
 # This test has its own build of src/lazy, with the hooks of race.h.

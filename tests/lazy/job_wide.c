@@ -120,6 +120,121 @@ TEST(a_cycle_across_ranks_fails_them_all)
     upl_memo_destroy(table);
 }
 
+/* Cycles that pass through ordinary cells, between one job-wide cell and the next. */
+
+static upl_status demand_next_rank(UNUSED void *context, void *result)
+{
+    return give_successor(common, (size_t)(upl_rank() + 1) % (size_t)upl_ranks(), result);
+}
+
+static upl_status nest(void *levels, void *result)
+{
+    upl_cell cell = {0};
+    return levels ? upl_demand(&cell, nest, (void *)((uintptr_t)levels - 1), result)
+                  : demand_next_rank(NULL, result);
+}
+
+DENSE(through_many_cells)
+{
+    upl_barrier();
+    return nest((void *)200, result);
+}
+
+static atomic_bool is_stolen;
+
+static upl_status note_theft(void *context, void *result)
+{
+    is_stolen = true;
+    return demand_next_rank(context, result);
+}
+
+DENSE(through_a_stolen_spark)
+{
+    upl_spark spark;
+    upl_barrier();
+    upl_spark_begin(&spark, note_theft, NULL, result);
+    AWAIT(is_stolen);
+    return upl_spark_demand(&spark);
+}
+
+/* Each thread holds one of these cells and demands the next; the last demands the next rank's. */
+enum { RELAYS = 3 };
+static upl_memo *relays;
+static partner holders[RELAYS];
+static atomic_int relays_held;
+
+DENSE(relay)
+{
+    relays_held++;
+    AWAIT(relays_held == RELAYS);
+    return index + 1 < RELAYS ? give_successor(table, index + 1, result)
+                              : demand_next_rank(NULL, result);
+}
+
+static void hold_relay(int index)
+{
+    assert_int_equal(status_of(relays, (size_t)index), UPL_ERR_CYCLE);
+}
+
+DENSE(through_other_threads)
+{
+    upl_barrier();
+    for (int i = 0; i < RELAYS; i++)
+        partner_start(&holders[i], hold_relay, i);
+    AWAIT(relays_held == RELAYS);
+    return give_successor(relays, 0, result);
+}
+
+static void assert_cycle_is_found(upl_dense_function *function)
+{
+    common = new_job_table((size_t)upl_ranks(), function);
+    assert_int_equal(status_of(common, (size_t)upl_rank()), UPL_ERR_CYCLE);
+    upl_memo_destroy(common);
+}
+
+TEST(a_cycle_through_many_ordinary_cells)
+{
+    assert_cycle_is_found(through_many_cells);
+}
+
+TEST(a_cycle_through_a_stolen_spark)
+{
+    assert_ok(upl_pool_set_size(2));
+    assert_cycle_is_found(through_a_stolen_spark);
+}
+
+TEST(a_cycle_through_other_threads_cells)
+{
+    relays = new_table(RELAYS, relay, UPL_CLAIM_EAGER);
+    assert_cycle_is_found(through_other_threads);
+    for (int i = 0; i < RELAYS; i++)
+        partner_join(&holders[i]);
+    upl_memo_destroy(relays);
+}
+
+DENSE(exit_the_thread)
+{
+    upl_barrier();
+    pthread_exit(NULL);
+}
+
+static void demand_and_exit(UNUSED int number)
+{
+    status_of(common, 0);
+}
+
+TEST(a_thread_that_exits_fails_its_cell_for_every_rank)
+{
+    common = new_job_table(1, exit_the_thread);
+    if (upl_rank() == 0)
+        run_together(1, demand_and_exit);
+    else
+        upl_barrier();
+    assert_int_equal(status_of(common, 0), UPL_ERR_CANCELLED);
+    assert_mentions(upl_error_message(), "t[0] exited");
+    upl_memo_destroy(common);
+}
+
 TEST(a_bad_table_is_refused_on_every_rank)
 {
     upl_memo *table = NULL;
@@ -166,6 +281,10 @@ int main(void)
         cmocka_unit_test(each_cell_is_computed_once_in_the_whole_job),
         cmocka_unit_test(waiters_get_the_result_or_the_error),
         cmocka_unit_test(a_cycle_across_ranks_fails_them_all),
+        cmocka_unit_test(a_cycle_through_many_ordinary_cells),
+        cmocka_unit_test(a_cycle_through_a_stolen_spark),
+        cmocka_unit_test(a_cycle_through_other_threads_cells),
+        cmocka_unit_test(a_thread_that_exits_fails_its_cell_for_every_rank),
         cmocka_unit_test(a_bad_table_is_refused_on_every_rank),
         cmocka_unit_test(cancelling_ends_a_wait_for_another_rank),
     };

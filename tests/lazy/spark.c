@@ -2,6 +2,7 @@
 #include "lazy/tables.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -324,11 +325,46 @@ TEST(a_worker_that_never_finishes_does_not_hold_up_exit)
     assert_printed(run_scenario(0, "exit_with_a_busy_worker"), "");
 }
 
+static void print_farewell(void)
+{
+    puts("exit handlers ran");
+}
+
+static void *spark_after_main(void *main_thread)
+{
+    pthread_join(*(pthread_t *)main_thread, NULL);
+    check_fib(0);
+    puts("last thread");
+    return NULL;
+}
+
+static void leave_main_after_sparks(void)
+{
+    static pthread_t main_thread, last;
+    main_thread = pthread_self();
+    atexit(print_farewell);
+    use_pool(3);
+    check_fib(0);
+    assert_int_equal(pthread_create(&last, NULL, spark_after_main, &main_thread), 0);
+    pthread_detach(last);
+    pthread_exit(NULL);
+}
+
+TEST(workers_do_not_outlive_the_programs_last_thread)
+{
+    if (!TEST_IS_PLAIN)
+        skip();
+    for (int ranks = 0; ranks <= 1; ranks++)
+        assert_printed(run_scenario(ranks, "leave_main_after_sparks"),
+                       "last thread\nexit handlers ran\n");
+}
+
 int main(int argc, char **argv)
 {
     const scenario scenarios[] = {
         SCENARIO(print_pool_size),
         SCENARIO(exit_with_a_busy_worker),
+        SCENARIO(leave_main_after_sparks),
     };
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
 
@@ -345,6 +381,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(destruction_may_race_with_sparks_that_make_sparks),
         cmocka_unit_test(the_size_defaults_to_the_cores_that_the_rank_has),
         cmocka_unit_test(a_worker_that_never_finishes_does_not_hold_up_exit),
+        cmocka_unit_test(workers_do_not_outlive_the_programs_last_thread),
     };
     return cmocka_run_group_tests(tests, threads_setup, NULL);
 }
