@@ -1,11 +1,17 @@
 /* upl_init, and the exit handler that holds the final barrier. They start and stop every layer. */
+#include "base/cancel.h"
+#include "base/spawn.h"
 #include "base/status.h"
+#include "base/wait.h"
 #include "global/collective.h"
 #include "global/completion.h"
 #include "global/control.h"
 #include "global/serve.h"
 #include "global/window.h"
 #include "job/cluster.h"
+#include "job/crowding.h"
+#include "job/descriptors.h"
+#include "job/environment.h"
 #include "job/job.h"
 #include "job/segment.h"
 #include "observe/stall.h"
@@ -21,6 +27,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* What UCX takes to start with a few interfaces, and to make its first connections. */
+enum { NETWORK_DESCRIPTORS = 32 };
 
 host_control *control;
 
@@ -43,6 +52,7 @@ static bool has_wide_moves(void)
 static void finish(int exit_status, void *unused)
 {
     (void)unused;
+    DEFER_CANCELLATION();
     if (job_is_member() && upl_impl_job.ranks != 0) {
         barrier_final(exit_status);
         profile_finish();
@@ -69,15 +79,29 @@ static upl_status map_heaps(size_t zones)
     return UPL_OK;
 }
 
+/* After the control words come the affinities of the host's ranks, by seat. */
+static upl_status attach(int segment, cpu_set_t **affinities)
+{
+    size_t residents = (size_t)map.residents;
+    size_t bytes = sizeof *control + residents * sizeof *control->seats;
+    void *words;
+    TRY(segment_attach(segment, bytes + residents * sizeof **affinities, &words));
+    control = words;
+    *affinities = (cpu_set_t *)&control->seats[residents];
+    return UPL_OK;
+}
+
 static upl_status start(void)
 {
     job_place place;
-    void *words;
-    TRY(job_join(&place));
+    upl_status joined = job_join(&place);
+    TRY(environment_mark());
+    TRY(joined);
     size_t ranks = (size_t)place.ranks;
-    TRY(segment_attach(place.segment,
-                       sizeof *control + (size_t)map.residents * sizeof *control->seats, &words));
-    control = words;
+    int seat = map_seat_of((uint32_t)place.rank);
+    cpu_set_t *affinities;
+    TRY(attach(place.segment, &affinities));
+    crowding_read_affinity(&affinities[seat]);
     pending_completer = completion_finish;
     ticket_set_table(&control->tickets);
     TRY(job_watch());
@@ -88,13 +112,18 @@ static upl_status start(void)
         (upl_impl_job_facts){place.rank, place.ranks, UINT64_MAX / ranks, has_wide_moves()};
     TRY(stall_check_settings());
     TRY(profile_prepare());
-    if (map.hosts > 1)
+    if (map.hosts > 1) {
+        TRY(descriptors_require(NETWORK_DESCRIPTORS, "UCX"));
         TRY(net_start(&global_services));
-    if (map.hosts > 1 && map_seat_of((uint32_t)place.rank) == 0)
+    }
+    if (map.hosts > 1 && seat == 0)
         crossing_start();
     if (job_has_launcher())
         TRY(survey_start_observer());
-    return map_heaps((size_t)map.residents * ZONES_PER_RANK);
+    TRY(map_heaps((size_t)map.residents * ZONES_PER_RANK));
+    if (cluster_is_present())
+        wait_set_crowded(crowding_afflicts(affinities, map.residents, seat));
+    return UPL_OK;
 }
 
 /* A descriptor of ours that took a closed stream's number would get the program's output. */
@@ -113,17 +142,24 @@ static upl_status start_above_streams(void)
     return status;
 }
 
+/* The threads that PMIx and UCX start take the caller's signal mask, and the default stack. */
+static upl_status start_with_libraries(void)
+{
+    sigset_t callers = task_mask_as_service();
+    size_t stack_size = spawn_widen_default();
+    upl_status status = start_above_streams();
+    spawn_restore_default(stack_size);
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    return status;
+}
+
 static void start_once(void)
 {
     deadlock_stop_watching();
-    sigset_t callers;
-    pthread_sigmask(SIG_SETMASK, NULL, &callers);
-    if (cluster_is_present())
-        task_mask_as_service(); /* for the threads of PMIx and UCX, and the progress thread */
-    start_status = start_above_streams();
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    start_status = cluster_is_present() ? start_with_libraries() : start_above_streams();
     if (start_status == UPL_OK) {
         job_commit();
+        cluster_commit();
         profile_begin();
         deadlock_watch();
     } else {
@@ -137,6 +173,7 @@ static void start_once(void)
 
 upl_status upl_init(void)
 {
+    DEFER_CANCELLATION();
     pthread_once(&started, start_once);
     if (start_status != UPL_OK)
         memcpy(status_message(), start_message, sizeof start_message);

@@ -1,28 +1,28 @@
 #include "job/cluster.h"
 
+#include "base/cancel.h"
 #include "base/status.h"
 #include "base/wait.h"
+#include "job/environment.h"
+#include "job/launcher.h"
 #include "job/lifeline.h"
 #include "job/map.h"
-#include "job/pmix.h"
+#include "job/ring.h"
 #include "job/segment.h"
 
 #include <upland/impl/window.h>
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* The process that has the launcher's rank. Its children inherit the launcher's variables. */
-#define MEMBER_VARIABLE "UPLAND_MEMBER"
 #define CARD_KEY "upland.card"
 
 /* Ranks often meet the same fault together. Other hosts wait this long for the first to report it.
@@ -32,33 +32,42 @@ enum { DEFERENCE_NS = 150 * 1000 * 1000 };
 /* What a rank tells the others. `protocol` comes first in every version. */
 typedef struct card {
     uint32_t protocol;
-    int32_t leader;
-    int32_t process;
-    int32_t segment; /* a leader's descriptor */
+    int32_t rank;
+    uint64_t host;
+    ring_address address;
 } card;
 
-static int neighbour; /* the next rank on this host */
+/* Written while joining. */
+static bool is_supervised;
+static int neighbour;               /* the rank before this one on its host */
+static int neighbours_process = -1; /* a pidfd */
+static _Atomic int host_alarm = -1; /* see ring_parcel */
+
+static atomic_bool has_started;
 static const cluster_farewells *_Atomic farewells;
 
 /* Joining */
 
 bool cluster_is_present(void)
 {
-    const char *member = getenv(MEMBER_VARIABLE);
-    return getenv("PMIX_RANK") && (!member || strtol(member, NULL, 10) == getpid());
+    return environment_offer() != NO_LAUNCHER;
 }
 
 int cluster_rank(void)
 {
-    const char *text = getenv("PMIX_RANK");
-    return text ? (int)strtol(text, NULL, 10) : 0;
+    return environment_rank();
+}
+
+void cluster_set_supervised(void)
+{
+    is_supervised = true;
 }
 
 static upl_status read_card(int rank, card *theirs)
 {
     void *bytes;
     size_t size;
-    TRY(pmix_look_up(rank, CARD_KEY, &bytes, &size));
+    TRY(launcher_look_up(rank, CARD_KEY, &bytes, &size));
     *theirs = (card){0};
     memcpy(theirs, bytes, smaller(size, sizeof *theirs));
     free(bytes);
@@ -70,65 +79,108 @@ static upl_status read_card(int rank, card *theirs)
                        cluster_protocol, rank, theirs->protocol);
 }
 
-static upl_status learn_hosts(const job_place *place)
+static int compare_by_host_and_rank(const void *first, const void *second)
+{
+    const card *a = first, *b = second;
+    return a->host != b->host ? (a->host > b->host) - (a->host < b->host) : a->rank - b->rank;
+}
+
+static upl_status find_leaders(card *cards, int ranks, int *leader_of)
+{
+    for (int rank = 0; rank < ranks; rank++) {
+        TRY(read_card(rank, &cards[rank]));
+        cards[rank].rank = rank;
+    }
+    qsort(cards, (size_t)ranks, sizeof *cards, compare_by_host_and_rank);
+    for (const card *each = cards, *leader = cards; each < cards + ranks; each++) {
+        leader = each->host == leader->host ? leader : each;
+        leader_of[each->rank] = leader->rank;
+    }
+    return UPL_OK;
+}
+
+static upl_status learn_hosts(const launcher_place *place)
 {
     if ((uint32_t)place->ranks > UPL_IMPL_WINDOW_RANKS)
         return status_fail(UPL_ERR_LIMIT, "upl_init: the job has %d ranks; the limit is %" PRIu32,
                            place->ranks, UPL_IMPL_WINDOW_RANKS);
+    card *cards = calloc((size_t)place->ranks, sizeof *cards);
     int *leader_of = calloc((size_t)place->ranks, sizeof *leader_of);
-    if (!leader_of)
-        return status_fail(UPL_ERR_MEMORY, "upl_init: no memory for a map of the ranks");
-    upl_status status = UPL_OK;
-    for (int rank = 0; status == UPL_OK && rank < place->ranks; rank++) {
-        card theirs = {0};
-        status = read_card(rank, &theirs);
-        leader_of[rank] = theirs.leader;
-    }
+    upl_status status =
+        cards && leader_of
+            ? find_leaders(cards, place->ranks, leader_of)
+            : status_fail(UPL_ERR_MEMORY, "upl_init: no memory for a map of the ranks");
     if (status == UPL_OK)
         status = map_build(leader_of, place->ranks, place->rank);
+    free(cards);
     free(leader_of);
     return status;
 }
 
-/* The kernel lets only the leader's own user open this. */
-static upl_status open_leaders_segment(int *segment)
+static upl_status send_to_next(int seat, int segment)
 {
-    card leader;
-    TRY(read_card(map_rank_at(0), &leader));
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", leader.process, leader.segment);
-    *segment = open(path, O_RDWR | O_CLOEXEC);
-    if (*segment >= 0 && fcntl(*segment, F_GET_SEALS) >= 0)
+    int rank = map_rank_at((seat + 1) % map.residents);
+    card next;
+    TRY(read_card(rank, &next));
+    const ring_parcel parcel = {segment, host_alarm, (int)syscall(SYS_pidfd_open, getpid(), 0)};
+    upl_status status = ring_send(&next.address, rank, &parcel);
+    if (parcel.process >= 0)
+        close(parcel.process);
+    return status;
+}
+
+/* The leader makes the segment, and uses it only when it has come all the way round. */
+static upl_status share_segment(int listener, const ring_address *own, job_place *place)
+{
+    int seat = map_seat_of((uint32_t)place->rank);
+    neighbour = map_rank_at((seat + map.residents - 1) % map.residents);
+    if (seat == 0) {
+        TRY(segment_create(&place->segment));
+        if (map.residents == 1)
+            return UPL_OK;
+        if ((host_alarm = eventfd(0, EFD_CLOEXEC)) < 0)
+            return status_fail(UPL_ERR_SYSTEM, "upl_init: eventfd: %s; see ulimit -n",
+                               strerror(errno));
+        TRY(send_to_next(seat, place->segment));
+    }
+    ring_parcel parcel;
+    TRY(ring_receive(listener, own, &parcel));
+    neighbours_process = parcel.process;
+    if (seat == 0) {
+        close(parcel.segment);
+        close(parcel.alarm);
         return UPL_OK;
-    return status_fail(UPL_ERR_SYSTEM,
-                       "upl_init: cannot share rank %d's memory, %s: %s; a host's ranks must "
-                       "have the same user and see the same /proc",
-                       map_rank_at(0), path, strerror(errno));
+    }
+    place->segment = parcel.segment;
+    host_alarm = parcel.alarm;
+    return send_to_next(seat, place->segment);
 }
 
 upl_status cluster_join(job_place *place)
 {
-    char process[16];
-    snprintf(process, sizeof process, "%d", getpid());
-    if (setenv(MEMBER_VARIABLE, process, 1) != 0)
-        return status_fail(UPL_ERR_MEMORY, "upl_init: no memory to set " MEMBER_VARIABLE);
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* a killed mpirun leaves its own host's ranks alive */
-    TRY(pmix_connect(&place->rank, &place->ranks));
-    int leader;
-    TRY(pmix_leader(&leader));
-    place->segment = -1;
-    if (leader == place->rank)
-        TRY(segment_create(&place->segment));
-    const card mine = {cluster_protocol, leader, getpid(), place->segment};
-    TRY(pmix_exchange(CARD_KEY, &mine, sizeof mine));
-    TRY(learn_hosts(place));
+    if (!is_supervised)
+        prctl(PR_SET_PDEATHSIG, SIGKILL); /* a killed mpirun leaves its own host's ranks alive */
+    launcher_place given;
+    TRY(launcher_connect(&given));
+    *place = (job_place){given.rank, given.ranks, -1};
 
-    int seat = map_seat_of((uint32_t)place->rank);
-    neighbour = map_rank_at((seat + 1) % map.residents);
-    if (seat != 0)
-        TRY(open_leaders_segment(&place->segment));
-    wait_set_crowded(map.residents > sysconf(_SC_NPROCESSORS_ONLN));
-    return UPL_OK;
+    card mine = {.protocol = cluster_protocol, .rank = given.rank, .host = given.host};
+    int listener;
+    TRY(ring_listen(&mine.address, &listener));
+    upl_status status = launcher_exchange(CARD_KEY, &mine, sizeof mine);
+    if (status == UPL_OK)
+        status = learn_hosts(&given);
+    if (status == UPL_OK)
+        status = share_segment(listener, &mine.address, place);
+    close(listener);
+    return status;
+}
+
+void cluster_commit(void)
+{
+    has_started = true;
+    if (is_supervised)
+        launcher_outlive();
 }
 
 /* Ending */
@@ -147,16 +199,19 @@ static bool end_host(int *exit_status)
     return false;
 }
 
-static _Noreturn void pass_on(int exit_status)
+/* A launcher sends SIGTERM to the rest once one rank has failed, and may report that signal. */
+static _Noreturn void pass_on(int exit_status, launcher_ending how)
 {
+    signal(SIGTERM, SIG_IGN);
+    segment_yield_floor();
+    if (host_alarm >= 0)
+        eventfd_write(host_alarm, 1);
     const cluster_farewells *network = farewells;
     if (network)
         network->bid(exit_status);
-    /* The launcher takes a status of 0 for a failure unless the rank has disconnected. */
-    static pthread_once_t disconnection = PTHREAD_ONCE_INIT;
-    if (exit_status == 0)
-        pthread_once(&disconnection, pmix_disconnect);
-    status_flush_and_exit(exit_status);
+    if (is_supervised)
+        status_flush_and_exit(exit_status);
+    launcher_end(exit_status, how);
 }
 
 bool cluster_report_end(int exit_status, const char *message)
@@ -166,15 +221,17 @@ bool cluster_report_end(int exit_status, const char *message)
     const cluster_farewells *network = farewells;
     if (map.host != 0 && network)
         network->await(DEFERENCE_NS);
-    if (end_host(&exit_status))
-        status_print(message);
-    pass_on(exit_status);
+    if (!end_host(&exit_status))
+        pass_on(exit_status, ENDING_AS_TOLD);
+    status_print(message);
+    pass_on(exit_status, has_started ? ENDING_AS_CAUSE : ENDING_AT_START);
 }
 
 void cluster_end_quietly(int exit_status)
 {
+    cancel_disable();
     end_host(&exit_status);
-    pass_on(exit_status);
+    pass_on(exit_status, ENDING_AS_TOLD);
 }
 
 void cluster_set_farewells(const cluster_farewells *given)
@@ -191,20 +248,45 @@ static void on_neighbours_end(void)
     fatal("rank %d ended without passing the final barrier", neighbour);
 }
 
+static bool add_to(int events, int descriptor)
+{
+    struct epoll_event readable = {.events = EPOLLIN};
+    return descriptor < 0 || epoll_ctl(events, EPOLL_CTL_ADD, descriptor, &readable) == 0;
+}
+
+/* Without a pidfd, a neighbour that is killed is left to the launcher. */
 upl_status cluster_watch_host(void)
 {
     if (map.residents == 1)
         return UPL_OK;
-    card next;
-    TRY(read_card(neighbour, &next));
-    int process = (int)syscall(SYS_pidfd_open, next.process, 0);
-    return process < 0 ? UPL_OK /* the launcher will end the job, later */
-                       : lifeline_watch(process, on_neighbours_end);
+    int events = epoll_create1(EPOLL_CLOEXEC);
+    if (events < 0 || !add_to(events, host_alarm) || !add_to(events, neighbours_process))
+        return status_fail(UPL_ERR_SYSTEM, "upl_init: epoll: %s; see ulimit -n", strerror(errno));
+    return lifeline_watch(events, on_neighbours_end);
+}
+
+/* With --kill-on-bad-exit, Slurm sends SIGTERM to ranks that are still exiting when one has given
+ * a status, and reports the signal in its place. */
+static void ignore_slurms_termination(void)
+{
+    struct sigaction present;
+    if (environment_is_slurm_step() && sigaction(SIGTERM, NULL, &present) == 0 &&
+        present.sa_handler == SIG_DFL)
+        signal(SIGTERM, SIG_IGN);
 }
 
 void cluster_leave(void)
 {
-    lifeline_stop_watching();
-    upl_check(pmix_exchange("upland.leaving", "", 1));
-    pmix_disconnect();
+    if (!is_supervised) {
+        lifeline_stop_watching();
+        ignore_slurms_termination();
+        upl_check(launcher_barrier());
+    }
+    launcher_leave();
+}
+
+void cluster_disconnect(void)
+{
+    launcher_outlive();
+    launcher_disconnect();
 }

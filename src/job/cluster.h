@@ -1,9 +1,9 @@
-/* A job under a PMIx launcher: joining it, and ending it together.
+/* A job under someone else's launcher (launcher.h): joining it, and ending it together.
  *
- * No upcrun watches these ranks, so they watch one another: each the next on its host, and over the
- * network those that it is connected to. One that ends the job says why, leaves the exit status in
- * its host's segment, and bids its connections farewell; whoever learns of it does the same,
- * quietly. */
+ * Unless upcrun watches these ranks, they watch one another: each the one before it on its host,
+ * and over the network those that it is connected to. One that ends the job says why, leaves the
+ * status in its host's segment, and bids its connections farewell; whoever learns of it does the
+ * same, quietly. */
 #ifndef JOB_CLUSTER_H
 #define JOB_CLUSTER_H
 
@@ -18,13 +18,24 @@ bool cluster_is_present(void);
 /* The launcher's number for this rank, before joining. */
 int cluster_rank(void);
 
+/* Call before cluster_join if upcrun watches this rank. Once it has started, the launcher's end is
+ * then not the rank's; cluster_leave waits for no other rank; and the job is never aborted. */
+void cluster_set_supervised(void);
+
 upl_status cluster_join(job_place *place);
 
 /* Call once the segment is attached. */
 upl_status cluster_watch_host(void);
 
+/* Says that start-up has succeeded. */
+void cluster_commit(void);
+
 /* Collective, after the final barrier. When it returns, no rank minds another's going. */
 void cluster_leave(void);
+
+/* For a supervised rank that is about to _exit: the launcher is to take that for no failure. Any
+ * thread may call it, in any state. */
+void cluster_disconnect(void);
 
 /* The network's part. Any thread may call these, in any state. */
 typedef struct cluster_farewells {

@@ -33,11 +33,6 @@ static inline bool map_is_remote(uint32_t rank)
     return map_seat_of(rank) <= ELSEWHERE;
 }
 
-static inline bool map_is_with_rank_0(uint32_t rank)
-{
-    return map.host == 0 ? !map_is_remote(rank) : map_seat_of(rank) == ELSEWHERE;
-}
-
 static inline int map_rank_at(int seat)
 {
     return map.ranks ? map.ranks[seat] : seat;

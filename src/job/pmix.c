@@ -1,18 +1,30 @@
-#include "job/pmix.h"
+/* The launcher's interface over PMIx, which Open MPI's mpirun, prterun and srun --mpi=pmix serve.
+ */
+#include "job/launcher.h"
 
+#include "base/clock.h"
 #include "base/library.h"
+#include "base/numbers.h"
 #include "base/status.h"
+#include "job/descriptors.h"
+#include "observe/tasks.h"
 
+#include <errno.h>
 #include <pmix.h>
+#include <semaphore.h>
 
 /* clang-format off */
 #define FUNCTIONS(X)                        \
+    X(PMIx_Abort)                           \
     X(PMIx_Commit)                          \
     X(PMIx_Error_string)                    \
     X(PMIx_Fence)                           \
+    X(PMIx_Fence_nb)                        \
     X(PMIx_Finalize)                        \
     X(PMIx_Get)                             \
+    X(PMIx_Get_version)                     \
     X(PMIx_Init)                            \
+    X(PMIx_Initialized)                     \
     X(PMIx_Put)                             \
     X(PMIx_Register_event_handler)
 /* clang-format on */
@@ -20,6 +32,15 @@
 static struct {
     FUNCTIONS(LIBRARY_POINTER)
 } imported;
+
+enum { OLDEST_MAJOR = 2, OLDEST_MINOR = 2 };
+
+/* PMIx aborts, or blames something else, when it runs out. */
+enum { DESCRIPTORS_NEEDED = 16 };
+
+/* The event of a lost connection has one number from PMIx 4 on, and another before. The library may
+ * be of another version than these headers. */
+static pmix_status_t lost_connection[] = {-61, -101};
 
 static pmix_proc_t self;
 
@@ -45,63 +66,93 @@ static upl_status get(pmix_rank_t rank, const char *key, pmix_data_type_t type,
                        key, (int)rank, imported.PMIx_Error_string(status));
 }
 
+/* Connecting */
+
+/* The text is such as "2.2.5" or "OpenPMIx 4.2.2 (PMIx Standard: 4.2, ...)". */
+static upl_status check_version(void)
+{
+    const char *text = imported.PMIx_Get_version();
+    char *rest;
+    long major = strtol(text + strcspn(text, "0123456789"), &rest, 10);
+    long minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
+    if (major > OLDEST_MAJOR || (major == OLDEST_MAJOR && minor >= OLDEST_MINOR))
+        return UPL_OK;
+    return status_fail(
+        UPL_ERR_SYSTEM,
+        "upl_init: this host's PMIx is version %.80s, and Upland needs %d.%d or later; "
+        "put a newer libpmix.so.2 in LD_LIBRARY_PATH, or use srun --mpi=pmi2",
+        text, OLDEST_MAJOR, OLDEST_MINOR);
+}
+
 static void on_lost_launcher(size_t handler, pmix_status_t event, const pmix_proc_t *source,
                              pmix_info_t *info, size_t info_count, pmix_info_t *results,
                              size_t result_count, pmix_event_notification_cbfunc_fn_t done,
                              void *context)
 {
     (void)handler, (void)event, (void)source, (void)info, (void)info_count, (void)results,
-        (void)result_count, (void)done, (void)context;
-    status_flush_and_exit(1);
+        (void)result_count;
+    launcher_report_lost();
+    if (done)
+        done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, context);
 }
 
-upl_status pmix_connect(int *rank, int *ranks)
+/* It runs on PMIx's thread, which lacks the mask if an MPI started it. */
+static void on_registered(pmix_status_t status, size_t handler, void *context)
 {
-    static const library_import imports[] = {FUNCTIONS(LIBRARY_IMPORT){0}};
-    TRY(library_load("libpmix.so.2", "PMIx (Debian's libpmix2)", imports));
-    TRY(check("start", imported.PMIx_Init(&self, NULL, 0)));
-    pmix_status_t lost = PMIX_ERR_LOST_CONNECTION;
-    imported.PMIx_Register_event_handler(&lost, 1, NULL, 0, on_lost_launcher, NULL, NULL);
-    pmix_value_t *size;
-    TRY(get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32, &size));
-    *rank = (int)self.rank;
-    *ranks = (int)size->data.uint32;
-    free(size);
-    return UPL_OK;
-}
-
-void pmix_disconnect(void)
-{
-    imported.PMIx_Finalize(NULL, 0);
+    (void)status, (void)handler, (void)context;
+    task_mask_as_service();
 }
 
 /* Not every launcher says where other ranks are, but all list the caller's neighbours: "2,5,3". */
-upl_status pmix_leader(int *rank)
+static upl_status find_lowest_neighbour(uint64_t *rank)
 {
     pmix_value_t *list;
     TRY(get(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING, &list));
-    long lowest = self.rank;
-    for (char *rest = list->data.string, *item; (item = strsep(&rest, ","));) {
-        long each = strtol(item, NULL, 10);
-        lowest = each < lowest ? each : lowest;
-    }
+    *rank = self.rank;
+    for (char *rest = list->data.string, *item; (item = strsep(&rest, ","));)
+        *rank = smaller(*rank, strtoul(item, NULL, 10));
     free(list->data.string);
     free(list);
-    *rank = (int)lowest;
     return UPL_OK;
 }
 
-upl_status pmix_exchange(const char *key, const void *value, size_t bytes)
+static upl_status connect_to_server(launcher_place *place)
+{
+    static const library_import imports[] = {FUNCTIONS(LIBRARY_IMPORT){0}};
+    TRY(descriptors_require(DESCRIPTORS_NEEDED, "PMIx"));
+    TRY(library_load("libpmix.so.2", "PMIx (Debian's libpmix2)", imports));
+    TRY(check_version());
+    TRY(check("start", imported.PMIx_Init(&self, NULL, 0)));
+    imported.PMIx_Register_event_handler(lost_connection, COUNT_OF(lost_connection), NULL, 0,
+                                         on_lost_launcher, on_registered, NULL);
+    pmix_value_t *size;
+    TRY(get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32, &size));
+    place->rank = (int)self.rank;
+    place->ranks = (int)size->data.uint32;
+    free(size);
+    return find_lowest_neighbour(&place->host);
+}
+
+/* Values */
+
+/* Every fence has this. Without it, Slurm 22.05 lets some hosts through before others arrive. */
+static const pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
+                                    .value = {.type = PMIX_BOOL, .data.flag = true}};
+
+static upl_status barrier(void)
+{
+    return check("gather the ranks", imported.PMIx_Fence(NULL, 0, &collect, 1));
+}
+
+static upl_status exchange(const char *key, const void *value, size_t bytes)
 {
     pmix_value_t mine = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)(uintptr_t)value, bytes}};
     TRY(check("take a value", imported.PMIx_Put(PMIX_GLOBAL, key, &mine)));
     TRY(check("publish a value", imported.PMIx_Commit()));
-    const pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
-                                 .value = {.type = PMIX_BOOL, .data.flag = true}};
-    return check("gather the ranks", imported.PMIx_Fence(NULL, 0, &collect, 1));
+    return barrier();
 }
 
-upl_status pmix_look_up(int rank, const char *key, void **value, size_t *bytes)
+static upl_status look_up(int rank, const char *key, void **value, size_t *bytes)
 {
     pmix_value_t *found;
     TRY(get((pmix_rank_t)rank, key, PMIX_BYTE_OBJECT, &found));
@@ -110,3 +161,64 @@ upl_status pmix_look_up(int rank, const char *key, void **value, size_t *bytes)
     free(found);
     return UPL_OK;
 }
+
+/* Ending */
+
+static void disconnect(void)
+{
+    imported.PMIx_Finalize(NULL, 0);
+}
+
+/* PMIx counts its users, and only the last one's call reaches the launcher. An MPI is another. */
+static void disconnect_all(void)
+{
+    while (imported.PMIx_Initialized() && imported.PMIx_Finalize(NULL, 0) == PMIX_SUCCESS) {}
+}
+
+/* The other launchers end the job with the status of the first rank to fail. */
+static bool is_slurm(void)
+{
+    return strncmp(self.nspace, "slurm.", strlen("slurm.")) == 0;
+}
+
+static sem_t fence_end;
+static pmix_status_t fence_status; /* written before that is posted */
+
+static void on_fence_end(pmix_status_t status, void *context)
+{
+    (void)context;
+    fence_status = status;
+    sem_post(&fence_end);
+}
+
+static bool meet(int exit_status, launcher_ending how, uint64_t deadline)
+{
+    if (!is_slurm())
+        return exit_status == 0;
+    if (how == ENDING_AT_START && exit_status != 0)
+        return false; /* the fence might pass for an exchange */
+    sem_init(&fence_end, 0, 0);
+    pmix_status_t begun = imported.PMIx_Fence_nb(NULL, 0, &collect, 1, on_fence_end, NULL);
+    if (begun != PMIX_SUCCESS)
+        return begun == PMIX_OPERATION_SUCCEEDED;
+    const struct timespec end = clock_timespec(deadline);
+    return TEMP_FAILURE_RETRY(sem_clockwait(&fence_end, CLOCK_MONOTONIC, &end)) == 0 &&
+           fence_status == PMIX_SUCCESS;
+}
+
+/* The others need only see a rank exit while connected. */
+static void abort_job(int exit_status, launcher_ending how)
+{
+    (void)how;
+    if (is_slurm())
+        imported.PMIx_Abort(exit_status, "", NULL, 0);
+}
+
+const launcher_interface pmix_interface = {.connect = connect_to_server,
+                                           .exchange = exchange,
+                                           .look_up = look_up,
+                                           .barrier = barrier,
+                                           .leave = disconnect,
+                                           .disconnect = disconnect_all,
+                                           .meet = meet,
+                                           .abort = abort_job};

@@ -1,5 +1,6 @@
 #include "job/segment.h"
 
+#include "base/cancel.h"
 #include "base/headroom.h"
 #include "base/settings.h"
 #include "base/status.h"
@@ -8,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -53,6 +55,7 @@ static uint64_t soft_limit(unsigned resource)
 
 static bool allocate(int mode, uint64_t offset, uint64_t bytes)
 {
+    DEFER_CANCELLATION();
     return TEMP_FAILURE_RETRY(fallocate(segment.descriptor, mode, (off_t)offset, (off_t)bytes)) ==
            0;
 }
@@ -69,6 +72,12 @@ upl_status segment_create(int *descriptor)
 _Atomic uint32_t *segment_ending(void)
 {
     return segment.header ? &segment.header->ending : NULL;
+}
+
+void segment_yield_floor(void)
+{
+    if (segment.header)
+        atomic_compare_exchange_strong(&segment.header->floor, &(pid_t){getpid()}, INT_MAX);
 }
 
 upl_status segment_attach(int descriptor, size_t bytes, void **control)

@@ -36,6 +36,9 @@ void segment_unreserve(void);
 /* A word in which the host's ranks may record the job's end. NULL until the segment is attached. */
 _Atomic uint32_t *segment_ending(void);
 
+/* Ranks that fail together wait for the first to have its say (crash.h). This says that it has. */
+void segment_yield_floor(void);
+
 /* Lets this process read and write the range. */
 upl_status segment_open(const char *call, char *start, uint64_t bytes);
 

@@ -2,7 +2,7 @@
  * upl_init's message, and with a complaint if that left anything in the process. */
 #include "marks.h"
 
-#include "job/pmix.h"
+#include "job/launcher.h"
 #include "net/wire.h"
 
 #include <upland/upland.h>
@@ -32,10 +32,9 @@ static void resume(const int *unused)
 }
 
 /* clang-format off */
-FOREIGN(upl_status, pmix_connect, (int *rank, int *ranks), (rank, ranks))
-FOREIGN(upl_status, pmix_leader, (int *rank), (rank))
-FOREIGN(upl_status, pmix_exchange, (const char *key, const void *value, size_t bytes), (key, value, bytes))
-FOREIGN(upl_status, pmix_look_up, (int rank, const char *key, void **value, size_t *bytes), (rank, key, value, bytes))
+FOREIGN(upl_status, launcher_connect, (launcher_place *place), (place))
+FOREIGN(upl_status, launcher_exchange, (const char *key, const void *value, size_t bytes), (key, value, bytes))
+FOREIGN(upl_status, launcher_look_up, (int rank, const char *key, void **value, size_t *bytes), (rank, key, value, bytes))
 FOREIGN(upl_status, wire_start, (const void **address, size_t *size, int *descriptor), (address, size, descriptor))
 FOREIGN(upl_status, wire_connect, (int rank, const void *address, wire_link **link), (rank, address, link))
 FOREIGN(bool, wire_poll, (void), ())

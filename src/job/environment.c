@@ -1,0 +1,211 @@
+#include "job/environment.h"
+
+#include "base/numbers.h"
+#include "base/phrase.h"
+#include "base/status.h"
+#include "job/digest.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* It lists the fingerprint of each offer that an ancestor has taken or passed over. A launcher that
+ * a rank runs makes new ones. Process ids would not do: they repeat across PID namespaces. */
+#define MARK_VARIABLE "UPLAND_MEMBER"
+
+#define SLURM_TASKS "SLURM_STEP_NUM_TASKS"
+
+/* Signs of a launcher that offers nothing: a variable, and the most that it is for a lone task. */
+static const struct sign {
+    const char *variable;
+    int most;
+    const char *advice;
+} signs[] = {
+    {"PMI_SIZE", 1,
+     "PMI_FD is no open socket; a wrapper between launcher and program must leave it open"},
+    {"OMPI_COMM_WORLD_SIZE", 1, "PMIX_RANK is not set; use Open MPI 3 or later, and pass it on"},
+    {"MV2_COMM_WORLD_SIZE", 1, "use mpiexec.hydra in place of mpirun_rsh"},
+    {"PALS_RANKID", 0, "give mpiexec --pmi=pmix"},
+    {"ALPS_APP_PE", 0, "use mpirun, mpiexec or srun in place of aprun"},
+    {"FLUX_TASK_RANK", 0, "give flux run -o pmi=simple"},
+    {SLURM_TASKS, 1, "give srun --mpi=pmix or --mpi=pmi2"},
+};
+
+/* Written once, under `is_read`. */
+static pthread_once_t is_read = PTHREAD_ONCE_INIT;
+static launcher_offer offer;
+static const struct sign *sign_seen; /* with OFFER_NOTHING */
+
+int environment_number(const char *name)
+{
+    const char *text = getenv(name);
+    char *end;
+    long number = text ? strtol(text, &end, 10) : -1;
+    return number < 0 || number > INT_MAX || end == text || *end ? -1 : (int)number;
+}
+
+/* PMI_FD */
+
+static ino_t inherited_socket;
+
+/* 0 if it is not a socket. */
+static ino_t socket_at_pmi_fd(void)
+{
+    struct stat facts;
+    int descriptor = environment_number("PMI_FD");
+    return descriptor >= 0 && fstat(descriptor, &facts) == 0 && S_ISSOCK(facts.st_mode)
+               ? facts.st_ino
+               : 0;
+}
+
+/* By upl_init the number may have been closed, and then reused for a socket of the program's. */
+__attribute__((constructor(101))) static void note_inherited_socket(void)
+{
+    inherited_socket = socket_at_pmi_fd();
+}
+
+int environment_pmi_socket(void)
+{
+    return socket_at_pmi_fd() == inherited_socket ? environment_number("PMI_FD") : -1;
+}
+
+/* Slurm */
+
+/* The batch script and salloc's shell have no step, or one whose number is beyond an int. */
+bool environment_is_slurm_step(void)
+{
+    return environment_number("SLURM_STEP_ID") >= 0;
+}
+
+/* As in the shell of `srun -n 4 --pty bash`. The tasks of a further srun have no terminal. */
+static bool is_run_at_slurm_terminal(void)
+{
+    if (!getenv("SLURM_PTY_PORT") || environment_number("SLURM_TASK_PID") == getpid())
+        return false;
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    return terminal >= 0 && close(terminal) == 0;
+}
+
+/* srun passes on the variables of the step in which it runs. */
+static bool is_outer_steps_pmix(void)
+{
+    const char *name = getenv("PMIX_NAMESPACE");
+    const phrase own = phrase_of("slurm.pmix.%d.%d", environment_number("SLURM_JOB_ID"),
+                                 environment_number("SLURM_STEP_ID"));
+    return name && strncmp(name, own.text, strlen("slurm.pmix.")) == 0 &&
+           environment_is_slurm_step() && !getenv("SLURM_HET_SIZE") && strcmp(name, own.text) != 0;
+}
+
+/* Offers. A fingerprint tells one from others of its kind, and is 0 if there is none. */
+
+static uint64_t fingerprint(const char *variable, const char *another)
+{
+    const phrase both = phrase_of("%s=%s", getenv(variable) ? getenv(variable) : "",
+                                  getenv(another) ? getenv(another) : "");
+    return digest_add(digest_add(DIGEST_EMPTY, variable, strlen(variable)), both.text,
+                      strlen(both.text));
+}
+
+static uint64_t port_fingerprint(void)
+{
+    return getenv("PMI_PORT") && getenv("PMI_ID") ? fingerprint("PMI_PORT", "PMI_ID") : 0;
+}
+
+static uint64_t pmix_fingerprint(void)
+{
+    return getenv("PMIX_RANK") && !is_outer_steps_pmix()
+               ? fingerprint("PMIX_RANK", "PMIX_NAMESPACE")
+               : 0;
+}
+
+static uint64_t sign_fingerprint(const struct sign *sign)
+{
+    if (environment_number(sign->variable) <= sign->most)
+        return 0;
+    if (strcmp(sign->variable, SLURM_TASKS) != 0)
+        return fingerprint(sign->variable, "");
+    return environment_is_slurm_step() ? fingerprint("SLURM_JOB_ID", "SLURM_STEP_ID") : 0;
+}
+
+static phrase entry_for(uint64_t print)
+{
+    return print == 0 ? (phrase){""} : phrase_of("[%" PRIx64 "]", print);
+}
+
+static bool is_new(uint64_t print)
+{
+    const char *mark = getenv(MARK_VARIABLE);
+    return print != 0 && !(mark && strstr(mark, entry_for(print).text));
+}
+
+static launcher_offer first_offer(void)
+{
+    if (is_new(inherited_socket))
+        return OFFER_PMI_SOCKET;
+    if (is_new(port_fingerprint()))
+        return OFFER_PMI_PORT;
+    if (is_new(pmix_fingerprint()))
+        return OFFER_PMIX;
+    for (sign_seen = signs; sign_seen < signs + COUNT_OF(signs); sign_seen++)
+        if (is_new(sign_fingerprint(sign_seen)))
+            return OFFER_NOTHING;
+    return NO_LAUNCHER;
+}
+
+/* PMI-1 serves one program, so a lone task leaves it alone: it may be a script that runs several.
+ */
+static void read_offer(void)
+{
+    offer = first_offer();
+    bool is_slurms =
+        offer == OFFER_NOTHING || (offer == OFFER_PMI_SOCKET && getenv("PMI_JOBID") != NULL);
+    if ((offer == OFFER_PMI_SOCKET && environment_number("PMI_SIZE") == 1) ||
+        (is_slurms && is_run_at_slurm_terminal()))
+        offer = NO_LAUNCHER;
+}
+
+launcher_offer environment_offer(void)
+{
+    pthread_once(&is_read, read_offer);
+    return offer;
+}
+
+int environment_rank(void)
+{
+    static const char *const variables[] = {[OFFER_PMI_SOCKET] = "PMI_RANK",
+                                            [OFFER_PMI_PORT] = "PMI_ID",
+                                            [OFFER_PMIX] = "PMIX_RANK",
+                                            [OFFER_NOTHING] = "SLURM_PROCID",
+                                            [NO_LAUNCHER] = ""};
+    int rank = environment_number(variables[environment_offer()]);
+    return rank < 0 ? 0 : rank;
+}
+
+upl_status environment_refuse(void)
+{
+    const struct sign *sign = sign_seen;
+    return status_fail(
+        UPL_ERR_STATE,
+        "upl_init: the launcher started several tasks (%s is %d) with no way to join "
+        "them: %s. For separate jobs of one rank, run each under upcrun -n 1",
+        sign->variable, environment_number(sign->variable), sign->advice);
+}
+
+upl_status environment_mark(void)
+{
+    environment_offer(); /* before the mark could change it */
+    /* pmi_link.c may have put another socket at PMI_FD. */
+    phrase mark = phrase_of("%s%s%s", entry_for(socket_at_pmi_fd()).text,
+                            entry_for(port_fingerprint()).text, entry_for(pmix_fingerprint()).text);
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        mark = phrase_of("%s%s", mark.text, entry_for(sign_fingerprint(&signs[i])).text);
+    if (*mark.text && setenv(MARK_VARIABLE, mark.text, 1) != 0)
+        return status_fail(UPL_ERR_MEMORY, "upl_init: no memory to set " MARK_VARIABLE);
+    return UPL_OK;
+}

@@ -1,0 +1,37 @@
+/* What the environment shows of the launcher that started this process. */
+#ifndef JOB_ENVIRONMENT_H
+#define JOB_ENVIRONMENT_H
+
+#include <upland/status.h>
+
+/* In order of precedence. A launcher that runs under another leaves that one's variables in place,
+ * but not its descriptor. */
+typedef enum launcher_offer {
+    OFFER_PMI_SOCKET,
+    OFFER_PMI_PORT,
+    OFFER_PMIX,
+    OFFER_NOTHING, /* it started several tasks, and gave them no way to find one another */
+    NO_LAUNCHER
+} launcher_offer;
+
+/* Reads the environment the first time, and then keeps its answer. */
+launcher_offer environment_offer(void);
+
+/* The variable's value, or -1 unless that is a whole number that fits. */
+int environment_number(const char *name);
+
+int environment_rank(void);
+
+/* PMI_FD, or -1 unless that is still the socket that the process inherited. */
+int environment_pmi_socket(void);
+
+bool environment_is_slurm_step(void);
+
+/* Fails, saying what to do about OFFER_NOTHING. */
+upl_status environment_refuse(void);
+
+/* Sets a variable by which this process's descendants know that the offers here are not for them.
+ */
+upl_status environment_mark(void);
+
+#endif

@@ -1,0 +1,86 @@
+#include "job/launcher.h"
+
+#include "base/clock.h"
+#include "base/status.h"
+#include "job/environment.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+/* How long a rank that is ending waits for the others. The cause waits longest, since it may then
+ * have them killed. */
+enum { TOLD_PATIENCE_NS = 1000 * 1000 * 1000, CAUSE_PATIENCE_NS = 1250 * 1000 * 1000 };
+
+static atomic_bool has_tried, is_connected, outlives_launcher;
+
+static const launcher_interface *interface(void)
+{
+    return environment_offer() == OFFER_PMIX ? &pmix_interface : &pmi_interface;
+}
+
+upl_status launcher_connect(launcher_place *place)
+{
+    if (atomic_exchange(&has_tried, true))
+        return status_fail(UPL_ERR_STATE, "upl_init: another thread is ending the job");
+    TRY(environment_offer() == OFFER_NOTHING ? environment_refuse() : interface()->connect(place));
+    is_connected = true;
+    return UPL_OK;
+}
+
+void launcher_outlive(void)
+{
+    outlives_launcher = true;
+}
+
+void launcher_report_lost(void)
+{
+    if (!outlives_launcher)
+        status_flush_and_exit(1);
+}
+
+upl_status launcher_exchange(const char *key, const void *value, size_t bytes)
+{
+    return interface()->exchange(key, value, bytes);
+}
+
+upl_status launcher_look_up(int rank, const char *key, void **value, size_t *bytes)
+{
+    return interface()->look_up(rank, key, value, bytes);
+}
+
+upl_status launcher_barrier(void)
+{
+    return interface()->barrier();
+}
+
+void launcher_leave(void)
+{
+    if (atomic_exchange(&is_connected, false))
+        interface()->leave();
+}
+
+void launcher_disconnect(void)
+{
+    if (atomic_exchange(&is_connected, false))
+        interface()->disconnect();
+}
+
+void launcher_end(int exit_status, launcher_ending how)
+{
+    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_ending))
+        pause(); /* the first thread to get here acts for all */
+    launcher_outlive();
+
+    /* Some launchers ignore the end of a rank that never connected, while the others wait for it.
+     */
+    if (!has_tried)
+        (void)launcher_connect(&(launcher_place){0});
+    uint64_t patience = how == ENDING_AS_TOLD ? TOLD_PATIENCE_NS : CAUSE_PATIENCE_NS;
+    if (is_connected && !interface()->meet(exit_status, how, clock_now() + patience))
+        interface()->abort(exit_status, how);
+    else
+        launcher_disconnect();
+    status_flush_and_exit(exit_status);
+}

@@ -1,0 +1,366 @@
+#include "job/pmi_link.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "base/phrase.h"
+#include "base/status.h"
+#include "base/wait.h"
+#include "job/environment.h"
+#include "job/launcher.h"
+#include "observe/service.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/sockios.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define INIT "cmd=init pmi_version=1 "
+
+/* The server is on this host, and answers the first requests by itself. */
+enum { GREETING_SECONDS = 30, NAP_NS = 100 * 1000 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int server = -1; /* used under the lock, once the relay runs */
+static int guest = -1;  /* the relay's end of the socket at PMI_FD */
+static atomic_bool is_finalized;
+
+/* Lines */
+
+static bool begins_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+const char *pmi_field(const pmi_reply *reply, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *at = reply->line; *at; at += strcspn(at, " "), at += strspn(at, " "))
+        if (begins_with(at, name) && at[length] == '=')
+            return at + length + 1;
+    return NULL;
+}
+
+static bool has_field(const pmi_reply *reply, const char *name, const char *value)
+{
+    const char *found = pmi_field(reply, name);
+    return found && strcspn(found, " ") == strlen(value) && begins_with(found, value);
+}
+
+static bool send_all(int to, const char *text, size_t length)
+{
+    for (ssize_t sent; length > 0; text += sent, length -= (size_t)sent)
+        if ((sent = TEMP_FAILURE_RETRY(send(to, text, length, MSG_NOSIGNAL))) < 0)
+            return false;
+    return true;
+}
+
+static bool await_reply(uint64_t deadline)
+{
+    for (;;) {
+        uint64_t now = clock_now();
+        const struct timespec limit = clock_timespec(deadline - smaller(deadline, now));
+        int ready = ppoll(&(struct pollfd){server, POLLIN, 0}, 1,
+                          deadline == WAIT_FOREVER ? NULL : &limit, NULL);
+        if (ready >= 0 || errno != EINTR)
+            return ready != 0;
+    }
+}
+
+static upl_status fail_as_closed(void)
+{
+    return status_fail(UPL_ERR_SYSTEM,
+                       "the launcher has closed its PMI connection: the job is ending, or an "
+                       "earlier program has used it; a launcher's task can run only one");
+}
+
+/* It takes nothing beyond the line, which would be the next reply. */
+static upl_status receive(pmi_reply *reply, uint64_t deadline)
+{
+    for (size_t used = 0; used < sizeof reply->line;) {
+        if (!await_reply(deadline))
+            return status_fail(
+                UPL_ERR_SYSTEM,
+                "the launcher does not answer PMI-1; if an MPI in this program speaks "
+                "PMI-2 to it, use srun --mpi=pmix");
+        char *rest = reply->line + used;
+        ssize_t count = recv(server, rest, sizeof reply->line - used, MSG_PEEK);
+        char *end = count > 0 ? memchr(rest, '\n', (size_t)count) : NULL;
+        count = end ? end + 1 - rest : count;
+        if (count <= 0 || recv(server, rest, (size_t)count, 0) != count)
+            return fail_as_closed();
+        if (end) {
+            *end = '\0';
+            return UPL_OK;
+        }
+        used += (size_t)count;
+    }
+    return status_fail(UPL_ERR_SYSTEM, "the launcher's PMI gave a reply of over %zu bytes",
+                       sizeof reply->line);
+}
+
+static upl_status check(const pmi_reply *reply, const char *expected)
+{
+    if (has_field(reply, "cmd", expected) &&
+        (!pmi_field(reply, "rc") || has_field(reply, "rc", "0")))
+        return UPL_OK;
+    return status_fail(UPL_ERR_SYSTEM, "the launcher's PMI replied \"%.100s\" where %s was due",
+                       reply->line, expected);
+}
+
+static upl_status expect(const char *expected, pmi_reply *reply, uint64_t deadline)
+{
+    TRY(receive(reply, deadline));
+    return check(reply, expected);
+}
+
+upl_status pmi_link_call(const char *expected, pmi_reply *reply, uint64_t deadline,
+                         const char *format, ...)
+{
+    char request[PMI_LINE];
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = (size_t)vsnprintf(request, sizeof request, format, arguments);
+    va_end(arguments);
+    if (length >= sizeof request)
+        return status_fail(UPL_ERR_LIMIT, "a request to the launcher's PMI is too long");
+    request[length++] = '\n';
+    if (is_finalized || !send_all(server, request, length))
+        return fail_as_closed();
+    return expected ? expect(expected, reply, deadline) : UPL_OK;
+}
+
+void pmi_link_finalize(uint64_t deadline)
+{
+    (void)pmi_link_call("finalize_ack", &(pmi_reply){0}, deadline, "cmd=finalize");
+    is_finalized = true;
+}
+
+/* ThreadSanitizer does not know pthread_mutex_clocklock. */
+bool pmi_link_acquire(uint64_t deadline)
+{
+    while (pthread_mutex_trylock(&lock) != 0) {
+        if (clock_now() >= deadline)
+            return false;
+        wait_nap(NAP_NS);
+    }
+    return true;
+}
+
+void pmi_link_release(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+/* The relay. Its steps run under the lock, and return whether their source is still open. */
+
+static bool is_open_after(ssize_t count)
+{
+    return count > 0 || (count < 0 && errno == EAGAIN);
+}
+
+static bool relay_reply(void)
+{
+    char text[4 * PMI_LINE];
+    ssize_t count = recv(server, text, sizeof text, MSG_DONTWAIT);
+    if (count > 0)
+        send_all(guest, text, (size_t)count);
+    return is_open_after(count);
+}
+
+/* A request is written at once, and the next only after its reply. Those of PMI-2, after its
+ * `init`, begin with their length. */
+static bool relay_request(bool *speaks_pmi2)
+{
+    static bool is_in_line;
+    char text[4 * PMI_LINE];
+    ssize_t count = recv(guest, text, sizeof text - 1, MSG_DONTWAIT);
+    if (count <= 0)
+        return is_open_after(count);
+    text[count] = '\0';
+    const char *reply = NULL;
+    if (!is_in_line) {
+        if (begins_with(text, INIT))
+            reply = "cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=0\n";
+        else if (begins_with(text, "cmd=finalize"))
+            reply = "cmd=finalize_ack rc=0\n";
+        else if (begins_with(text, "cmd=init ") || !isalpha((unsigned char)*text))
+            return *speaks_pmi2 = true;
+    }
+    is_in_line = text[count - 1] != '\n';
+    return reply ? send_all(guest, reply, strlen(reply))
+                 : !is_finalized && send_all(server, text, (size_t)count);
+}
+
+static void relay(void)
+{
+    enum { SERVER, GUEST };
+    struct pollfd watched[] = {[SERVER] = {server, POLLIN, 0}, [GUEST] = {guest, POLLIN, 0}};
+    while (TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1)) > 0) {
+        bool is_lost = false, speaks_pmi2 = false;
+        pthread_mutex_lock(&lock);
+        if (watched[SERVER].revents && !relay_reply()) {
+            is_lost = !is_finalized;
+            watched[SERVER].fd = -1;
+        }
+        if (is_lost || (watched[GUEST].revents && !relay_request(&speaks_pmi2))) {
+            shutdown(guest, SHUT_RDWR);
+            watched[GUEST].fd = -1;
+        }
+        pthread_mutex_unlock(&lock);
+        if (is_lost)
+            launcher_report_lost();
+        if (speaks_pmi2)
+            fatal("an MPI in this program speaks PMI-2, and cannot share the launcher's connection "
+                  "with Upland, which speaks PMI-1; use srun --mpi=pmix, or have it speak PMI-1");
+    }
+}
+
+/* It runs as long as the process, since MPI may finish in any exit handler. */
+static upl_status start_relay(int inherited)
+{
+    static service thread = {.name = "upland-pmi", .run = relay};
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return status_fail(UPL_ERR_SYSTEM, "upl_init: socketpair: %s; see ulimit -n",
+                           strerror(errno));
+    guest = ends[0];
+    upl_status status = service_start(&thread);
+    if (status == UPL_OK)
+        dup2(ends[1], inherited);
+    close(ends[1]);
+    return status;
+}
+
+/* Hydra's other way, `mpiexec -pmi-port` */
+
+/* Hydra serves only a rank's latest connection, so one that an MPI has made must be shared. */
+static int find_connection(const struct addrinfo *addresses)
+{
+    enum { SEARCHED = 1024 };
+    for (int descriptor = 0; descriptor < SEARCHED; descriptor++) {
+        struct sockaddr_storage peer;
+        socklen_t size = sizeof peer;
+        if (getpeername(descriptor, (struct sockaddr *)&peer, &size) != 0)
+            continue;
+        for (const struct addrinfo *each = addresses; each; each = each->ai_next)
+            if (each->ai_addrlen == size && memcmp(each->ai_addr, &peer, size) == 0)
+                return descriptor;
+    }
+    return -1;
+}
+
+static int make_connection(const struct addrinfo *addresses)
+{
+    for (const struct addrinfo *each = addresses; each; each = each->ai_next) {
+        int made = socket(each->ai_family, SOCK_STREAM, 0);
+        if (made >= 0 && connect(made, each->ai_addr, each->ai_addrlen) == 0) {
+            setsockopt(made, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+            return made;
+        }
+        if (made >= 0)
+            close(made);
+    }
+    return -1;
+}
+
+static upl_status connect_to_port(int *connection)
+{
+    const char *place = getenv("PMI_PORT"), *colon = strrchr(place, ':');
+    struct addrinfo *addresses;
+    int error = !colon ? EAI_SERVICE
+                       : getaddrinfo(phrase_of("%.*s", (int)(colon - place), place).text, colon + 1,
+                                     &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
+    if (error == 0) {
+        *connection = find_connection(addresses);
+        *connection = *connection >= 0 ? *connection : make_connection(addresses);
+        freeaddrinfo(addresses);
+        if (*connection >= 0)
+            return UPL_OK;
+    }
+    return status_fail(UPL_ERR_SYSTEM, "upl_init: cannot reach the launcher at PMI_PORT, %s: %s",
+                       place, error ? gai_strerror(error) : strerror(errno));
+}
+
+static upl_status set_variable(const char *name, const char *value)
+{
+    if (!value)
+        return status_fail(UPL_ERR_SYSTEM, "upl_init: the launcher gave no value for %s", name);
+    if (setenv(name, phrase_of("%.*s", (int)strcspn(value, " "), value).text, 1) != 0)
+        return status_fail(UPL_ERR_MEMORY, "upl_init: no memory to set %s", name);
+    return UPL_OK;
+}
+
+/* With these variables, an MPI that starts later goes to the relay. */
+static upl_status sign_in_at_port(int connection, uint64_t deadline)
+{
+    pmi_reply reply;
+    TRY(pmi_link_call("initack", &reply, deadline, "cmd=initack pmiid=%d", environment_rank()));
+    TRY(expect("set", &reply, deadline));
+    TRY(set_variable("PMI_SIZE", pmi_field(&reply, "size")));
+    TRY(expect("set", &reply, deadline));
+    TRY(set_variable("PMI_RANK", pmi_field(&reply, "rank")));
+    TRY(expect("set", &reply, deadline)); /* whether to debug */
+    return set_variable("PMI_FD", phrase_of("%d", connection).text);
+}
+
+/* Opening */
+
+/* MPIR_Dup_fn is in every MPI that has MPICH's binary interface. */
+static bool mpich_has_started(void)
+{
+    int (*ask)(int *), answer = 0;
+    void *address =
+        dlsym(RTLD_DEFAULT, "MPIR_Dup_fn") ? dlsym(RTLD_DEFAULT, "MPI_Initialized") : NULL;
+    memcpy(&ask, &address, sizeof ask);
+    return address && ask(&answer) == 0 && answer;
+}
+
+/* An MPI that is hidden from dlsym may have sent `init`, and then Slurm only complains. So
+ * get_maxes follows without a reply; but not before the server has read `init`, which must arrive
+ * alone. */
+static upl_status greet(pmi_reply *reply, uint64_t deadline)
+{
+    if (!mpich_has_started())
+        TRY(pmi_link_call(NULL, NULL, deadline, INIT "pmi_subversion=1"));
+    for (int unread; ioctl(server, SIOCOUTQ, &unread) == 0 && unread > 0 && clock_now() < deadline;)
+        if (await_reply(clock_now() + NAP_NS))
+            break;
+    TRY(pmi_link_call(NULL, NULL, deadline, "cmd=get_maxes"));
+    TRY(receive(reply, deadline));
+    if (has_field(reply, "cmd", "response_to_init")) {
+        TRY(check(reply, "response_to_init"));
+        TRY(receive(reply, deadline));
+    }
+    return check(reply, "maxes");
+}
+
+upl_status pmi_link_open(pmi_reply *maxes)
+{
+    uint64_t deadline = clock_now() + (uint64_t)GREETING_SECONDS * NS_PER_SECOND;
+    bool has_port = environment_offer() == OFFER_PMI_PORT;
+    int connection = environment_pmi_socket();
+    if (has_port)
+        TRY(connect_to_port(&connection));
+    if (connection < 0)
+        return status_fail(UPL_ERR_STATE, "upl_init: the launcher's connection, PMI_FD, has been "
+                                          "closed; call upl_init before MPI_Finalize");
+    server = fcntl(connection, F_DUPFD_CLOEXEC, 0);
+    if (server < 0)
+        return status_fail(UPL_ERR_SYSTEM, "upl_init: cannot copy PMI_FD: %s; see ulimit -n",
+                           strerror(errno));
+    if (has_port)
+        TRY(sign_in_at_port(connection, deadline));
+    TRY(greet(maxes, deadline));
+    return start_relay(connection);
+}
