@@ -105,7 +105,8 @@ UPL_IMPL_INLINE UPL_IMPL_MUST_CHECK upl_status upl_memo_get(upl_memo *table, siz
     return UPL_OK;
 }
 
-/* The same for a hashed table, which keeps a copy of the key. Padding in a key counts. */
+/* The same for a hashed table, which keeps a copy of the key. Padding in a key counts. The
+ * result may overlap the key. */
 UPL_IMPL_MUST_CHECK upl_status upl_memo_get_hashed(upl_memo *table, const void *key,
                                                    size_t key_size, void *result,
                                                    size_t result_size);

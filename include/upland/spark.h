@@ -116,7 +116,7 @@ UPL_IMPL_INLINE void upl_spark_begin(upl_spark *spark, upl_cell_function *functi
     spark->upl_impl_function = function;
     spark->upl_impl_context = context;
     spark->upl_impl_result = result;
-    if (UPL_IMPL_LIKELY(top < UPL_IMPL_SPARKS) && UPL_IMPL_LIKELY(upl_impl_incomplete == 0))
+    if (UPL_IMPL_LIKELY(top < UPL_IMPL_SPARKS) && UPL_IMPL_LIKELY(!upl_impl_is_incomplete()))
         upl_impl_spark_push(stack, top, spark);
     else
         upl_impl_spark_begin(spark);

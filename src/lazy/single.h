@@ -18,7 +18,7 @@ UPL_IMPL_HELPER upl_status single_evaluate(evaluator *self, upl_cell *cell,
     upl_status status = unwind_call_single(context, result, function);
     self = evaluator_of_thread;
     if (UPL_IMPL_UNLIKELY(
-            (status | own.failure | upl_impl_incomplete | frame_leftovers(self, &own)) != 0) ||
+            (status | own.failure | upl_impl_is_incomplete() | frame_leftovers(self, &own)) != 0) ||
         SANITIZER_NEEDS_TELLING)
         return single_conclude(&own, status);
     frame_pop(self, &own);

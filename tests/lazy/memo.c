@@ -169,6 +169,28 @@ TEST(a_hashed_table_has_tail_demands_too)
     upl_memo_destroy(table);
 }
 
+static upl_status write_before_reading(UNUSED upl_memo *table, const void *key,
+                                       UNUSED size_t key_size, void *result, UNUSED void *context)
+{
+    give(result, 0);
+    return give(result, *(const uint64_t *)key + 1);
+}
+
+TEST(a_key_and_its_result_may_be_one_variable)
+{
+    FOR_EACH_CLAIM (claim) {
+        upl_memo *table = NULL;
+        upl_memo_options options = {.result_size = 8, .claim = claim};
+        assert_ok(upl_memo_create_hashed(write_before_reading, &options, &table));
+        for (int round = 0; round < 2; round++) {
+            uint64_t both = 41;
+            assert_ok(upl_memo_get_hashed(table, &both, sizeof both, &both, sizeof both));
+            assert_int_equal(both, 42);
+        }
+        upl_memo_destroy(table);
+    }
+}
+
 /* Each way to pause, in the innermost of three lazily claimed frames. */
 
 static upl_status nothing(UNUSED void *context, UNUSED void *result)
@@ -214,6 +236,7 @@ int main(void)
         cmocka_unit_test(a_hashed_table_grows_under_racing_threads),
         cmocka_unit_test(tail_demands_share_one_frame_and_one_result),
         cmocka_unit_test(a_hashed_table_has_tail_demands_too),
+        cmocka_unit_test(a_key_and_its_result_may_be_one_variable),
         cmocka_unit_test(a_pause_claims_each_frame_once),
     };
     return cmocka_run_group_tests(tests, threads_setup, NULL);
