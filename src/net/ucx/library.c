@@ -118,9 +118,14 @@ const char *ucx_cause(ucs_status_t status)
     return cause;
 }
 
+void ucx_forget_log(void)
+{
+    logged_fault = NO_FAULT;
+}
+
 upl_status ucx_check(const char *what, ucs_status_t status)
 {
-    if (status != UCS_OK)
+    if (status != UCS_OK || logged_fault != NO_FAULT)
         return status_fail(UPL_ERR_SYSTEM, "UCX cannot %s: %s", what, ucx_cause(status));
     *logged_error = '\0';
     return UPL_OK;
@@ -128,7 +133,6 @@ upl_status ucx_check(const char *what, ucs_status_t status)
 
 void ucx_watch_log(ucp_worker_h worker)
 {
-    logged_fault = NO_FAULT; /* it has started without what it was refused */
     watcher = worker;
 }
 

@@ -64,14 +64,15 @@ static inline void ucx_leave(const bool *was_called)
 /* Why a call failed: the limit that was met, or else what UCX logged. It lasts until the next. */
 const char *ucx_cause(ucs_status_t status);
 
-/* Fails with "UCX cannot <what>: <cause>", unless `status` is UCS_OK. */
+/* Out of descriptors or of locked memory, UCX may only log that fault, report success, and go deaf.
+ * So this fails with "UCX cannot <what>: <cause>" after such a message too. */
 upl_status ucx_check(const char *what, ucs_status_t status);
+void ucx_forget_log(void);
 
-/* Out of descriptors or of locked memory, UCX may only log that and go deaf. From this call on,
- * such a message signals `worker`, unless that is NULL. */
+/* From now on a fault in the log signals `worker`, unless that is NULL. */
 void ucx_watch_log(ucp_worker_h worker);
 
-/* Ends the job if there has been such a message. */
+/* Ends the job if there has been one. */
 void ucx_check_log(void);
 
 #endif

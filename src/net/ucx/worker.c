@@ -23,6 +23,8 @@ static const char *const defaults[][2] = {
     {"UCX_ERROR_SIGNALS", ""},
     {"UCX_DEBUG_SIGNO", "0"},
     {"UCX_MEM_EVENTS", "n"},
+    /* It would say that those below are unused, where TCP is. */
+    {"UCX_WARN_UNUSED_ENV_VARS", "n"},
     /* Small segments are slow. */
     {"UCX_TCP_TX_SEG_SIZE", "256k"},
     {"UCX_TCP_RX_SEG_SIZE", "256k"},
@@ -118,8 +120,11 @@ static upl_status create_context(ucp_context_h *context)
 {
     const ucp_params_t features = {.field_mask = UCP_PARAM_FIELD_FEATURES,
                                    .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
-    return ucx_check("start",
-                     ucx.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &features, NULL, context));
+    ucs_status_t status =
+        ucx.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &features, NULL, context);
+    if (status == UCS_OK)
+        ucx_forget_log(); /* it does without a device that it could not open */
+    return ucx_check("start", status);
 }
 
 /* UCX can be told which devices to use, but not in every version which to avoid. So it may start
