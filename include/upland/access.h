@@ -14,16 +14,16 @@
 UPL_IMPL_BEGIN
 
 /* Bulk transfers. They are relaxed, need no alignment, and may tear. Each global range is `bytes`
- * adjacent bytes of one rank's memory, whatever the array's layout. Ranges may overlap. */
+ * adjacent bytes of one rank's memory, whatever the array's layout. The two ranges may overlap, as
+ * for memmove. */
 void upl_put(upl_ptr to, const void *from, size_t bytes);
 void upl_get(void *to, upl_ptr from, size_t bytes);
 void upl_copy(upl_ptr to, upl_ptr from, size_t bytes);
 void upl_fill(upl_ptr to, int byte, size_t bytes);
 
 /* Non-blocking transfers, completed as non-blocking atomics are (atomic.h). Until then, do not use
- * the destination or change the source; the two must not overlap. Between hosts they proceed while
- * the caller computes, and small ones travel in batches. On one host they are complete on return.
- */
+ * the destination or change the source. Between hosts they proceed while the caller computes, and
+ * small ones travel in batches. On one host they are complete on return. */
 upl_handle upl_put_nb(upl_ptr to, const void *from, size_t bytes);
 upl_handle upl_get_nb(void *to, upl_ptr from, size_t bytes);
 upl_handle upl_copy_nb(upl_ptr to, upl_ptr from, size_t bytes);

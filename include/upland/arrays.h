@@ -1,5 +1,6 @@
 /* Collective calls on global arrays. Every rank makes the call, with the same arguments; if they
- * differ, or one is wrong, the job ends. Sources and destinations must not overlap.
+ * differ, or one is wrong, the job ends. Buffers may overlap: a call acts as if it read all of
+ * its sources before it wrote anything.
  *
  * A pointer that names "every rank's part" must be rank 0's part of an array on all ranks.
  *

@@ -12,6 +12,7 @@
 #include <upland/sync.h>
 
 #include <inttypes.h>
+#include <string.h>
 
 #define COUNT_UNIT (UINT64_C(1) << 24)
 #define RANK_BITS (COUNT_UNIT - 1)
@@ -350,12 +351,16 @@ static int rank_in_other_barrier(void)
     return sponsor;
 }
 
-/* Both kinds of arrival update one word, so whichever comes second sees the other at once. */
+/* Both kinds of arrival update one word, so whichever comes second sees the other at once.
+ * step_audit may miss a letter that is still on its way, so the hosts also compare histories. */
 void barrier_final(int exit_status)
 {
     const collective_call mine = {CALL_EXIT, {(uint64_t)exit_status}};
     enter("exit", true);
-    publish(&mine, NULL);
+    const uint64_t history = step_history();
+    contribution least = {sizeof history, UPL_U64, UPL_MIN, {0}};
+    memcpy(least.value, &history, sizeof history);
+    publish(&mine, &least);
     uint64_t arrivals = atomic_fetch_add(&control->barrier.arrivals, 1) + 1;
     if ((arrivals & ~RANK_BITS) != self.goal) {
         step_explain();
@@ -373,6 +378,10 @@ void barrier_final(int exit_status)
     wait_until(&control->barrier.event, WAIT_ALL_CHANNELS,
                map.hosts > 1 ? has_crossed : all_have_exited, NULL);
     step_audit();
+    if (map.hosts > 1 &&
+        memcmp(outcome_of_crossing()->combined.value, &history, sizeof history) != 0)
+        fatal("this rank's collective calls on arrays, or their arguments, were not those of "
+              "another host's ranks; make the same collective calls on every rank");
     self.notified = false;
     self.has_exited = true;
 }

@@ -113,24 +113,30 @@ static upl_ptr element_at(const reduction *work, upl_ptr origin, uint64_t index)
     return origin;
 }
 
-/* The caller's own elements, which are adjacent. `to` is null, or index 0 of the running totals. */
+static uint64_t own_count(const reduction *work)
+{
+    return own_below(work, work->end) - own_below(work, work->start);
+}
+
+/* The caller's own elements, which are adjacent, in the array whose index 0 is `origin`. */
+static char *own_elements(const reduction *work, upl_ptr origin)
+{
+    const int me = upl_impl_job.rank;
+    const uint64_t skipped =
+        own_below(work, work->start) + (me < (int)work->from.rank ? work->block : 0);
+    return relocate_address(
+        &work->call,
+        upl_ptr_add_bytes(upl_ptr_part(origin, me), (ptrdiff_t)(skipped * work->how->size)),
+        own_count(work) * work->how->size);
+}
+
+/* `to` is null, or index 0 of the running totals. */
 static void fold_own(const reduction *work, partial *total, upl_ptr to)
 {
-    const uint64_t first = own_below(work, work->start), count = own_below(work, work->end) - first;
-    if (count == 0)
-        return;
-    const int me = upl_impl_job.rank;
-    const size_t size = work->how->size;
-    const ptrdiff_t skipped =
-        (ptrdiff_t)((first + (me < (int)work->from.rank ? work->block : 0)) * size);
-    const char *elements = relocate_address(
-        &work->call, upl_ptr_add_bytes(upl_ptr_part(work->from, me), skipped), count * size);
-    char *running =
-        upl_ptr_is_null(to)
-            ? NULL
-            : relocate_address(&work->call, upl_ptr_add_bytes(upl_ptr_part(to, me), skipped),
-                               count * size);
-    fold(work, total, elements, count, running);
+    const uint64_t count = own_count(work);
+    if (count > 0)
+        fold(work, total, own_elements(work, work->from), count,
+             upl_ptr_is_null(to) ? NULL : own_elements(work, to));
 }
 
 /* Between a buffer and the elements from `first` to before `end`. */
@@ -254,6 +260,24 @@ static partial combine_earlier(const reduction *work, partial through)
     return before;
 }
 
+/* A prefix reduction works in place, but not into a destination that is its source shifted. So each
+ * rank first moves its own elements to `to`, which is index 0 of the destination. */
+static void remove_shift(reduction *work, upl_ptr to)
+{
+    const uint64_t round = work->block * (uint64_t)upl_impl_job.ranks;
+    const size_t most_bytes =
+        smaller(work->call.count, (work->end + round - 1) / round * work->block) * work->how->size;
+    if (to.offset == work->from.offset ||
+        !relocate_overlaps(to, most_bytes, work->from, most_bytes))
+        return;
+    if (own_count(work) > 0)
+        memmove(own_elements(work, to), own_elements(work, work->from),
+                own_count(work) * work->how->size);
+    work->from = to;
+    if (needs_runs(work))
+        upl_barrier();
+}
+
 /* Calls */
 
 static void require_sound(const reduction *work, size_t count)
@@ -322,6 +346,7 @@ void upl_array_prefix_reduce(upl_ptr to, upl_ptr from, size_t count, size_t bloc
         fatal("upl_array_prefix_reduce: the destination has rank %" PRIu32 " and phase %" PRIu32
               ", but the source has rank %" PRIu32 " and phase %" PRIu32 "; they must match",
               to.rank, to.phase, from.rank, from.phase);
+    remove_shift(&work, origin_of(&work, to));
     partial own = {0};
     fold_share(&work, &own, UPL_NULL);
     partial before = combine_earlier(&work, own);

@@ -1,6 +1,7 @@
 /* A small block travels in a post or a letter, so its sender never waits. A large one is copied
  * once: on a host by its receiver, after the sender's empty post; between hosts by its sender,
- * after the receiver's word that it is ready. */
+ * after the receiver's word that it is ready. Where that could overwrite a source too soon, the
+ * blocks go through private buffers instead, between barriers. */
 #include "global/relocate.h"
 
 #include "base/status.h"
@@ -36,6 +37,8 @@ static bool is_remote(int rank)
  * once the blocks come from memory rather than from the cache. */
 static void copy_block(char *to, const char *from, size_t bytes)
 {
+    if (to == from)
+        return;
 #if defined(__x86_64__) && !defined(UPL_IMPL_THREAD_SANITIZER)
     if (bytes >= 256 * KIB) {
         __asm__ __volatile__("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
@@ -141,8 +144,7 @@ void relocate_broadcast(const step_call *call, upl_ptr to, upl_ptr from, size_t 
         if (tree.place + ahead < map.hosts)
             send_block(agent_at(&tree, tree.place + ahead), to.offset, block, bytes);
     }
-    if (block != mine)
-        copy_block(mine, block, bytes);
+    copy_block(mine, block, bytes);
     if (bytes > STEP_LARGEST_POST)
         await_readers(EVERY_RANK);
 }
@@ -169,15 +171,17 @@ static int partner(int only, int turn)
     return only != EVERY_RANK ? only : rank < upl_impl_job.ranks ? rank : rank - upl_impl_job.ranks;
 }
 
+static int count_senders(pattern way)
+{
+    return way.receiver != EVERY_RANK && way.receiver != upl_impl_job.rank ? 0
+           : way.sender == EVERY_RANK                                      ? upl_impl_job.ranks
+                                                                           : 1;
+}
+
 static void move_blocks(const step_call *call, pattern way, upl_ptr to, upl_ptr from, size_t bytes)
 {
-    const int me = upl_impl_job.rank, ranks = upl_impl_job.ranks;
-    const int senders = way.receiver != EVERY_RANK && way.receiver != me ? 0
-                        : way.sender == EVERY_RANK                       ? ranks
-                                                                         : 1;
-    const int receivers = way.sender != EVERY_RANK && way.sender != me ? 0
-                          : way.receiver == EVERY_RANK                 ? ranks
-                                                                       : 1;
+    const int me = upl_impl_job.rank, senders = count_senders(way);
+    const int receivers = count_senders((pattern){way.receiver, way.sender, way.is_sliced});
     const size_t slice = way.is_sliced ? bytes : 0, place = way.sender == EVERY_RANK ? bytes : 0;
     const size_t offered = slice ? times_ranks(call, bytes) : bytes;
     const char *offer = receivers ? relocate_address(call, upl_ptr_part(from, me), offered) : NULL;
@@ -215,6 +219,61 @@ static void move_blocks(const step_call *call, pattern way, upl_ptr to, upl_ptr 
         await_readers(way.receiver);
 }
 
+/* Overlapping buffers */
+
+/* A block that goes to the place where it already is harms nothing. */
+static bool overwrites_source(const step_call *call, pattern way, upl_ptr to, upl_ptr from,
+                              size_t bytes)
+{
+    const size_t room = way.sender == EVERY_RANK ? times_ranks(call, bytes) : bytes;
+    const size_t offered = way.is_sliced ? times_ranks(call, bytes) : bytes;
+    if (UPL_IMPL_LIKELY(!relocate_overlaps(to, room, from, offered)))
+        return false;
+    if (way.sender != EVERY_RANK)
+        return to.offset != from.offset + (way.is_sliced ? (size_t)way.sender * bytes : 0);
+    return way.receiver == EVERY_RANK || from.offset != to.offset + (size_t)way.receiver * bytes;
+}
+
+/* For a call that leans on barriers: an empty value goes round the ranks. */
+static void compare_arguments(void)
+{
+    step_tell(partner(EVERY_RANK, 1), NULL, 0);
+    step_receive(partner(EVERY_RANK, upl_impl_job.ranks - 1), STEP_DATA, 0);
+}
+
+static char *new_buffer(const step_call *call, size_t bytes)
+{
+    char *buffer = malloc(larger(bytes, 1));
+    if (!buffer)
+        fatal("%s: its buffers overlap, and there is no memory for a copy of %zu bytes",
+              step_call_name(call), bytes);
+    return buffer;
+}
+
+static void move_through_buffers(const step_call *call, pattern way, upl_ptr to, upl_ptr from,
+                                 size_t bytes)
+{
+    const int me = upl_impl_job.rank, senders = count_senders(way);
+    const size_t received = (size_t)senders * bytes;
+    char *room = senders ? relocate_address(call, upl_ptr_part(to, me), received) : NULL;
+    char *buffer = new_buffer(call, received);
+    compare_arguments();
+    if (!(call->sync & UPL_ENTER_TOGETHER))
+        upl_barrier();
+    from = upl_ptr_add_bytes(from, way.is_sliced ? (ptrdiff_t)((size_t)me * bytes) : 0);
+    for (int turn = 0; turn < senders; turn++) {
+        int rank = partner(way.sender, turn);
+        upl_get_nbi(buffer + (way.sender == EVERY_RANK ? (size_t)rank * bytes : 0),
+                    upl_ptr_part(from, rank), bytes);
+    }
+    upl_barrier();
+    if (room)
+        memcpy(room, buffer, received);
+    free(buffer);
+}
+
+/* Calls */
+
 static step_call begin(step_kind kind, upl_ptr to, upl_ptr from, size_t bytes, upl_together sync,
                        upl_ptr order)
 {
@@ -228,45 +287,55 @@ static step_call begin(step_kind kind, upl_ptr to, upl_ptr from, size_t bytes, u
     return call;
 }
 
+static void move_directly(const step_call *call, pattern way, upl_ptr to, upl_ptr from,
+                          size_t bytes)
+{
+    if (call->kind == STEP_BROADCAST) {
+        relocate_broadcast(call, to, from, bytes);
+    } else if (call->kind == STEP_GATHER_ALL && map.hosts > 1 && upl_impl_job.ranks > 2) {
+        /* A gather and a broadcast send far fewer messages. */
+        move_blocks(call, (pattern){EVERY_RANK, 0, false}, to, from, bytes);
+        step_next();
+        relocate_broadcast(call, to, to, times_ranks(call, bytes));
+    } else {
+        move_blocks(call, way, to, from, bytes);
+    }
+}
+
+static void relocate(step_kind kind, pattern way, upl_ptr to, upl_ptr from, size_t bytes,
+                     upl_together sync)
+{
+    const step_call call = begin(kind, to, from, bytes, sync, UPL_NULL);
+    if (overwrites_source(&call, way, to, from, bytes))
+        move_through_buffers(&call, way, to, from, bytes);
+    else
+        move_directly(&call, way, to, from, bytes);
+    step_end();
+}
+
 void upl_array_broadcast(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
 {
-    const step_call call = begin(STEP_BROADCAST, to, from, bytes, sync, UPL_NULL);
-    relocate_broadcast(&call, to, from, bytes);
-    step_end();
+    relocate(STEP_BROADCAST, (pattern){(int)from.rank, EVERY_RANK, false}, to, from, bytes, sync);
 }
 
 void upl_array_scatter(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
 {
-    const step_call call = begin(STEP_SCATTER, to, from, bytes, sync, UPL_NULL);
-    move_blocks(&call, (pattern){(int)from.rank, EVERY_RANK, true}, to, from, bytes);
-    step_end();
+    relocate(STEP_SCATTER, (pattern){(int)from.rank, EVERY_RANK, true}, to, from, bytes, sync);
 }
 
 void upl_array_gather(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
 {
-    const step_call call = begin(STEP_GATHER, to, from, bytes, sync, UPL_NULL);
-    move_blocks(&call, (pattern){EVERY_RANK, (int)to.rank, false}, to, from, bytes);
-    step_end();
+    relocate(STEP_GATHER, (pattern){EVERY_RANK, (int)to.rank, false}, to, from, bytes, sync);
 }
 
-/* With more ranks than two between hosts, a gather and a broadcast send far fewer messages. */
 void upl_array_gather_all(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
 {
-    const step_call call = begin(STEP_GATHER_ALL, to, from, bytes, sync, UPL_NULL);
-    bool is_direct = map.hosts == 1 || upl_impl_job.ranks == 2;
-    move_blocks(&call, (pattern){EVERY_RANK, is_direct ? EVERY_RANK : 0, false}, to, from, bytes);
-    if (!is_direct) {
-        step_next();
-        relocate_broadcast(&call, to, to, times_ranks(&call, bytes));
-    }
-    step_end();
+    relocate(STEP_GATHER_ALL, (pattern){EVERY_RANK, EVERY_RANK, false}, to, from, bytes, sync);
 }
 
 void upl_array_exchange(upl_ptr to, upl_ptr from, size_t bytes, upl_together sync)
 {
-    const step_call call = begin(STEP_EXCHANGE, to, from, bytes, sync, UPL_NULL);
-    move_blocks(&call, (pattern){EVERY_RANK, EVERY_RANK, true}, to, from, bytes);
-    step_end();
+    relocate(STEP_EXCHANGE, (pattern){EVERY_RANK, EVERY_RANK, true}, to, from, bytes, sync);
 }
 
 static void require_permutation(upl_ptr order)
@@ -291,19 +360,24 @@ static void require_permutation(upl_ptr order)
     free(targets);
 }
 
-/* A receiver does not know its sender, so this one leans on barriers. The empty value that goes
- * round the ranks is there to compare their arguments. */
+/* A receiver does not know its sender, so this one leans on barriers. */
 void upl_array_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t bytes, upl_together sync)
 {
     const step_call call = begin(STEP_PERMUTE, to, from, bytes, sync | UPL_TOGETHER, order);
     const int me = upl_impl_job.rank;
     step_call_require_first(&call, "permutation", order);
-    step_tell(partner(EVERY_RANK, 1), NULL, 0);
-    step_receive(partner(EVERY_RANK, upl_impl_job.ranks - 1), STEP_DATA, 0);
+    compare_arguments();
     if (me == 0)
         require_permutation(order);
-    int32_t target = upl_get_i32(upl_ptr_part(order, me), UPL_RELAXED);
+    const int32_t target = upl_get_i32(upl_ptr_part(order, me), UPL_RELAXED);
+    const char *block = relocate_address(&call, upl_ptr_part(from, me), bytes);
+    char *copy = relocate_overlaps(to, bytes, from, bytes)
+                     ? memcpy(new_buffer(&call, bytes), block, bytes)
+                     : NULL;
+    if (copy || relocate_overlaps(to, bytes, order, sizeof target))
+        upl_barrier();
     if (target >= 0 && target < upl_impl_job.ranks)
-        upl_copy(upl_ptr_part(to, target), upl_ptr_part(from, me), bytes);
+        upl_put(upl_ptr_part(to, target), copy ? copy : block, bytes);
+    free(copy);
     step_end();
 }

@@ -114,6 +114,11 @@ static upl_status compare_with_sender(const position *sender, int source)
                                      : UPL_OK;
 }
 
+uint64_t step_history(void)
+{
+    return own.digest;
+}
+
 void step_audit(void)
 {
     if (audited != own.step && map.residents > 1) {

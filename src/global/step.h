@@ -64,6 +64,9 @@ const void *step_receive(int rank, step_purpose purpose, size_t bytes);
 void step_release(void);
 void step_await_release(int rank);
 
+/* The digest of all this rank's calls so far. */
+uint64_t step_history(void);
+
 /* For the barrier, when it is complete. */
 void step_audit(void);
 

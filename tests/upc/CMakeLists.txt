@@ -59,10 +59,14 @@ upc_test(extensions)
 upc_test(forall)
 upc_test(layouts)
 upc_test(library)
+upc_test(overlap)
 upc_test(pointers)
 upc_test(records)
 upc_test(statics SOURCES statics_other.upc ARCHIVED statics_archived.upc)
 upc_test(transfers)
+
+upc_program(overlap_checked "${own_cc}" SOURCES overlap.upc OPTIONS --check)
+upland_register(overlap_checked ${program} RANKS 3 LABELS plain)
 
 # OpenMP's runtime is not built for the sanitizers.
 if(NOT disabled_labels)

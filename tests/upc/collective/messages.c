@@ -3,12 +3,17 @@
 
 #include <stdlib.h>
 
-static outcome play(const char *name)
+static outcome play_on(int threads, const char *name)
 {
-    outcome result = run_shell(UPCRUN " -n 2 %s " TEST_EMULATOR " '" TEST_MISTAKES "' %s",
+    outcome result = run_shell(UPCRUN " -n %d %s " TEST_EMULATOR " '" TEST_MISTAKES "' %s", threads,
                                getenv("TEST_HAS_HOSTS") ? "--hosts h0,h1 --no-bind" : "", name);
     assert_int_equal(result.status, 1);
     return result;
+}
+
+static outcome play(const char *name)
+{
+    return play_on(2, name);
 }
 
 TEST(arguments_that_differ_are_named_with_their_values)
@@ -32,6 +37,13 @@ TEST(threads_that_wait_in_vain_are_told)
     assert_mentions(play("absent").err, "upc_all_broadcast", "barrier");
 }
 
+/* Nobody waits for the other half's data, which may arrive after the final barrier. */
+TEST(halves_of_the_job_that_differ_are_found_by_its_end)
+{
+    const char *errors = play_on(4, "root_of_host").err;
+    assert_true(occurrences(errors, "the source") + occurrences(errors, "their arguments") > 0);
+}
+
 TEST(wrong_arguments_are_named_with_their_values)
 {
     assert_mentions(play("affinity").err,
@@ -51,6 +63,7 @@ int main(void)
     const struct CMUnitTest anywhere[] = {
         cmocka_unit_test(arguments_that_differ_are_named_with_their_values),
         cmocka_unit_test(threads_that_wait_in_vain_are_told),
+        cmocka_unit_test(halves_of_the_job_that_differ_are_found_by_its_end),
     };
     /* The launcher takes seconds to end each job across hosts. */
     const struct CMUnitTest one_host[] = {

@@ -1,4 +1,4 @@
-/* mistakes NAME: two threads misuse a collective call. */
+/* mistakes NAME: threads misuse a collective call. */
 #include <string.h>
 #include <upc.h>
 #include <upc_collective.h>
@@ -14,6 +14,7 @@ int main(int argc, char **argv)
 #define IF(name) if (argc == 2 && strcmp(argv[1], name) == 0)
     IF("bytes") upc_all_broadcast(to, from, 4 + 4 * MYTHREAD, MINE);
     IF("own_root") upc_all_broadcast(to, &from[4 * MYTHREAD], 4, MINE);
+    IF("root_of_host") upc_all_broadcast(to, &from[4 * (MYTHREAD | 1)], 4, MINE);
     IF("other_root") upc_all_broadcast(to, &from[4 - 4 * MYTHREAD], 4, MINE);
     IF("flags") upc_all_broadcast(to, &from[4], 4, MYTHREAD ? 0 : MINE);
     IF("calls") (MYTHREAD ? upc_all_gather : upc_all_exchange)(to, from, 4, MINE);

@@ -133,6 +133,30 @@ static void lists_cut_memory_and_file_differently(void)
     upc_free(spread);
 }
 
+/* Entries are served in order, and the lists are read before anything moves. */
+static void entries_of_a_list_may_overlap(void)
+{
+    shared[2] char *spread = upc_global_alloc(4, 2);
+    char text[] = "abcdef";
+    const upc_local_memvec_t twice[] = {{text, 4}, {text + 2, 4}};
+    const upc_filevec_t own = {8 * MYTHREAD, 8};
+    upc_file_t *file = open_scratch(UPC_INDIVIDUAL_FP);
+    CHECK(upc_all_fwrite_list_local(file, 2, twice, 1, &own, 0) == 8);
+    const upc_local_memvec_t backwards[] = {{text + 2, 4}, {text, 4}};
+    CHECK(upc_all_fread_list_local(file, 2, backwards, 1, &own, 0) == 8);
+    CHECK(strcmp(text, "cdefcd") == 0);
+    const upc_shared_memvec_t global[] = {{spread + 2, 2, 4}, {spread, 2, 4}};
+    CHECK(upc_all_fread_list_shared(file, 2, global, 1, &own, 0) == 8);
+    for (int i = 0; i < 6; i++)
+        CHECK(spread[i] == "cdefcd"[i]);
+    upc_local_memvec_t itself[] = {{&itself[1], 4}, {text, 4}};
+    memset(text, 0, sizeof text);
+    CHECK(upc_all_fread_list_local(file, 2, itself, 1, &own, 0) == 8);
+    CHECK(memcmp(&itself[1], "abcd", 4) == 0 && strcmp(text, "cdef") == 0);
+    close_scratch(file);
+    upc_free(spread);
+}
+
 static void strong_writes_are_atomic(void)
 {
     enum { PIECES = 2000 };
@@ -248,6 +272,7 @@ int main(void)
     common_pointers_keep_the_array_order();
     individual_pointers_move_apart();
     lists_cut_memory_and_file_differently();
+    entries_of_a_list_may_overlap();
     strong_writes_are_atomic();
     sizes_and_modes_change();
     refusals_reach_every_thread();
