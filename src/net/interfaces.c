@@ -7,8 +7,8 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "base/status.h"
+#include "job/launcher.h"
 #include "job/map.h"
-#include "job/pmix.h"
 
 #include <upland/job.h>
 
@@ -185,7 +185,7 @@ static upl_status look_up(int rank, const char *key, void *into, size_t room)
 {
     void *value;
     size_t bytes;
-    TRY(pmix_look_up(rank, key, &value, &bytes));
+    TRY(launcher_look_up(rank, key, &value, &bytes));
     memset(into, 0, room);
     memcpy(into, value, smaller(bytes, room));
     free(value);
@@ -271,11 +271,12 @@ static upl_status try_interfaces(bool is_wanted, const struct ifaddrs *entries, 
     if (!is_wanted || own.count == 1)
         own.count = 0;
     TRY(listen_on_all(&own, listeners));
-    TRY(pmix_exchange(INTERFACES_KEY, &own,
-                      offsetof(interface_list, each) + own.count * sizeof(interface)));
+    TRY(launcher_exchange(INTERFACES_KEY, &own,
+                          offsetof(interface_list, each) + own.count * sizeof(interface)));
     if (entries)
         TRY(witness(entries, findings));
-    return pmix_exchange(FINDINGS_KEY, findings, entries ? witness_count() * sizeof(finding) : 1);
+    return launcher_exchange(FINDINGS_KEY, findings,
+                             entries ? witness_count() * sizeof(finding) : 1);
 }
 
 /* Where a firewall lets no probe through, a duplicated address is still of no use. */

@@ -7,7 +7,7 @@
 #include "base/status.h"
 #include "global/control.h"
 #include "global/serve.h"
-#include "job/pmix.h"
+#include "job/launcher.h"
 #include "net/inbox.h"
 #include "net/lock.h"
 #include "net/peer.h"
@@ -20,6 +20,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 _Noreturn void __wrap_fatal(const char *format, ...);
+__typeof__(launcher_exchange) __wrap_launcher_exchange;
+__typeof__(launcher_look_up) __wrap_launcher_look_up;
 
 static jmp_buf job_ended;
 
@@ -37,11 +39,8 @@ void __wrap_fatal(const char *format, ...)
 static packet *landed;
 
 /* clang-format off */
-upl_status pmix_connect(int *rank, int *ranks) { abort(); }
-void pmix_disconnect(void) { abort(); }
-upl_status pmix_leader(int *rank) { abort(); }
-upl_status pmix_exchange(const char *key, const void *value, size_t bytes) { return UPL_OK; }
-upl_status pmix_look_up(int rank, const char *key, void **value, size_t *bytes) { return UPL_OK; }
+upl_status __wrap_launcher_exchange(const char *key, const void *value, size_t bytes) { return UPL_OK; }
+upl_status __wrap_launcher_look_up(int rank, const char *key, void **value, size_t *bytes) { return UPL_OK; }
 
 upl_status wire_start(const void **address, size_t *address_size, int *descriptor) { abort(); }
 void wire_stop(void) { abort(); }
