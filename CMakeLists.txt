@@ -8,7 +8,7 @@ project(upland VERSION ${version} DESCRIPTION "A parallel runtime for C" LANGUAG
 option(UPLAND_UPCRUN "Build the launcher, which needs hwloc" ON)
 option(UPLAND_UPCC "Build the UPC compiler" ON)
 option(UPLAND_NETWORK "Run across hosts, if the headers of UCX and PMIx are found" ON)
-option(UPLAND_EXAMPLES "Build the examples, which need zlib and htslib's kseq.h" OFF)
+option(UPLAND_EXAMPLES "Build the examples, which need htslib" OFF)
 option(UPLAND_TESTS "Build the tests, which need cmocka and the examples" OFF)
 option(UPLAND_BENCH "Build the benchmarks, which need the peers and the examples" OFF)
 

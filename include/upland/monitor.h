@@ -16,6 +16,7 @@
 #ifndef UPLAND_MONITOR_H
 #define UPLAND_MONITOR_H
 
+#include <upland/impl/counter.h>
 #include <upland/impl/pending.h>
 #include <upland/thread.h>
 
@@ -58,12 +59,12 @@ UPL_IMPL_INLINE void upl_monitor_lock(upl_monitor *monitor)
 /* Takes the lock if that needs no waiting, and says whether it did. */
 bool upl_monitor_try_lock(upl_monitor *monitor);
 
-/* Completes the caller's operations on global memory, then unlocks. */
+/* Completes the rank's operations on global memory, then unlocks. */
 UPL_IMPL_INLINE void upl_monitor_unlock(upl_monitor *monitor)
 {
     uintptr_t holder = __atomic_load_n(&monitor->upl_impl_holder, __ATOMIC_RELAXED);
     if (UPL_IMPL_UNLIKELY(holder != upl_impl_identity()) ||
-        UPL_IMPL_UNLIKELY(upl_impl_incomplete)) {
+        UPL_IMPL_UNLIKELY(upl_impl_is_incomplete())) {
         upl_impl_monitor_unlock(monitor);
         return;
     }
@@ -86,7 +87,7 @@ void upl_monitor_notify_all(upl_monitor *monitor);
 
 /* A declaration that locks the monitor until the enclosing block is left, in any way but longjmp.
  */
-#define UPL_MONITOR_SCOPE(monitor) UPL_IMPL_MONITOR_SCOPE(monitor, __COUNTER__)
+#define UPL_MONITOR_SCOPE(monitor) UPL_IMPL_MONITOR_SCOPE(monitor, UPL_IMPL_COUNTER)
 
 #define UPL_IMPL_JOIN(a, b) a##b
 #define UPL_IMPL_MONITOR_SCOPE(monitor, number)                                                    \

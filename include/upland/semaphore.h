@@ -23,7 +23,7 @@ typedef struct upl_semaphore {
 #define UPL_SEMAPHORE(count) {(uint32_t)(count)}
 /* clang-format on */
 
-/* Completes the caller's operations on global memory, then adds one. Passing 2^32 - 1 ends the job.
+/* Completes the rank's operations on global memory, then adds one. Passing 2^32 - 1 ends the job.
  */
 void upl_semaphore_post(upl_semaphore *semaphore);
 

@@ -36,7 +36,8 @@ typedef struct upl_stack {
 } upl_stack;
 
 /* Returns once the new thread has reported in and parked. gdb and top show the name's first 15
- * bytes. A `stack_size` of 0 means the system's default; a small one is raised to 64 KiB. */
+ * bytes. It can use all of `stack_size`, whatever the program's thread-local data. 0 means the
+ * system's default; a small size is raised to 64 KiB. */
 UPL_IMPL_MUST_CHECK upl_status upl_thread_create(const char *name, size_t stack_size,
                                                  upl_thread_function *function,
                                                  upl_thread **thread);

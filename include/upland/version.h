@@ -5,7 +5,7 @@
 #include <upland/impl/compiler.h>
 
 #define UPL_VERSION_MAJOR 0
-#define UPL_VERSION_MINOR 1
+#define UPL_VERSION_MINOR 2
 #define UPL_VERSION_PATCH 0
 
 /* One number that grows with every release: 1.2.3 is 10203. */

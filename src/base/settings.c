@@ -160,6 +160,7 @@ static void warn_of_unknown_names(void)
     const char *rank = getenv("UPLAND_RANK");
     rank = rank ? rank : getenv("PMIX_RANK");
     rank = rank ? rank : getenv("PMI_RANK");
+    rank = rank ? rank : getenv("PMI_ID");
     if (rank && strcmp(rank, "0") != 0)
         return;
     DEFER_CANCELLATION();

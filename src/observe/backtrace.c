@@ -17,6 +17,7 @@ typedef struct call {
     int repeats;
     const char *module; /* NULL if it is in none */
     uint64_t offset;
+    site_path scratch;
 } call;
 
 typedef struct listing {
@@ -99,10 +100,9 @@ static void add_run(listing *self, const call *end, bool names)
 void backtrace_describe(const backtrace_frames *frames, bool names, char *text, size_t size)
 {
     static call calls[BACKTRACE_DEPTH]; /* too large for a signal's stack */
-    static site_path executable;
     call *end = calls + gather(frames, calls);
     for (call *each = calls; each < end; each++)
-        site_locate(site_at(each->address), &executable, &each->module, &each->offset);
+        site_locate(site_at(each->address), &each->scratch, &each->module, &each->offset);
 
     *text = '\0';
     listing self = {.at = text, .end = text + size, .next = calls};

@@ -73,7 +73,7 @@ static bool take_floor(bool is_crash)
     has_crashed = is_crash;
     if (atomic_compare_exchange_strong(floor_word, &holder, member))
         return true;
-    while (kill(holder, 0) == 0 && !job_is_over && clock_now() < deadline)
+    while (*floor_word == holder && kill(holder, 0) == 0 && !job_is_over && clock_now() < deadline)
         wait_nap(NAP_NS);
     return false;
 }

@@ -4,11 +4,15 @@
 #include "base/numbers.h"
 #include "observe/lines.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <execinfo.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
+#include <stdalign.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -69,15 +73,45 @@ site site_at(uintptr_t address)
     return found.name ? found.key | ((address - found.base) & OFFSET_BITS) : 0;
 }
 
-/* /proc/self/exe would be the wrong program under Valgrind or an emulator; its link is not. It is
- * gone once the main thread is. */
-static const char *executable(site_path *path)
+/* The name of a link in map_files is its range of addresses, as in "7f00-7f80". */
+static bool spans(const char *range, uintptr_t address)
 {
-    ssize_t length = readlink("/proc/self/exe", path->text, sizeof path->text - 1);
+    char *dash;
+    return strtoul(range, &dash, 16) <= address && *dash == '-' &&
+           address < strtoul(dash + 1, NULL, 16);
+}
+
+/* Finds the file that is mapped at the address, if it is still there. It allocates nothing, for a
+ * crash's sake. /proc/self would be empty once the main thread has exited. */
+static bool find_mapped_file(uintptr_t address, site_path *path)
+{
+    int folder = open(phrase_of("/proc/%d/map_files", gettid()).text, O_RDONLY | O_CLOEXEC);
+    alignas(struct dirent64) char entries[1024];
+    ssize_t length = 0;
+    for (ssize_t size; length == 0 && (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+        const struct dirent64 *each;
+        for (ssize_t at = 0; at < size; at += each->d_reclen) {
+            each = (const struct dirent64 *)(entries + at);
+            if (spans(each->d_name, address))
+                length = readlinkat(folder, each->d_name, path->text, sizeof path->text - 1);
+        }
+    }
+    close(folder);
     path->text[length > 0 ? length : 0] = '\0';
-    if (access(path->text, R_OK) != 0)
-        snprintf(path->text, sizeof path->text, "/proc/%d/exe", gettid());
-    return path->text;
+    return access(path->text, R_OK) == 0;
+}
+
+/* The loader's name for a module may be relative to a folder that the program has left. It has none
+ * for the executable, and /proc/self/exe may be the loader, Valgrind or an emulator. */
+static const char *path_of(const module *found, uint64_t offset, site_path *scratch)
+{
+    DEFER_CANCELLATION();
+    if (*found->name == '/')
+        return found->name;
+    if (find_mapped_file(found->base + offset, scratch))
+        return scratch->text;
+    snprintf(scratch->text, sizeof scratch->text, "/proc/%d/exe", gettid());
+    return *found->name ? found->name : scratch->text;
 }
 
 bool site_locate(site where, site_path *scratch, const char **path, uint64_t *offset)
@@ -85,8 +119,8 @@ bool site_locate(site where, site_path *scratch, const char **path, uint64_t *of
     module found = find((module){.key = where & ~OFFSET_BITS});
     if (!found.name)
         return false;
-    *path = *found.name ? found.name : executable(scratch);
     *offset = where & OFFSET_BITS;
+    *path = path_of(&found, *offset, scratch);
     return true;
 }
 

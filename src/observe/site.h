@@ -15,8 +15,8 @@ typedef struct site_path {
     char text[1016];
 } site_path;
 
-/* Gives the path of its module, which lasts while that is loaded, and its offset there. Only the
- * executable's is put in `scratch`. */
+/* Gives the path of its module, and its offset there. The path may lie in `scratch`, and otherwise
+ * lasts while the module is loaded. */
 bool site_locate(site where, site_path *scratch, const char **module, uint64_t *offset);
 
 /* Whether this code is Upland's library's, or libc's. */

@@ -278,6 +278,22 @@ TEST(without_debugging_information_or_addr2line_it_says_what_is_missing)
     assert_mentions(result.err, "\n    bare+0x", "install addr2line");
 }
 
+/* Neither /proc/self/exe nor the relative path leads to the program any more. */
+static void move_and_store(void)
+{
+    assert_int_equal(chdir("/"), 0);
+    store_nowhere();
+}
+
+TEST(a_program_that_the_loader_was_given_has_its_lines)
+{
+    outcome result = run_shell("cp %s copy && exec $(ldd copy | grep -o '/[^ ]*/ld-[^ ]*') ./copy "
+                               "move_and_store",
+                               scenario_program());
+    assert_crashed(result, SIGSEGV);
+    assert_mentions(result.err, FRAME("store", "store"));
+}
+
 static void leave_with_7(int number)
 {
     (void)number;
@@ -441,6 +457,7 @@ int main(int argc, char **argv)
         SCENARIO(store_everywhere),
         SCENARIO(exit_during_report),
         SCENARIO(abort_during_report),
+        SCENARIO(move_and_store),
         SCENARIO(handle_before),
         SCENARIO(handle_after),
         SCENARIO(ignore_before),
@@ -468,6 +485,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(of_many_crashes_one_is_reported_whole_and_is_the_cause),
         cmocka_unit_test(no_later_ending_hides_a_crash),
         cmocka_unit_test(without_debugging_information_or_addr2line_it_says_what_is_missing),
+        cmocka_unit_test(a_program_that_the_loader_was_given_has_its_lines),
         cmocka_unit_test(the_programs_own_choice_wins),
         cmocka_unit_test(a_sanitizer_wins),
         cmocka_unit_test(a_forked_child_dies_quietly_and_leaves_the_rank_its_report),

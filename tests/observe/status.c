@@ -189,8 +189,8 @@ TEST(a_rank_answers_after_main_has_exited)
     int gate = make_gate();
     process job =
         start_shell(STDERR_FILENO, "%s -n 2 %s exit_main_thread", launcher, scenario_program());
-    await_status(job.id, "rank 0: is in a system call",
-                 AT("rank 1: waits in upl_barrier for rank 0", "outliving"));
+    await_status(job.id, "rank 0: is in a system call", "rank 1: waits in upl_barrier",
+                 AT("", "outliving"));
     close(gate);
     assert_printed(finish_shell(job), "");
 }

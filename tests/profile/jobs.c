@@ -247,6 +247,6 @@ int main(int argc, char **argv)
 /* page.c makes this file in its working folder. */
 static void put_from_hostile_file(void *word)
 {
-#line 2 "/proc/self/cwd/</script><img src=x onerror=alert(1)>\"&amp;\033.c"
+#line 2 "/proc/self/cwd/</script><img src=x onerror=alert(1)>\"&amp;\a.c"
     upl_put_u64(*(upl_ptr *)word, 1, UPL_RELAXED);
 }

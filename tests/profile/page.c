@@ -20,11 +20,11 @@ static const char *drawn(const char *file)
 static void profile_hostile_names(void)
 {
     succeeded(run_shell("mkdir -p '<' && ln -sf " JOBS " '<hr>'"));
-    write_file("</script><img src=x onerror=alert(1)>\"&amp;\033.c",
+    write_file("</script><img src=x onerror=alert(1)>\"&amp;\a.c",
                "\n\t</script><hr> & <!-- text\r\n");
     const char *summary = succeeded(run_shell(PROFILE " -n 2 './<hr>' hostile")).err;
     assert_mentions(summary, "</script><img src=x onerror=alert(1)>\"&amp;\uFFFD.c:2\n");
-    assert_null(strchr(summary, '\033'));
+    assert_null(strpbrk(summary, "\a\033"));
     succeeded(run_shell("iconv -f UTF-8 -t UTF-16 out/profile.html out/trace.json >/dev/null"));
 }
 
@@ -33,7 +33,7 @@ TEST(names_stay_text_on_the_page_of_two_ranks)
     profile_hostile_names();
     const char *page = drawn("out/profile.html");
     assert_mentions(page, "<title>&lt;hr&gt;: Upland profile</title>", "2 ranks on 1 host",
-                    ">script&gt;&lt;img src=x onerror=alert(1)&gt;\"&amp;amp;\033.c:2<",
+                    ">script&gt;&lt;img src=x onerror=alert(1)&gt;\"&amp;amp;\a.c:2<",
                     ">&lt;/script&gt;&lt;hr&gt; &amp; &lt;!-- text<",
                     "<code>&lt;/script&gt;&lt;hr&gt;</code>", "<code>&lt;!--&lt;script&gt;</code>",
                     "<code>\"\\\n\033[2J\uFFFD</code>", "<code>ééééééé\uFFFD</code>",

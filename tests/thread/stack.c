@@ -104,14 +104,14 @@ static void be_served(void)
     } else {
         compute_until(word_of(flags, FAR, 0), 1);
     }
-    upl_barrier();
+    upl_barrier(); /* waiting */
 }
 
 TEST(the_librarys_own_threads_have_room)
 {
     assert_printed(run_shell("mkfifo gate"), "");
     process job = start_shell(STDERR_FILENO, "%s -n 2 %s be_served", launcher, scenario_program());
-    await_status(job.id, "rank 1: waits in upl_barrier for rank 0, at " __FILE__);
+    await_status(job.id, "rank 1: waits in upl_barrier", AT("", "waiting"));
     close(open("gate", O_WRONLY));
     assert_printed(finish_shell(job), "");
 }

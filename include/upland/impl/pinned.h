@@ -10,6 +10,7 @@
 #include <upland/atomic.h>
 #include <upland/collective.h>
 #include <upland/heap.h>
+#include <upland/impl/counter.h>
 #include <upland/sync.h>
 
 UPL_IMPL_HELPER void upl_impl_unpin(const int *line)
@@ -24,7 +25,7 @@ UPL_IMPL_HELPER void upl_impl_unpin(const int *line)
         __VA_ARGS__;                                                                               \
     }))
 #define UPL_IMPL_PIN_WITH(number, ...) UPL_IMPL_PIN_AS(number, __VA_ARGS__)
-#define UPL_IMPL_PIN(...) UPL_IMPL_PIN_WITH(__COUNTER__, __VA_ARGS__)
+#define UPL_IMPL_PIN(...) UPL_IMPL_PIN_WITH(UPL_IMPL_COUNTER, __VA_ARGS__)
 
 #undef UPL_IMPL_FETCH2
 #undef UPL_IMPL_UPDATE2
