@@ -1,37 +1,33 @@
 /* What is slow must not be taken for dead. The timeout is 1 s, and each delay is twice that. */
 #include "net/pair.h"
 
-#include <signal.h>
+#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { DELAY_SECONDS = 2, BYTES = 1 << 20 };
 
-static void *slow_page;
+static atomic_bool next_backing_is_slow;
 
-static void supply_page_slowly(int signal)
+/* It takes the place of libc's, so that a megabyte takes as long as many gigabytes would. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int fallocate(int file, int mode, off_t offset, off_t bytes)
 {
-    (void)signal;
-    nanosleep(&(struct timespec){DELAY_SECONDS, 0}, NULL);
-    mprotect(slow_page, 1, PROT_READ | PROT_WRITE);
+    if (atomic_exchange(&next_backing_is_slow, false))
+        nanosleep(&(struct timespec){DELAY_SECONDS, 0}, NULL);
+    return (int)syscall(SYS_fallocate, file, mode, offset, bytes);
 }
 
-/* A page that is long in coming stands for a fill or an allocation of many gigabytes. */
-TEST(a_rank_that_is_serving_one_long_request)
+TEST(a_rank_that_is_serving_a_long_allocation)
 {
-    upl_ptr words = new_words(BYTES / sizeof(uint64_t));
-    char *middle = upl_local(upl_ptr_add_bytes(word_of(words, upl_rank(), 0), BYTES / 2));
-    if (upl_rank() == FAR) {
-        slow_page = middle - (uintptr_t)middle % (uintptr_t)getpagesize();
-        signal(SIGSEGV, supply_page_slowly);
-        assert_int_equal(mprotect(slow_page, 1, PROT_NONE), 0);
-    }
+    upl_ptr array;
+    next_backing_is_slow = upl_rank() == FAR;
     upl_barrier();
     if (upl_rank() == 0)
-        upl_fill(word_of(words, FAR, 0), 7, BYTES);
+        assert_ok(upl_alloc_global((size_t)upl_ranks(), (upl_layout){BYTES, 1}, &array));
     upl_barrier();
-    assert_int_equal(*middle, upl_rank() == FAR ? 7 : 0);
+    assert_false(next_backing_is_slow);
 }
 
 /* Both directions are full at once. */
@@ -53,7 +49,7 @@ TEST(a_link_that_needs_longer_than_the_timeout_for_one_transfer)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_rank_that_is_serving_one_long_request),
+        cmocka_unit_test(a_rank_that_is_serving_a_long_allocation),
         cmocka_unit_test(a_link_that_needs_longer_than_the_timeout_for_one_transfer),
     };
     setenv("UPLAND_LINK_TIMEOUT", "1", 1);
