@@ -22,7 +22,6 @@
     X(PMIx_Fence_nb)                        \
     X(PMIx_Finalize)                        \
     X(PMIx_Get)                             \
-    X(PMIx_Get_version)                     \
     X(PMIx_Init)                            \
     X(PMIx_Initialized)                     \
     X(PMIx_Put)                             \
@@ -30,6 +29,7 @@
 /* clang-format on */
 
 static struct {
+    LIBRARY_POINTER(PMIx_Get_version)
     FUNCTIONS(LIBRARY_POINTER)
 } imported;
 
@@ -68,9 +68,15 @@ static upl_status get(pmix_rank_t rank, const char *key, pmix_data_type_t type,
 
 /* Connecting */
 
+static upl_status load(const library_import *imports)
+{
+    return library_load("libpmix.so.2", "PMIx (Debian's libpmix2)", imports);
+}
+
 /* The text is such as "2.2.5" or "OpenPMIx 4.2.2 (PMIx Standard: 4.2, ...)". */
 static upl_status check_version(void)
 {
+    TRY(load((const library_import[]){LIBRARY_IMPORT(PMIx_Get_version){0}}));
     const char *text = imported.PMIx_Get_version();
     char *rest;
     long major = strtol(text + strcspn(text, "0123456789"), &rest, 10);
@@ -120,8 +126,8 @@ static upl_status connect_to_server(launcher_place *place)
 {
     static const library_import imports[] = {FUNCTIONS(LIBRARY_IMPORT){0}};
     TRY(descriptors_require(DESCRIPTORS_NEEDED, "PMIx"));
-    TRY(library_load("libpmix.so.2", "PMIx (Debian's libpmix2)", imports));
     TRY(check_version());
+    TRY(load(imports));
     TRY(check("start", imported.PMIx_Init(&self, NULL, 0)));
     imported.PMIx_Register_event_handler(lost_connection, COUNT_OF(lost_connection), NULL, 0,
                                          on_lost_launcher, on_registered, NULL);

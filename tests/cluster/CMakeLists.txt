@@ -1,3 +1,77 @@
 foreach(name launcher_connect launcher_exchange launcher_look_up)
   target_link_options(test_job_joiner PRIVATE LINKER:--wrap=${name})
 endforeach()
+
+add_executable(test_cluster_mock_pmi mock_pmi.c)
+target_include_directories(test_cluster_mock_pmi PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(test_cluster_mock_pmi PRIVATE _GNU_SOURCE)
+add_library(test_cluster_old_pmix MODULE old_pmix.c)
+set_target_properties(test_cluster_old_pmix PROPERTIES
+  OUTPUT_NAME pmix SUFFIX .so.2 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/old_pmix)
+
+upland_test(offers LABELS plain)
+get_target_property(features upland_internals INTERFACE_COMPILE_DEFINITIONS)
+target_compile_definitions(test_cluster_offers PRIVATE "TEST_HAS_PMIX=$<IN_LIST:HAS_PMIX,${features}>"
+  TEST_OLD_PMIX="$<TARGET_FILE_DIR:test_cluster_old_pmix>")
+add_dependencies(test_cluster_offers test_cluster_old_pmix)
+
+add_executable(test_cluster_sharing sharing.c)
+target_link_libraries(test_cluster_sharing PRIVATE upland_internals test_support)
+target_link_options(test_cluster_sharing PRIVATE LINKER:--wrap=wait_set_crowded)
+upland_register(sharing $<TARGET_FILE:test_cluster_sharing> LABELS native)
+
+foreach(name launchers beside_mpi)
+  add_executable(test_cluster_${name} ${name}.c)
+  target_link_libraries(test_cluster_${name} PRIVATE test_support)
+endforeach()
+foreach(name offers sharing launchers beside_mpi)
+  target_compile_definitions(test_cluster_${name} PRIVATE TEST_MOCK="$<TARGET_FILE:test_cluster_mock_pmi>")
+  add_dependencies(test_cluster_${name} test_cluster_mock_pmi upcrun)
+endforeach()
+set(launchers $<TARGET_FILE:test_cluster_launchers> --under)
+upland_register(launchers_mock "${launchers};mock" HOSTS 2x0 LABELS plain)
+
+if(NOT UPLAND_NETWORK OR disabled_labels)
+  return()
+endif()
+
+# A test of the full suite, on two hosts.
+function(cluster_test name)
+  add_test(NAME cluster/${name} CONFIGURATIONS full
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/net/hosts.sh 2 ${ARGN})
+  set_tests_properties(cluster/${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+endfunction()
+
+set(mpich ${CMAKE_CURRENT_SOURCE_DIR}/mpich.sh)
+set(slurm ${CMAKE_CURRENT_SOURCE_DIR}/slurm.sh)
+set(allocation ${slurm} salloc --quiet -N2 --exclusive)
+cluster_test(offers_slurm ${slurm} $<TARGET_FILE:test_cluster_offers> --slurm)
+cluster_test(launchers_mpirun ${launchers} mpirun)
+foreach(name hydra hydra_port)
+  cluster_test(launchers_${name} ${mpich} ${launchers} ${name})
+endforeach()
+foreach(name srun_pmi2 srun_pmi2_killing srun_pmix srun_pmix_killing)
+  cluster_test(launchers_${name} ${allocation} ${launchers} ${name})
+endforeach()
+
+set(beside $<TARGET_FILE:test_cluster_beside_mpi>)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OPEN_MPI QUIET IMPORTED_TARGET ompi-c)
+if(OPEN_MPI_FOUND)
+  add_executable(test_cluster_with_open_mpi with_mpi.c)
+  target_link_libraries(test_cluster_with_open_mpi PRIVATE upland::upland PkgConfig::OPEN_MPI Threads::Threads)
+  cluster_test(beside_open_mpi ${beside} $<TARGET_FILE:test_cluster_with_open_mpi> mpirun)
+endif()
+
+set(unpacked ${PROJECT_SOURCE_DIR}/build/mpich/usr)
+set(libmpich ${unpacked}/lib/${CMAKE_LIBRARY_ARCHITECTURE}/libmpich.so.12)
+if(EXISTS ${libmpich})
+  add_executable(test_cluster_with_mpich with_mpi.c)
+  target_include_directories(test_cluster_with_mpich SYSTEM PRIVATE
+    ${unpacked}/include/${CMAKE_LIBRARY_ARCHITECTURE}/mpich)
+  target_link_libraries(test_cluster_with_mpich PRIVATE upland::upland ${libmpich} Threads::Threads)
+  set(beside_mpich ${beside} $<TARGET_FILE:test_cluster_with_mpich>)
+  cluster_test(beside_mpich_hydra ${mpich} ${beside_mpich} hydra)
+  cluster_test(beside_mpich_hydra_port ${mpich} ${beside_mpich} hydra_port)
+  cluster_test(beside_mpich_srun ${allocation} ${beside_mpich} srun_pmi2)
+endif()
