@@ -265,13 +265,12 @@ upl_status cluster_watch_host(void)
     return lifeline_watch(events, on_neighbours_end);
 }
 
-/* With --kill-on-bad-exit, Slurm sends SIGTERM to ranks that are still exiting when one has given
- * a status, and reports the signal in its place. */
-static void ignore_slurms_termination(void)
+/* Once a rank has exited with a status, a launcher may send SIGTERM to those that are still exiting,
+ * and report the signal in its place. SIGKILL follows in time. */
+static void ignore_termination(void)
 {
     struct sigaction present;
-    if (environment_is_slurm_step() && sigaction(SIGTERM, NULL, &present) == 0 &&
-        present.sa_handler == SIG_DFL)
+    if (sigaction(SIGTERM, NULL, &present) == 0 && present.sa_handler == SIG_DFL)
         signal(SIGTERM, SIG_IGN);
 }
 
@@ -279,7 +278,7 @@ void cluster_leave(void)
 {
     if (!is_supervised) {
         lifeline_stop_watching();
-        ignore_slurms_termination();
+        ignore_termination();
         upl_check(launcher_barrier());
     }
     launcher_leave();

@@ -78,7 +78,7 @@ int environment_pmi_socket(void)
 /* Slurm */
 
 /* The batch script and salloc's shell have no step, or one whose number is beyond an int. */
-bool environment_is_slurm_step(void)
+static bool is_slurm_step(void)
 {
     return environment_number("SLURM_STEP_ID") >= 0;
 }
@@ -99,7 +99,7 @@ static bool is_outer_steps_pmix(void)
     const phrase own = phrase_of("slurm.pmix.%d.%d", environment_number("SLURM_JOB_ID"),
                                  environment_number("SLURM_STEP_ID"));
     return name && strncmp(name, own.text, strlen("slurm.pmix.")) == 0 &&
-           environment_is_slurm_step() && !getenv("SLURM_HET_SIZE") && strcmp(name, own.text) != 0;
+           is_slurm_step() && !getenv("SLURM_HET_SIZE") && strcmp(name, own.text) != 0;
 }
 
 /* Offers. A fingerprint tells one from others of its kind, and is 0 if there is none. */
@@ -130,7 +130,7 @@ static uint64_t sign_fingerprint(const struct sign *sign)
         return 0;
     if (strcmp(sign->variable, SLURM_TASKS) != 0)
         return fingerprint(sign->variable, "");
-    return environment_is_slurm_step() ? fingerprint("SLURM_JOB_ID", "SLURM_STEP_ID") : 0;
+    return is_slurm_step() ? fingerprint("SLURM_JOB_ID", "SLURM_STEP_ID") : 0;
 }
 
 static phrase entry_for(uint64_t print)

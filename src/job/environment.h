@@ -25,8 +25,6 @@ int environment_rank(void);
 /* PMI_FD, or -1 unless that is still the socket that the process inherited. */
 int environment_pmi_socket(void);
 
-bool environment_is_slurm_step(void);
-
 /* Fails, saying what to do about OFFER_NOTHING. */
 upl_status environment_refuse(void);
 

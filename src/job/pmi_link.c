@@ -242,6 +242,16 @@ static upl_status start_relay(int inherited)
     return status;
 }
 
+/* MPIR_Dup_fn is in every MPI that has MPICH's binary interface. */
+static bool mpich_has_started(void)
+{
+    int (*ask)(int *), answer = 0;
+    void *address =
+        dlsym(RTLD_DEFAULT, "MPIR_Dup_fn") ? dlsym(RTLD_DEFAULT, "MPI_Initialized") : NULL;
+    memcpy(&ask, &address, sizeof ask);
+    return address && ask(&answer) == 0 && answer;
+}
+
 /* Hydra's other way, `mpiexec -pmi-port` */
 
 /* Hydra serves only a rank's latest connection, so one that an MPI has made must be shared. */
@@ -274,6 +284,7 @@ static int make_connection(const struct addrinfo *addresses)
     return -1;
 }
 
+/* Gives -1 if an MPI has finalized, after which Hydra must not hear from the rank again. */
 static upl_status connect_to_port(int *connection)
 {
     const char *place = getenv("PMI_PORT"), *colon = strrchr(place, ':');
@@ -283,9 +294,11 @@ static upl_status connect_to_port(int *connection)
                                      &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
     if (error == 0) {
         *connection = find_connection(addresses);
-        *connection = *connection >= 0 ? *connection : make_connection(addresses);
+        bool was_closed = *connection < 0 && mpich_has_started();
+        if (*connection < 0 && !was_closed)
+            *connection = make_connection(addresses);
         freeaddrinfo(addresses);
-        if (*connection >= 0)
+        if (*connection >= 0 || was_closed)
             return UPL_OK;
     }
     return status_fail(UPL_ERR_SYSTEM, "upl_init: cannot reach the launcher at PMI_PORT, %s: %s",
@@ -316,16 +329,6 @@ static upl_status sign_in_at_port(int connection, uint64_t deadline)
 
 /* Opening */
 
-/* MPIR_Dup_fn is in every MPI that has MPICH's binary interface. */
-static bool mpich_has_started(void)
-{
-    int (*ask)(int *), answer = 0;
-    void *address =
-        dlsym(RTLD_DEFAULT, "MPIR_Dup_fn") ? dlsym(RTLD_DEFAULT, "MPI_Initialized") : NULL;
-    memcpy(&ask, &address, sizeof ask);
-    return address && ask(&answer) == 0 && answer;
-}
-
 /* An MPI that is hidden from dlsym may have sent `init`, and then Slurm only complains. So
  * get_maxes follows without a reply; but not before the server has read `init`, which must arrive
  * alone. */
@@ -353,7 +356,7 @@ upl_status pmi_link_open(pmi_reply *maxes)
     if (has_port)
         TRY(connect_to_port(&connection));
     if (connection < 0)
-        return status_fail(UPL_ERR_STATE, "upl_init: the launcher's connection, PMI_FD, has been "
+        return status_fail(UPL_ERR_STATE, "upl_init: the launcher's PMI connection has been "
                                           "closed; call upl_init before MPI_Finalize");
     server = fcntl(connection, F_DUPFD_CLOEXEC, 0);
     if (server < 0)

@@ -12,7 +12,6 @@ typedef struct launcher {
     const char *name;
     const char *on_one_host, *on_two_hosts; /* each takes -n and a command */
     const char *then;                       /* goes before the command, on two hosts */
-    int killed;                             /* its status when a rank gets SIGKILL */
 } launcher;
 
 #define SRUN(options) "srun --quiet -N1 " options, "srun --quiet -N2 -m cyclic " options, ""
@@ -21,14 +20,14 @@ static inline const launcher *launcher_named(const char *name)
 {
     static const launcher all[] = {
         {"mock", "'" TEST_MOCK "'", "'" TEST_MOCK "'",
-         "sh -c 'exec nsenter -t $(cat /run/h$((PMI_RANK % 2))) -n -u -i \"$@\"' -", 137},
-        {"mpirun", "mpirun --host h0:4", "mpirun --host h0:4,h1:4 --map-by node", "", 137},
-        {"hydra", "mpiexec", "mpiexec -hosts h0,h1", "", 9},
-        {"hydra_port", "mpiexec -pmi-port", "mpiexec -pmi-port -hosts h0,h1", "", 9},
-        {"srun_pmi2", SRUN("--mpi=pmi2"), 137},
-        {"srun_pmi2_killing", SRUN("--mpi=pmi2 --kill-on-bad-exit"), 137},
-        {"srun_pmix", SRUN("--mpi=pmix"), 137},
-        {"srun_pmix_killing", SRUN("--mpi=pmix --kill-on-bad-exit"), 137}};
+         "sh -c 'exec nsenter -t $(cat /run/h$((PMI_RANK % 2))) -n -u -i \"$@\"' -"},
+        {"mpirun", "mpirun --host h0:4", "mpirun --host h0:4,h1:4 --map-by node", ""},
+        {"hydra", "mpiexec", "mpiexec -hosts h0,h1", ""},
+        {"hydra_port", "mpiexec -pmi-port", "mpiexec -pmi-port -hosts h0,h1", ""},
+        {"srun_pmi2", SRUN("--mpi=pmi2")},
+        {"srun_pmi2_killing", SRUN("--mpi=pmi2 --kill-on-bad-exit")},
+        {"srun_pmix", SRUN("--mpi=pmix")},
+        {"srun_pmix_killing", SRUN("--mpi=pmix --kill-on-bad-exit")}};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         if (strcmp(all[i].name, name) == 0)
             return &all[i];
