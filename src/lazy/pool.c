@@ -14,6 +14,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -158,10 +159,34 @@ static void live(void *unused)
     upl_semaphore_post(&stopped);
 }
 
+/* An exit handler, so that no spark starts once earlier handlers and C++'s destructors take its
+ * data apart. One that is still running is not needed, and may never end, so it is left like any
+ * thread. */
+static void stop_workers(void)
+{
+    if (process != getpid())
+        return;
+    mutex_lock(&lock);
+    stopping = true;
+    int count = started;
+    unlock();
+
+    uint64_t deadline = clock_now() + EXIT_PATIENCE_NS;
+    for (int i = 0; i < count; i++)
+        upl_semaphore_post(&recruited);
+    for (int i = 0; i < count; i++)
+        if (!upl_semaphore_wait_until(&stopped, deadline))
+            return;
+    for (int i = 0; i < count; i++)
+        upl_thread_destroy(workers[i]);
+    upl_thread_destroy(departed);
+}
+
 static bool start_worker(void)
 {
-    if (started == 0) {
+    if (process == 0) {
         process = getpid();
+        atexit(stop_workers);
         scope_allow_theft();
         daemons_expect();
     }
@@ -194,26 +219,6 @@ void pool_count_blocked(int change)
     is_due &= update_hunger();
     mutex_unlock(&lock);
     while (is_due && recruit_if_useful()) {}
-}
-
-__attribute__((destructor)) static void stop_workers(void)
-{
-    if (process != getpid())
-        return;
-    mutex_lock(&lock);
-    stopping = true;
-    int count = started;
-    unlock();
-
-    uint64_t deadline = clock_now() + EXIT_PATIENCE_NS;
-    for (int i = 0; i < count; i++)
-        upl_semaphore_post(&recruited);
-    for (int i = 0; i < count; i++)
-        if (!upl_semaphore_wait_until(&stopped, deadline))
-            return;
-    for (int i = 0; i < count; i++)
-        upl_thread_destroy(workers[i]);
-    upl_thread_destroy(departed);
 }
 
 /* The size */

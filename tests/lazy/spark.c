@@ -325,6 +325,28 @@ TEST(a_worker_that_never_finishes_does_not_hold_up_exit)
     assert_printed(run_scenario(0, "exit_with_a_busy_worker"), "");
 }
 
+static void let_the_worker_finish(void)
+{
+    pid_t worker;
+    may_finish = true;
+    AWAIT(find_threads("upland-pool", &worker, 1) == 0 || COUNTED(entries) > 1);
+    printf("%d ran\n", (int)COUNTED(entries));
+}
+
+static void exit_with_untaken_sparks(void)
+{
+    atexit(let_the_worker_finish);
+    common = occupy_workers(1, 2);
+    upl_memo_spark(common, 1);
+}
+
+TEST(no_spark_starts_during_exit_handlers)
+{
+    if (!TEST_IS_PLAIN)
+        skip();
+    assert_printed(run_scenario(0, "exit_with_untaken_sparks"), "1 ran\n");
+}
+
 static void print_farewell(void)
 {
     puts("exit handlers ran");
@@ -364,6 +386,7 @@ int main(int argc, char **argv)
     const scenario scenarios[] = {
         SCENARIO(print_pool_size),
         SCENARIO(exit_with_a_busy_worker),
+        SCENARIO(exit_with_untaken_sparks),
         SCENARIO(leave_main_after_sparks),
     };
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
@@ -381,6 +404,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(destruction_may_race_with_sparks_that_make_sparks),
         cmocka_unit_test(the_size_defaults_to_the_cores_that_the_rank_has),
         cmocka_unit_test(a_worker_that_never_finishes_does_not_hold_up_exit),
+        cmocka_unit_test(no_spark_starts_during_exit_handlers),
         cmocka_unit_test(workers_do_not_outlive_the_programs_last_thread),
     };
     return cmocka_run_group_tests(tests, threads_setup, NULL);

@@ -1,7 +1,7 @@
-/* A thread that exits or is cancelled inside a function fails its cells, and holds nobody up. */
+/* A thread that exits, is cancelled or throws inside a function fails its cells, and holds nobody
+ * up. */
 #include "lazy/tables.h"
-
-#include <unistd.h>
+#include "support/scratch.h"
 
 #ifdef UPL_IMPL_THREAD_SANITIZER
 enum { DEEP = 5 * 1000 };
@@ -212,6 +212,18 @@ TEST(a_worker_that_exits_is_replaced)
     }
 }
 
+#define THROWN "thrown\nthe function of the lazy value chain[0] threw an exception\n"
+
+TEST(an_exception_fails_the_cells_that_it_leaves)
+{
+    if (!TEST_IS_PLAIN)
+        skip();
+    assert_printed(run_shell("c++ -I'" TEST_SOURCE_DIR "/include' '" TEST_SOURCE_DIR
+                             "/tests/lazy/throwing.cpp' -L'" TEST_LIBRARY_DIR "' -lupland && "
+                             "LD_LIBRARY_PATH='" TEST_LIBRARY_DIR "' ./a.out"),
+                   THROWN THROWN "the catcher failed too\nreturned 0\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +233,8 @@ int main(void)
         cmocka_unit_test(cancelled_while_it_waits),
         cmocka_unit_test(its_sparks_are_ended_before_their_frames_are_reused),
         cmocka_unit_test(a_worker_that_exits_is_replaced),
+        cmocka_unit_test_setup_teardown(an_exception_fails_the_cells_that_it_leaves, scratch_enter,
+                                        scratch_leave),
     };
     return cmocka_run_group_tests(tests, threads_setup, NULL);
 }
