@@ -49,6 +49,9 @@ struct __upc_static {
     unsigned long image_size; /* in bytes */
     int is_set;               /* releases a lazy object's value */
     unsigned long flag;       /* the offset of the job's is_set, for a lazy shared object */
+
+    /* In the first of an executable's or library's objects, once they have all been created. */
+    struct __upc_module *module;
 };
 
 #pragma GCC visibility push(default)
@@ -61,6 +64,8 @@ extern __thread int __upc_in_body __attribute__((tls_model("initial-exec")));
 
 /* Each file's constructor calls it, with all the statics of its executable or shared library. */
 void __upc_join(int static_threads, struct __upc_static *first, struct __upc_static *end);
+void __upc_leave(struct __upc_static *first,
+                 struct __upc_static *end); /* and its destructor this */
 void __upc_set(struct __upc_static *facts, const void *image, unsigned long bytes);
 
 /* Accesses of any size and alignment. The first two take the pointer in parts, or gcc would keep a

@@ -1,8 +1,13 @@
 /* Every rank runs the same program, so each lays the objects out alike, in two allocations: one on
- * all ranks, and one on rank 0 for the objects that lie wholly there. */
+ * all ranks, and one on rank 0 for the objects that lie wholly there.
+ *
+ * Loading a library is collective, but unloading it is not. So its allocations are freed by the
+ * next load, if every rank has unloaded it by then. */
 #include "upc/statics.h"
 
+#include "base/cancel.h"
 #include "base/numbers.h"
+#include "base/spawn.h"
 #include "check/report.h"
 #include "global/checker.h"
 #include "global/window.h"
@@ -10,10 +15,13 @@
 #include "upc/start.h"
 
 #include <upland/access.h>
+#include <upland/collective.h>
 #include <upland/heap.h>
 #include <upland/sync.h>
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct __upc_static object_facts;
@@ -26,8 +34,19 @@ enum { UNSEEN, MEASURED, PLACED };
 
 typedef struct region {
     uint64_t bytes, alignment;
-    upl_ptr memory;
+    upl_ptr allocation;
+    upl_ptr memory; /* within it, aligned */
 } region;
+
+/* One loading of an executable or library that has statics. Every rank has the same list. */
+typedef struct __upc_module {
+    struct __upc_module *next;
+    region regions[REGIONS];
+    bool is_pinned; /* it allocated an object that another one defines too */
+    atomic_bool is_unloaded;
+} module;
+
+static module *modules; /* constructors run one at a time */
 
 static uint64_t multiply(const object_facts *facts, uint64_t a, uint64_t b)
 {
@@ -90,22 +109,30 @@ static void allocate(region *whole, region_id id)
         return;
     FACE("allocating the shared statics");
     upl_layout layout = {whole->bytes + whole->alignment, id == ON_ALL_RANKS};
-    upl_check(upl_alloc_all(id == ON_ALL_RANKS ? (size_t)__upc_n : 1, layout, &whole->memory));
+    upl_check(upl_alloc_all(id == ON_ALL_RANKS ? (size_t)__upc_n : 1, layout, &whole->allocation));
+    whole->memory = whole->allocation;
     if (checker && (id == ON_ALL_RANKS || __upc_me == 0))
         shadow_clear(upl_ptr_add_bytes(upl_ptr_part(whole->memory, __upc_me), -GRANULE),
                      GRANULE + layout.size);
     whole->memory.offset = round_up(whole->memory.offset, whole->alignment);
 }
 
+static bool holds(const region regions[REGIONS], upl_ptr object)
+{
+    const region *in = &regions[zone_of(object) == ZONE_SYMMETRIC ? ON_ALL_RANKS : ON_RANK_0];
+    return object.offset - in->memory.offset < in->bytes;
+}
+
 /* For a checked program: puts this rank's elements in bounds, unless a library allocated them. */
 static void open_bounds(const object_facts *facts, const region regions[REGIONS])
 {
     const upl_ptr start = *(upl_ptr *)facts->object;
-    region_id id = zone_of(start) == ZONE_SYMMETRIC ? ON_ALL_RANKS : ON_RANK_0;
-    if (start.offset - regions[id].memory.offset >= regions[id].bytes)
+    if (!holds(regions, start))
         return;
-    report_name_static(start.offset, facts->name);
-    if (id == ON_ALL_RANKS || __upc_me == 0)
+    const char *name = strdup(facts->name); /* a report may come after its library has gone */
+    if (name)
+        report_name_static(start.offset, name);
+    if (zone_of(start) == ZONE_SYMMETRIC || __upc_me == 0)
         shadow_open(upl_ptr_part(start, __upc_me),
                     upl_layout_count(layout_of(facts), element_count(facts), __upc_me) *
                         facts->size,
@@ -178,26 +205,31 @@ static void set_now(object_facts *facts)
         facts->set(facts);
         return;
     }
-    pthread_attr_t attributes;
+    DEFER_CANCELLATION();
     pthread_t thread;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 3 * round_up(facts->image_size, MIB) + 8 * MIB);
-    int error = pthread_create(&thread, &attributes, call_set, facts);
+    int error =
+        spawn_thread(&thread, 3 * round_up(facts->image_size, MIB) + 8 * MIB, call_set, facts);
     if (error != 0)
         fatal("there is no room to work out the initial value of '%s': %s", facts->name,
               strerror(error));
     pthread_join(thread, NULL);
-    pthread_attr_destroy(&attributes);
 }
 
-static void allocate_all(object_facts *first, object_facts *end)
+static void pin_allocator_of(upl_ptr object)
 {
-    region regions[REGIONS] = {{0}};
+    for (module *each = modules; each; each = each->next)
+        each->is_pinned |= holds(each->regions, object);
+}
+
+static void allocate_all(object_facts *first, object_facts *end, region regions[REGIONS])
+{
     for (object_facts *each = first; each < end; each++) {
         /* A shared library may have allocated it already. */
         const upl_ptr *state = each->object;
         if (each->is_shared && (state->phase == MEASURED || state->offset == 0))
             measure(each);
+        else if (each->is_shared)
+            pin_allocator_of(*state);
     }
     for (object_facts *each = first; each < end; each++) {
         if (each->is_shared)
@@ -211,14 +243,33 @@ static void allocate_all(object_facts *first, object_facts *end)
     }
 }
 
+/* A checked program keeps them, since their bounds are not those of an allocation. */
+static void free_unloaded(void)
+{
+    FACE("freeing the shared statics of a closed library");
+    for (module **link = &modules, *each; !checker && (each = *link);) {
+        if (each->is_pinned || upl_reduce_i32(each->is_unloaded, UPL_MIN) == 0) {
+            link = &each->next;
+            continue;
+        }
+        for (region_id id = 0; id < REGIONS; id++)
+            upl_free_all(each->regions[id].allocation);
+        *link = each->next;
+        free(each);
+    }
+}
+
 void statics_create(object_facts *first, object_facts *end)
 {
-    /* All the files of one executable or library come in a row. */
-    static const object_facts *latest;
-    if (first == end || first == latest)
+    if (first == end || first->module)
         return;
-    latest = first;
-    allocate_all(first, end);
+    free_unloaded();
+    module *loaded = first->module = calloc(1, sizeof *loaded);
+    if (!loaded)
+        fatal("there is no memory to record the shared statics");
+    allocate_all(first, end, loaded->regions);
+    loaded->next = modules;
+    modules = loaded;
     for (object_facts *each = first; each < end; each++) {
         if (each->set)
             set_now(each);
@@ -226,4 +277,12 @@ void statics_create(object_facts *first, object_facts *end)
             __upc_set(each, each->image, each->image_size);
     }
     upl_barrier();
+}
+
+void __upc_leave(object_facts *first, object_facts *end)
+{
+    if (first != end && first->module) {
+        first->module->is_unloaded = true;
+        first->module = NULL;
+    }
 }

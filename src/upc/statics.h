@@ -4,7 +4,8 @@
 
 #include "upc/interface.h"
 
-/* Collective: allocates and sets these objects, unless that has been done. */
+/* Collective: allocates and sets these objects, unless that has been done since they were loaded.
+ */
 void statics_create(struct __upc_static *first, struct __upc_static *end);
 
 #endif

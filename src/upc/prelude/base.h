@@ -15,6 +15,12 @@ __attribute__((constructor(101))) static void __upc_construct(void)
     __upc_join(__upc_static_threads, __start_upc_statics, __stop_upc_statics);
 }
 
+/* After the program's own destructors. */
+__attribute__((destructor(101))) static void __upc_destruct(void)
+{
+    __upc_leave(__start_upc_statics, __stop_upc_statics);
+}
+
 /* An ELF note, from which upcrun learns a static THREADS. */
 static const struct {
     unsigned name_size, value_size, kind;
