@@ -18,7 +18,7 @@ static io_file *enter(upl_ptr fd, const char *name, int64_t value)
 
 EXPORTED int upc_all_fsync(upl_ptr fd)
 {
-    FACE(__func__);
+    IO_FACE(__func__);
     return io_file_sync(enter(fd, NULL, 0));
 }
 
@@ -37,7 +37,7 @@ static int locate(const io_file *file, upc_off_t offset, int origin, upc_off_t *
 
 EXPORTED upc_off_t upc_all_fseek(upl_ptr fd, upc_off_t offset, int origin)
 {
-    FACE(__func__);
+    IO_FACE(__func__);
     io_file *file = enter(fd, NULL, 0);
     const bool is_common = file->flags & UPC_COMMON_FP;
     /* Existing programs seek a common pointer to different places, and expect to go on. */
@@ -55,7 +55,7 @@ EXPORTED upc_off_t upc_all_fseek(upl_ptr fd, upc_off_t offset, int origin)
 
 EXPORTED upc_off_t upc_all_fget_size(upl_ptr fd)
 {
-    FACE(__func__);
+    IO_FACE(__func__);
     upc_off_t size = 0;
     if (io_agree(io_file_measure(enter(fd, NULL, 0), &size)) != 0)
         return -1;
@@ -91,13 +91,13 @@ static int resize(upl_ptr fd, upc_off_t size, resizer *change)
 
 EXPORTED int upc_all_fset_size(upl_ptr fd, upc_off_t size)
 {
-    FACE(__func__);
+    IO_FACE(__func__);
     return resize(fd, size, set_size);
 }
 
 EXPORTED int upc_all_fpreallocate(upl_ptr fd, upc_off_t size)
 {
-    FACE(__func__);
+    IO_FACE(__func__);
     return resize(fd, size, reserve);
 }
 
@@ -148,7 +148,7 @@ static int obey(io_file *file, int cmd, void *arg)
 
 EXPORTED int upc_all_fcntl(upl_ptr fd, int cmd, void *arg)
 {
-    FACE(__func__);
+    IO_FACE(__func__);
     if (io_agree(io_file_find(fd) ? 0 : EBADF) != 0)
         return -1;
     io_file *file = cmd == UPC_ASYNC_OUTSTANDING ? io_file_require(fd) : io_file_require_idle(fd);

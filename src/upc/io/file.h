@@ -6,11 +6,18 @@
 #ifndef UPC_IO_FILE_H
 #define UPC_IO_FILE_H
 
+#include "base/cancel.h"
+#include "upc/face.h"
 #include "upc/io/agree.h"
 #include "upc/io/hints.h"
 
 #include <upland/pointer.h>
 #include <upland/thread.h>
+
+/* Begins each call, all of which may reach libc's cancellation points. */
+#define IO_FACE(call)                                                                              \
+    DEFER_CANCELLATION();                                                                          \
+    FACE(call)
 
 typedef struct io_file {
     struct io_file *next;

@@ -2,13 +2,14 @@
 
 #include "job/job.h"
 #include "upc/face.h"
-#include "upc/io/file.h"
+#include "upc/io/transfer.h"
 
 #include <upland/heap.h>
 #include <upland/sync.h>
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -66,7 +67,7 @@ static bool open_everywhere(io_file *file)
 EXPORTED upl_ptr upc_all_fopen(const char *name, int flags, size_t numhints,
                                const upc_hint_t *hints)
 {
-    FACE(__func__);
+    IO_FACE(__func__);
     if (numhints > 0 && !hints)
         fatal("%s: numhints is %zu but hints is null", __func__, numhints);
     io_require_same(&(io_arguments){{{"flags", flags}, {"numhints", (int64_t)numhints}}});
@@ -100,7 +101,7 @@ static int delete_if_asked(const io_file *file)
 
 EXPORTED int upc_all_fclose(upl_ptr fd)
 {
-    FACE(__func__);
+    IO_FACE(__func__);
     io_file *file = io_file_find(fd);
     if (io_agree(!file ? EBADF : file->pending ? EBUSY : 0) != 0 || !file)
         return -1;
@@ -114,8 +115,21 @@ EXPORTED int upc_all_fclose(upl_ptr fd)
 
 void io_delete_temporaries(void)
 {
+    DEFER_CANCELLATION();
     for (const io_file *file = io_files(); file; file = file->next)
         delete_if_asked(file);
+}
+
+/* No call is left to return the error to. */
+static void close_or_end(io_file *file)
+{
+    const io_transfer *pending = file->pending;
+    int error = close_here(file);
+    if (pending && pending->direction == IO_WRITE && pending->error != 0)
+        error = pending->error;
+    if (error != 0 && !(file->flags & UPC_DELETE_ON_CLOSE))
+        fatal("\"%s\" was left open at exit, and its last writes failed: %s", file->name,
+              strerror(error));
 }
 
 /* A destructor runs after the final barrier, and after the program's exit handlers, which may
@@ -124,7 +138,8 @@ __attribute__((destructor)) static void close_remaining_files(void)
 {
     if (!job_is_member())
         return;
-    for (io_file *file = io_files(); file; file = file->next)
-        close_here(file);
+    DEFER_CANCELLATION();
     io_delete_temporaries();
+    for (io_file *file = io_files(); file; file = file->next)
+        close_or_end(file);
 }

@@ -100,13 +100,13 @@ static upc_off_t complete(io_file *file)
 
 EXPORTED upc_off_t upc_all_fwait_async(upl_ptr fd)
 {
-    FACE(__func__);
+    IO_FACE(__func__);
     return complete(enter(fd));
 }
 
 EXPORTED upc_off_t upc_all_ftest_async(upl_ptr fd, int *flag)
 {
-    FACE(__func__);
+    IO_FACE(__func__);
     if (!flag)
         fatal("%s: flag is null; pass the address of an int", __func__);
     io_file *file = enter(fd);

@@ -130,7 +130,7 @@ static void move_visibly(io_transfer *transfer)
  * pointer never do, and the others take turns. */
 void io_transfer_perform(io_transfer *transfer)
 {
-    FACE(transfer->call);
+    IO_FACE(transfer->call);
     const io_file *file = transfer->file;
     if (transfer->error != 0 || transfer->extent_count == 0)
         return;

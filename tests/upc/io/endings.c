@@ -16,6 +16,11 @@ TEST(files_left_open_are_completed_and_closed)
     assert_printed(play("global_exit", "ls"), "kept\n");
 }
 
+TEST(a_write_that_fails_at_exit_fails_the_job)
+{
+    assert_ended(play("left_failing", "true"), 1, "\"/dev/full\" was left open", "No space left");
+}
+
 TEST(seeks_that_differ_fail_with_a_message)
 {
     assert_ended(play("offset", "true"), 0, "upc_all_fseek",
@@ -45,6 +50,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_left_open_are_completed_and_closed),
+        cmocka_unit_test(a_write_that_fails_at_exit_fails_the_job),
         cmocka_unit_test(seeks_that_differ_fail_with_a_message),
         cmocka_unit_test(misuse_ends_the_job_with_a_message),
     };

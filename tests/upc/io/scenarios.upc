@@ -22,6 +22,9 @@ int main(int argc, char **argv)
         CHECK(upc_all_fopen("temporary", flags | UPC_DELETE_ON_CLOSE, 0, NULL));
         upc_all_fwrite_shared_async(file, letters, 1, 1, THREADS, 0);
         CHECK(chdir("/") == 0);
+    } else if (IS("left_failing")) {
+        upc_file_t *full = upc_all_fopen("/dev/full", UPC_WRONLY | UPC_COMMON_FP, 0, NULL);
+        upc_all_fwrite_shared_async(full, letters, 1, 1, THREADS, 0);
     } else if (IS("global_exit")) {
         CHECK(upc_all_fopen("temporary", flags | UPC_DELETE_ON_CLOSE, 0, NULL));
         if (IS_LAST)
