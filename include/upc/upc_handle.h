@@ -12,7 +12,7 @@ void upc_sync(upc_handle_t __handle);
 /* Says whether the operation is complete, without waiting. */
 int upc_sync_attempt(upc_handle_t __handle);
 
-/* The same for all the calling thread's upc_..._nbi operations. */
+/* The same for all the upc_..._nbi operations, of any pthread of this UPC thread. */
 void upc_synci(void);
 int upc_synci_attempt(void);
 

@@ -1,4 +1,5 @@
-/* Reading and writing global memory. Any thread of any rank may do so.
+/* Reading and writing global memory. Any thread of any rank may do so. docs/ordering.md says when
+ * an access takes effect.
  *
  * A null or misaligned address, or one outside the heap, ends the job.
  *

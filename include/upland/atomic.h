@@ -1,7 +1,8 @@
 /* Atomic operations on global memory, through a domain (domain.h). types.h says what each computes.
  *
  * Operands and results have the domain's element type. The target must be aligned to its size. A
- * bad target, a freed domain, or an operation that the domain lacks ends the job.
+ * bad target, a freed domain, or an operation that the domain lacks ends the job. docs/ordering.md
+ * says when an operation takes effect.
  *
  *     int64_t ticket = upl_atomic_fetch_add(counters, next, 1, UPL_RELAXED);
  *
@@ -48,9 +49,8 @@
 #define upl_atomic_max(d, p, a, o)      UPL_IMPL_UPDATE1(UPL_MAX, d, p, a, o)
 
 /* Non-blocking; returns a upl_handle for upl_sync or upl_test. Unless `f` is NULL, the old value is
- * in `*f` once the operation is complete; leave `*f` alone until then. Until then the operation is
- * ordered only with the thread's strict accesses, and its other atomics on the same rank. A strict one is complete when
- * it returns. */
+ * in `*f` once the operation is complete; leave `*f` alone until then. A strict one is
+ * complete when it returns. */
 #define upl_atomic_get_nb(d, p, f, o)         UPL_IMPL_NB0(UPL_GET, d, p, f, o)
 #define upl_atomic_set_nb(d, p, a, f, o)      UPL_IMPL_NB1(UPL_SET, d, p, a, f, o)
 #define upl_atomic_cswap_nb(d, p, a, b, f, o) UPL_IMPL_NB2(UPL_CSWAP, d, p, a, b, f, o)
@@ -90,7 +90,7 @@ void upl_sync(upl_handle handle);
 /* Makes what progress it can without waiting, and says whether the operation is complete. */
 bool upl_test(upl_handle handle);
 
-/* Waits until all the calling thread's non-blocking operations are complete. */
+/* Waits until all that the rank's threads have issued is complete. */
 void upl_sync_pending(void);
 
 /* The general form, for an operation and a type that are known only at run time. `a`, `b` and

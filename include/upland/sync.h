@@ -6,7 +6,8 @@
 
 UPL_IMPL_BEGIN
 
-/* Completes the calling thread's operations, and orders them before all its later ones. */
+/* Completes what the rank's threads have issued, and orders that before the caller's later
+ * operations. docs/ordering.md has the rules. */
 void upl_fence(void);
 
 /* Barriers.
