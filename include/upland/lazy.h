@@ -8,7 +8,8 @@
  * Failure is final and travels upwards. If a function fails, its cell fails, with the same status
  * and message for every demander. If a demand fails, so does the function that made it, whatever
  * that returns: so return the status, after cleaning up. A value that depends on itself fails with
- * UPL_ERR_CYCLE. A function must not leave by longjmp, an exception or pthread_exit.
+ * UPL_ERR_CYCLE. A function that leaves by an exception, pthread_exit or cancellation fails too. It
+ * must not leave by longjmp.
  *
  *     static struct { upl_cell cell; config value; } settings;
  *

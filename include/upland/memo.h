@@ -35,10 +35,11 @@ typedef enum upl_claim {
     /* A cell is claimed on entry. Its function runs exactly once, and may have effects. */
     UPL_CLAIM_EAGER,
     /* For pure functions. A cell is claimed only if its function is still running when the thread
-     * pauses: on blocking, taking a lock, demanding an eager cell, growing its stack, upl_pause,
-     * and every thousand or so entries. Until then other threads may run it too, so a descheduled
-     * thread holds nobody up. One result is kept. A thread that finds its work duplicated gets
-     * UPL_ERR_ABANDONED from its demands, up to the duplicated cell, which it then demands afresh.
+     * pauses: on blocking, taking a lock, demanding an eager cell, outgrowing 8 MiB of stack,
+     * upl_pause, and every thousand or so entries. Until then other threads may run it too, so a
+     * descheduled thread holds nobody up. One result is kept. A thread that finds its work
+     * duplicated gets UPL_ERR_ABANDONED from its demands, up to the duplicated cell, which it then
+     * demands afresh.
      */
     UPL_CLAIM_LAZY
 } upl_claim;
