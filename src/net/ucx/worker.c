@@ -32,6 +32,8 @@ static const char *const defaults[][2] = {
     {"UCX_TCP_CONN_NB", "y"},
     /* TCP would give up on an idle link after 28 s, whatever UPLAND_LINK_TIMEOUT is. */
     {"UCX_TCP_KEEPIDLE", "inf"},
+    /* It would read /proc/net/route, which is gone once main has called pthread_exit. */
+    {"UCX_TCP_PREFER_DEFAULT", "n"},
     /* Over TCP, its other kinds of rendezvous copy. */
     {"UCX_RNDV_SCHEME", "put_zcopy"}};
 
