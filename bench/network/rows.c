@@ -1,9 +1,10 @@
-/* Two hosts with one rank each, over TCP. The workers are the group `atomics`' own. */
+/* Two hosts with one rank each, over TCP. Most workers are the group `atomics`' own. */
 #include "atomics/genome.h"
 #include "harness/peers.h"
 #include "harness/row.h"
 
 static bench_worker upland = {.command = PAIR PINNED "bench-atomics-upland"};
+static bench_worker crowded = {.command = PAIR PINNED "bench-network-crowded"};
 static bench_worker ucx = {.command = PAIR UCX_SETTINGS MPI_SETTINGS PINNED "bench-network-ucx"};
 static bench_worker mpi = {.command = PAIR MPI_SETTINGS PINNED "bench-atomics-mpi"};
 static bench_worker openshmem = {.command = PAIR UCX_SETTINGS
@@ -20,6 +21,15 @@ static const bench_row rows[] = {
     {"fetch-add, target computing", &microseconds, {
         {"Upland",    ASK(upland, "fetch-add-busy")},
         {"bare UCX",  ASK(ucx, "fetch-add"), WITHIN(3)}}},
+    {"busy cores, target waiting", &microseconds, {
+        {"Upland",    ASK(crowded, "get")},
+        {"TCP ping",  ASK(crowded, "ping"), WITHIN(1.5)}}},
+    {"busy cores, target polling", &microseconds, {
+        {"Upland",    ASK(crowded, "get-polling")},
+        {"TCP ping",  ASK(crowded, "ping"), WITHIN(1.5)}}},
+    {"busy cores, target computing", &microseconds, {
+        {"Upland",    ASK(crowded, "get-computing")},
+        {"TCP ping",  ASK(crowded, "ping"), WITHIN(1.5)}}},
     {"double add, fetching", &microseconds, {
         {"Upland",    ASK(upland, "double-fetch-add")},
         {"MPI",       ASK(mpi, "double-fetch-add"),       FASTER(1.4)},

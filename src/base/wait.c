@@ -17,6 +17,9 @@ enum {
     YIELD_NS = 200 * 1000, /* a few times what sleeping and being woken costs */
     MOST_SKIPS = 32,       /* waits that go straight to yielding, after spinning has kept failing */
     YIELDS_AT_LEAST = 8,   /* on a crowded core a single yield may outlast YIELD_NS */
+    LONG_YIELD_NS = 700 * 1000, /* the scheduler's shortest slice */
+    CONTENDED_LEAST_NS = 16 * 1000 * 1000,
+    CONTENDED_MOST_NS = 1000 * 1000 * 1000
 };
 
 UPL_IMPL_THREAD_LOCAL const wait_subject *wait_current;
@@ -47,7 +50,7 @@ bool wait_set_driving(bool driving)
 static bool drive(void)
 {
     const wait_driver *driver = registered_driver;
-    if (!driver || abstains)
+    if (!driver || abstains || wait_is_contended())
         return false;
     const wait_subject *subject = wait_current;
     wait_current = &wait_unobserved;
@@ -61,6 +64,43 @@ void wait_hand_over(void)
     const wait_driver *driver = registered_driver;
     if (driver && !abstains)
         driver->hand_over();
+}
+
+/* A yield to a thread that computes costs a whole time slice, during which the network goes
+ * undriven. A sleeper, though, is woken ahead of such threads. So two long yields in quick
+ * succession mark the cores as contended, for a time that doubles while the load lasts. These are
+ * estimates, and races on them do no harm. */
+static _Atomic uint64_t last_long_yield, contended_until, contended_ns;
+
+bool wait_is_contended(void)
+{
+    uint64_t end = atomic_load_explicit(&contended_until, memory_order_relaxed);
+    if (end == 0)
+        return false;
+    if (clock_now() < end)
+        return true;
+    contended_until = 0;
+    last_long_yield = end;
+    return false;
+}
+
+static void yield(void)
+{
+    if (!registered_driver) {
+        sched_yield();
+        return;
+    }
+    uint64_t start = clock_now();
+    sched_yield();
+    uint64_t end = clock_now();
+    if (end - start < LONG_YIELD_NS)
+        return;
+    if (start < atomic_exchange(&last_long_yield, end) + CONTENDED_LEAST_NS) {
+        contended_ns = smaller(larger(2 * contended_ns, CONTENDED_LEAST_NS), CONTENDED_MOST_NS);
+        contended_until = end + contended_ns;
+    } else {
+        contended_ns = contended_ns / 2;
+    }
 }
 
 static void relax(void)
@@ -128,9 +168,9 @@ static bool yield_until(wait_condition *holds, void *context, uint64_t deadline)
     for (int yields = 0;; yields++) {
         if (yields == YIELDS_AT_LEAST)
             limit = smaller(deadline, clock_now() + YIELD_NS);
-        if (limit != WAIT_FOREVER && clock_now() >= limit)
+        if ((limit != WAIT_FOREVER && clock_now() >= limit) || wait_is_contended())
             return false;
-        sched_yield();
+        yield();
         if (drive()) { /* asleep, it would only leave the same work to the progress thread */
             yields = 0;
             limit = deadline;
@@ -153,7 +193,7 @@ void wait_poll(void)
     pending_pause();
     if (!drive() &&
         (atomic_load_explicit(&cores_are_crowded, memory_order_relaxed) || ++polls % SPINS == 0))
-        sched_yield();
+        yield();
 }
 
 bool wait_asleep(wait_event *event, wait_channels channels, wait_condition *holds, void *context,

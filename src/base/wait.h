@@ -100,4 +100,8 @@ bool wait_set_driving(bool driving);
 /* Says that ranks share cores. Spinning would then only delay the rank that is awaited. */
 void wait_set_crowded(bool crowded);
 
+/* Whether threads that compute have lately been found on a waiter's core, in a job with a driver.
+ * Waits then neither drive nor yield before they sleep. */
+bool wait_is_contended(void);
+
 #endif

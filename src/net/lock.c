@@ -100,6 +100,8 @@ void net_unlock(void)
 void lock_await(wait_condition *holds, void *context)
 {
     AWAITING(AWAITED_NETWORK, awaiting_look_at_text, "for another host's answer");
+    if (wait_is_contended() && progress_sleep_until(holds, context))
+        return;
     wait_until(&lock_news, WAIT_ALL_CHANNELS, holds, context);
     /* This orders the caller after the thread that made it true, for ThreadSanitizer. */
     if (lock_acquire_if_open())

@@ -5,6 +5,7 @@
 #include "base/sanitizer.h"
 #include "base/wait.h"
 #include "net/net.h"
+#include "net/progress.h"
 
 extern atomic_bool lock_is_taken;
 extern UPL_IMPL_THREAD_LOCAL unsigned lock_depth;
@@ -58,6 +59,7 @@ void lock_await(wait_condition *holds, void *context);
 
 static inline void lock_announce(void)
 {
+    progress_wake_sleeper();
     wait_wake(&lock_news, WAIT_ALL_CHANNELS);
 }
 

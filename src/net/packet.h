@@ -17,7 +17,7 @@ typedef enum packet_kind {
     PACKET_GET,      /* asks for `bytes` at `offset`, as transfer `id` */
     PACKET_GOT,      /* answers it, by offering the data */
     PACKET_NOTE,     /* for the layer above; `id` is 1 unless it is an aside */
-    PACKET_PING, /* `id` is 1 on a side link. These two have no `number`, and overtake. */
+    PACKET_PING,     /* `id` is 1 on a side link. These two have no `number`, and overtake. */
     PACKET_PONG,
     PACKET_FAREWELL /* the job has ended; `id` is its exit status */
 } packet_kind;

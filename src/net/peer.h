@@ -23,7 +23,7 @@ typedef struct peer {
     struct peer *next;
     int rank;
     wire_link *link;
-    wire_link *side_link; /* for heartbeats that would wait behind the data; or NULL */
+    wire_link *side_link;    /* for heartbeats that would wait behind the data; or NULL */
     uint64_t sent, received; /* packets */
     packet *early;           /* arrived before their turn; in order */
     outbox outbox;
@@ -49,7 +49,8 @@ static inline peer *peer_of(int rank)
 void peer_send(peer *to, packet *sent);
 void peer_offer(peer *to, packet *sent, const void *data, size_t bytes);
 
-/* Sends a ping or a pong. The side link is made when first needed; if it cannot be, this is lost. */
+/* Sends a ping or a pong. The side link is made when first needed; if it cannot be, this is lost.
+ */
 void peer_send_heartbeat(peer *to, packet_kind kind, bool on_side_link);
 
 /* Keeps an arrival until its turn. Fails if its number is impossible. */

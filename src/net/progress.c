@@ -6,6 +6,7 @@
 #include "base/cancel.h"
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "base/pending.h"
 #include "base/status.h"
 #include "net/batch.h"
 #include "net/health.h"
@@ -31,15 +32,20 @@ enum {
      * So it lasts a few round trips, and longer only while arrivals have been coming in runs. */
     SPIN_NS = 30 * 1000,
     LONG_SPIN_NS = 200 * 1000,
-    LONG_RUN = 8
+    LONG_RUN = 8,
+    SLEEPER_SPIN_NS = 50 * 1000, /* a round trip to a rank that is on its core */
+    SLEEPER_LIMIT_NS = 20 * 1000 * 1000
 };
 
 typedef enum rest { AWAKE, NAPPING, DOZING, SLEEPING } rest;
 
 static upl_thread *thread;
-static int doorbell, wire;
+static int wire, doorbell, sleepers_doorbell;
 static atomic_bool was_driven, stopping;
 static _Atomic rest resting;
+
+static atomic_bool has_sleeper;
+static bool sleeper_needs_waking; /* under the lock */
 
 static bool handle_arrivals(void)
 {
@@ -58,16 +64,26 @@ bool progress_drive(void)
     return handle_arrivals();
 }
 
-static void ring_doorbell(void)
+static void ring(int bell)
 {
     DEFER_CANCELLATION();
-    eventfd_write(doorbell, 1);
+    eventfd_write(bell, 1);
+}
+
+/* Returns when the bell rings, at the deadline, or if `hears_wire` when that has news. */
+static void await_bell(int bell, bool hears_wire, uint64_t deadline)
+{
+    struct pollfd watched[] = {{bell, POLLIN, 0}, {wire, POLLIN, 0}};
+    uint64_t now = clock_now();
+    const struct timespec limit = clock_timespec(deadline > now ? deadline - now : 0);
+    if (ppoll(watched, hears_wire ? 2 : 1, &limit, NULL) > 0 && watched[0].revents)
+        eventfd_read(bell, &(eventfd_t){0});
 }
 
 static void wake_from(rest state)
 {
     if (resting == state && atomic_compare_exchange_strong(&resting, &state, AWAKE))
-        ring_doorbell();
+        ring(doorbell);
 }
 
 void progress_set_timer(void)
@@ -96,6 +112,51 @@ void progress_hand_over(void)
     wake_from(SLEEPING); /* the wire has been used since it was armed */
 }
 
+/* The sleeper */
+
+void progress_wake_sleeper(void)
+{
+    if (sleeper_needs_waking)
+        ring(sleepers_doorbell);
+    sleeper_needs_waking = false;
+}
+
+static bool drive_and_sleep_until(wait_condition *holds, void *context)
+{
+    const uint64_t start = clock_now(), end = start + SLEEPER_LIMIT_NS;
+    for (uint64_t now = start; lock_acquire_if_open(); now = clock_now()) {
+        sleeper_needs_waking = false;
+        batches_send_all();
+        bool moved = progress_drive(), held = holds(context), is_over = held || now >= end;
+        bool sleeps = !is_over && !moved && now >= start + SLEEPER_SPIN_NS && wire_arm();
+        sleeper_needs_waking = sleeps;
+        net_unlock();
+        if (is_over)
+            return held;
+        if (sleeps)
+            await_bell(sleepers_doorbell, true, end);
+    }
+    return false;
+}
+
+bool progress_sleep_until(wait_condition *holds, void *context)
+{
+    DEFER_CANCELLATION();
+    pending_pause();
+    int callers_errno = errno;
+    bool may_drive = wait_set_driving(false), held = false;
+    if (may_drive && !atomic_exchange(&has_sleeper, true)) {
+        const wait_subject *subject = wait_current;
+        wait_current = &wait_unobserved;
+        held = drive_and_sleep_until(holds, context);
+        wait_current = subject;
+        has_sleeper = false;
+    }
+    wait_set_driving(may_drive);
+    errno = callers_errno;
+    return held;
+}
+
 /* The progress thread */
 
 static uint64_t timer_due(void)
@@ -108,14 +169,9 @@ static uint64_t timer_due(void)
 static void take_rest(rest state, uint64_t deadline)
 {
     resting = state;
-    struct pollfd watched[] = {{doorbell, POLLIN, 0}, {wire, POLLIN, 0}};
-    uint64_t now = clock_now(), end = smaller(deadline, timer_due());
-    struct timespec limit = clock_timespec(end > now ? end - now : 0);
     if (state == SLEEPING || atomic_exchange(&was_driven, false))
-        ppoll(watched, state == SLEEPING ? 2 : 1, &limit, NULL);
+        await_bell(doorbell, state == SLEEPING, smaller(deadline, timer_due()));
     resting = AWAKE;
-    if (watched[0].revents)
-        eventfd_read(doorbell, &(eventfd_t){0});
 }
 
 static void make_progress(void *unused)
@@ -148,16 +204,24 @@ static void make_progress(void *unused)
     }
 }
 
+static void close_bells(void)
+{
+    close(doorbell);
+    close(sleepers_doorbell);
+}
+
 upl_status progress_start(int wire_descriptor)
 {
     static const wait_driver driver = {drive_while_waiting, progress_hand_over};
     wire = wire_descriptor;
     doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (doorbell < 0)
-        return status_fail(UPL_ERR_SYSTEM, "upl_init: eventfd: %s; see ulimit -n", strerror(errno));
-    upl_status status = upl_thread_create("upland-progress", 0, make_progress, &thread);
+    sleepers_doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    upl_status status =
+        doorbell < 0 || sleepers_doorbell < 0
+            ? status_fail(UPL_ERR_SYSTEM, "eventfd: %s; see ulimit -n", strerror(errno))
+            : upl_thread_create("upland-progress", 0, make_progress, &thread);
     if (status != UPL_OK) {
-        close(doorbell);
+        close_bells();
         return status_explain(status, "upl_init");
     }
     wait_set_driver(&driver);
@@ -168,7 +232,7 @@ void progress_stop(void)
 {
     wait_set_driver(NULL);
     stopping = true;
-    ring_doorbell();
+    ring(doorbell);
     upl_thread_destroy(thread);
 }
 
@@ -177,6 +241,6 @@ void net_abandon(void)
     standby_stop();
     if (thread) {
         progress_stop();
-        close(doorbell);
+        close_bells();
     }
 }

@@ -13,8 +13,8 @@ void wire_stop(void);
 
 upl_status wire_connect(int rank, const void *address, wire_link **link);
 
-/* Both free the packet, and a failure arrives as PACKET_BROKEN. The second sends its header, and offers `bytes` at `data` in place of a
- * body; those must stay until the receiver has them. */
+/* Both free the packet, and a failure arrives as PACKET_BROKEN. The second sends its header, and
+ * offers `bytes` at `data` in place of a body; those must stay until the receiver has them. */
 void wire_send(wire_link *link, packet *sent);
 void wire_offer(wire_link *link, packet *sent, const void *data, size_t bytes);
 

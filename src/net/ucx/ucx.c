@@ -232,8 +232,9 @@ static void send_message(wire_link *link, packet *sent, bool is_offer)
         .user_data = sent};
     sent->link = link;
     unfinished++;
-    ucs_status_ptr_t request = ucx.ucp_am_send_nbx(
-        link->endpoint, MESSAGE_ID, &sent->header, sizeof sent->header, data.start, data.count, &how);
+    ucs_status_ptr_t request =
+        ucx.ucp_am_send_nbx(link->endpoint, MESSAGE_ID, &sent->header, sizeof sent->header,
+                            data.start, data.count, &how);
     if (!UCS_PTR_IS_PTR(request))
         finish_sending(sent, UCS_PTR_STATUS(request));
 }
