@@ -123,9 +123,12 @@ TEST(an_old_ucx_is_refused)
 int main(int argc, char **argv)
 {
     const scenario scenarios[] = {
-        SCENARIO(list_settings),          SCENARIO(put_from_no_memory),
-        SCENARIO(start_under_soft_limit), SCENARIO(start_under_hard_limit),
-        SCENARIO(run_out_and_connect),    SCENARIO(run_out_and_accept),
+        SCENARIO(list_settings),
+        SCENARIO(put_from_no_memory),
+        SCENARIO(start_under_soft_limit),
+        SCENARIO(start_under_hard_limit),
+        SCENARIO(run_out_and_connect),
+        SCENARIO(run_out_and_accept),
         SCENARIO(join),
     };
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));

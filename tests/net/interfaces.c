@@ -31,12 +31,13 @@ static void assert_addresses(const char *settings, const char *addresses)
 /* It is running, as when a container is up, and leads nowhere. */
 static void add_bridge(const char *host, const char *name, const char *address)
 {
-    assert_printed(run_shell("$OMPI_MCA_plm_rsh_agent %s 'set -e; b=%s; ip link add $b up type bridge; "
-                             "ip address add %s dev $b; "
-                             "ip link add $b-a master $b up type veth peer name $b-b; ip link set $b-b up; "
-                             "until ip link show $b | grep -q \"state UP\"; do :; done'",
-                             host, name, address),
-                   "");
+    assert_printed(
+        run_shell("$OMPI_MCA_plm_rsh_agent %s 'set -e; b=%s; ip link add $b up type bridge; "
+                  "ip address add %s dev $b; "
+                  "ip link add $b-a master $b up type veth peer name $b-b; ip link set $b-b up; "
+                  "until ip link show $b | grep -q \"state UP\"; do :; done'",
+                  host, name, address),
+        "");
 }
 
 TEST(an_address_that_both_hosts_have_is_not_used)

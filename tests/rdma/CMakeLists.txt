@@ -1,0 +1,39 @@
+# Tests over verbs. Each starts a guest, from the kernel that `./dev test full` unpacks.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OPEN_MPI QUIET IMPORTED_TARGET ompi-c)
+if(NOT UPLAND_NETWORK OR NOT OPEN_MPI_FOUND OR disabled_labels)
+  return()
+endif()
+
+foreach(name machine memory)
+  add_executable(test_rdma_${name} ${name}.c)
+  target_link_libraries(test_rdma_${name} PRIVATE test_support)
+endforeach()
+target_link_libraries(test_rdma_memory PRIVATE PkgConfig::OPEN_MPI)
+
+# They take minutes, and differ little between compilers.
+if(NOT CMAKE_C_COMPILER_ID STREQUAL GNU)
+  return()
+endif()
+
+# guest_test(NAME HxN TARGET [ARGUMENT...]): as upland_register's HOSTS.
+function(guest_test name shape target)
+  string(REPLACE x ";" counts ${shape})
+  add_test(NAME rdma/${name}:${shape} CONFIGURATIONS full
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guest.sh ${PROJECT_SOURCE_DIR}/build/guest
+                   ${CMAKE_CURRENT_SOURCE_DIR}/job.sh ${counts} $<TARGET_FILE:${target}> ${ARGN})
+  set_tests_properties(rdma/${name}:${shape} PROPERTIES TIMEOUT 900 PROCESSORS 2)
+endfunction()
+
+guest_test(machine 2x0 test_rdma_machine)
+guest_test(memory_mpi_first 2x2 test_rdma_memory)
+guest_test(memory_upland_first 2x2 test_rdma_memory --upland-first)
+guest_test(traffic 2x2 test_net_traffic)
+guest_test(overlap 2x2 test_net_overlap)
+foreach(name access collective freeing heap lock ordering pointer refusals table)
+  guest_test(${name} 2x2 test_global_${name})
+endforeach()
+foreach(name contention litmus)
+  guest_test(${name} 2x1 test_global_${name})
+endforeach()
+guest_test(job_wide 2x2 test_lazy_job_wide)
