@@ -107,7 +107,9 @@ static void unlink_queue(queue *q)
         q->next->previous = q->previous;
     if (q->previous)
         q->previous->next = q->next;
-    else if (!(list = q->next))
+    else
+        list = q->next;
+    if (!q->previous && !q->next)
         pending_lower();
 }
 
