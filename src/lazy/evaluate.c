@@ -5,12 +5,14 @@
 #include "lazy/spread.h"
 #include "lazy/stack.h"
 #include "lazy/table.h"
+#include "lazy/unwind.h"
 
 #include <stdlib.h>
 
 enum {
     ENTRIES_PER_PAUSE = 1024,
-    LARGEST_DRAFT_ON_STACK = 1024 /* bytes */
+    LARGEST_DRAFT_ON_STACK = 1024, /* bytes */
+    SMALL_DRAFT = 16
 };
 
 typedef struct request {
@@ -58,7 +60,7 @@ __attribute__((noinline, cold)) static cell_word conclude(evaluator *self, frame
             return failed ? failed : CELL_DONE;
 
         if (!squeeze(self, top, next.cell)) {
-            failed = unwind_call_task(&next, settle);
+            failed = settle(&next);
             return failed ? failed : cell_indirection_to(next.cell);
         }
         table_clear_result(top->table, result);
@@ -83,16 +85,20 @@ UPL_IMPL_HELPER cell_word run(evaluator *self, frame *own, upl_memo *table, upl_
 
 /* Eager claims */
 
-/* Returns whether it finished the cell with a result of its own. */
+/* For a cell that the caller has claimed. Returns whether it got a result of its own. */
 UPL_IMPL_HELPER bool evaluate_eagerly(evaluator *self, upl_memo *table, upl_cell *cell,
                                       void *result)
 {
-    if (UPL_IMPL_UNLIKELY(!evaluator_claim(self, cell, &self->eager_entries)))
-        return false;
     frame own;
     cell_word outcome = run(self, &own, table, cell, FRAME_CLAIMED, result);
     cell_publish(cell, outcome);
     return outcome == CELL_DONE;
+}
+
+HOLDS_FRAME static void evaluate_in_place(evaluator *self, upl_memo *table, upl_cell *cell)
+{
+    UNWIND_ENDS_FRAME();
+    evaluate_eagerly(self, table, cell, table_result(table, cell));
 }
 
 /* Lazy claims */
@@ -148,8 +154,9 @@ UPL_IMPL_HELPER bool evaluate_lazily(evaluator *self, upl_memo *table, upl_cell 
     return false;
 }
 
-static failure evaluate_with_any_draft(evaluator *self, upl_memo *table, upl_cell *cell)
+HOLDS_FRAME static failure evaluate_with_any_draft(evaluator *self, upl_memo *table, upl_cell *cell)
 {
+    UNWIND_ENDS_FRAME();
     size_t size = table->head.result_size;
     bool is_large = size > LARGEST_DRAFT_ON_STACK;
     void *draft = is_large ? aligned_alloc(CACHE_LINE, round_up(size, CACHE_LINE))
@@ -200,10 +207,10 @@ static failure settle(void *context)
             failed = await_cell(self, wanted->cell, table);
         else if (!stack_has_room(self) && !stack_make_room(self))
             return stack_extend(self, settle, wanted);
-        else if (is_eager)
-            evaluate_eagerly(self, table, wanted->cell, table_result(table, wanted->cell));
-        else
+        else if (!is_eager)
             failed = evaluate_with_any_draft(self, table, wanted->cell);
+        else if (evaluator_claim(self, wanted->cell, &self->eager_entries))
+            evaluate_in_place(self, table, wanted->cell);
         if (failed)
             return failed;
     }
@@ -232,7 +239,8 @@ void evaluate_abandon(evaluator *self, const frame *left, failure cause)
         table_leave(table);
 }
 
-/* The three below take settle's commonest step themselves, and leave the rest to it. */
+/* The three below take settle's commonest step themselves, and leave the rest to it. After
+ * that step the cell is not empty, or the demander is failing, so the rest calls no function. */
 
 __attribute__((noinline)) static upl_status sibling_in_general(evaluator *self, upl_memo *table,
                                                                upl_cell *cell, void *result)
@@ -242,24 +250,26 @@ __attribute__((noinline)) static upl_status sibling_in_general(evaluator *self, 
 }
 
 /* No pause is needed: the demander's frame is eager too, so every frame is marked. */
-__attribute__((noinline)) static upl_status eager_sibling(evaluator *self, upl_memo *table,
-                                                          size_t index, void *result)
+HOLDS_FRAME static upl_status eager_sibling(evaluator *self, upl_memo *table, size_t index,
+                                            void *result)
 {
+    UNWIND_ENDS_FRAME();
     upl_cell *cell = &table->head.cells[index];
     char *kept = table->head.results + index * table->head.result_size;
-    if (UPL_IMPL_UNLIKELY(!evaluate_eagerly(self, table, cell, kept)))
+    if (UPL_IMPL_UNLIKELY(!evaluator_claim(self, cell, &self->eager_entries)) ||
+        UPL_IMPL_UNLIKELY(!evaluate_eagerly(self, table, cell, kept)))
         return sibling_in_general(self, table, cell, result);
     table_copy_result(table, result, kept);
     return UPL_OK;
 }
 
-__attribute__((noinline)) static upl_status lazy_sibling(evaluator *self, upl_memo *table,
-                                                         size_t index, void *result)
+HOLDS_FRAME static upl_status lazy_sibling(evaluator *self, upl_memo *table, size_t index,
+                                           void *result)
 {
+    UNWIND_ENDS_FRAME();
     upl_cell *cell = &table->head.cells[index];
-    alignas(16) char draft[16] = {0};
-    if (UPL_IMPL_UNLIKELY(table->head.result_size > sizeof draft || pause_is_due(self)) ||
-        UPL_IMPL_UNLIKELY(!evaluate_lazily(self, table, cell, draft)))
+    alignas(SMALL_DRAFT) char draft[SMALL_DRAFT] = {0};
+    if (UPL_IMPL_UNLIKELY(!evaluate_lazily(self, table, cell, draft)))
         return sibling_in_general(self, table, cell, result);
     table_copy_result(table, result, draft);
     return UPL_OK;
@@ -273,5 +283,7 @@ upl_status evaluate_sibling(evaluator *self, upl_memo *table, size_t index, void
         return sibling_in_general(self, table, cell, result);
     if (table->options.claim == UPL_CLAIM_EAGER)
         return eager_sibling(self, table, index, result);
+    if (UPL_IMPL_UNLIKELY(table->head.result_size > SMALL_DRAFT || pause_is_due(self)))
+        return sibling_in_general(self, table, cell, result);
     return lazy_sibling(self, table, index, result);
 }

@@ -10,7 +10,9 @@
 #include "lazy/scope.h"
 
 #include "base/status.h"
+#include "lazy/await.h"
 #include "lazy/single.h"
+#include "lazy/stack.h"
 
 #include <errno.h>
 #include <linux/membarrier.h>
@@ -219,7 +221,6 @@ bool scope_run_one(evaluator *self, evaluator *victim)
     upl_impl_tally(&self->counts.sparks_run);
     stack_make_room(self);
     /* A failure stays in the cell, and the caller has no frame for it to stick to. */
-    single_evaluate(self, theft, spark.upl_impl_function, spark.upl_impl_context,
-                    spark.upl_impl_result);
+    single_evaluate(theft, spark.upl_impl_function, spark.upl_impl_context, spark.upl_impl_result);
     return true;
 }

@@ -1,7 +1,9 @@
 #include "lazy/single.h"
 
 #include "base/status.h"
+#include "lazy/await.h"
 #include "lazy/stack.h"
+#include "lazy/unwind.h"
 
 typedef struct request {
     upl_cell *cell;
@@ -10,7 +12,8 @@ typedef struct request {
     void *result;
 } request;
 
-__attribute__((noinline)) upl_status single_conclude(const frame *top, upl_status status)
+/* Ends the frame, in any case. */
+__attribute__((noinline, cold)) static upl_status conclude(const frame *top, upl_status status)
 {
     evaluator *self = evaluator_of_thread;
     frame_check_return(self, top);
@@ -18,6 +21,24 @@ __attribute__((noinline)) upl_status single_conclude(const frame *top, upl_statu
     frame_pop(self, top);
     cell_publish(top->cell, failed ? failed : CELL_DONE);
     return failed ? evaluator_fail(self, failed) : UPL_OK;
+}
+
+/* It keeps nothing in registers across the call. */
+HOLDS_FRAME upl_status single_evaluate(upl_cell *cell, upl_cell_function *function, void *context,
+                                       void *result)
+{
+    UNWIND_ENDS_FRAME();
+    frame own;
+    frame_push(evaluator_of_thread, &own, NULL, cell, FRAME_CLAIMED);
+    upl_status status = function(context, result);
+    evaluator *self = evaluator_of_thread;
+    if (UPL_IMPL_UNLIKELY(
+            (status | own.failure | upl_impl_is_incomplete() | frame_leftovers(self, &own)) != 0) ||
+        SANITIZER_NEEDS_TELLING)
+        return conclude(&own, status);
+    frame_pop(self, &own);
+    cell_make_final(own.cell, CELL_DONE);
+    return UPL_OK;
 }
 
 /* The caller has paused. */
@@ -38,7 +59,7 @@ static failure settle(void *context)
         } else if (!stack_make_room(self)) {
             return stack_extend(self, settle, context);
         } else if (evaluator_claim(self, wanted->cell, &self->eager_entries)) {
-            single_evaluate(self, wanted->cell, wanted->function, wanted->context, wanted->result);
+            single_evaluate(wanted->cell, wanted->function, wanted->context, wanted->result);
         }
     }
 }
@@ -62,7 +83,7 @@ upl_status upl_impl_demand(upl_cell *cell, upl_cell_function *function, void *co
     if (!self || self->top->mark == FRAME_UNMARKED || self->top->failure || !stack_has_room(self) ||
         !evaluator_claim(self, cell, &self->eager_entries))
         return upl_impl_demand_in_general(cell, function, context, result);
-    return single_evaluate(self, cell, function, context, result);
+    return single_evaluate(cell, function, context, result);
 }
 
 typedef void procedure(void);

@@ -30,31 +30,43 @@ typedef struct segment {
  * so unwinders and shadow stacks follow it; swapcontext would also cost two system calls. */
 failure stack_call(void *context, stack_task *task, segment *top);
 
+/* clang-format off */
+__asm__(".pushsection .text\n"
+        ".globl stack_call\n"
+        ".hidden stack_call\n"
+        ".type stack_call, %function\n"
+        ".balign 16\n"
+        "stack_call:\n"
+        ".cfi_startproc\n"
+        UNWIND_BY(stack_unwind)
 #ifdef __x86_64__
-UNWIND_FUNCTION(stack_call, stack_unwind,
-                "    push %rbp\n"
-                "    .cfi_def_cfa_offset 16\n"
-                "    .cfi_offset %rbp, -16\n"
-                "    mov %rsp, %rbp\n"
-                "    .cfi_def_cfa_register %rbp\n"
-                "    mov %rdx, %rsp\n"
-                "    call *%rsi\n"
-                "    leave\n"
-                "    .cfi_def_cfa %rsp, 8\n");
+        "    push %rbp\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    .cfi_offset %rbp, -16\n"
+        "    mov %rsp, %rbp\n"
+        "    .cfi_def_cfa_register %rbp\n"
+        "    mov %rdx, %rsp\n"
+        "    call *%rsi\n"
+        "    leave\n"
+        "    .cfi_def_cfa %rsp, 8\n"
 #else
-UNWIND_FUNCTION(stack_call, stack_unwind,
-                "    stp x29, x30, [sp, -16]!\n"
-                "    .cfi_def_cfa_offset 16\n"
-                "    .cfi_offset x29, -16\n"
-                "    .cfi_offset x30, -8\n"
-                "    mov x29, sp\n"
-                "    .cfi_def_cfa_register x29\n"
-                "    mov sp, x2\n"
-                "    blr x1\n"
-                "    mov sp, x29\n"
-                "    ldp x29, x30, [sp], 16\n"
-                "    .cfi_def_cfa sp, 0\n");
+        "    stp x29, x30, [sp, -16]!\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    .cfi_offset x29, -16\n"
+        "    .cfi_offset x30, -8\n"
+        "    mov x29, sp\n"
+        "    .cfi_def_cfa_register x29\n"
+        "    mov sp, x2\n"
+        "    blr x1\n"
+        "    mov sp, x29\n"
+        "    ldp x29, x30, [sp], 16\n"
+        "    .cfi_def_cfa sp, 0\n"
 #endif
+        "    ret\n"
+        ".cfi_endproc\n"
+        ".size stack_call, . - stack_call\n"
+        ".popsection");
+/* clang-format on */
 
 /* Segments */
 

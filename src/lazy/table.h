@@ -2,10 +2,10 @@
 #ifndef LAZY_TABLE_H
 #define LAZY_TABLE_H
 
+#include "base/cancel.h"
 #include "base/phrase.h"
 #include "lazy/evaluator.h"
 #include "lazy/hashed.h"
-#include "lazy/unwind.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -56,15 +56,13 @@ static inline size_t table_index_of(const upl_memo *table, const upl_cell *cell)
     return *(const size_t *)hashed_key_of(table->hashed, cell).bytes;
 }
 
-/* For the top frame. */
 static inline upl_status table_call(upl_memo *table, upl_cell *cell, void *result)
 {
     void *context = table->options.context;
     if (UPL_IMPL_LIKELY(table->dense_function))
-        return unwind_call_dense(table, (size_t)(cell - table->head.cells), result, context,
-                                 table->dense_function);
+        return table->dense_function(table, (size_t)(cell - table->head.cells), result, context);
     hashed_key key = hashed_key_of(table->hashed, cell);
-    return unwind_call_hashed(table, key.bytes, key.size, result, context, table->hashed_function);
+    return table->hashed_function(table, key.bytes, key.size, result, context);
 }
 
 /* The commonest sizes need no call. */
@@ -86,8 +84,10 @@ static inline void table_clear_result(const upl_memo *table, void *result)
 
 static inline void table_release_result(const upl_memo *table, void *result)
 {
-    if (table->options.release)
+    if (table->options.release) {
+        DEFER_CANCELLATION();
         table->options.release(result, table->options.context);
+    }
 }
 
 /* Destruction waits between these two. */

@@ -7,33 +7,6 @@
 #include "lazy/scope.h"
 #include "lazy/table.h"
 
-/* Each takes the register that holds the last argument, on either architecture. */
-#ifdef __x86_64__
-#define STUB(name, x86_64, aarch64)                                                                \
-    UNWIND_FUNCTION(name, unwind_frame,                                                            \
-                    "    sub $8, %rsp\n"                                                           \
-                    "    .cfi_def_cfa_offset 16\n"                                                 \
-                    "    call *%" #x86_64 "\n"                                                     \
-                    "    add $8, %rsp\n"                                                           \
-                    "    .cfi_def_cfa_offset 8\n")
-#else
-#define STUB(name, x86_64, aarch64)                                                                \
-    UNWIND_FUNCTION(name, unwind_frame,                                                            \
-                    "    stp x29, x30, [sp, -16]!\n"                                               \
-                    "    .cfi_def_cfa_offset 16\n"                                                 \
-                    "    .cfi_offset x29, -16\n"                                                   \
-                    "    .cfi_offset x30, -8\n"                                                    \
-                    "    mov x29, sp\n"                                                            \
-                    "    blr " #aarch64 "\n"                                                       \
-                    "    ldp x29, x30, [sp], 16\n"                                                 \
-                    "    .cfi_def_cfa_offset 0\n")
-#endif
-
-STUB(unwind_call_task, rsi, x1);
-STUB(unwind_call_single, rdx, x2);
-STUB(unwind_call_dense, r8, x4);
-STUB(unwind_call_hashed, r9, x5);
-
 static failure describe(const frame *left, bool thread_ends)
 {
     phrase name = table_name_cell(left->table, left->cell);

@@ -1,39 +1,27 @@
 /* Leaving a lazy value's function by pthread_exit, pthread_cancel or a C++ exception.
  *
- * All three unwind the stack, and call each frame's personality routine while everything deeper is
- * still intact. So a frame's function is called through a stub whose routine ends that frame: its
- * cell fails, and so does the function that made the demand. That needs no record at run time and,
- * unlike -fexceptions, nothing from libgcc. */
+ * All three unwind the stack, and call each C frame's personality routine while everything deeper
+ * is still intact. So a C function that holds a `frame` names a routine that ends it: its cell
+ * fails, and so does the function that made the demand. That takes no instructions and, unlike
+ * -fexceptions, nothing from libgcc. */
 #ifndef LAZY_UNWIND_H
 #define LAZY_UNWIND_H
 
-#include "lazy/stack.h"
-
 #include <unwind.h>
 
-/* The stubs. Each calls its last argument with the others, on behalf of the top frame. */
-upl_status unwind_call_single(void *context, void *result, upl_cell_function *function);
-upl_status unwind_call_dense(upl_memo *table, size_t index, void *result, void *context,
-                             upl_dense_function *function);
-upl_status unwind_call_hashed(upl_memo *table, const void *key, size_t key_size, void *result,
-                              void *context, upl_hashed_function *function);
-failure unwind_call_task(void *context, stack_task *task);
-
-/* Assembly around the body of a function that has a personality routine. 0x1b says that the
- * routine's address is kept as a 32-bit offset. */
-#define UNWIND_FUNCTION(name, personality, body)                                                   \
-    __asm__(".pushsection .text\n"                                                                 \
-            ".globl " #name "\n"                                                                   \
-            ".hidden " #name "\n"                                                                  \
-            ".type " #name ", %function\n"                                                         \
-            ".balign 16\n" #name ":\n"                                                             \
-            ".cfi_startproc\n"                                                                     \
-            ".cfi_personality 0x1b, " #personality "\n" body "    ret\n"                           \
-            ".cfi_endproc\n"                                                                       \
-            ".size " #name ", . - " #name "\n"                                                     \
-            ".popsection")
-
-/* The type of such a routine, less the arguments that these ignore. */
+/* The type of such a routine, less the arguments that ours ignore. */
 typedef _Unwind_Reason_Code unwind_personality(int version, _Unwind_Action actions);
+
+/* The directive that names one. 0x1b says that its address is kept as a 32-bit offset. */
+#define UNWIND_BY(routine) ".cfi_personality 0x1b, " #routine "\n"
+
+/* For a function that pushes one frame, and runs the program's code only while that is pushed. It
+ * must begin with UNWIND_ENDS_FRAME(), and stay in one piece; see CMakeLists.txt. */
+#if __has_attribute(noipa)
+#define HOLDS_FRAME __attribute__((noipa))
+#else
+#define HOLDS_FRAME __attribute__((noinline))
+#endif
+#define UNWIND_ENDS_FRAME() __asm__ __volatile__(UNWIND_BY(unwind_frame))
 
 #endif

@@ -91,6 +91,28 @@ TEST(cancelled_among_tail_demands)
         cancel_in_table(5, chain_with_tails, claim);
 }
 
+static upl_status count_down(upl_memo *table, const void *key, size_t key_size, void *result,
+                             UNUSED void *context)
+{
+    if (key_size == 0)
+        pthread_exit(NULL);
+    return upl_memo_get_hashed(table, key, key_size - 1, result, 0);
+}
+
+static void demand_a_key(UNUSED int number)
+{
+    assert_ok(upl_memo_get_hashed(common, "abc", 3, NULL, 0));
+}
+
+TEST(exiting_in_a_hashed_table)
+{
+    assert_ok(upl_memo_create_hashed(count_down, &(upl_memo_options){0}, &common));
+    run_together(1, demand_a_key);
+    for (size_t size = 0; size <= 3; size++)
+        assert_failed_by_exit(upl_memo_get_hashed(common, "abc", size, NULL, 0));
+    upl_memo_destroy(common);
+}
+
 DENSE(exit_the_first_time)
 {
     if (!atomic_exchange(&is_inside, true))
@@ -229,6 +251,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cancelled_in_a_chain),
         cmocka_unit_test(cancelled_among_tail_demands),
+        cmocka_unit_test(exiting_in_a_hashed_table),
         cmocka_unit_test(a_cell_that_was_not_yet_claimed_is_left_for_others),
         cmocka_unit_test(cancelled_while_it_waits),
         cmocka_unit_test(its_sparks_are_ended_before_their_frames_are_reused),
