@@ -20,7 +20,7 @@ UPL_IMPL_MUST_CHECK upl_status upl_init(void);
 
 /* Ends every rank, from any one of them. The job's exit status is the low byte of `code`, or 1 if
  * that would hide a failure, and its one message gives the printf-style reason. Every rank's stdio
- * streams are flushed; no atexit handler runs. */
+ * streams are flushed, and if that fails or sticks, the status is not 0. No atexit handler runs. */
 UPL_IMPL_NORETURN UPL_IMPL_PRINTF(2) void upl_abort(int code, const char *format, ...);
 
 /* Written once, by upl_init. */

@@ -1,27 +1,50 @@
 #include "base/status.h"
 
+#include "base/cancel.h"
+#include "base/clock.h"
+#include "base/spawn.h"
 #include "base/wait.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
-enum { FLUSH_LIMIT_NS = 400 * 1000 * 1000 };
+/* glibc exports its list of open streams, but no header declares it. */
+typedef struct stream_cursor stream_cursor;
+void _IO_list_lock(void);
+void _IO_list_unlock(void);
+stream_cursor *_IO_iter_begin(void);
+stream_cursor *_IO_iter_end(void);
+stream_cursor *_IO_iter_next(stream_cursor *cursor);
+FILE *_IO_iter_file(stream_cursor *cursor);
+
+enum { FLUSH_TICKS_PER_SECOND = 10 };
 
 static _Thread_local char thread_message[STATUS_MESSAGE_SIZE];
 UPL_IMPL_THREAD_LOCAL const char *status_call;
 static atomic_int job_rank = -1;
 static status_reporter *_Atomic job_reporter;
 static const status_witness *_Atomic job_witness;
+static const status_overseer *_Atomic job_overseer;
 
 static _Noreturn void end(int exit_status, const char *message, bool is_callers_fault);
 
 void status_set_witness(const status_witness *witness)
 {
     job_witness = witness;
+}
+
+void status_set_overseer(const status_overseer *overseer)
+{
+    job_overseer = overseer;
 }
 
 void status_enter_job(int rank, status_reporter *reporter)
@@ -101,42 +124,162 @@ void fatal(const char *format, ...)
     end(1, thread_message, true);
 }
 
-static _Noreturn void leave(int exit_status)
+/* The last flush. One thread does it, and a watchdog ends the process if that one sticks. */
+
+static struct {
+    int exit_status;
+    const char *message;    /* to print afterwards; may be empty */
+    status_step *last_step; /* may be NULL */
+    clockid_t clock;        /* the flushing thread's processor time */
+    atomic_int error;       /* of the first write that failed */
+    atomic_bool has_ended;  /* by either thread */
+} flush;
+
+/* Not by stdio, whose locks a stuck thread may hold. */
+static void print_line(const char *message)
 {
+    const char *const parts[] = {"upland: ", message, "\n"};
+    struct iovec line[3];
+    for (int i = 0; i < 3; i++)
+        line[i] = (struct iovec){(char *)(uintptr_t)parts[i], strlen(parts[i])};
+    if (*message)
+        (void)!TEMP_FAILURE_RETRY(writev(STDERR_FILENO, line, 3));
+}
+
+static void flush_stream(FILE *stream)
+{
+    if (fflush(stream) != 0)
+        atomic_compare_exchange_strong(&flush.error, &(int){0}, errno);
+}
+
+static bool is_regular_file(FILE *stream)
+{
+    struct stat file;
+    return fstat(fileno_unlocked(stream), &file) == 0 && S_ISREG(file.st_mode);
+}
+
+/* fflush(NULL) would wait for a thread that is reading, and let a stuck pipe hold up the files. */
+static void flush_all_streams(void)
+{
+    _IO_list_lock();
+    for (int may_block = false; may_block <= true; may_block++) {
+        for (stream_cursor *at = _IO_iter_begin(); at != _IO_iter_end(); at = _IO_iter_next(at)) {
+            FILE *stream = _IO_iter_file(at);
+            if (__fpending(stream) == 0)
+                continue;
+            if (may_block) {
+                flush_stream(stream);
+            } else if (is_regular_file(stream) && ftrylockfile(stream) == 0) {
+                flush_stream(stream);
+                funlockfile(stream);
+            }
+        }
+    }
+    _IO_list_unlock();
+}
+
+/* Standard error may be what is stuck, so the watchdog's own words get a time limit too. */
+static void *exit_soon(void *exit_status)
+{
+    wait_nap(NS_PER_SECOND);
+    _exit(*(int *)exit_status);
+}
+
+/* `loss` says why output was lost, or is NULL. */
+static _Noreturn void leave(const char *loss)
+{
+    int exit_status = loss && flush.exit_status == 0 ? 1 : flush.exit_status;
+    char text[STATUS_MESSAGE_SIZE] = "";
+    if (loss)
+        snprintf(text, sizeof text, "rank %d could not write all its buffered output: %s",
+                 job_rank < 0 ? 0 : job_rank, loss);
+    const status_overseer *overseer = job_overseer;
+    bool is_told = loss && overseer && overseer->on_loss(text);
+    if (!atomic_exchange(&flush.has_ended, true)) {
+        print_line(flush.message);
+        if (!is_told && flush.exit_status == 0)
+            print_line(text);
+    }
     const status_witness *witness = job_witness;
     if (witness)
         witness->before_exit();
+    if (flush.last_step)
+        flush.last_step(exit_status);
     _exit(exit_status);
 }
 
-static void *exit_at_flush_limit(void *exit_status)
+/* A write returns only when it is complete, but its thread runs whenever the reader makes room. So
+ * the flush is making progress while that thread's clock advances. */
+static void *watch_flush(void *unused)
 {
-    wait_nap(FLUSH_LIMIT_NS);
-    leave(*(int *)exit_status);
+    const status_overseer *overseer = job_overseer;
+    int patience = flush.exit_status == 0 || overseer ? FLUSH_PATIENCE_SECONDS
+                                                      : FLUSH_PATIENCE_IN_FAILURE_SECONDS;
+    struct timespec before = {0}, now = {0};
+    for (int idle = 0; idle < patience * FLUSH_TICKS_PER_SECOND; idle++, before = now) {
+        wait_nap(NS_PER_SECOND / FLUSH_TICKS_PER_SECOND);
+        clock_gettime(flush.clock, &now);
+        if (now.tv_sec != before.tv_sec || now.tv_nsec != before.tv_nsec) {
+            idle = 0;
+            if (overseer)
+                overseer->on_progress();
+        }
+    }
+    static int failure;
+    failure = flush.exit_status ? flush.exit_status : 1;
+    if (!overseer)
+        spawn_thread(&(pthread_t){0}, 0, exit_soon, &failure);
+    leave("its reader has stopped reading, or another thread holds the stream");
+    return unused;
+}
+
+static _Noreturn void flush_and_exit(int exit_status, const char *message, status_step *last_step)
+{
+    static _Atomic pid_t flusher; /* a process, since a forked child has its own flush to do */
+    cancel_disable();
+    if (atomic_exchange(&flusher, getpid()) == getpid())
+        for (;;)
+            pause();
+    flush.exit_status = exit_status;
+    flush.message = message;
+    flush.last_step = last_step;
+    pthread_getcpuclockid(pthread_self(), &flush.clock);
+    pthread_t watchdog;
+    if (spawn_thread(&watchdog, 0, watch_flush, NULL) == 0)
+        pthread_detach(watchdog);
+
+    /* A handler would cut a write short, and SIGPIPE would leave the other streams unwritten. */
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    flush_all_streams();
+    leave(flush.error ? strerrordesc_np(flush.error) : NULL);
 }
 
 void status_flush_and_exit(int exit_status)
 {
-    pthread_t timer;
-    if (pthread_create(&timer, NULL, exit_at_flush_limit, &exit_status) == 0)
-        pthread_detach(timer);
-    fflush(NULL);
-    leave(exit_status);
+    flush_and_exit(exit_status, "", NULL);
+}
+
+void status_flush_and_exit_after(int exit_status, status_step *last_step)
+{
+    flush_and_exit(exit_status, "", last_step);
 }
 
 void status_print(const char *message)
 {
+    DEFER_CANCELLATION();
     if (ftrylockfile(stdout) == 0) {
-        fflush(stdout);
+        flush_stream(stdout);
         funlockfile(stdout);
     }
-    if (*message)
-        dprintf(STDERR_FILENO, "upland: %s\n", message);
+    print_line(message);
 }
 
 static void end(int exit_status, const char *message, bool is_callers_fault)
 {
     static atomic_flag ending = ATOMIC_FLAG_INIT;
+    cancel_disable();
     while (atomic_flag_test_and_set(&ending))
         pause(); /* the first thread to get here speaks for all */
 
@@ -144,9 +287,8 @@ static void end(int exit_status, const char *message, bool is_callers_fault)
     if (witness)
         message = witness->before_end(exit_status, message, is_callers_fault);
     status_reporter *reporter = job_reporter;
-    if (!reporter || !reporter(exit_status, message))
-        status_print(message);
-    status_flush_and_exit(exit_status);
+    bool is_told = reporter && reporter(exit_status, message);
+    flush_and_exit(exit_status, is_told ? "" : message, NULL);
 }
 
 void status_end(int exit_status, const char *message)

@@ -37,8 +37,24 @@ UPL_IMPL_COLD _Noreturn void status_end(int exit_status, const char *message);
 /* Prints the job's last message, after what the program has printed. */
 void status_print(const char *message);
 
-/* Flushes stdio and ends this process, even if another thread holds a stream for ever. */
+/* How long a last flush may make no progress. */
+enum { FLUSH_PATIENCE_SECONDS = 10, FLUSH_PATIENCE_IN_FAILURE_SECONDS = 2 };
+
+/* Flushes stdio, for as long as that makes progress, and ends this process. If output is lost, a
+ * status of 0 becomes 1, with a message. Of several callers, the first gives the status. */
 _Noreturn void status_flush_and_exit(int exit_status);
+
+/* The same, but calls `last_step`, unless it is NULL, between the flush and the exit. */
+typedef void status_step(int exit_status);
+_Noreturn void status_flush_and_exit_after(int exit_status, status_step *last_step);
+
+/* Whoever knows the job's status, and kills this process if its flush takes too long for that. */
+typedef struct status_overseer {
+    void (*on_progress)(void);            /* several times a second, in a slow flush */
+    bool (*on_loss)(const char *message); /* returns whether it took the message */
+} status_overseer;
+
+void status_set_overseer(const status_overseer *overseer);
 
 /* Hands the job's last message to whoever prints it. If that fails, this process prints it. */
 typedef bool status_reporter(int exit_status, const char *message);

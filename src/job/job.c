@@ -1,5 +1,6 @@
 #include "job/job.h"
 
+#include "base/cancel.h"
 #include "base/status.h"
 #include "base/wait.h"
 #include "job/cluster.h"
@@ -11,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,12 +22,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { HEARING_MS = 1000 }; /* for upcrun to hear of the job's end from another host */
+
 upl_impl_job_facts upl_impl_job;
 
 /* What upcrun said. Written once, under `launch_read`. */
 static pthread_once_t launch_read = PTHREAD_ONCE_INIT;
 static int launch[LAUNCH_FIELDS] = {[LAUNCH_RANKS] = 1, [LAUNCH_CORES] = 1};
-static bool launched, in_cluster;
+static bool launched;   /* upcrun watches this rank */
+static bool in_cluster; /* it joins through the site's launcher; both hold under upcrun --hosts */
 static const char *launch_fault;
 static int launch_error; /* its errno, if it has one */
 static pid_t member;
@@ -43,7 +48,9 @@ static bool parse_launch(const char *text, int fields[LAUNCH_FIELDS])
         text = end + 1;
     }
     return fields[LAUNCH_VERSION] == LAUNCH_PROTOCOL &&
-           fields[LAUNCH_RANK] < fields[LAUNCH_RANKS] && fields[LAUNCH_RANKS] <= LAUNCH_MAX_RANKS;
+           fields[LAUNCH_RANK] < fields[LAUNCH_RANKS] &&
+           (fields[LAUNCH_RANKS] <= LAUNCH_MAX_RANKS ||
+            fields[LAUNCH_SEGMENT] == LAUNCH_NO_SEGMENT);
 }
 
 /* Checks that the descriptors are what upcrun passed, and keeps them from this rank's children. */
@@ -51,8 +58,9 @@ static bool claim_descriptors(int segment, int lifeline)
 {
     struct stat socket;
     errno = 0;
-    return fcntl(segment, F_GET_SEALS) >= 0 && fstat(lifeline, &socket) == 0 &&
-           S_ISSOCK(socket.st_mode) && fcntl(segment, F_SETFD, FD_CLOEXEC) == 0 &&
+    return (segment == LAUNCH_NO_SEGMENT ||
+            (fcntl(segment, F_GET_SEALS) >= 0 && fcntl(segment, F_SETFD, FD_CLOEXEC) == 0)) &&
+           fstat(lifeline, &socket) == 0 && S_ISSOCK(socket.st_mode) &&
            fcntl(lifeline, F_SETFD, FD_CLOEXEC) == 0;
 }
 
@@ -61,9 +69,26 @@ static bool notify(notice_kind kind, int exit_status, const char *message)
     return lifeline_send(launch[LAUNCH_LIFELINE], kind, launch[LAUNCH_RANK], exit_status, message);
 }
 
+/* Other hosts notice a rank's going. It stays until upcrun has the cause, so that comes first. */
 static bool report_end(int exit_status, const char *message)
 {
-    return job_is_member() && notify(NOTICE_END, exit_status, message);
+    if (!job_is_member() || !notify(NOTICE_END, exit_status, message))
+        return false;
+    struct pollfd hang_up = {launch[LAUNCH_LIFELINE], POLLRDHUP, 0};
+    if (in_cluster)
+        TEMP_FAILURE_RETRY(poll(&hang_up, 1, HEARING_MS));
+    return true;
+}
+
+static void report_progress(void)
+{
+    if (job_is_member())
+        notify(NOTICE_FLUSHING, 0, NULL);
+}
+
+static bool report_loss(const char *message)
+{
+    return job_is_member() && notify(NOTICE_LOSS, 0, message);
 }
 
 static void read_launch(void)
@@ -82,9 +107,12 @@ static void read_launch(void)
         launch_fault = "the descriptors that upcrun passed are closed or unusable; a wrapper "
                        "between upcrun and the program must leave them open";
     } else {
+        static const status_overseer upcrun = {report_progress, report_loss};
         launched = true;
+        in_cluster = launch[LAUNCH_SEGMENT] == LAUNCH_NO_SEGMENT;
         unsetenv(LAUNCH_VARIABLE); /* a program that this rank starts is a job of its own */
         status_enter_job(launch[LAUNCH_RANK], report_end);
+        status_set_overseer(&upcrun);
     }
 }
 
@@ -104,15 +132,30 @@ static void on_hang_up(void)
     status_flush_and_exit(1);
 }
 
+static upl_status join_upcrun(void)
+{
+    if (!notify(NOTICE_JOINED, 0, NULL))
+        return status_fail(UPL_ERR_SYSTEM, "upl_init: cannot reach upcrun: %s", strerror(errno));
+    return lifeline_watch(launch[LAUNCH_LIFELINE], on_hang_up);
+}
+
+static upl_status join_cluster(job_place *place)
+{
+    if (!launched)
+        return cluster_join(place);
+    cluster_set_supervised();
+    TRY(join_upcrun());
+    upl_status status = cluster_join(place);
+    lifeline_deposit_pmix(launch[LAUNCH_LIFELINE]);
+    return status;
+}
+
 static upl_status join_on_one_host(job_place *place)
 {
     *place = (job_place){launch[LAUNCH_RANK], launch[LAUNCH_RANKS], -1};
     if (launched) {
         place->segment = launch[LAUNCH_SEGMENT];
-        if (!notify(NOTICE_JOINED, 0, NULL))
-            return status_fail(UPL_ERR_SYSTEM, "upl_init: cannot reach upcrun: %s",
-                               strerror(errno));
-        TRY(lifeline_watch(launch[LAUNCH_LIFELINE], on_hang_up));
+        TRY(join_upcrun());
     } else {
         TRY(segment_create(&place->segment));
     }
@@ -131,7 +174,7 @@ upl_status job_join(job_place *place)
     if (job_has_launcher())
         buffer_output_by_line();
     TRY(crash_start(launch[LAUNCH_RANK]));
-    TRY(in_cluster ? cluster_join(&joined) : join_on_one_host(&joined));
+    TRY(in_cluster ? join_cluster(&joined) : join_on_one_host(&joined));
     *place = joined;
     return UPL_OK;
 }
@@ -142,7 +185,7 @@ void job_commit(void)
 }
 
 /* If the program now gives up, the job should end with one message. So the lifeline stays open, as
- * it was found; under PMIx, where there is none, the control words stay mapped. */
+ * it was found; under another launcher, where there is none, the control words stay mapped. */
 void job_abandon(void)
 {
     lifeline_stop_watching();
@@ -158,7 +201,7 @@ void job_abandon(void)
 
 upl_status job_watch(void)
 {
-    return in_cluster ? cluster_watch_host() : UPL_OK;
+    return in_cluster && !launched ? cluster_watch_host() : UPL_OK;
 }
 
 bool job_has_launcher(void)
@@ -173,12 +216,16 @@ bool job_is_member(void)
 
 void job_finish(void)
 {
+    DEFER_CANCELLATION();
     if (launched) {
         lifeline_stop_watching();
         notify(NOTICE_FINISHED, 0, NULL);
-    } else if (in_cluster) {
-        cluster_leave();
     }
+    if (launched && in_cluster &&
+        TEMP_FAILURE_RETRY(read(launch[LAUNCH_LIFELINE], &(char){0}, 1)) != 1)
+        on_hang_up();
+    if (in_cluster)
+        cluster_leave();
 }
 
 upl_status job_check_joined(const char *call)

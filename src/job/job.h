@@ -21,13 +21,13 @@ upl_status job_watch(void);
 void job_commit(void);
 void job_abandon(void);
 
-/* Whether upcrun or a PMIx launcher started it. */
+/* Whether upcrun or another launcher started it. */
 bool job_has_launcher(void);
 
 /* False in a forked child, which has no part in the job. */
 bool job_is_member(void);
 
-/* Says that this rank has passed the final barrier. */
+/* Says that this rank has passed the final barrier. Between hosts, waits until all have. */
 void job_finish(void);
 
 /* For calls that need upl_init. */

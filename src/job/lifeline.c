@@ -1,12 +1,17 @@
 #include "job/lifeline.h"
 
+#include "base/cancel.h"
 #include "base/numbers.h"
 #include "base/status.h"
 #include "observe/service.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <netdb.h>
 #include <poll.h>
+#include <stdalign.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
@@ -19,11 +24,53 @@ static void (*raise_alarm)(void);
 
 bool lifeline_send(int lifeline, notice_kind kind, int rank, int exit_status, const char *message)
 {
+    DEFER_CANCELLATION();
     notice sent = {.kind = kind, .rank = rank, .exit_status = exit_status};
     snprintf(sent.message, sizeof sent.message, "%s", message ? message : "");
     /* EPIPE means that the job has ended already, for a reason that upcrun has. */
     return TEMP_FAILURE_RETRY(send(lifeline, &sent, sizeof sent, MSG_NOSIGNAL)) >= 0 ||
            errno == EPIPE || errno == ECONNRESET;
+}
+
+/* `uri` is as PMIx gives it: "server.0;tcp4://127.0.0.1:4711". */
+static bool is_connected_to(int descriptor, const char *uri)
+{
+    struct sockaddr_storage peer;
+    socklen_t size = sizeof peer;
+    char host[64], port[8];
+    return getpeername(descriptor, (struct sockaddr *)&peer, &size) == 0 &&
+           getnameinfo((struct sockaddr *)&peer, size, host, sizeof host, port, sizeof port,
+                       NI_NUMERICHOST | NI_NUMERICSERV) == 0 &&
+           strstr(uri, host) && strcmp(strrchr(uri, ':') + 1, port) == 0;
+}
+
+static void deposit(int lifeline, int descriptor)
+{
+    alignas(struct cmsghdr) char space[CMSG_SPACE(sizeof descriptor)] = {0};
+    const struct msghdr message = {
+        .msg_iov = &(struct iovec){&(notice){.kind = NOTICE_DEPOSIT}, sizeof(notice)},
+        .msg_iovlen = 1,
+        .msg_control = space,
+        .msg_controllen = sizeof space};
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+    *rights = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof descriptor), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
+    TEMP_FAILURE_RETRY(sendmsg(lifeline, &message, MSG_NOSIGNAL));
+}
+
+void lifeline_deposit_pmix(int lifeline)
+{
+    const char *uri = getenv("PMIX_SERVER_URI21"); /* every server since 2.1 sets it */
+    DIR *descriptors = uri && strchr(uri, ':') ? opendir("/proc/thread-self/fd") : NULL;
+    if (!descriptors)
+        return;
+    for (const struct dirent *entry; (entry = readdir(descriptors));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        if (is_connected_to(descriptor, uri))
+            deposit(lifeline, descriptor);
+    }
+    closedir(descriptors);
 }
 
 static void watch(void)
@@ -38,8 +85,6 @@ static void interrupt(void)
     eventfd_write(watched[STOP].fd, 1);
 }
 
-/* If it stops with the main thread, upcrun's signals still end the rank, though without flushing.
- */
 static service watcher = {.name = "upland-lifeline", .run = watch, .interrupt = interrupt};
 
 upl_status lifeline_watch(int descriptor, void (*alarm)(void))

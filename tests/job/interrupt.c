@@ -80,6 +80,19 @@ TEST(sigkill_to_upcrun)
     check_stop_with_and_without_wrapper(LAUNCHER, SIGKILL);
 }
 
+TEST(what_ranks_started_does_not_outlive_a_killed_upcrun)
+{
+    outcome result = run_shell("exec " UPCRUN " -n 1 sh -c 'setsid sleep 600 & echo $! >child; "
+                               "until [ $(wc -w </proc/$PPID/task/$PPID/children) = 2 ]; do :; "
+                               "done; kill -KILL $PPID; wait'");
+    assert_int_equal(result.status, 128 + SIGKILL);
+    pid_t child = atoi(run_shell("cat child && rm child").out);
+    bool has_ended = ends_in_time(child);
+    if (!has_ended)
+        kill(child, SIGKILL);
+    assert_true(has_ended);
+}
+
 int main(int argc, char **argv)
 {
     const scenario scenarios[] = {SCENARIO(report_and_linger)};
@@ -90,6 +103,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(sigint_to_upcrun_alone),
         cmocka_unit_test(sigterm_to_upcrun),
         cmocka_unit_test(sigkill_to_upcrun),
+        cmocka_unit_test(what_ranks_started_does_not_outlive_a_killed_upcrun),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

@@ -12,8 +12,9 @@ enum { RANKS = 4 };
  * Where both hosts meet the fault, a slow one may add its own. */
 static void check_job(const char *settings, const char *name, int status, const char *const *parts)
 {
-    outcome result = run_shell("rm -f ranks; %s " UPCRUN " -n 4 --hosts h0,h1 --no-bind %s %s",
-                               settings, scenario_program(), name);
+    outcome result =
+        run_shell("rm -f ranks; UPCRUN_ID=$$ %s exec " UPCRUN " -n 4 --hosts h0,h1 --no-bind %s %s",
+                  settings, scenario_program(), name);
     assert_mentions_all(result.err, parts);
     assert_int_equal(result.status, status);
     assert_int_equal(occurrences(result.out, "began\n"), RANKS);
@@ -76,15 +77,20 @@ TEST(one_ranks_end_ends_all)
     assert_job("", "abort_on_one", 42, "rank 3", "out of cheese");
 }
 
-/* It waits until the launcher has passed on every rank's line. */
-static void kill_the_launcher(void)
+/* Runs a command on rank 0, once upcrun has passed on every rank's line. */
+static void begin_then(const char *command)
 {
     begin();
-    if (upl_rank() == 0) {
+    if (upl_rank() == 0)
         assert_printed(
-            run_shell("until [ $(grep -c began /proc/%d/fd/1) = 4 ]; do :; done", getppid()), "");
-        kill(getppid(), SIGKILL);
-    }
+            run_shell("until [ $(grep -c began /proc/$UPCRUN_ID/fd/1) = 4 ]; do :; done; %s",
+                      command),
+            "");
+}
+
+static void kill_the_launcher(void)
+{
+    begin_then("kill -KILL $UPCRUN_ID");
     idle();
 }
 
@@ -220,13 +226,7 @@ TEST(a_busy_host_is_not_taken_for_a_dead_one)
 
 static void cut_the_link(void)
 {
-    begin();
-    if (upl_rank() == 0)
-        assert_printed(
-            run_shell(
-                "until [ $(grep -c began /proc/%d/fd/1) = 4 ]; do :; done; ip link set eth0 down",
-                getppid()),
-            "");
+    begin_then("ip link set eth0 down");
     idle();
 }
 

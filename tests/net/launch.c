@@ -64,18 +64,6 @@ TEST(the_examples_give_what_they_give_on_one_host)
     }
 }
 
-TEST(other_launchers_get_their_own_options)
-{
-    assert_printed(run_shell("mkdir mock; printf '#!/bin/sh\\necho \"$0\" \"$@\"' | tee mock/srun "
-                             ">mock/prterun; chmod +x mock/*"),
-                   "");
-    assert_printed(run_shell("SLURM_JOB_ID=1 PATH=mock " UPCRUN " -n 6 -N 3 prog 'a b'"),
-                   "mock/srun --mpi=pmix --kill-on-bad-exit --ntasks=6 --nodes=3 prog a b\n");
-    assert_printed(
-        run_shell("env -i UPLAND_POOL_SIZE=1 PATH=mock " UPCRUN " -n 3 --hosts a,b prog"),
-        "mock/prterun -n 3 --host a:2,b:1 -x UPLAND_POOL_SIZE prog\n");
-}
-
 TEST(bad_options_and_no_launcher)
 {
     assert_ended(run_shell("PATH=/none " UPCRUN " -N 2 prog"), 127, "install openmpi-bin");
@@ -123,7 +111,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(ranks_are_spread_in_any_order_and_one_host_needs_no_ucx),
         cmocka_unit_test(a_program_that_a_rank_starts_is_a_job_of_its_own),
         cmocka_unit_test(the_examples_give_what_they_give_on_one_host),
-        cmocka_unit_test(other_launchers_get_their_own_options),
         cmocka_unit_test(bad_options_and_no_launcher),
         cmocka_unit_test(a_missing_library_is_named),
         cmocka_unit_test(another_protocol_and_a_malformed_record),

@@ -1,5 +1,30 @@
 # A cross build has no launcher of its own to test.
 upland_test(options LABELS native)
 upland_test(binding LABELS native)
+target_sources(test_upcrun_binding PRIVATE ${PROJECT_SOURCE_DIR}/tools/upcrun/quota.c)
+target_include_directories(test_upcrun_binding PRIVATE ${PROJECT_SOURCE_DIR}/src)
 upland_test(streams LABELS native)
+upland_test(signals LABELS plain)
 upland_test(many_ranks LABELS plain)
+upland_test(hosts HOSTS 2x0 LABELS plain)
+foreach(name streams signals)
+  upland_register(${name}_between_hosts "$<TARGET_FILE:test_upcrun_${name}>;--hosts" HOSTS 2x0 LABELS plain)
+endforeach()
+
+# The same, on three hosts, under each launcher.
+function(test_under launcher)
+  foreach(name hosts streams signals)
+    set(test upcrun/${name}_under_${launcher})
+    add_test(NAME ${test} CONFIGURATIONS full COMMAND ${PROJECT_SOURCE_DIR}/tests/net/hosts.sh 3 ${ARGN}
+             $<TARGET_FILE:test_upcrun_${name}> $<$<NOT:$<STREQUAL:${name},hosts>>:--hosts> COMMAND_EXPAND_LISTS)
+    set_tests_properties(${test} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+  endforeach()
+endfunction()
+
+if(UPLAND_NETWORK AND NOT disabled_labels)
+  set(rigs ${PROJECT_SOURCE_DIR}/tests/cluster)
+  test_under(open_mpi)
+  test_under(mpich ${rigs}/mpich.sh)
+  test_under(slurm ${rigs}/slurm.sh salloc --quiet --nodes=3 --ntasks-per-node=1)
+  test_under(slurm_pmi2 ${rigs}/slurm.sh salloc --quiet --nodes=3 env SLURM_MPI_TYPE=pmi2)
+endif()

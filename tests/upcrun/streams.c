@@ -1,10 +1,17 @@
-/* How the ranks' input and output pass through upcrun. */
+/* How the ranks' input and output pass through upcrun. With --hosts, between two hosts. */
 #include "support/run.h"
 #include "support/scratch.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* Shell words for upcrun. Between hosts, a single rank is on the far one. */
+#define RANKS_OF UPCRUN " $BOTH_HOSTS -n"
+#define ONE_RANK UPCRUN " $FAR_HOST -n 1"
+
+static bool has_hosts;
 
 enum { RANKS = 4, PIECES = 4, LONGEST_PIECE = 400 * 1000 };
 
@@ -46,7 +53,7 @@ static void assert_lines_whole(const char *text, const char *letters)
 
 TEST(lines_never_mix)
 {
-    outcome result = run_scenario(RANKS, "write_lines_in_pieces");
+    outcome result = run_shell(RANKS_OF " %d %s write_lines_in_pieces", RANKS, scenario_program());
     assert_int_equal(result.status, 0);
     assert_lines_whole(result.out, "ac");
     assert_lines_whole(result.err, "bd");
@@ -56,7 +63,7 @@ TEST(lines_never_mix_when_both_streams_go_to_one_place)
 {
     const char *const places[] = {">both 2>&1; cat both", "2>&1 | cat"};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        outcome result = run_shell(UPCRUN " -n %d %s write_lines_in_pieces %s", RANKS,
+        outcome result = run_shell(RANKS_OF " %d %s write_lines_in_pieces %s", RANKS,
                                    scenario_program(), places[i]);
         assert_lines_whole(result.out, "abcd");
     }
@@ -64,14 +71,13 @@ TEST(lines_never_mix_when_both_streams_go_to_one_place)
 
 TEST(unfinished_last_lines_do_not_run_together)
 {
-    outcome result = run_shell(UPCRUN " -n 3 printf half");
+    outcome result = run_shell(RANKS_OF " 3 printf half");
     assert_mentions(result.out, "half\nhalf\nhalf");
 }
 
 TEST(one_rank_s_bytes_pass_unchanged)
 {
-    assert_printed(run_shell("cat %s >bytes && " UPCRUN " -n 1 cat bytes | cmp - bytes", UPCRUN),
-                   "");
+    assert_printed(run_shell("cat %s >bytes && " ONE_RANK " cat <bytes | cmp - bytes", UPCRUN), "");
 }
 
 static void read_in_turn(void)
@@ -88,31 +94,54 @@ static void read_in_turn(void)
 TEST(only_rank_0_gets_the_input)
 {
     assert_printed(
-        run_shell("printf 'a\\nb\\n' | " UPCRUN " -n 3 %s read_in_turn", scenario_program()),
+        run_shell("printf 'a\\nb\\n' | " RANKS_OF " 3 %s read_in_turn", scenario_program()),
         "rank 0 read a\nrank 0 read b\n");
 }
 
 TEST(closed_standard_streams_do_no_harm)
 {
-    assert_printed(run_shell(UPCRUN " -n 2 %s read_in_turn <&- >&- 2>&-", scenario_program()), "");
+    assert_printed(run_shell(RANKS_OF " 2 %s read_in_turn <&- >&- 2>&-", scenario_program()), "");
 }
 
 TEST(a_reader_that_leaves_ends_the_job_quietly)
 {
-    outcome result = run_shell("{ " UPCRUN " -n 2 yes; echo $? >status; } | head -n 1; cat status");
+    outcome result = run_shell("{ " RANKS_OF " 2 yes; echo $? >status; } | head -n 1; cat status");
     assert_printed(result, "y\n141\n");
 }
 
 TEST(a_full_disk_is_a_failure)
 {
-    assert_ended(run_shell(UPCRUN " -n 2 echo words >/dev/full"), 1, "No space left on device");
-    assert_ended(run_shell(UPCRUN " -n 2 yes >/dev/full"), 1, "No space left on device");
+    assert_ended(run_shell(RANKS_OF " 2 echo words >/dev/full"), 1, "No space left on device");
+    assert_ended(run_shell(RANKS_OF " 2 yes >/dev/full"), 1, "No space left on device");
+}
+
+TEST(full_errors_are_a_failure_and_no_hang)
+{
+    assert_int_equal(run_shell(RANKS_OF " 2 sh -c 'seq 100000 >&2' 2>/dev/full").status, 1);
+}
+
+/* The rank writes only once the reader has gone. */
+TEST(output_that_nobody_read_is_no_success)
+{
+    assert_printed(run_shell("mkfifo gone; { " ONE_RANK " sh -c ': <gone; echo late'; "
+                             "echo $? >status; } | { exec <&-; : >gone; }; cat status"),
+                   "141\n");
+}
+
+/* The reader begins only after the rank has died, with more on its way than a pipe holds. */
+TEST(a_slow_reader_gets_all_that_came_before_a_crash)
+{
+    write_file("doomed", "seq 20000; echo $$ >ready; kill -KILL $$");
+    outcome result = run_shell("mkfifo ready; " ONE_RANK " sh doomed | "
+                               "{ tail --pid=$(cat ready) -s 0.1 -f /dev/null; wc -l; }");
+    assert_string_equal(result.out, "20000\n");
+    assert_mentions(result.err, "killed by signal 9");
 }
 
 /* Leaves a process that holds the rank's output open until the FIFO is opened. */
 TEST(a_background_child_does_not_keep_the_job_waiting)
 {
-    assert_printed(run_shell("mkfifo hold; " UPCRUN " -n 1 sh -c 'cat hold & echo done'; : >hold"),
+    assert_printed(run_shell("mkfifo hold; " ONE_RANK " sh -c 'cat hold & echo done'; : >hold"),
                    "done\n");
 }
 
@@ -126,11 +155,12 @@ static void report_terminals(void)
 TEST(ranks_see_a_terminal_where_upcrun_has_one)
 {
     const char *program = scenario_program();
-    assert_mentions(run_scenario(2, "report_terminals").out, "rank 0: 000\n", "rank 1: 000\n");
-    assert_mentions(run_shell(ON_TERMINAL(UPCRUN " -n 2 %s report_terminals"), program).out,
-                    "rank 0: 111\r\n", "rank 1: 011\r\n");
-    assert_mentions(run_shell(ON_TERMINAL(UPCRUN " -n 2 %s report_terminals | cat"), program).out,
-                    "rank 0: 101\r\n", "rank 1: 001\r\n");
+    assert_mentions(run_shell(RANKS_OF " 2 %s report_terminals", program).out, "rank 0: 000\n",
+                    "rank 1: 000\n");
+    assert_mentions(run_shell(ON_TERMINAL(RANKS_OF " 2 %s report_terminals"), program).out,
+                    has_hosts ? "rank 0: 011\r\n" : "rank 0: 111\r\n", "rank 1: 011\r\n");
+    assert_mentions(run_shell(ON_TERMINAL(RANKS_OF " 2 %s report_terminals | cat"), program).out,
+                    has_hosts ? "rank 0: 001\r\n" : "rank 0: 101\r\n", "rank 1: 001\r\n");
 }
 
 /* The prompt is answered only once it has been seen. The terminal echoes the answer. */
@@ -138,8 +168,8 @@ TEST(a_terminal_shows_a_prompt_before_its_line_ends)
 {
     write_file("ask", "printf name?; read name; echo hello $name");
     assert_printed(run_shell("mkfifo keys; " ON_TERMINAL(
-                       UPCRUN " -n 1 sh ask") " <>keys |"
-                                              "{ head -c 5; echo Ada >keys; cat; }"),
+                       ONE_RANK " sh ask") " <>keys |"
+                                           "{ head -c 5; echo Ada >keys; cat; }"),
                    "name?Ada\r\nhello Ada\r\n");
 }
 
@@ -150,7 +180,10 @@ int main(int argc, char **argv)
         SCENARIO(read_in_turn),
         SCENARIO(report_terminals),
     };
-    scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
+    has_hosts = argc > 1 && strcmp(argv[1], "--hosts") == 0;
+    setenv("BOTH_HOSTS", has_hosts ? "--hosts h0,h1" : "", true);
+    setenv("FAR_HOST", has_hosts ? "--hosts h1" : "", true);
+    scenario_dispatch(has_hosts ? 1 : argc, argv, scenarios, COUNT_OF(scenarios));
 
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lines_never_mix),
@@ -161,6 +194,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(closed_standard_streams_do_no_harm),
         cmocka_unit_test(a_reader_that_leaves_ends_the_job_quietly),
         cmocka_unit_test(a_full_disk_is_a_failure),
+        cmocka_unit_test(full_errors_are_a_failure_and_no_hang),
+        cmocka_unit_test(output_that_nobody_read_is_no_success),
+        cmocka_unit_test(a_slow_reader_gets_all_that_came_before_a_crash),
         cmocka_unit_test(a_background_child_does_not_keep_the_job_waiting),
         cmocka_unit_test(ranks_see_a_terminal_where_upcrun_has_one),
         cmocka_unit_test(a_terminal_shows_a_prompt_before_its_line_ends),

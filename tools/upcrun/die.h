@@ -1,9 +1,11 @@
-/* upcrun's own failures. Exiting is enough to end the job: the ranks die with their parent. */
+/* upcrun's own failures. Exiting is enough to end the job: no rank outlives its upcrun. */
 #ifndef UPCRUN_DIE_H
 #define UPCRUN_DIE_H
 
 #include <err.h>
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* As for env(1). */
 enum { EXIT_UPCRUN_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
@@ -12,7 +14,8 @@ enum { EXIT_UPCRUN_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 static inline int must(int result, const char *action)
 {
     if (result < 0)
-        err(EXIT_UPCRUN_FAILED, "cannot %s", action);
+        errx(EXIT_UPCRUN_FAILED, "cannot %s: %s%s", action, strerror(errno),
+             errno == EMFILE ? "; raise ulimit -n" : "");
     return result;
 }
 

@@ -1,13 +1,12 @@
-/* upcrun: starts a job's ranks on this host, relays their output, and ends them together. It hands
- * a job on several hosts to the site's launcher. */
+/* upcrun: starts a job's ranks, relays their output, and ends them together. event.h says how. On
+ * one host it does so itself (supervise.h); on several, through the site's launcher (handover.h).
+ */
 #include "die.h"
 #include "handover.h"
 #include "info.h"
-#include "placement.h"
 #include "profile/folder.h"
 #include "program.h"
-#include "relay.h"
-#include "spawn.h"
+#include "shepherd.h"
 #include "status.h"
 #include "supervise.h"
 
@@ -29,13 +28,8 @@
 enum { EXIT_USAGE = 2 };
 
 typedef struct options {
-    int ranks; /* 0 for one on each core */
-    int hosts; /* 0 if not given */
-    char *host_names;
-    bool bind;
-    bool is_verbose;
+    job_request job;
     const char *profile; /* a folder, or NULL */
-    char **command;
 } options;
 
 static _Noreturn void help(void)
@@ -107,7 +101,7 @@ static void check_size(const char *text)
         errx(EXIT_USAGE, "-shared-heap is \"%s\"; it must be a size such as 512M or 1GB", text);
 }
 
-static void settle_counts(options *chosen, const char *ranks)
+static void settle_counts(job_request *chosen, const char *ranks)
 {
     int named = chosen->host_names ? count_hosts(chosen->host_names) : 0;
     if (named && chosen->hosts && named != chosen->hosts)
@@ -153,16 +147,18 @@ static options parse_options(int argc, char **argv)
                                           {"help", no_argument, NULL, 'h'},
                                           {"version", no_argument, NULL, 'V'},
                                           {0}};
-    options chosen = {.bind = true};
+    options chosen = {.job.bind = true};
     const char *ranks = NULL;
     argv[0] = "upcrun"; /* for getopt's messages */
     for (int option; (option = getopt_long_only(argc, argv, "+n:N:qvh", names, NULL)) != -1;) {
         switch (option) {
         case 'n': ranks = optarg; break;
-        case 'N': chosen.hosts = parse_count('N', "hosts", optarg, UPL_IMPL_WINDOW_RANKS); break;
-        case 'H': chosen.host_names = optarg; break;
-        case 'b': chosen.bind = false; break;
-        case 'v': chosen.is_verbose = true; break;
+        case 'N':
+            chosen.job.hosts = parse_count('N', "hosts", optarg, UPL_IMPL_WINDOW_RANKS);
+            break;
+        case 'H': chosen.job.host_names = optarg; break;
+        case 'b': chosen.job.bind = false; break;
+        case 'v': chosen.job.is_verbose = true; break;
         case 'd': must(setenv("UPLAND_WAIT_FOR_DEBUGGER", "yes", 1), "set the environment"); break;
         case 'p': chosen.profile = optarg; break;
         case 'S': status_show(parse_process(optarg)); exit(0);
@@ -174,8 +170,8 @@ static options parse_options(int argc, char **argv)
         default: errx(EXIT_USAGE, "see upcrun --help");
         }
     }
-    chosen.command = argv + optind;
-    settle_counts(&chosen, ranks);
+    chosen.job.command = argv + optind;
+    settle_counts(&chosen.job, ranks);
     if (optind >= argc && !chosen.profile)
         errx(EXIT_USAGE, "no program was given; see upcrun --help");
     return chosen;
@@ -189,45 +185,25 @@ static void open_standard_streams(void)
     close(descriptor);
 }
 
-static int run(options chosen)
+static int run(job_request job)
 {
-    bool hands_over = chosen.hosts > 1 || chosen.host_names;
-    if (hands_over && chosen.is_verbose)
-        warnx("starting %s on %d hosts, through the site's launcher", *chosen.command,
-              chosen.hosts);
-    if (hands_over)
-        return handover_run(
-            (handover){chosen.ranks, chosen.hosts, chosen.host_names, chosen.bind, chosen.command});
-    placement *places = placement_create(chosen.ranks);
-    int ranks = placement_ranks(places);
-    if (chosen.is_verbose)
-        warnx("starting %d ranks of %s on this host", ranks, *chosen.command);
-
-    spawner *starter = spawner_create(chosen.command, places, chosen.bind);
-    supervisor *watcher = supervisor_create(ranks, spawner_lifeline(starter));
-    relay *output = relay_create(ranks);
-    for (int rank = 0; rank < ranks; rank++)
-        supervisor_add(watcher, rank, spawner_start(starter, rank, relay_connect(output)));
-    spawner_destroy(starter);
-    placement_destroy(places);
-
-    relay_start(output);
-    verdict outcome = supervisor_run(watcher);
-    return relay_finish(output, outcome.exit_status, outcome.message);
+    return job.hosts > 1 || job.host_names ? handover_run(job) : supervise_run(job);
 }
 
 int main(int argc, char **argv)
 {
-    options chosen = parse_options(argc, argv);
     open_standard_streams();
+    if (argc > 1 && strcmp(argv[1], SHEPHERD_OPTION) == 0)
+        return shepherd_run(argv + 2);
+    options chosen = parse_options(argc, argv);
     if (!chosen.profile)
-        return run(chosen);
-    if (!*chosen.command) {
+        return run(chosen.job);
+    if (!*chosen.job.command) {
         folder_report(chosen.profile);
         return 0;
     }
     folder_prepare(chosen.profile);
-    int exit_status = run(chosen);
+    int exit_status = run(chosen.job);
     folder_finish();
     return exit_status;
 }

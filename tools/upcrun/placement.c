@@ -1,6 +1,9 @@
 #include "placement.h"
 
 #include "die.h"
+#include "quota.h"
+
+#include "base/numbers.h"
 
 #include <hwloc.h>
 #include <signal.h>
@@ -68,7 +71,7 @@ placement *placement_create(int ranks)
     places->topology = load_topology();
     int core_depth = hwloc_get_type_or_below_depth(places->topology, HWLOC_OBJ_CORE);
     int cores = (int)hwloc_get_nbobjs_by_depth(places->topology, core_depth);
-    places->ranks = ranks > 0 ? ranks : cores;
+    places->ranks = ranks > 0 ? ranks : (int)smaller((uint64_t)cores, (uint64_t)quota_processors());
     places->sets = must_have(calloc((size_t)places->ranks, sizeof(hwloc_cpuset_t)));
 
     hwloc_obj_t root = hwloc_get_root_obj(places->topology);

@@ -4,8 +4,9 @@
 
 typedef struct placement placement;
 
-/* Spreads `ranks` ranks, or if that is 0 one for each core, evenly over the host. With few ranks
- * each gets several cores, for its threads; with many, neighbours share one. */
+/* Spreads `ranks` ranks, or if that is 0 one for each core that a CPU quota lets it keep busy,
+ * evenly over the host. With few ranks each gets several cores, for its threads; with many,
+ * neighbours share one. */
 placement *placement_create(int ranks);
 void placement_destroy(placement *places);
 

@@ -5,7 +5,6 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,18 +17,30 @@ typedef struct threads_note {
     uint32_t threads;
 } threads_note;
 
-/* The file that execvp would run. */
-static int open_program(const char *name)
+/* Finds the file that execvp would run for a name with no slash. */
+static bool search_path(const char *name, char path[PATH_MAX])
 {
-    const char *folder = getenv("PATH");
-    for (char path[PATH_MAX]; folder && *folder && !strchr(name, '/'); folder += *folder == ':') {
+    for (const char *folder = getenv("PATH"); folder && *folder; folder += *folder == ':') {
         int length = (int)strcspn(folder, ":");
-        snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        snprintf(path, PATH_MAX, "%.*s%s%s", length, folder, length ? "/" : "", name);
         if (access(path, X_OK) == 0)
-            return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+            return true;
         folder += length;
     }
-    return strchr(name, '/') ? open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    return false;
+}
+
+bool program_is_in_path(const char *name)
+{
+    return search_path(name, (char[PATH_MAX]){""});
+}
+
+static int open_program(const char *name)
+{
+    char path[PATH_MAX];
+    if (!strchr(name, '/') && !search_path(name, path))
+        return -1;
+    return open(strchr(name, '/') ? name : path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
 static bool read_at(int file, void *to, size_t bytes, uint64_t offset)

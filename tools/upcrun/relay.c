@@ -5,22 +5,16 @@
  * for. On a terminal they do not wait but start a new line. */
 #include "relay.h"
 
+#include "deadline.h"
 #include "die.h"
+#include "process.h"
 
-#include "base/clock.h"
-#include "base/numbers.h"
-
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
-#include <pty.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/eventfd.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -28,7 +22,7 @@ enum {
     LONG_LINE = 1 * MIB,
     IDLE_MS = 50,
     IDLE_NS = IDLE_MS * 1000 * 1000,
-    LAST_READS = 256 /* more than a pipe holds: a rank's surviving child may never stop writing */
+    STUCK_MS = 2000 /* how long an interrupted upcrun waits for a reader that reads nothing */
 };
 
 typedef struct source source;
@@ -53,7 +47,10 @@ struct source {
 struct relay {
     sink sinks[2];
     sink *errors; /* either of them */
-    int stop;     /* an eventfd */
+    stream_forms forms;
+    int stop;        /* an eventfd, which releases `outcome` to the thread */
+    int done;        /* another, which releases it back */
+    verdict outcome; /* the thread has the last word */
     pthread_t thread;
     struct pollfd *watched; /* each source, then `stop` */
     size_t count;
@@ -177,97 +174,119 @@ static bool relay_once(relay *self, struct pollfd *watched)
     return watched[self->count].revents == 0;
 }
 
+static void say(relay *self, const char *what, const char *detail)
+{
+    take_floor(self->errors, NULL);
+    char line[sizeof self->outcome.message + 64];
+    int length = snprintf(line, sizeof line, "upland: %s%s\n", what, detail);
+    self->errors->error = 0; /* it may have room for this much */
+    write_all(self->errors, line, (size_t)length);
+}
+
+/* A reader that has seen enough, such as head, needs no message; a full disk does. */
+static void conclude(relay *self, verdict *outcome)
+{
+    int error = self->sinks[0].error ? self->sinks[0].error : self->sinks[1].error;
+    bool is_effect = error != 0 && outcome->exit_status == 128 + SIGPIPE;
+    if (*outcome->message && !is_effect)
+        say(self, outcome->message, "");
+    if (*outcome->loss && error == 0)
+        say(self, outcome->loss, "");
+    if (error != 0 && error != EPIPE)
+        say(self, "cannot write the job's output: ", strerror(error));
+    if (error != 0 && (outcome->exit_status == 0 || is_effect))
+        outcome->exit_status = error == EPIPE ? 128 + SIGPIPE : 1;
+}
+
 static void *relay_thread(void *context)
 {
     relay *self = context;
     while (relay_once(self, self->watched)) {}
+    eventfd_read(self->stop, &(eventfd_t){0});
 
     for (source *from = self->sources; from < self->sources + self->count; from++) {
-        for (int i = 0; i < LAST_READS && from->descriptor >= 0 && read_some(from); i++) {}
+        for (int i = 0; i < STREAM_LAST_READS && from->descriptor >= 0 && read_some(from); i++) {}
         end_source(from);
     }
     pass_all_on(self);
+    conclude(self, &self->outcome);
+    eventfd_write(self->done, 1);
     return NULL;
 }
 
 /* Setting up and finishing */
 
-static bool streams_are_one(void)
+relay *relay_create(int writers)
 {
-    struct stat out, err;
-    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
-           out.st_dev == err.st_dev && out.st_ino == err.st_ino;
-}
-
-relay *relay_create(int ranks)
-{
-    relay *self = must_have(calloc(1, sizeof *self + 2 * (size_t)ranks * sizeof(source)));
-    self->sinks[0] = (sink){.descriptor = STDOUT_FILENO, .is_terminal = isatty(STDOUT_FILENO)};
-    self->sinks[1] = (sink){.descriptor = STDERR_FILENO, .is_terminal = isatty(STDERR_FILENO)};
-    self->errors = &self->sinks[streams_are_one() ? 0 : 1];
+    relay *self = must_have(calloc(1, sizeof *self + 2 * (size_t)writers * sizeof(source)));
+    self->forms = stream_forms_here();
+    self->sinks[0] = (sink){STDOUT_FILENO, .is_terminal = self->forms.out.is_terminal};
+    self->sinks[1] = (sink){STDERR_FILENO, .is_terminal = self->forms.err.is_terminal};
+    self->errors = &self->sinks[self->forms.are_one ? 0 : 1];
     self->stop = must(eventfd(0, EFD_CLOEXEC), "create an eventfd");
+    self->done = must(eventfd(0, EFD_CLOEXEC), "create an eventfd");
     return self;
 }
 
-/* A terminal like upcrun's, which leaves the bytes as they are. The host may have none to spare. */
-static bool open_terminal(const sink *like, int ends[2])
+void relay_add(relay *self, int descriptor, bool is_errors)
 {
-    struct termios modes;
-    struct winsize size;
-    if (tcgetattr(like->descriptor, &modes) != 0 || ioctl(like->descriptor, TIOCGWINSZ, &size) != 0)
-        return false;
-    cfmakeraw(&modes);
-    return openpty(&ends[0], &ends[1], NULL, &modes, &size) == 0;
-}
-
-static int add_source(relay *self, sink *to)
-{
-    int ends[2];
-    if (!to->is_terminal || !open_terminal(to, ends))
-        must(pipe(ends), "create a pipe for another rank (see ulimit -n)");
-    must(fcntl(ends[0], F_SETFD, FD_CLOEXEC), "set up a pipe");
-    must(fcntl(ends[1], F_SETFD, FD_CLOEXEC), "set up a pipe");
-    must(fcntl(ends[0], F_SETFL, O_NONBLOCK), "set up a pipe");
-    self->sources[self->count++] = (source){.descriptor = ends[0], .to = to};
-    return ends[1];
+    must(fcntl(descriptor, F_SETFL, O_NONBLOCK), "set up a stream");
+    self->sources[self->count++] =
+        (source){.descriptor = descriptor, .to = is_errors ? self->errors : self->sinks};
 }
 
 rank_streams relay_connect(relay *self)
 {
-    int out = add_source(self, &self->sinks[0]);
-    return (rank_streams){out, self->errors == self->sinks ? out : add_source(self, self->errors)};
+    int readers[2];
+    rank_streams streams = stream_open_outputs(&self->forms, readers);
+    relay_add(self, readers[0], false);
+    if (!self->forms.are_one)
+        relay_add(self, readers[1], true);
+    return streams;
 }
 
 void relay_start(relay *self)
 {
     self->watched = must_have(calloc(self->count + 1, sizeof *self->watched));
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     errno = pthread_create(&self->thread, NULL, relay_thread, self);
     must(errno ? -1 : 0, "start a thread");
 }
 
-static void say(relay *self, const char *what, const char *detail)
+/* The thread runs whenever a reader makes room, even in the middle of a write. */
+static uint64_t time_worked(const relay *self)
 {
-    take_floor(self->errors, NULL);
-    dprintf(self->errors->descriptor, "upland: %s%s\n", what, detail);
+    clockid_t clock;
+    struct timespec worked = {0};
+    if (pthread_getcpuclockid(self->thread, &clock) == 0)
+        clock_gettime(clock, &worked);
+    return (uint64_t)worked.tv_sec * NS_PER_SECOND + (uint64_t)worked.tv_nsec;
 }
 
-int relay_finish(relay *self, int exit_status, const char *message)
+/* A reader may take as long as it likes, unless someone wants upcrun gone. */
+static void await_thread(relay *self, int signals, int exit_status, bool is_interrupted)
 {
-    eventfd_write(self->stop, 1);
-    pthread_join(self->thread, NULL);
-
-    /* A reader that has seen enough, such as head, is no news; a full disk is. */
-    int error = self->sinks[0].error ? self->sinks[0].error : self->sinks[1].error;
-    bool is_effect = error != 0 && exit_status == 128 + SIGPIPE;
-    if (*message && !is_effect)
-        say(self, message, "");
-    if (error != 0 && error != EPIPE) {
-        say(self, "cannot write the job's output: ", strerror(error));
-        exit_status = exit_status == 0 || is_effect ? 1 : exit_status;
+    struct pollfd watched[] = {{self->done, POLLIN, 0}, {signals, POLLIN, 0}};
+    while (!watched[0].revents) {
+        for (int number; (number = signal_read(signals));) {
+            if (number == SIGINT || number == SIGTERM || number == SIGHUP) {
+                is_interrupted = true;
+                exit_status = 128 + number;
+            }
+        }
+        uint64_t worked = time_worked(self);
+        if (poll(watched, COUNT_OF(watched), is_interrupted ? STUCK_MS : -1) == 0 &&
+            worked == time_worked(self))
+            _exit(exit_status);
     }
+    pthread_join(self->thread, NULL);
+}
 
+int relay_finish(relay *self, const verdict *outcome, int signals)
+{
+    self->outcome = *outcome;
+    eventfd_write(self->stop, 1);
+    await_thread(self, signals, outcome->exit_status, outcome->is_interrupted);
+    int exit_status = self->outcome.exit_status;
     for (size_t i = 0; i < self->count; i++)
         free(self->sources[i].held);
     free(self->watched);

@@ -3,23 +3,25 @@
 #ifndef UPCRUN_RELAY_H
 #define UPCRUN_RELAY_H
 
+#include "judge.h"
+#include "stream.h"
+
 typedef struct relay relay;
 
-/* What a rank writes to. They are one descriptor if upcrun's two streams go to one place. */
-typedef struct rank_streams {
-    int out;
-    int err;
-} rank_streams;
+/* Each writer may have two streams. Call process_take_over first. */
+relay *relay_create(int writers);
 
-relay *relay_create(int ranks);
-
-/* Makes the next rank's streams, which the caller must close. Each is a terminal if upcrun's is. */
+/* Makes the next writer's output streams, which the caller must close. */
 rank_streams relay_connect(relay *self);
+
+/* Takes a stream that exists already, to read. */
+void relay_add(relay *self, int descriptor, bool is_errors);
 
 void relay_start(relay *self);
 
-/* Passes on all that the ranks wrote, prints the job's message if it has one, and destroys the
- * relay. Returns `exit_status`, or a failure in place of 0 if output was lost. */
-int relay_finish(relay *self, int exit_status, const char *message);
+/* Passes on all that has been written, prints the verdict's messages, and destroys the relay.
+ * Returns the job's exit status, which is not 0 if output was lost. A signal at `signals` may end
+ * the process instead. */
+int relay_finish(relay *self, const verdict *outcome, int signals);
 
 #endif

@@ -3,22 +3,29 @@
 #define UPCRUN_SPAWN_H
 
 #include "placement.h"
-#include "relay.h"
+#include "stream.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-typedef struct spawner spawner;
+typedef struct lifeline_ends {
+    int ours, theirs;
+} lifeline_ends;
 
-/* Notes the signal mask and limits, which ranks get as they are now. */
-spawner *spawner_create(char **command, const placement *places, bool bind);
-void spawner_destroy(spawner *starter);
+lifeline_ends spawn_make_lifeline(void);
 
-/* upcrun's end of the lifeline, which the caller must close. */
-int spawner_lifeline(const spawner *starter);
+typedef struct spawn_plan {
+    char **command;
+    const placement *places; /* of this host's ranks */
+    bool bind;
+    int ranks;   /* in the whole job */
+    int segment; /* or LAUNCH_NO_SEGMENT */
+    int lifeline;
+} spawn_plan;
 
-/* Starts a rank that writes to `streams`, and closes them here. Call it from the main thread, while
- * there is no other. If the program cannot be run, the rank says so up the lifeline. */
-pid_t spawner_start(const spawner *starter, int rank, rank_streams streams);
+/* Starts a rank, the `index`th of its host, and closes its output streams here. Call it from the
+ * main thread, while there is no other. If the program cannot be run, the rank says so up the
+ * lifeline. */
+pid_t spawn_rank(const spawn_plan *plan, int rank, int index, rank_streams streams);
 
 #endif

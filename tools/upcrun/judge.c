@@ -1,0 +1,204 @@
+#include "judge.h"
+
+#include "deadline.h"
+#include "die.h"
+#include "process.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+enum {
+    NOBODY = -1,
+    PARTIAL_HANDLING_MS = 10 * MS_PER_SECOND /* after a SIGTERM that only some ranks handle */
+};
+
+typedef enum rank_stage { STARTED, JOINED, FAILED, FINISHED } rank_stage;
+
+typedef struct rank_state {
+    rank_stage stage;
+    int exit_status;
+} rank_state;
+
+/* The answers to an ORDER_SIGNAL. */
+typedef struct tally {
+    int awaited, taken, refused;
+} tally;
+
+struct judge {
+    order_handler *give;
+    void *context;
+    int ranks;
+    int finished;
+    bool any_joined;
+    bool is_ending;
+    int deserter; /* a rank that exited with 0 and never joined: a fault only if another does */
+    job_event failure; /* the first from upl_init; its text is empty until then */
+    tally tallies[NSIG];
+    uint64_t terminate_at;
+    verdict outcome;
+    rank_state state[];
+};
+
+judge *judge_create(int ranks, order_handler *give, void *context)
+{
+    judge *self = must_have(calloc(1, sizeof *self + (size_t)ranks * sizeof(rank_state)));
+    *self = (judge){.give = give,
+                    .context = context,
+                    .ranks = ranks,
+                    .deserter = NOBODY,
+                    .terminate_at = NEVER};
+    return self;
+}
+
+verdict judge_finish(judge *self)
+{
+    verdict outcome = self->outcome;
+    for (int rank = 0; !self->is_ending && rank < self->ranks && !outcome.exit_status; rank++)
+        outcome.exit_status = self->state[rank].exit_status;
+    free(self);
+    return outcome;
+}
+
+const verdict *judge_ruling(const judge *self)
+{
+    return self->is_ending ? &self->outcome : NULL;
+}
+
+static void end_job(judge *self, int exit_status)
+{
+    self->is_ending = true;
+    self->terminate_at = NEVER;
+    self->outcome.exit_status = exit_status;
+    self->give(self->context, (job_order){ORDER_END, exit_status});
+}
+
+void judge_fail(judge *self, int exit_status, const char *format, ...)
+{
+    if (self->is_ending && self->outcome.exit_status != 0)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(self->is_ending ? self->outcome.loss : self->outcome.message,
+              sizeof self->outcome.message, format, arguments);
+    va_end(arguments);
+    end_job(self, exit_status);
+}
+
+/* Signals */
+
+static void interrupt(judge *self, int number)
+{
+    self->outcome.is_interrupted = true;
+    judge_fail(self, 128 + number, "upcrun got signal %d (%s)", number, strsignal(number));
+}
+
+void judge_hear_signal(judge *self, int number)
+{
+    if (number == SIGINT || number == SIGHUP || (number == SIGTERM && self->is_ending)) {
+        interrupt(self, number);
+    } else if (signal_is_request(number) && !self->is_ending &&
+               self->tallies[number].awaited == 0) {
+        self->tallies[number] = (tally){.awaited = self->ranks};
+        if (number == SIGTERM)
+            self->terminate_at = smaller(self->terminate_at, deadline_in(PARTIAL_HANDLING_MS));
+        self->give(self->context, (job_order){ORDER_SIGNAL, number});
+    }
+}
+
+/* A signal that no rank handles ends the job as SIGINT does, which flushes the ranks' streams. */
+static void count_answer(judge *self, event_kind kind, int number)
+{
+    if (!signal_is_request(number))
+        return;
+    tally *answers = &self->tallies[number];
+    answers->taken += kind == EVENT_SIGNAL_TAKEN;
+    answers->refused += kind == EVENT_SIGNAL_REFUSED;
+    if (--answers->awaited > 0)
+        return;
+    if (answers->taken == 0 && (answers->refused > 0 || number == SIGTERM))
+        interrupt(self, number);
+    else if (number == SIGTERM && answers->refused == 0)
+        self->terminate_at = NEVER;
+}
+
+uint64_t judge_deadline(const judge *self)
+{
+    return self->terminate_at;
+}
+
+void judge_keep_time(judge *self)
+{
+    if (deadline_has_passed(self->terminate_at))
+        interrupt(self, SIGTERM);
+}
+
+/* Ranks */
+
+static void check_desertion(judge *self)
+{
+    if (self->any_joined && self->deserter != NOBODY && !self->is_ending)
+        judge_fail(self, 1, "rank %d exited without calling upl_init, but other ranks wait for it",
+                   self->deserter);
+}
+
+static void hear_exit(judge *self, int rank, int wait_status)
+{
+    int code = self->state[rank].exit_status = WEXITSTATUS(wait_status);
+    if (WIFSIGNALED(wait_status)) {
+        int number = WTERMSIG(wait_status);
+        judge_fail(self, 128 + number, "rank %d was killed by signal %d (%s)%s", rank, number,
+                   strsignal(number), number == SIGKILL ? "; the host may be out of memory" : "");
+    } else if (self->is_ending) {
+        return;
+    } else if (self->state[rank].stage == FAILED) {
+        judge_fail(self, code ? code : 1, "rank %d exited after upl_init had failed: %s", rank,
+                   self->failure.text);
+    } else if (self->state[rank].stage == JOINED) {
+        judge_fail(self, code ? code : 1,
+                   "rank %d exited with status %d before the final barrier, as by _exit", rank,
+                   code);
+    } else if (self->state[rank].stage == STARTED && code != 0) {
+        judge_fail(self, code, "rank %d exited with status %d", rank, code);
+    } else if (self->state[rank].stage == STARTED) {
+        self->deserter = rank;
+        check_desertion(self);
+    }
+}
+
+static void hear_joining(judge *self, int rank)
+{
+    if (self->state[rank].stage != STARTED)
+        judge_fail(self, 1, "two programs joined as rank %d; use one upcrun for each", rank);
+    self->state[rank].stage = JOINED;
+    self->any_joined = true;
+    check_desertion(self);
+}
+
+void judge_hear(judge *self, const job_event *heard)
+{
+    switch (heard->kind) {
+    case EVENT_JOINED: hear_joining(self, heard->rank); break;
+    case EVENT_FAILED:
+        self->state[heard->rank].stage = FAILED;
+        if (!*self->failure.text)
+            self->failure = *heard;
+        break;
+    case EVENT_FINISHED:
+        self->state[heard->rank].stage = FINISHED;
+        if (++self->finished == self->ranks && !self->is_ending)
+            self->give(self->context, (job_order){ORDER_RELEASE, 0});
+        break;
+    case EVENT_END:
+        if (!self->is_ending)
+            judge_fail(self, (uint8_t)heard->value, "%s", heard->text);
+        break;
+    case EVENT_LOSS: judge_fail(self, 1, "%s", heard->text); break;
+    case EVENT_EXITED: hear_exit(self, heard->rank, heard->value); break;
+    case EVENT_SIGNAL_TAKEN:
+    case EVENT_SIGNAL_REFUSED:
+    case EVENT_SIGNAL_MISSED: count_answer(self, heard->kind, heard->value); break;
+    default: break;
+    }
+}

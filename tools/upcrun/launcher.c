@@ -1,0 +1,266 @@
+#include "launcher.h"
+
+#include "die.h"
+#include "link.h"
+#include "process.h"
+#include "program.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define BUILDING "build the launcher's command"
+
+void words_add(words *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    self->list = must_have(reallocarray(self->list, self->count + 2, sizeof *self->list));
+    must(vasprintf(&self->list[self->count], format, arguments), BUILDING);
+    va_end(arguments);
+    self->list[++self->count] = NULL;
+}
+
+static void words_destroy(words *self)
+{
+    while (self->count > 0)
+        free(self->list[--self->count]);
+    free(self->list);
+}
+
+void command_line_destroy(command_line *self)
+{
+    words_destroy(&self->arguments);
+    words_destroy(&self->changes);
+}
+
+/* Asking a launcher about itself */
+
+/* All that a command prints. The caller frees it. */
+static char *output_of(const char *const *command)
+{
+    int readers[2], wait_status;
+    rank_streams streams = stream_open_outputs(&(stream_forms){.are_one = true}, readers);
+    pid_t parent = getpid(), child = must(fork(), "start the launcher");
+    if (child == 0) {
+        process_die_with(parent);
+        stream_adopt(streams);
+        execvp(*command, (char **)(uintptr_t)command);
+        _exit(EXIT_CANNOT_RUN);
+    }
+    stream_close_outputs(streams);
+    FILE *output = must_have(fdopen(readers[0], "r"));
+    char *text = NULL;
+    bool has_text = getdelim(&text, &(size_t){0}, '\0', output) > 0;
+    must(has_text || feof(output) ? 0 : -1, "read the launcher's answer");
+    if (!has_text)
+        *text = '\0';
+    fclose(output);
+    waitpid(child, &wait_status, 0);
+    return text;
+}
+
+static bool is_hydra(const char *name)
+{
+    char *version = output_of((const char *[]){name, "--version", NULL});
+    bool is_named = strstr(version, "HYDRA") || strstr(version, "Intel(R) MPI");
+    free(version);
+    return is_named;
+}
+
+site_launcher launcher_find(void)
+{
+    const site_launcher srun = {LAUNCHER_SLURM, "srun", "SLURM_PROCID"};
+    if (getenv("SLURM_JOB_ID") && program_is_in_path(srun.name))
+        return srun;
+    for (const char *const *name = (const char *[]){"mpirun", "prterun", NULL}; *name; name++) {
+        if (program_is_in_path(*name))
+            return is_hydra(*name) ? (site_launcher){LAUNCHER_HYDRA, *name, "PMI_RANK"}
+                                   : (site_launcher){LAUNCHER_OPEN_MPI, *name, "PMIX_RANK"};
+    }
+    if (program_is_in_path(srun.name))
+        return srun;
+    errx(EXIT_NOT_FOUND, "a job on several hosts needs mpirun, prterun or srun in PATH; on Debian, "
+                         "install openmpi-bin");
+}
+
+/* Hosts */
+
+static int ranks_on(job_request job, int host)
+{
+    return job.ranks / job.hosts + (host < job.ranks % job.hosts);
+}
+
+/* Such as "a:2,b:1". Without names, Open MPI's "+n0,+n1": the first hosts of its allocation, which
+ * take no counts. */
+static void print_hosts(FILE *out, job_request job, char before_count, char between)
+{
+    const char *name = job.host_names;
+    for (int host = 0; host < job.hosts; host++) {
+        if (host > 0)
+            fputc(between, out);
+        if (name) {
+            name += fwrite(name, 1, strcspn(name, ","), out);
+            name += *name == ',';
+            fprintf(out, "%c%d", before_count, ranks_on(job, host));
+        } else {
+            fprintf(out, "+n%d", host);
+        }
+    }
+}
+
+static void add_hosts(words *line, job_request job)
+{
+    char *list = NULL;
+    size_t size;
+    FILE *text = must_have(open_memstream(&list, &size));
+    print_hosts(text, job, ':', ',');
+    must(fclose(text), BUILDING);
+    words_add(line, "%s", (char *)must_have(list)); /* fclose hides a failed realloc */
+    free(list);
+}
+
+static void add_option(words *line, const char *name, const char *value)
+{
+    words_add(line, "%s", name);
+    words_add(line, "%s", value);
+}
+
+static bool begins_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Each launcher's options */
+
+static void drive_open_mpi(command_line *command, job_request job, const char *folder)
+{
+    words *line = &command->arguments;
+    words_add(line, "-n");
+    words_add(line, "%d", job.ranks);
+    words_add(line, "--host");
+    add_hosts(line, job);
+    add_option(line, "--map-by", job.host_names ? "slot:OVERSUBSCRIBE" : "node:OVERSUBSCRIBE");
+    add_option(line, "--rank-by", "slot");
+    add_option(line, "--bind-to", "none");
+    for (char **variable = environ; *variable; variable++) {
+        if (begins_with(*variable, "UPLAND_") || begins_with(*variable, "UCX_") ||
+            begins_with(*variable, LINK_VARIABLE "=")) {
+            words_add(line, "-x");
+            words_add(line, "%.*s", (int)strcspn(*variable, "="), *variable);
+        }
+    }
+    if (!*folder)
+        return;
+    /* upcrun judges how ranks end, so mpirun need not spend seconds on killing those that have. */
+    for (const char *const *prefix = (const char *[]){"OMPI_MCA_orte", "PRTE_MCA_prte", NULL};
+         *prefix; prefix++) {
+        words_add(&command->changes, "%s_tmpdir_base=%s", *prefix, folder);
+        words_add(&command->changes, "%s_allowed_exit_without_sync=1", *prefix);
+    }
+}
+
+/* The first hosts of Hydra's allocation or host file, with commas between. The caller frees it. */
+static char *ask_hydra_for_hosts(const char *name, int hosts)
+{
+    char count[16], *names = NULL;
+    size_t size;
+    snprintf(count, sizeof count, "%d", hosts);
+    char *answers = output_of((const char *[]){name, "-n", count, "-ppn", "1", "/bin/sh", "-c",
+                                               "echo \"<$PMI_RANK>$(uname -n)\"", NULL});
+    FILE *list = must_have(open_memstream(&names, &size));
+    for (int host = 0; host < hosts; host++) {
+        char label[16];
+        int length = snprintf(label, sizeof label, "<%d>", host);
+        const char *answer = strstr(answers, label);
+        if (!answer)
+            errx(EXIT_UPCRUN_FAILED, "%s cannot reach %d hosts: %s", name, hosts, answers);
+        fprintf(list, "%.*s,", (int)strcspn(answer + length, "\n"), answer + length);
+    }
+    must(fclose(list), BUILDING);
+    free(answers);
+    return must_have(names);
+}
+
+/* Hydra can give different counts only to hosts that are named. */
+static void drive_hydra(command_line *command, job_request job)
+{
+    words *line = &command->arguments;
+    char *names = NULL;
+    if (!job.host_names && job.ranks % job.hosts != 0)
+        job.host_names = names = ask_hydra_for_hosts(*line->list, job.hosts);
+    words_add(line, job.host_names ? "-hosts" : "-ppn");
+    if (job.host_names)
+        add_hosts(line, job);
+    else
+        words_add(line, "%d", ranks_on(job, 0));
+    free(names);
+    add_option(line, "-bind-to", "none");
+    words_add(line, "-genvall");
+    words_add(line, "-n");
+    words_add(line, "%d", job.ranks);
+}
+
+/* The user's choice stands, since an MPI in the program may speak only one of the two. */
+static void choose_slurm_plugin(words *line)
+{
+    const char *chosen = getenv("SLURM_MPI_TYPE");
+    if (chosen && begins_with(chosen, "pmi"))
+        return;
+    char *offered = output_of((const char *[]){"srun", "--mpi=list", NULL});
+    if (strstr(offered, "pmix") || strstr(offered, "pmi2"))
+        words_add(line, "--mpi=%s", strstr(offered, "pmix") ? "pmix" : "pmi2");
+    free(offered);
+}
+
+static void write_host_file(command_line *command, job_request job, const char *folder)
+{
+    words_add(&command->changes, "SLURM_HOSTFILE=%s/hosts", folder);
+    const char *path = strchr(command->changes.list[command->changes.count - 1], '=') + 1;
+    FILE *file = fopen(path, "we");
+    if (file)
+        print_hosts(file, job, '*', '\n');
+    if (!file || fputc('\n', file) == EOF || fclose(file) != 0)
+        err(EXIT_UPCRUN_FAILED, "cannot write %s", path);
+}
+
+/* The step gets all the allocation's processors on its hosts, however the allocation was divided
+ * into tasks, and the shepherds share them out. */
+static void drive_slurm(command_line *command, job_request job, const char *folder)
+{
+    words *line = &command->arguments;
+    choose_slurm_plugin(line);
+    words_add(line, "--kill-on-bad-exit");
+    words_add(line, "--export=ALL");
+    words_add(line, "--cpu-bind=none");
+    words_add(line, "--ntasks=%d", job.ranks);
+    if (getenv("SLURM_JOB_ID")) {
+        words_add(line, "--overcommit");
+        words_add(line, "--quiet"); /* or it remarks on --cpu-bind wherever Slurm cannot bind */
+    }
+    words_add(&command->changes, "SLURM_WHOLE=1");
+    words_add(&command->changes, "SLURM_NTASKS_PER_NODE");
+    words_add(line, "--nodes=%d", job.hosts);
+    if (job.host_names && *folder) {
+        words_add(line, "--distribution=arbitrary");
+        write_host_file(command, job, folder);
+        return;
+    }
+    words_add(line, "--distribution=block,NoPack");
+    if (job.host_names)
+        words_add(line, "--nodelist=%s", job.host_names);
+}
+
+command_line launcher_command(site_launcher chosen, job_request job, const char *folder)
+{
+    command_line command = {0};
+    words_add(&command.arguments, "%s", chosen.name);
+    switch (chosen.kind) {
+    case LAUNCHER_SLURM: drive_slurm(&command, job, folder); break;
+    case LAUNCHER_OPEN_MPI: drive_open_mpi(&command, job, folder); break;
+    case LAUNCHER_HYDRA: drive_hydra(&command, job); break;
+    }
+    return command;
+}

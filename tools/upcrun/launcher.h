@@ -1,0 +1,41 @@
+/* The site's launcher: finding it, and telling it in its own words where the ranks go. */
+#ifndef UPCRUN_LAUNCHER_H
+#define UPCRUN_LAUNCHER_H
+
+#include "request.h"
+
+#include <stddef.h>
+
+typedef enum launcher_kind {
+    LAUNCHER_SLURM,
+    LAUNCHER_OPEN_MPI, /* version 4, version 5, or the latter's PRRTE by itself */
+    LAUNCHER_HYDRA     /* MPICH's */
+} launcher_kind;
+
+typedef struct site_launcher {
+    launcher_kind kind;
+    const char *name;
+    const char *rank_variable;
+} site_launcher;
+
+/* Exits if there is none. */
+site_launcher launcher_find(void);
+
+typedef struct words {
+    char **list; /* ends with NULL */
+    size_t count;
+} words;
+
+__attribute__((format(printf, 2, 3))) void words_add(words *self, const char *format, ...);
+
+typedef struct command_line {
+    words arguments;
+    words changes; /* to the environment, as for putenv */
+} command_line;
+
+/* All but the program and its arguments. The launcher passes on Upland's and UCX's settings, and
+ * upcrun's contact. Unless `folder` is empty, its temporary files go there on every host. */
+command_line launcher_command(site_launcher chosen, job_request job, const char *folder);
+void command_line_destroy(command_line *self);
+
+#endif

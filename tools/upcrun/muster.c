@@ -1,0 +1,196 @@
+#include "muster.h"
+
+#include "die.h"
+#include "process.h"
+#include "scratch.h"
+#include "shepherd.h"
+
+#include "base/numbers.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { OTHER_DESCRIPTORS = 32 };
+
+/* Another host may have upcrun at the same path, or in its PATH, or not at all. */
+static const char find_shepherd[] =
+    "for u in \"$0\" upcrun; do command -v \"$u\" >/dev/null && exec \"$u\" " SHEPHERD_OPTION
+    " \"$@\"; done; echo " LINK_REFUSAL;
+
+static int links_needed(job_request job)
+{
+    return job.ranks * (stream_forms_here().are_one ? 2 : 3) + 1;
+}
+
+static void check_file_limit(job_request job)
+{
+    struct rlimit files;
+    int needed = links_needed(job) + OTHER_DESCRIPTORS;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < (rlim_t)needed)
+        errx(EXIT_UPCRUN_FAILED, "%d ranks need %d open files here; raise ulimit -n", job.ranks,
+             needed);
+}
+
+static void start_shepherds(muster *self, site_launcher chosen, job_request job)
+{
+    contact *own = &self->board.own;
+    switchboard_open(&self->board);
+    snprintf(own->rank_variable, sizeof own->rank_variable, "%s", chosen.rank_variable);
+    own->has_daemons = chosen.kind != LAUNCHER_SLURM;
+    char upcrun[PATH_MAX] = "";
+    must((int)readlink("/proc/self/exe", upcrun, sizeof upcrun - 1), "find upcrun's own path");
+    if (chosen.kind != LAUNCHER_HYDRA)
+        scratch_create(own->folder);
+    char *text = contact_print(own);
+    must(setenv(LINK_VARIABLE, text, true), "set the environment");
+    free(text);
+
+    command_line command = launcher_command(chosen, job, own->folder);
+    const char *const opening[] = {"/bin/sh", "-c", find_shepherd, upcrun};
+    for (size_t i = 0; i < COUNT_OF(opening); i++)
+        words_add(&command.arguments, "%s", opening[i]);
+    for (char **word = job.command; *word; word++)
+        words_add(&command.arguments, SHEPHERD_ESCAPE "%s", *word);
+    int readers[2];
+    rank_streams streams = stream_open_outputs(&(stream_forms){.are_one = true}, readers);
+    self->chatter = readers[0];
+    self->launcher = keeper_start(&command, streams, own->folder);
+    command_line_destroy(&command);
+    unsetenv(LINK_VARIABLE);
+}
+
+/* Shepherds take the end of their connections for the job's. */
+static void disband(muster *self, job_request job)
+{
+    switchboard_close(&self->board);
+    for (station *each = self->stations; each < self->stations + job.ranks; each++) {
+        for (size_t role = 0; role < COUNT_OF(each->links); role++) {
+            if (each->links[role] >= 0)
+                close(each->links[role]);
+        }
+    }
+    free(self->stations);
+}
+
+__attribute__((format(printf, 4, 5))) static _Noreturn void
+give_up(muster *self, job_request job, int exit_status, const char *format, ...)
+{
+    disband(self, job);
+    keeper_finish(self->launcher, 0);
+    va_list arguments;
+    va_start(arguments, format);
+    verrx(exit_status, format, arguments);
+}
+
+/* Returns how many connections it took. */
+static int take_calls(muster *self, job_request job)
+{
+    int taken = 0;
+    greeting heard;
+    for (int link; (link = switchboard_answer(&self->board, &heard)) >= 0;) {
+        if (heard.role >= ROLE_ASKER) {
+            close(link);
+            continue;
+        }
+        if (heard.rank < 0 || heard.rank >= job.ranks ||
+            self->stations[heard.rank].links[heard.role] >= 0)
+            give_up(self, job, EXIT_UPCRUN_FAILED,
+                    "the launcher did not number its processes from 0 to %d, once each, in %s",
+                    job.ranks - 1, self->board.own.rank_variable);
+        self->stations[heard.rank].links[heard.role] = link;
+        memcpy(self->stations[heard.rank].host, heard.host, sizeof heard.host);
+        taken++;
+    }
+    return taken;
+}
+
+/* Returns false if a host has refused. */
+static bool pass_on_chatter(struct pollfd *chatter)
+{
+    char text[4096];
+    ssize_t count = read(chatter->fd, text, sizeof text);
+    if (count <= 0)
+        chatter->fd = -1;
+    else if (memchr(text, *LINK_REFUSAL, (size_t)count))
+        return false;
+    else
+        fwrite(text, 1, (size_t)count, stderr);
+    return true;
+}
+
+static bool await_calls(muster *self, site_launcher chosen, job_request job, int signals)
+{
+    enum { CALLS, SIGNALS, CHATTER, LAUNCHER };
+    struct pollfd watched[] = {{self->board.ready, POLLIN, 0},
+                               {signals, POLLIN, 0},
+                               {self->chatter, POLLIN, 0},
+                               {self->launcher.line, POLLIN, 0}};
+    for (int missing = links_needed(job); missing > 0; missing -= take_calls(self, job)) {
+        poll(watched, COUNT_OF(watched), -1);
+        for (int number; (number = signal_read(signals));) {
+            if (number != SIGCHLD)
+                give_up(self, job, 128 + number, "got signal %d (%s) before the job began", number,
+                        strsignal(number));
+        }
+        if (watched[CHATTER].revents && !pass_on_chatter(&watched[CHATTER]))
+            return false;
+        if (watched[LAUNCHER].revents && !watched[CHATTER].revents) {
+            int exit_status = keeper_finish(self->launcher, 0);
+            errx(exit_status > 0 ? exit_status : EXIT_UPCRUN_FAILED,
+                 "%s ended before it had started every rank", chosen.name);
+        }
+    }
+    return true;
+}
+
+static int compare_hosts(const void *a, const void *b)
+{
+    const station *left = *(station *const *)a, *right = *(station *const *)b;
+    int order = strcmp(left->host, right->host);
+    return order ? order : (left > right) - (left < right);
+}
+
+static void send_assignments(muster *self, site_launcher chosen, job_request job)
+{
+    station **by_host = must_have(calloc((size_t)job.ranks, sizeof(station *)));
+    for (int rank = 0; rank < job.ranks; rank++)
+        by_host[rank] = &self->stations[rank];
+    qsort(by_host, (size_t)job.ranks, sizeof(station *), compare_hosts);
+    int hosts = 1;
+    for (int i = 1; i < job.ranks; i++)
+        hosts += strcmp(by_host[i - 1]->host, by_host[i]->host) != 0;
+    if (!job.host_names && hosts < job.hosts)
+        give_up(self, job, EXIT_UPCRUN_FAILED, "-N is %d, but %s has only %d to choose from",
+                job.hosts, chosen.name, hosts);
+
+    for (int first = 0, end = 0; first < job.ranks; first = end) {
+        while (end < job.ranks && strcmp(by_host[first]->host, by_host[end]->host) == 0)
+            end++;
+        for (int i = first; i < end; i++)
+            link_send(by_host[i]->links[ROLE_CONTROL],
+                      &(assignment){job.ranks, end - first, i - first, job.bind},
+                      sizeof(assignment));
+    }
+    free(by_host);
+}
+
+bool muster_call(muster *self, site_launcher chosen, job_request job, int signals)
+{
+    check_file_limit(job);
+    *self = (muster){.stations = must_have(calloc((size_t)job.ranks, sizeof(station)))};
+    for (station *each = self->stations; each < self->stations + job.ranks; each++)
+        memset(each->links, -1, sizeof each->links);
+    start_shepherds(self, chosen, job);
+    if (await_calls(self, chosen, job, signals)) {
+        send_assignments(self, chosen, job);
+        return true;
+    }
+    disband(self, job);
+    keeper_finish(self->launcher, 1);
+    close(self->chatter);
+    return false;
+}

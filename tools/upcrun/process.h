@@ -1,0 +1,50 @@
+/* What upcrun's processes do to themselves and to others. */
+#ifndef UPCRUN_PROCESS_H
+#define UPCRUN_PROCESS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* The signals by which schedulers ask for a checkpoint. They are the program's to handle. */
+bool signal_is_request(int number);
+
+/* Blocks those, SIGINT, SIGHUP and SIGCHLD, and returns a signalfd for them. Also blocks the
+ * signals of a failed write, and raises the limit on open files. Call it before starting any
+ * process or thread. */
+int process_take_over(void);
+
+/* The next signal that has come to that descriptor, or 0. A second Ctrl-C ends the process. */
+int signal_read(int signals);
+
+/* Undoes process_take_over, in a child that is about to exec. */
+void process_hand_back(void);
+
+/* Has the kernel kill this child when `parent` dies. */
+void process_die_with(pid_t parent);
+
+/* Replaces the name and the command line, so that `pkill upcrun` passes this process by. `command`
+ * is the tail of argv, and is overwritten. */
+void process_rename(char **command, const char *title);
+
+/* Whether the program of another process has asked for this signal. */
+bool process_takes_signal(pid_t process, int number);
+
+/* Kills and reaps every child. A subreaper so reaches all its descendants. */
+void process_kill_children(void);
+
+/* Kills every other process that `is_doomed` picks. */
+typedef bool process_filter(pid_t process, const void *context);
+void process_kill_matching(process_filter *is_doomed, const void *context);
+
+/* A descriptor that is readable once the process has ended, or -1. */
+int process_open(pid_t process);
+bool process_ends_within(int pidfd, int ms);
+
+/* Sends SIGTERM unless the process ends within `patience_ms`, and SIGKILL if that is not enough.
+ * Returns whether it ended by itself. */
+bool process_see_off(int pidfd, int patience_ms);
+
+/* As a shell gives it. */
+int exit_status_of(int wait_status);
+
+#endif

@@ -1,0 +1,16 @@
+/* The job that the command line asks for. */
+#ifndef UPCRUN_REQUEST_H
+#define UPCRUN_REQUEST_H
+
+#include <stdbool.h>
+
+typedef struct job_request {
+    int ranks;              /* 0 for the default */
+    int hosts;              /* 0 if not given */
+    const char *host_names; /* with commas between; NULL for the launcher to choose */
+    bool bind;
+    bool is_verbose;
+    char **command; /* the tail of argv */
+} job_request;
+
+#endif

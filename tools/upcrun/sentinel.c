@@ -1,0 +1,83 @@
+#include "sentinel.h"
+
+#include "deadline.h"
+#include "die.h"
+#include "process.h"
+
+#include "base/phrase.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* For a program beneath a wrapper, which sees the lifeline hang up, to flush its streams. */
+enum { FLUSH_MS = 500 };
+
+static phrase mark;
+
+void sentinel_mark_environment(void)
+{
+    mark = phrase_of("UPCRUN_JOB=%d.%llu", getpid(), (unsigned long long)clock_now());
+    must(putenv(mark.text) ? -1 : 0, "set the environment");
+}
+
+static bool is_marked(pid_t process, const void *unused)
+{
+    (void)unused;
+    FILE *environment = fopen(phrase_of("/proc/%d/environ", process).text, "re");
+    char *variable = NULL;
+    size_t size = 0;
+    bool found = false;
+    while (environment && !found && getdelim(&variable, &size, '\0', environment) > 0)
+        found = strcmp(variable, mark.text) == 0;
+    free(variable);
+    if (environment)
+        fclose(environment);
+    return found;
+}
+
+/* Standard input is the socket, which hangs up only if upcrun dies. */
+static _Noreturn void stand_guard(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    struct pollfd watched[] = {{STDIN_FILENO, POLLIN, 0}, {signalfd(-1, &all, 0), POLLIN, 0}};
+    struct signalfd_siginfo caught;
+    while (poll(watched, COUNT_OF(watched), -1) > 0 && !watched[0].revents &&
+           read(watched[1].fd, &caught, sizeof caught) > 0)
+        send(STDIN_FILENO, &(uint8_t){(uint8_t)caught.ssi_signo}, 1, MSG_DONTWAIT);
+    if (watched[0].revents) {
+        poll(NULL, 0, FLUSH_MS);
+        process_kill_matching(is_marked, NULL);
+    }
+    _exit(0);
+}
+
+sentinel sentinel_start(char **command)
+{
+    int ends[2];
+    must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), "create a socket pair");
+    pid_t process = must(fork(), "start another process (see ulimit -u)");
+    if (process == 0) {
+        process_rename(command, "sentinel");
+        if (dup2(ends[1], STDIN_FILENO) < 0)
+            _exit(0);
+        closefrom(STDIN_FILENO + 1);
+        stand_guard();
+    }
+    close(ends[1]);
+    return (sentinel){process, ends[0]};
+}
+
+/* If it has died, and been reaped, its id is not this process's child. */
+void sentinel_dismiss(sentinel self)
+{
+    if (waitpid(self.process, NULL, WNOHANG) == 0 && kill(self.process, SIGKILL) == 0)
+        waitpid(self.process, NULL, 0);
+    close(self.reports);
+}
