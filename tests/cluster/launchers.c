@@ -236,10 +236,11 @@ TEST(a_killed_launcher_leaves_no_rank)
     assert_printed(run_shell("mkfifo ids"), "");
     process job = start_shell(-1, "exec %s sh -c '\"$@\"; exit' - %s tell_ids",
                               four_ranks(chosen, 2), scenario_program());
+    assert_printed(run_shell("cat ids >copy"), ""); /* unlike fopen, it has a time limit */
     pid_t ids[RANKS];
-    FILE *pipe = fopen("ids", "r");
-    assert_true(pipe && fread(ids, sizeof ids, 1, pipe) == 1);
-    fclose(pipe);
+    FILE *copy = fopen("copy", "r");
+    assert_true(copy && fread(ids, sizeof ids, 1, copy) == 1);
+    fclose(copy);
     kill(job.id, SIGKILL);
     assert_status(finish_shell(job), 128 + SIGKILL);
     for (int rank = 0; rank < RANKS; rank++)
