@@ -138,7 +138,8 @@ static upl_status share_segment(int listener, const ring_address *own, job_place
         TRY(segment_create(&place->segment));
         if (map.residents == 1)
             return UPL_OK;
-        if ((host_alarm = eventfd(0, EFD_CLOEXEC)) < 0)
+        host_alarm = eventfd(0, EFD_CLOEXEC);
+        if (host_alarm < 0)
             return status_fail(UPL_ERR_SYSTEM, "upl_init: eventfd: %s; see ulimit -n",
                                strerror(errno));
         TRY(send_to_next(seat, place->segment));
