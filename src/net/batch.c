@@ -136,7 +136,7 @@ static void await_an_answer(void)
         batch_held_back();
     batches_send_all();
     net_unlock();
-    lock_await(has_answer_since, &count);
+    lock_await((lock_topic){&held, 0}, has_answer_since, &count);
     net_lock();
 }
 
@@ -201,7 +201,7 @@ static void unlock_and_complete_to(peer *to)
     batch_send(to);
     expectation expected = {&to->outbox, to->outbox.opened};
     net_unlock();
-    lock_await(is_answered, &expected);
+    lock_await((lock_topic){expected.box, expected.answers}, is_answered, &expected);
 }
 
 net_ticket net_commit(int rank, net_urgency urgency)
@@ -250,8 +250,8 @@ upl_status batch_take_results(peer *from, const packet *results)
             memcpy(each->to, next, each->bytes);
     }
     forget(&from->outbox, answered);
-    from->outbox.answered++;
+    lock_announce((lock_topic){&from->outbox, ++from->outbox.answered});
     answers++;
-    lock_announce();
+    lock_announce((lock_topic){&held, 0});
     return UPL_OK;
 }

@@ -116,7 +116,7 @@ static void run(place to, place from, void *local, size_t bytes)
     net_lock();
     begin(&self);
     net_unlock();
-    lock_await(is_done, &self);
+    lock_await((lock_topic){&self, 0}, is_done, &self);
 }
 
 void net_put(int rank, uint64_t offset, const void *from, size_t bytes)
@@ -144,7 +144,7 @@ static net_ticket start(place to, place from, void *local, size_t bytes)
     *self = (transfer){.to = to, .from = from, .local = local ? local : self + 1, .bytes = bytes};
     for (net_lock(); !has_room(NULL); net_lock()) {
         net_unlock();
-        lock_await(has_room, NULL);
+        lock_await((lock_topic){&transfers, 0}, has_room, NULL);
     }
     started++;
     ledger_add(&self->entry);
@@ -179,12 +179,13 @@ static void finish(transfer **link)
     *link = self->next;
     if (self->entry.ticket == 0) {
         self->is_done = true;
+        lock_announce((lock_topic){self, 0});
     } else {
         ledger_remove(&self->entry);
         free(self);
         started--;
+        lock_announce((lock_topic){&transfers, 0});
     }
-    lock_announce();
 }
 
 static void finish_piece(transfer **link)

@@ -19,7 +19,10 @@ void ledger_remove(ledger_entry *entry)
 {
     *(entry->older ? &entry->older->newer : &oldest) = entry->newer;
     *(entry->newer ? &entry->newer->older : &newest) = entry->older;
-    completed = oldest ? oldest->ticket - 1 : latest;
+    net_ticket before = completed, after = oldest ? oldest->ticket - 1 : latest;
+    completed = after;
+    while (before < after)
+        lock_announce((lock_topic){&oldest, ++before});
 }
 
 net_ticket net_latest(void)
@@ -49,5 +52,5 @@ bool net_test(net_ticket ticket)
 void net_complete(net_ticket ticket)
 {
     if (!net_test(ticket))
-        lock_await(is_complete, &ticket);
+        lock_await((lock_topic){&oldest, ticket}, is_complete, &ticket);
 }

@@ -13,7 +13,7 @@ typedef struct ledger_entry {
 /* Gives it the next ticket. */
 void ledger_add(ledger_entry *entry);
 
-/* Marks it complete. The caller then announces that. */
+/* Marks it complete, and wakes those who then need wait no longer. */
 void ledger_remove(ledger_entry *entry);
 
 #endif

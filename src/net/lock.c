@@ -1,19 +1,26 @@
 #include "net/lock.h"
 
+#include "base/cancel.h"
 #include "base/clock.h"
+#include "base/numbers.h"
+#include "base/pending.h"
 #include "base/status.h"
+#include "net/progress.h"
 #include "observe/awaiting.h"
 
-/* Releasing wakes nobody, so after a long hold, such as for another host's allocation, waiters nap.
- */
-enum { NAP_NS = 100 * 1000 };
+#include <errno.h>
+#include <semaphore.h>
+
+/* Releasing wakes nobody, so waiters poll, and nap during a long hold. Only a few do: thousands
+ * would leave a preempted holder no time to run. The others sleep until one of those has won. */
+enum { NAP_NS = 100 * 1000, MOST_POLLERS = 4 };
 
 atomic_bool lock_is_taken;
 UPL_IMPL_THREAD_LOCAL unsigned lock_depth;
-wait_event lock_news;
-
 unsigned lock_lending_depth;
 
+static sem_t pollers_places;
+static wait_event news[1024];
 static atomic_bool is_closed;
 static atomic_bool wire_is_on_offer;
 
@@ -61,35 +68,63 @@ static bool take(void *unused)
     return !atomic_load_explicit(&lock_is_taken, memory_order_relaxed) && lock_try();
 }
 
-bool lock_acquire_by(uint64_t deadline)
+static bool take_again(void)
 {
-    if (lock_depth > 0 && is_closed)
+    if (is_closed)
         fatal("another host's memory was used after the final barrier; use it from exit handlers "
               "only if they were registered after upl_init");
-    if (lock_depth > 0) {
-        if (lock_depth == lock_lending_depth)
-            take_wire_back();
-        return ++lock_depth;
-    }
+    if (lock_depth == lock_lending_depth)
+        take_wire_back();
+    return ++lock_depth;
+}
+
+/* Fails at the deadline, or once the lock is closed. */
+static bool poll_until(uint64_t deadline)
+{
     bool was_driving = wait_set_driving(false), taken;
-    while (!(taken = wait_briefly(take, NULL, deadline)) && clock_now() < deadline)
+    while (!(taken = wait_briefly(take, NULL, deadline)) && !is_closed && clock_now() < deadline)
         wait_nap(NAP_NS);
     wait_set_driving(was_driving);
     return taken;
 }
 
+bool lock_acquire_by(uint64_t deadline)
+{
+    return lock_depth > 0 ? take_again() : poll_until(deadline);
+}
+
+static void make_places(void)
+{
+    sem_init(&pollers_places, false, MOST_POLLERS);
+}
+
+static void become_poller(void)
+{
+    static pthread_once_t made = PTHREAD_ONCE_INIT;
+    pthread_once(&made, make_places);
+    DEFER_CANCELLATION();
+    int callers_errno = errno;
+    pending_pause();
+    while (sem_wait(&pollers_places) != 0) {}
+    errno = callers_errno;
+}
+
 bool lock_acquire_if_open(void)
 {
-    while (!lock_try() && !lock_acquire_by(clock_now() + NAP_NS))
-        if (is_closed)
-            return false;
-    return true;
+    if (lock_try())
+        return true;
+    if (lock_depth > 0)
+        return take_again();
+    become_poller();
+    bool taken = poll_until(WAIT_FOREVER);
+    sem_post(&pollers_places);
+    return taken;
 }
 
 void net_lock(void)
 {
-    if (!lock_try())
-        lock_acquire_by(WAIT_FOREVER);
+    while (!lock_acquire_if_open())
+        wait_nap(NS_PER_SECOND);
 }
 
 void net_unlock(void)
@@ -97,12 +132,28 @@ void net_unlock(void)
     lock_release();
 }
 
-void lock_await(wait_condition *holds, void *context)
+static wait_event *news_of(lock_topic topic)
+{
+    return &news[(hash_word((uintptr_t)topic.object) + topic.number) % COUNT_OF(news)];
+}
+
+static wait_channels channel_of(lock_topic topic)
+{
+    return UINT32_C(1) << topic.number / COUNT_OF(news) % 32;
+}
+
+void lock_announce(lock_topic topic)
+{
+    progress_wake_sleeper();
+    wait_wake(news_of(topic), channel_of(topic));
+}
+
+void lock_await(lock_topic topic, wait_condition *holds, void *context)
 {
     AWAITING(AWAITED_NETWORK, awaiting_look_at_text, "for another host's answer");
     if (wait_is_contended() && progress_sleep_until(holds, context))
         return;
-    wait_until(&lock_news, WAIT_ALL_CHANNELS, holds, context);
+    wait_until(news_of(topic), channel_of(topic), holds, context);
     /* This orders the caller after the thread that made it true, for ThreadSanitizer. */
     if (lock_acquire_if_open())
         net_unlock();

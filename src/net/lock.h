@@ -5,13 +5,9 @@
 #include "base/sanitizer.h"
 #include "base/wait.h"
 #include "net/net.h"
-#include "net/progress.h"
 
 extern atomic_bool lock_is_taken;
 extern UPL_IMPL_THREAD_LOCAL unsigned lock_depth;
-
-/* Where threads wait for answers. */
-extern wait_event lock_news;
 
 /* Between the first two calls the holder leaves the wire and the peers' links to one borrower,
  * except while it has taken the lock again, as it does to send a note. */
@@ -54,13 +50,15 @@ void lock_close(void);
 /* Returns false once another thread has closed it. */
 bool lock_acquire_if_open(void);
 
-/* Without the lock: waits for a condition that its holders make true, and then announce. */
-void lock_await(wait_condition *holds, void *context);
+/* What a thread waits for: the `number`th event of some object. Topics may share a place to sleep,
+ * but an object's consecutive ones do not, so an answer wakes few of however many threads wait. */
+typedef struct lock_topic {
+    const void *object;
+    uint64_t number;
+} lock_topic;
 
-static inline void lock_announce(void)
-{
-    progress_wake_sleeper();
-    wait_wake(&lock_news, WAIT_ALL_CHANNELS);
-}
+/* Without the lock: waits for a condition that its holders make true, and then announce. */
+void lock_await(lock_topic topic, wait_condition *holds, void *context);
+void lock_announce(lock_topic topic);
 
 #endif
