@@ -31,7 +31,7 @@ TEST(upland_may_start_before_mpi)
 
 TEST(a_launcher_that_mpi_does_not_know_is_noticed)
 {
-    assert_ended(run_shell(UPCRUN " -n 2 '" TEST_WITH_MPI "'"), 1, "rank 0 of 1", "mpirun");
+    assert_ended(run_shell(UPCRUN " -n 2 env '" TEST_WITH_MPI "'"), 1, "rank 0 of 1", "mpirun");
 }
 
 static const char chains[] = "12169 of 999999 chains have 95 steps\n";
