@@ -142,14 +142,14 @@ typedef struct sockets {
     struct pollfd each[INTERFACES_MOST * MOST_WITNESSES]; /* a closed one is -1 */
 } sockets;
 
-static upl_status open_socket(sockets *all, const ip_address *address, struct pollfd **opened)
+/* Returns NULL, with errno, if it fails. One of a family that this host lacks is born closed. */
+static struct pollfd *open_socket(sockets *all, const ip_address *address)
 {
     int made = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (made < 0 && errno != EAFNOSUPPORT)
-        return refuse("socket");
-    *opened = &all->each[all->count++];
-    **opened = (struct pollfd){made, POLLOUT, 0};
-    return UPL_OK;
+        return NULL;
+    all->each[all->count] = (struct pollfd){made, POLLOUT, 0};
+    return &all->each[all->count++];
 }
 
 static void close_socket(struct pollfd *opened)
@@ -170,8 +170,9 @@ static upl_status listen_on_all(interface_list *own, sockets *listeners)
 {
     for (size_t i = 0; i < own->count; i++) {
         struct sockaddr *address = &own->each[i].address.any;
-        struct pollfd *listener;
-        TRY(open_socket(listeners, &own->each[i].address, &listener));
+        struct pollfd *listener = open_socket(listeners, &own->each[i].address);
+        if (!listener)
+            return refuse("socket");
         if (bind(listener->fd, address, size_of(address)) == 0 &&
             listen(listener->fd, MOST_WITNESSES) == 0)
             getsockname(listener->fd, address, &(socklen_t){sizeof(ip_address)});
@@ -210,10 +211,11 @@ static upl_status start_probes(probes *all, int leader, const struct ifaddrs *ow
             found->duplicated |= bit(i);
             continue;
         }
-        struct pollfd *probe;
         all->subjects[all->sockets.count].found = found;
         all->subjects[all->sockets.count].bit = bit(i);
-        TRY(open_socket(&all->sockets, address, &probe));
+        struct pollfd *probe = open_socket(&all->sockets, address);
+        if (!probe)
+            return refuse("socket");
         if (connect(probe->fd, &address->any, size_of(&address->any)) != 0 && errno != EINPROGRESS)
             close_socket(probe);
     }
