@@ -24,7 +24,18 @@ endfunction()
 if(UPLAND_NETWORK AND NOT disabled_labels)
   set(rigs ${PROJECT_SOURCE_DIR}/tests/cluster)
   test_under(open_mpi)
+  test_under(open_mpi_5 ${CMAKE_CURRENT_SOURCE_DIR}/open_mpi_5.sh)
   test_under(mpich ${rigs}/mpich.sh)
   test_under(slurm ${rigs}/slurm.sh salloc --quiet --nodes=3 --ntasks-per-node=1)
   test_under(slurm_pmi2 ${rigs}/slurm.sh salloc --quiet --nodes=3 env SLURM_MPI_TYPE=pmi2)
+endif()
+
+# A program that calls MPI_Init gets its own MPI's launcher, even on one host.
+if(TARGET with_mpi AND UPLAND_NETWORK AND NOT disabled_labels)
+  set(job $<TARGET_FILE:upcrun> -n 3 $<TARGET_FILE:with_mpi>)
+  add_test(NAME upcrun/mpi COMMAND ${PROJECT_SOURCE_DIR}/tests/net/hosts.sh 1 ${job})
+  add_test(NAME upcrun/mpi_under_mpich CONFIGURATIONS full
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/net/hosts.sh 1 ${rigs}/mpich.sh ${job})
+  set_tests_properties(upcrun/mpi upcrun/mpi_under_mpich PROPERTIES
+    TIMEOUT 120 SKIP_RETURN_CODE 77 PASS_REGULAR_EXPRESSION "3 ranks found 78498 primes")
 endif()

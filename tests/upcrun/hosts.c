@@ -66,6 +66,15 @@ TEST(settings_and_arguments_arrive_as_they_are)
                    "[3][a, b][:][][--mca][+x][$y;]");
 }
 
+TEST(taskset_holds_on_upcrun_s_own_host)
+{
+    if (run_shell("command -v srun").status == 0)
+        skip(); /* there the allocation decides */
+    assert_printed(run_shell("last=$(" PROCESSORS " | grep -o '[0-9]*$'); taskset -c $last " UPCRUN
+                             " -n 2 --hosts h0 " PROCESSORS " | grep -c \":.$last$\""),
+                   "2\n");
+}
+
 /* Endings */
 
 static void linger(void)
@@ -218,6 +227,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranks_are_one_job_in_even_blocks),
         cmocka_unit_test(each_host_s_ranks_are_bound_as_on_one_host),
+        cmocka_unit_test(taskset_holds_on_upcrun_s_own_host),
         cmocka_unit_test(settings_and_arguments_arrive_as_they_are),
         cmocka_unit_test(the_status_is_the_job_s_and_not_the_launcher_s),
         cmocka_unit_test(an_abort_succeeds_only_if_every_host_s_flush_does),

@@ -48,12 +48,12 @@ static int run_unattended(site_launcher chosen, job_request job, int signals)
 int handover_run(job_request job)
 {
     job.ranks = job.ranks ? job.ranks : job.hosts;
-    site_launcher chosen = launcher_find();
+    site_launcher chosen = launcher_find(job);
     if (job.is_verbose)
         warnx("starting %d ranks of %s on %d hosts, through %s", job.ranks, *job.command, job.hosts,
               chosen.name);
     int signals = process_take_over();
     muster called;
-    return muster_call(&called, chosen, job, signals) ? oversee_run(&called, job.ranks, signals)
+    return muster_call(&called, chosen, job, signals) ? oversee_run(&called, job, signals)
                                                       : run_unattended(chosen, job, signals);
 }

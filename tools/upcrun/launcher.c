@@ -1,9 +1,9 @@
 #include "launcher.h"
 
 #include "die.h"
-#include "link.h"
 #include "process.h"
-#include "program.h"
+
+#include "base/numbers.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
@@ -38,6 +38,11 @@ void command_line_destroy(command_line *self)
 
 /* Asking a launcher about itself */
 
+static bool begins_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 /* All that a command prints. The caller frees it. */
 static char *output_of(const char *const *command)
 {
@@ -70,18 +75,48 @@ static bool is_hydra(const char *name)
     return is_named;
 }
 
-site_launcher launcher_find(void)
+/* The value in a line of `scontrol show config`, or "". */
+static const char *slurm_setting(const char *config, const char *line_start)
 {
-    const site_launcher srun = {LAUNCHER_SLURM, "srun", "SLURM_PROCID"};
-    if (getenv("SLURM_JOB_ID") && program_is_in_path(srun.name))
-        return srun;
-    for (const char *const *name = (const char *[]){"mpirun", "prterun", NULL}; *name; name++) {
-        if (program_is_in_path(*name))
-            return is_hydra(*name) ? (site_launcher){LAUNCHER_HYDRA, *name, "PMI_RANK"}
-                                   : (site_launcher){LAUNCHER_OPEN_MPI, *name, "PMIX_RANK"};
+    const char *line = strstr(config, line_start);
+    const char *sign = line ? strchr(line, '=') : NULL;
+    return sign ? sign + 1 + strspn(sign + 1, " ") : "";
+}
+
+static site_launcher find_slurm(void)
+{
+    site_launcher srun = {LAUNCHER_SLURM, "srun", "SLURM_PROCID", true, {0, 0}};
+    char *config = output_of((const char *[]){"scontrol", "show", "config", NULL}), *dash;
+    const char *plugins = slurm_setting(config, "\nTaskPlugin ");
+    srun.binds = !begins_with(plugins, "task/none\n") && !begins_with(plugins, "(null)");
+    srun.ports.first = (uint16_t)strtol(slurm_setting(config, "\nSrunPortRange "), &dash, 10);
+    srun.ports.last = *dash == '-' ? (uint16_t)strtol(dash + 1, NULL, 10) : srun.ports.first;
+    free(config);
+    return srun;
+}
+
+site_launcher launcher_find(job_request job)
+{
+    bool has_srun = !job.is_local && program_is_in_path("srun");
+    if (has_srun && getenv("SLURM_JOB_ID"))
+        return find_slurm();
+    static const char *const names[] = {"mpirun", "prterun", "mpirun.openmpi", "mpiexec.hydra"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (!program_is_in_path(names[i]))
+            continue;
+        bool is_mpichs = is_hydra(names[i]);
+        if (is_mpichs && job.mpi != OPEN_MPI)
+            return (site_launcher){LAUNCHER_HYDRA, names[i], "PMI_RANK", true, {0, 0}};
+        if (!is_mpichs && job.mpi != MPICH)
+            return (site_launcher){LAUNCHER_OPEN_MPI, names[i], "PMIX_RANK", true, {0, 0}};
     }
-    if (program_is_in_path(srun.name))
-        return srun;
+    if (has_srun)
+        return find_slurm();
+    if (job.mpi != NO_MPI)
+        errx(EXIT_NOT_FOUND, "%s calls MPI_Init, so it needs %s mpirun in PATH", *job.command,
+             job.mpi == OPEN_MPI ? "Open MPI's"
+             : job.mpi == MPICH  ? "MPICH's"
+                                 : "its MPI's");
     errx(EXIT_NOT_FOUND, "a job on several hosts needs mpirun, prterun or srun in PATH; on Debian, "
                          "install openmpi-bin");
 }
@@ -126,11 +161,6 @@ static void add_option(words *line, const char *name, const char *value)
 {
     words_add(line, "%s", name);
     words_add(line, "%s", value);
-}
-
-static bool begins_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* Each launcher's options */
@@ -204,14 +234,16 @@ static void drive_hydra(command_line *command, job_request job)
 }
 
 /* The user's choice stands, since an MPI in the program may speak only one of the two. */
-static void choose_slurm_plugin(words *line)
+static void choose_slurm_plugin(words *line, program_mpi mpi)
 {
     const char *chosen = getenv("SLURM_MPI_TYPE");
     if (chosen && begins_with(chosen, "pmi"))
         return;
     char *offered = output_of((const char *[]){"srun", "--mpi=list", NULL});
-    if (strstr(offered, "pmix") || strstr(offered, "pmi2"))
-        words_add(line, "--mpi=%s", strstr(offered, "pmix") ? "pmix" : "pmi2");
+    if (strstr(offered, "pmi2") && (mpi == MPICH || !strstr(offered, "pmix")))
+        words_add(line, "--mpi=pmi2");
+    else if (strstr(offered, "pmix"))
+        words_add(line, "--mpi=pmix");
     free(offered);
 }
 
@@ -228,18 +260,18 @@ static void write_host_file(command_line *command, job_request job, const char *
 
 /* The step gets all the allocation's processors on its hosts, however the allocation was divided
  * into tasks, and the shepherds share them out. */
-static void drive_slurm(command_line *command, job_request job, const char *folder)
+static void drive_slurm(command_line *command, site_launcher srun, job_request job,
+                        const char *folder)
 {
     words *line = &command->arguments;
-    choose_slurm_plugin(line);
+    choose_slurm_plugin(line, job.mpi);
     words_add(line, "--kill-on-bad-exit");
     words_add(line, "--export=ALL");
-    words_add(line, "--cpu-bind=none");
+    if (srun.binds)
+        words_add(line, "--cpu-bind=none");
     words_add(line, "--ntasks=%d", job.ranks);
-    if (getenv("SLURM_JOB_ID")) {
+    if (getenv("SLURM_JOB_ID"))
         words_add(line, "--overcommit");
-        words_add(line, "--quiet"); /* or it remarks on --cpu-bind wherever Slurm cannot bind */
-    }
     words_add(&command->changes, "SLURM_WHOLE=1");
     words_add(&command->changes, "SLURM_NTASKS_PER_NODE");
     words_add(line, "--nodes=%d", job.hosts);
@@ -258,7 +290,7 @@ command_line launcher_command(site_launcher chosen, job_request job, const char 
     command_line command = {0};
     words_add(&command.arguments, "%s", chosen.name);
     switch (chosen.kind) {
-    case LAUNCHER_SLURM: drive_slurm(&command, job, folder); break;
+    case LAUNCHER_SLURM: drive_slurm(&command, chosen, job, folder); break;
     case LAUNCHER_OPEN_MPI: drive_open_mpi(&command, job, folder); break;
     case LAUNCHER_HYDRA: drive_hydra(&command, job); break;
     }

@@ -2,6 +2,7 @@
 #ifndef UPCRUN_LAUNCHER_H
 #define UPCRUN_LAUNCHER_H
 
+#include "link.h"
 #include "request.h"
 
 #include <stddef.h>
@@ -16,10 +17,12 @@ typedef struct site_launcher {
     launcher_kind kind;
     const char *name;
     const char *rank_variable;
+    bool binds;       /* unless it is told not to */
+    port_range ports; /* that the site lets its hosts reach here */
 } site_launcher;
 
-/* Exits if there is none. */
-site_launcher launcher_find(void);
+/* One that suits the program's MPI, if it has one. Exits if there is none. */
+site_launcher launcher_find(job_request job);
 
 typedef struct words {
     char **list; /* ends with NULL */

@@ -100,11 +100,11 @@ void link_limit_silence(int link, uint64_t seconds)
     set_option(link, IPPROTO_TCP, TCP_USER_TIMEOUT, limit * MS_PER_SECOND);
 }
 
+/* It is for the ranks to complain of settings, as setting_read would. */
 uint64_t link_silence_seconds(void)
 {
-    uint64_t seconds = 0; /* the ranks report a value that cannot be read */
-    bool is_limited = setting_read(SETTING_LINK_TIMEOUT, &seconds) == UPL_OK && seconds != 0;
-    return is_limited ? smaller(seconds, INT_MAX) * 9 / 8 + MARGIN_SECONDS : 0;
+    uint64_t seconds = strtoull(setting_text(SETTING_LINK_TIMEOUT), NULL, 10);
+    return seconds != 0 ? smaller(seconds, INT_MAX) * 9 / 8 + MARGIN_SECONDS : 0;
 }
 
 bool link_send(int link, const void *record, size_t bytes)
@@ -212,14 +212,27 @@ static void watch(const switchboard *self, int socket)
          "watch a connection");
 }
 
-void switchboard_open(switchboard *self)
+static bool take_port(int listener, sa_family_t family, uint16_t port)
+{
+    const struct sockaddr_in6 six = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
+    const struct sockaddr_in four = {.sin_family = AF_INET, .sin_port = htons(port)};
+    return (family == AF_INET6 ? bind(listener, (const struct sockaddr *)&six, sizeof six)
+                               : bind(listener, (const struct sockaddr *)&four, sizeof four)) == 0;
+}
+
+void switchboard_open(switchboard *self, port_range preferred)
 {
     const int type = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
-    self->listener = socket(AF_INET6, type, 0);
+    sa_family_t family = AF_INET6;
+    self->listener = socket(family, type, 0);
     if (self->listener < 0) /* a kernel without IPv6 */
-        self->listener = must(socket(AF_INET, type, 0), "create a socket");
+        self->listener = must(socket(family = AF_INET, type, 0), "create a socket");
     set_option(self->listener, IPPROTO_IPV6, IPV6_V6ONLY, false);
-    must(listen(self->listener, SOMAXCONN), "listen for the job's hosts"); /* on any free port */
+    for (int port = preferred.first; port <= preferred.last; port++) {
+        if (take_port(self->listener, family, (uint16_t)port))
+            break;
+    }
+    must(listen(self->listener, SOMAXCONN), "listen for the job's hosts"); /* or on any free port */
     self->ready = must(epoll_create1(EPOLL_CLOEXEC), "watch a socket");
     watch(self, self->listener);
 

@@ -77,8 +77,13 @@ typedef struct switchboard {
     contact own;
 } switchboard;
 
+/* Both are 0 for any port. */
+typedef struct port_range {
+    uint16_t first, last;
+} port_range;
+
 /* Fills in the contact's secret, port and addresses. */
-void switchboard_open(switchboard *self);
+void switchboard_open(switchboard *self, port_range preferred);
 void switchboard_close(switchboard *self);
 
 /* Welcomes the next caller that has the secret, and returns its connection, or -1 if none waits. */

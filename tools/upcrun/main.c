@@ -4,6 +4,7 @@
 #include "die.h"
 #include "handover.h"
 #include "info.h"
+#include "placement.h"
 #include "profile/folder.h"
 #include "program.h"
 #include "shepherd.h"
@@ -185,9 +186,20 @@ static void open_standard_streams(void)
     close(descriptor);
 }
 
+/* An MPI finds its ranks only through its own launcher, even on one host. */
 static int run(job_request job)
 {
-    return job.hosts > 1 || job.host_names ? handover_run(job) : supervise_run(job);
+    job.is_local = job.hosts <= 1 && !job.host_names;
+    job.mpi = program_find_mpi(*job.command);
+    if (job.is_local && job.mpi != NO_MPI) {
+        placement *places = placement_create(job.ranks);
+        job.ranks = placement_ranks(places);
+        job.hosts = 1;
+        job.host_names = "localhost";
+        placement_destroy(places);
+    }
+    return job.is_local && (job.mpi == NO_MPI || job.ranks == 1) ? supervise_run(job)
+                                                                 : handover_run(job);
 }
 
 int main(int argc, char **argv)

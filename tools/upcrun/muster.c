@@ -1,11 +1,10 @@
 #include "muster.h"
 
+#include "deadline.h"
 #include "die.h"
 #include "process.h"
 #include "scratch.h"
 #include "shepherd.h"
-
-#include "base/numbers.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -14,7 +13,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { OTHER_DESCRIPTORS = 32 };
+enum { OTHER_DESCRIPTORS = 32, QUIET_MS = 3000 };
+
+/* What a launcher says while it starts a job matters only if that fails, or takes long. */
+typedef struct remarks {
+    uint64_t quiet_until;
+    size_t length;
+    char text[16 * KIB];
+} remarks;
 
 /* Another host may have upcrun at the same path, or in its PATH, or not at all. */
 static const char find_shepherd[] =
@@ -38,7 +44,7 @@ static void check_file_limit(job_request job)
 static void start_shepherds(muster *self, site_launcher chosen, job_request job)
 {
     contact *own = &self->board.own;
-    switchboard_open(&self->board);
+    switchboard_open(&self->board, chosen.ports);
     snprintf(own->rank_variable, sizeof own->rank_variable, "%s", chosen.rank_variable);
     own->has_daemons = chosen.kind != LAUNCHER_SLURM;
     char upcrun[PATH_MAX] = "";
@@ -108,18 +114,23 @@ static int take_calls(muster *self, job_request job)
     return taken;
 }
 
-/* Returns false if a host has refused. */
-static bool pass_on_chatter(struct pollfd *chatter)
+static void show(remarks *held)
 {
-    char text[4096];
-    ssize_t count = read(chatter->fd, text, sizeof text);
-    if (count <= 0)
-        chatter->fd = -1;
-    else if (memchr(text, *LINK_REFUSAL, (size_t)count))
-        return false;
+    fwrite(held->text, 1, held->length, stderr);
+    held->length = 0;
+}
+
+/* Returns false if a host has refused. */
+static bool read_remarks(struct pollfd *chatter, remarks *held)
+{
+    if (held->length == sizeof held->text)
+        show(held);
+    ssize_t count = read(chatter->fd, held->text + held->length, sizeof held->text - held->length);
+    if (count > 0)
+        held->length += (size_t)count;
     else
-        fwrite(text, 1, (size_t)count, stderr);
-    return true;
+        chatter->fd = -1;
+    return !memchr(held->text, *LINK_REFUSAL, held->length);
 }
 
 static bool await_calls(muster *self, site_launcher chosen, job_request job, int signals)
@@ -129,15 +140,18 @@ static bool await_calls(muster *self, site_launcher chosen, job_request job, int
                                {signals, POLLIN, 0},
                                {self->chatter, POLLIN, 0},
                                {self->launcher.line, POLLIN, 0}};
+    remarks held = {.quiet_until = deadline_in(job.is_verbose ? 0 : QUIET_MS)};
     for (int missing = links_needed(job); missing > 0; missing -= take_calls(self, job)) {
-        poll(watched, COUNT_OF(watched), -1);
+        poll(watched, COUNT_OF(watched), held.length > 0 ? deadline_timeout(held.quiet_until) : -1);
+        if (watched[CHATTER].revents && !read_remarks(&watched[CHATTER], &held))
+            return false;
+        if (watched[LAUNCHER].revents || deadline_has_passed(held.quiet_until))
+            show(&held);
         for (int number; (number = signal_read(signals));) {
             if (number != SIGCHLD)
                 give_up(self, job, 128 + number, "got signal %d (%s) before the job began", number,
                         strsignal(number));
         }
-        if (watched[CHATTER].revents && !pass_on_chatter(&watched[CHATTER]))
-            return false;
         if (watched[LAUNCHER].revents && !watched[CHATTER].revents) {
             int exit_status = keeper_finish(self->launcher, 0);
             errx(exit_status > 0 ? exit_status : EXIT_UPCRUN_FAILED,

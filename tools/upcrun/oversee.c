@@ -235,9 +235,10 @@ static int dismiss(overseer *self)
     return keeper_finish(self->called->launcher, self->has_lost ? 1 : LEAVING_SECONDS);
 }
 
-int oversee_run(muster *called, int ranks, int signals)
+int oversee_run(muster *called, job_request job, int signals)
 {
     static overseer self;
+    int ranks = job.ranks;
     self = (overseer){.called = called,
                       .ranks = ranks,
                       .referee = judge_create(ranks, broadcast, &self),
@@ -256,7 +257,12 @@ int oversee_run(muster *called, int ranks, int signals)
         step(&self);
     switchboard_close(&called->board);
 
-    /* If the launcher killed the job, as for MPI_Abort or scancel, it knows why. */
+    /* If the launcher ended the job, as for scancel or MPI_Abort, it knows why. Ranks may die of
+     * the latter before the launcher has gone. */
+    const verdict *ruling = judge_ruling(self.referee);
+    if (job.mpi != NO_MPI && ruling && ruling->exit_status != 0 && !self.was_requested)
+        self.is_mystery |=
+            poll(&(struct pollfd){called->launcher.line, POLLIN, 0}, 1, AFTERMATH_MS) > 0;
     verdict outcome = judge_finish(self.referee);
     int launchers_status = self.is_mystery ? dismiss(&self) : 0;
     if (launchers_status > 0)

@@ -5,6 +5,6 @@
 #include "muster.h"
 
 /* Takes over a muster that succeeded. Returns the job's exit status. */
-int oversee_run(muster *called, int ranks, int signals);
+int oversee_run(muster *called, job_request job, int signals);
 
 #endif

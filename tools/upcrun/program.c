@@ -1,5 +1,7 @@
 #include "program.h"
 
+#include "die.h"
+
 #include "base/numbers.h"
 
 #include <elf.h>
@@ -64,6 +66,12 @@ static uint32_t search_notes(int file, const Elf64_Phdr *segment)
     return 0;
 }
 
+static bool read_header(int file, Elf64_Ehdr *header)
+{
+    return read_at(file, header, sizeof *header, 0) &&
+           memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_ident[EI_CLASS] == ELFCLASS64;
+}
+
 int program_static_threads(const char *name)
 {
     int file = open_program(name);
@@ -72,9 +80,7 @@ int program_static_threads(const char *name)
     Elf64_Ehdr header;
     Elf64_Phdr segment;
     uint32_t threads = 0;
-    bool is_elf = read_at(file, &header, sizeof header, 0) &&
-                  memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                  header.e_ident[EI_CLASS] == ELFCLASS64;
+    bool is_elf = read_header(file, &header);
     for (size_t i = 0; is_elf && i < header.e_phnum && threads == 0; i++) {
         if (read_at(file, &segment, sizeof segment, header.e_phoff + i * sizeof segment) &&
             segment.p_type == PT_NOTE)
@@ -82,4 +88,51 @@ int program_static_threads(const char *name)
     }
     close(file);
     return (int)smaller(threads, INT_MAX);
+}
+
+static bool read_section(int file, const Elf64_Ehdr *header, size_t index, Elf64_Shdr *section)
+{
+    return index < header->e_shnum &&
+           read_at(file, section, sizeof *section, header->e_shoff + index * sizeof *section);
+}
+
+/* The names of the libraries and symbols that the program imports, or NULL. The caller frees them.
+ */
+static char *read_dynamic_names(int file, size_t *size)
+{
+    Elf64_Ehdr header;
+    Elf64_Shdr section = {0};
+    bool is_elf = read_header(file, &header);
+    for (size_t i = 0; is_elf && section.sh_type != SHT_DYNAMIC; i++)
+        is_elf = read_section(file, &header, i, &section);
+    if (!is_elf || !read_section(file, &header, section.sh_link, &section) ||
+        section.sh_size > INT_MAX)
+        return NULL;
+    *size = section.sh_size;
+    char *names = must_have(malloc(*size + 1));
+    if (read_at(file, names, *size, section.sh_offset))
+        return names;
+    free(names);
+    return NULL;
+}
+
+program_mpi program_find_mpi(const char *name)
+{
+    int file = open_program(name);
+    if (file < 0)
+        return NO_MPI;
+    size_t size = 0;
+    char *names = read_dynamic_names(file, &size);
+    close(file);
+#define NAMES(text) memmem(names, size, text, sizeof(text) - 1)
+    program_mpi found = OTHER_MPI;
+    if (!names || !(NAMES("MPI_Init\0") || NAMES("MPI_Init_thread\0")))
+        found = NO_MPI;
+    else if (NAMES("libmpi.so.40\0"))
+        found = OPEN_MPI;
+    else if (NAMES("libmpich.so") || NAMES("libmpi.so.12\0"))
+        found = MPICH;
+#undef NAMES
+    free(names);
+    return found;
 }

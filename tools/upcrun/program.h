@@ -9,4 +9,9 @@ bool program_is_in_path(const char *name);
 /* The THREADS that a UPC program was compiled for; 0 for any other program, or if there is none. */
 int program_static_threads(const char *name);
 
+typedef enum program_mpi { NO_MPI, OPEN_MPI, MPICH, OTHER_MPI } program_mpi;
+
+/* Whose MPI_Init the program's own file imports, if any. */
+program_mpi program_find_mpi(const char *name);
+
 #endif

@@ -2,12 +2,16 @@
 #ifndef UPCRUN_REQUEST_H
 #define UPCRUN_REQUEST_H
 
+#include "program.h"
+
 #include <stdbool.h>
 
 typedef struct job_request {
     int ranks;              /* 0 for the default */
     int hosts;              /* 0 if not given */
     const char *host_names; /* with commas between; NULL for the launcher to choose */
+    bool is_local;          /* it is for this host alone, even within an allocation */
+    program_mpi mpi;
     bool bind;
     bool is_verbose;
     char **command; /* the tail of argv */
