@@ -19,6 +19,7 @@
  * a rank runs makes new ones. Process ids would not do: they repeat across PID namespaces. */
 #define MARK_VARIABLE "UPLAND_MEMBER"
 
+#define SLURM_NAMESPACE "slurm.pmix."
 #define SLURM_TASKS "SLURM_STEP_NUM_TASKS"
 
 /* Signs of a launcher that offers nothing: a variable, and the most that it is for a lone task. */
@@ -42,11 +43,17 @@ static pthread_once_t is_read = PTHREAD_ONCE_INIT;
 static launcher_offer offer;
 static const struct sign *sign_seen; /* with OFFER_NOTHING */
 
-int environment_number(const char *name)
+static const char *variable_text(const char *name)
 {
     const char *text = getenv(name);
+    return text ? text : "";
+}
+
+int environment_number(const char *name)
+{
+    const char *text = variable_text(name);
     char *end;
-    long number = text ? strtol(text, &end, 10) : -1;
+    long number = strtol(text, &end, 10);
     return number < 0 || number > INT_MAX || end == text || *end ? -1 : (int)number;
 }
 
@@ -83,31 +90,64 @@ static bool is_slurm_step(void)
     return environment_number("SLURM_STEP_ID") >= 0;
 }
 
-/* As in the shell of `srun -n 4 --pty bash`. The tasks of a further srun have no terminal. */
-static bool is_run_at_slurm_terminal(void)
+/* The start of one of a process's files in /proc. The bytes after it are zero. */
+static phrase read_proc(pid_t process, const char *name)
 {
-    if (!getenv("SLURM_PTY_PORT") || environment_number("SLURM_TASK_PID") == getpid())
-        return false;
-    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
-    return terminal >= 0 && close(terminal) == 0;
+    phrase start = {""};
+    int file = open(phrase_of("/proc/%d/%s", process, name).text, O_RDONLY | O_CLOEXEC);
+    if (file >= 0) {
+        (void)!read(file, start.text, sizeof start.text - 2);
+        close(file);
+    }
+    return start;
+}
+
+/* Whether the process was given only options, as an interactive shell is and a wrapper is not. */
+static bool has_no_operands(pid_t process)
+{
+    const phrase words = read_proc(process, "cmdline");
+    const char *word = words.text + strlen(words.text) + 1;
+    while (*word == '-')
+        word += strlen(word) + 1;
+    return *words.text && !*word;
+}
+
+/* sbatch passes on the variables of the step in which it runs. */
+static bool is_in_batch_script(void)
+{
+    const phrase facts = read_proc(environment_number("SLURM_TASK_PID"), "stat");
+    const char *after_name = strrchr(facts.text, ')');
+    pid_t parent = after_name ? (pid_t)strtol(after_name + strlen(") S"), NULL, 10) : 0;
+    return strstr(read_proc(parent, "cmdline").text, ".batch]") != NULL;
+}
+
+/* As at the prompt of `srun -n 4 --pty bash`, whose other tasks have no input and have exited. */
+static bool was_typed_in_slurm_task(void)
+{
+    pid_t task = environment_number("SLURM_TASK_PID");
+    return getenv("SLURM_PTY_PORT") && task != getpid() && task == getsid(0) &&
+           has_no_operands(task);
+}
+
+static bool has_slurms_pmix(void)
+{
+    return strncmp(variable_text("PMIX_NAMESPACE"), SLURM_NAMESPACE, strlen(SLURM_NAMESPACE)) == 0;
 }
 
 /* srun passes on the variables of the step in which it runs. */
 static bool is_outer_steps_pmix(void)
 {
-    const char *name = getenv("PMIX_NAMESPACE");
-    const phrase own = phrase_of("slurm.pmix.%d.%d", environment_number("SLURM_JOB_ID"),
+    const phrase own = phrase_of(SLURM_NAMESPACE "%d.%d", environment_number("SLURM_JOB_ID"),
                                  environment_number("SLURM_STEP_ID"));
-    return name && strncmp(name, own.text, strlen("slurm.pmix.")) == 0 &&
-           is_slurm_step() && !getenv("SLURM_HET_SIZE") && strcmp(name, own.text) != 0;
+    return has_slurms_pmix() && is_slurm_step() && !getenv("SLURM_HET_SIZE") &&
+           strcmp(variable_text("PMIX_NAMESPACE"), own.text) != 0;
 }
 
 /* Offers. A fingerprint tells one from others of its kind, and is 0 if there is none. */
 
 static uint64_t fingerprint(const char *variable, const char *another)
 {
-    const phrase both = phrase_of("%s=%s", getenv(variable) ? getenv(variable) : "",
-                                  getenv(another) ? getenv(another) : "");
+    const phrase both = phrase_of("%s=%s", variable_text(variable), variable_text(another));
     return digest_add(digest_add(DIGEST_EMPTY, variable, strlen(variable)), both.text,
                       strlen(both.text));
 }
@@ -158,16 +198,32 @@ static launcher_offer first_offer(void)
     return NO_LAUNCHER;
 }
 
-/* PMI-1 serves one program, so a lone task leaves it alone: it may be a script that runs several.
- */
+/* As opposed to another launcher that was run in one of its tasks. */
+static bool is_from_slurm(launcher_offer made)
+{
+    bool has_its_pmi =
+        getenv("PMI_JOBID") && environment_number("PMI_SIZE") == environment_number(SLURM_TASKS);
+    switch (made) {
+    case OFFER_PMI_SOCKET: return has_its_pmi;
+    case OFFER_PMIX: return has_slurms_pmix();
+    case OFFER_NOTHING: return has_its_pmi || strcmp(sign_seen->variable, SLURM_TASKS) == 0;
+    default: return false;
+    }
+}
+
+/* PMI-1 serves one program, so a lone task leaves it unused: it may be a script that runs several. */
+static bool is_alone_despite(launcher_offer made)
+{
+    if (made == OFFER_PMI_SOCKET && environment_number("PMI_SIZE") == 1)
+        return true;
+    return is_from_slurm(made) &&
+           (was_typed_in_slurm_task() || (made == OFFER_NOTHING && is_in_batch_script()));
+}
+
 static void read_offer(void)
 {
-    offer = first_offer();
-    bool is_slurms =
-        offer == OFFER_NOTHING || (offer == OFFER_PMI_SOCKET && getenv("PMI_JOBID") != NULL);
-    if ((offer == OFFER_PMI_SOCKET && environment_number("PMI_SIZE") == 1) ||
-        (is_slurms && is_run_at_slurm_terminal()))
-        offer = NO_LAUNCHER;
+    launcher_offer first = first_offer();
+    offer = is_alone_despite(first) ? NO_LAUNCHER : first;
 }
 
 launcher_offer environment_offer(void)

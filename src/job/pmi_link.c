@@ -80,8 +80,8 @@ static bool await_reply(uint64_t deadline)
 static upl_status fail_as_closed(void)
 {
     return status_fail(UPL_ERR_SYSTEM,
-                       "the launcher has closed its PMI connection: the job is ending, or an "
-                       "earlier program has used it; a launcher's task can run only one");
+                       "the launcher has closed its PMI connection: the job is ending, an earlier "
+                       "program of this task has used it, or an MPI here speaks PMI-2 on it");
 }
 
 /* It takes nothing beyond the line, which would be the next reply. */

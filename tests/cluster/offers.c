@@ -165,11 +165,36 @@ TEST(slurms_scripts_and_shells_run_lone_programs)
     assert_printed(run_shell("sbatch --quiet --wait -N2 -n4 -o out --wrap \"%s count\" && cat out",
                              scenario_program()),
                    "1\n");
-    write_file("shell", "[ $SLURM_PROCID != 0 ] || { \"$@\"; exit; }");
-    assert_mentions(run_shell(ON_TERMINAL("srun --quiet --mpi=pmi2 -n2 --pty sh shell %s count"),
-                              scenario_program())
-                        .out,
-                    "1\r");
+}
+
+TEST(a_batch_script_that_a_task_submits_runs_lone_programs)
+{
+    static const char *const interfaces[] = {"none", "pmi2", "pmix"};
+    write_file("submit", "[ $SLURM_PROCID = 1 ] || sbatch --quiet --wait -n1 -o out --wrap \"$*\"");
+    for (size_t i = 0; i < COUNT_OF(interfaces); i++)
+        assert_printed(run_shell("srun --quiet -n2 --mpi=%s sh submit %s count; cat out",
+                                 interfaces[i], scenario_program()),
+                       "1\n");
+}
+
+static outcome type_in_task(const char *interface, const char *before)
+{
+    return run_shell("echo \"%s %s count >typed; exit\" | " ON_TERMINAL(
+                         "srun --quiet --mpi=%s -n2 --pty sh") " >/dev/null; cat typed",
+                     before, scenario_program(), interface);
+}
+
+TEST(a_program_that_is_typed_in_a_task_is_alone)
+{
+    assert_printed(type_in_task("none", ""), "1\n");
+    assert_printed(type_in_task("pmi2", ""), "1\n");
+    assert_printed(type_in_task("pmix", ""), "1\n");
+    assert_printed(type_in_task("pmi2", "srun --quiet --overlap --mpi=pmi2 -n2 timeout 60"), "2\n");
+    assert_mentions(
+        run_shell(ON_TERMINAL("srun --quiet --mpi=pmi2 -n2 --pty timeout 60 %s count"),
+                  scenario_program())
+            .out,
+        "2\r");
 }
 
 int main(int argc, char **argv)
@@ -181,6 +206,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest under_slurm[] = {
         cmocka_unit_test(srun_without_an_interface_is_refused),
         cmocka_unit_test(slurms_scripts_and_shells_run_lone_programs),
+        cmocka_unit_test(a_batch_script_that_a_task_submits_runs_lone_programs),
+        cmocka_unit_test(a_program_that_is_typed_in_a_task_is_alone),
     };
     if (argc > 1 && strcmp(argv[1], "--slurm") == 0)
         return cmocka_run_group_tests(under_slurm, scratch_enter, scratch_leave);
