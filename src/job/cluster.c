@@ -266,8 +266,8 @@ upl_status cluster_watch_host(void)
     return lifeline_watch(events, on_neighbours_end);
 }
 
-/* Once a rank has exited with a status, a launcher may send SIGTERM to those that are still exiting,
- * and report the signal in its place. SIGKILL follows in time. */
+/* Once a rank has exited with a status, a launcher may send SIGTERM to those that are still
+ * exiting, and report the signal in its place. SIGKILL follows in time. */
 static void ignore_termination(void)
 {
     struct sigaction present;

@@ -211,7 +211,8 @@ static bool is_from_slurm(launcher_offer made)
     }
 }
 
-/* PMI-1 serves one program, so a lone task leaves it unused: it may be a script that runs several. */
+/* PMI-1 serves one program, so a lone task leaves it unused: it may be a script that runs several.
+ */
 static bool is_alone_despite(launcher_offer made)
 {
     if (made == OFFER_PMI_SOCKET && environment_number("PMI_SIZE") == 1)

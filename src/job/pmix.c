@@ -33,7 +33,7 @@ static struct {
     FUNCTIONS(LIBRARY_POINTER)
 } imported;
 
-enum { OLDEST_MAJOR = 2, OLDEST_MINOR = 2 };
+enum { OLDEST_MAJOR = 3, OLDEST_MINOR = 2 };
 
 /* PMIx aborts, or blames something else, when it runs out. */
 enum { DESCRIPTORS_NEEDED = 16 };
@@ -73,7 +73,7 @@ static upl_status load(const library_import *imports)
     return library_load("libpmix.so.2", "PMIx (Debian's libpmix2)", imports);
 }
 
-/* The text is such as "2.2.5" or "OpenPMIx 4.2.2 (PMIx Standard: 4.2, ...)". */
+/* The text is such as "3.1.5" or "OpenPMIx 4.2.2 (PMIx Standard: 4.2, ...)". */
 static upl_status check_version(void)
 {
     TRY(load((const library_import[]){LIBRARY_IMPORT(PMIx_Get_version){0}}));
@@ -128,7 +128,13 @@ static upl_status connect_to_server(launcher_place *place)
     TRY(descriptors_require(DESCRIPTORS_NEEDED, "PMIx"));
     TRY(check_version());
     TRY(load(imports));
-    TRY(check("start", imported.PMIx_Init(&self, NULL, 0)));
+    pmix_status_t started = imported.PMIx_Init(&self, NULL, 0);
+    if (started == PMIX_ERR_UNREACH)
+        return status_fail(
+            UPL_ERR_SYSTEM,
+            "upl_init: the launcher's PMIx cannot be reached, or refuses this rank; a "
+            "container must keep the user's id and the host's network");
+    TRY(check("start", started));
     imported.PMIx_Register_event_handler(lost_connection, COUNT_OF(lost_connection), NULL, 0,
                                          on_lost_launcher, on_registered, NULL);
     pmix_value_t *size;

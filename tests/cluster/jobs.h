@@ -35,7 +35,8 @@ static inline const launcher *launcher_named(const char *name)
     exit(2);
 }
 
-/* Shell words that start four ranks, dealt in turn to one host or two. Valid until the next call. */
+/* Shell words that start four ranks, dealt in turn to one host or two. Valid until the next call.
+ */
 static inline const char *four_ranks(const launcher *chosen, int hosts)
 {
     static char words[1024];

@@ -1,7 +1,8 @@
 /* mock_pmi -n RANKS COMMAND...: a launcher that serves PMI-1, with the harshest habits of the real
- * ones. Like Slurm it takes one request from each read, answers only the first `init`, and closes at
- * `finalize`. Like Hydra it kills the job when a rank goes without finalizing. Like both it reports a
- * signal before any status, and sends SIGTERM at the first failure. Its values are very short. */
+ * ones. Like Slurm it takes one request from each read, answers only the first `init`, and closes
+ * at `finalize`. Like Hydra it kills the job when a rank goes without finalizing. Like both it
+ * reports a signal before any status, and sends SIGTERM at the first failure. Its values are very
+ * short. */
 #include "base/numbers.h"
 
 #include <err.h>
@@ -22,7 +23,8 @@ static struct {
     pid_t id; /* 0 once reaped */
     bool has_spoken;
 } ranks[MOST_RANKS];
-static struct pollfd watched[2 * MOST_RANKS], *const links = watched, *const ends = watched + MOST_RANKS;
+static struct pollfd watched[2 * MOST_RANKS], *const links = watched,
+                                                     *const ends = watched + MOST_RANKS;
 static int count, in_barrier;
 
 static struct {

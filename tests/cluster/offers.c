@@ -1,4 +1,5 @@
-/* What a rank makes of its launcher's variables and connection. With --slurm, under a real Slurm. */
+/* What a rank makes of its launcher's variables and connection. With --slurm, under a real Slurm.
+ */
 #include "cluster/jobs.h"
 #include "support/scratch.h"
 
@@ -143,7 +144,7 @@ TEST(a_low_limit_on_open_files_is_named)
 TEST(an_old_pmix_is_refused)
 {
     outcome result = play("PMIX_RANK=0 LD_LIBRARY_PATH='" TEST_OLD_PMIX "'", "count");
-    assert_ended(result, 1, TEST_HAS_PMIX ? "version 2.1.4" : "built without PMIx");
+    assert_ended(result, 1, TEST_HAS_PMIX ? "version 3.1.5" : "built without PMIx");
 }
 
 TEST(srun_without_an_interface_is_refused)
@@ -190,11 +191,10 @@ TEST(a_program_that_is_typed_in_a_task_is_alone)
     assert_printed(type_in_task("pmi2", ""), "1\n");
     assert_printed(type_in_task("pmix", ""), "1\n");
     assert_printed(type_in_task("pmi2", "srun --quiet --overlap --mpi=pmi2 -n2 timeout 60"), "2\n");
-    assert_mentions(
-        run_shell(ON_TERMINAL("srun --quiet --mpi=pmi2 -n2 --pty timeout 60 %s count"),
-                  scenario_program())
-            .out,
-        "2\r");
+    assert_mentions(run_shell(ON_TERMINAL("srun --quiet --mpi=pmi2 -n2 --pty timeout 60 %s count"),
+                              scenario_program())
+                        .out,
+                    "2\r");
 }
 
 int main(int argc, char **argv)

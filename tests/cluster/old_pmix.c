@@ -3,5 +3,5 @@ const char *PMIx_Get_version(void);
 
 const char *PMIx_Get_version(void)
 {
-    return "2.1.4";
+    return "3.1.5";
 }
