@@ -32,12 +32,18 @@ static struct {
     uint64_t first, end, bytes;
 } quarantine;
 
+/* In a small heap, the program's next allocation needs the room more. */
+static uint64_t most_kept_bytes(void)
+{
+    return smaller(MOST_KEPT_BYTES, shadow_start() / 16);
+}
+
 /* Returns false if the oldest must go first, and gives that instead. */
 static bool keep(kept freed, upl_ptr *oldest)
 {
     ticket_acquire(&quarantine.lock);
     bool fits = quarantine.end - quarantine.first < MOST_KEPT &&
-                quarantine.bytes + freed.bytes <= MOST_KEPT_BYTES;
+                quarantine.bytes + freed.bytes <= most_kept_bytes();
     if (fits) {
         quarantine.ring[quarantine.end++ % MOST_KEPT] = freed;
         quarantine.bytes += freed.bytes;
@@ -62,7 +68,7 @@ static bool freeing(const char *call, upl_ptr memory)
     for (uint32_t rank = 1; is_spread && rank < ranks; rank++)
         owner_close(where, upl_ptr_part(memory, (int)rank));
     freed.bytes *= is_spread ? ranks : 1;
-    if (freed.bytes > MOST_KEPT_BYTES)
+    if (freed.bytes > most_kept_bytes())
         return false;
     for (upl_ptr oldest; !keep(freed, &oldest);)
         alloc_give_back(call, oldest);

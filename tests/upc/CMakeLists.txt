@@ -65,6 +65,10 @@ upc_test(records)
 upc_test(statics SOURCES statics_other.upc ARCHIVED statics_archived.upc)
 upc_test(transfers)
 
+upc_program(tight_heap "${own_cc}" SOURCES tight_heap.upc OPTIONS --check)
+upland_register(tight_heap ${program} RANKS 2 LABELS plain)
+set_tests_properties(upc/tight_heap:2 PROPERTIES ENVIRONMENT UPLAND_HEAP_LIMIT=16M)
+
 upc_program(overlap_checked "${own_cc}" SOURCES overlap.upc OPTIONS --check)
 upland_register(overlap_checked ${program} RANKS 3 LABELS plain)
 
