@@ -171,17 +171,17 @@ static int partner(int only, int turn)
     return only != EVERY_RANK ? only : rank < upl_impl_job.ranks ? rank : rank - upl_impl_job.ranks;
 }
 
-static int count_senders(pattern way)
+/* How many ranks `rank` deals with, if it is on the side `near` of a pattern. */
+static int count_partners(int rank, int near, int far)
 {
-    return way.receiver != EVERY_RANK && way.receiver != upl_impl_job.rank ? 0
-           : way.sender == EVERY_RANK                                      ? upl_impl_job.ranks
-                                                                           : 1;
+    return near != EVERY_RANK && near != rank ? 0 : far == EVERY_RANK ? upl_impl_job.ranks : 1;
 }
 
 static void move_blocks(const step_call *call, pattern way, upl_ptr to, upl_ptr from, size_t bytes)
 {
-    const int me = upl_impl_job.rank, senders = count_senders(way);
-    const int receivers = count_senders((pattern){way.receiver, way.sender, way.is_sliced});
+    const int me = upl_impl_job.rank;
+    const int senders = count_partners(me, way.receiver, way.sender);
+    const int receivers = count_partners(me, way.sender, way.receiver);
     const size_t slice = way.is_sliced ? bytes : 0, place = way.sender == EVERY_RANK ? bytes : 0;
     const size_t offered = slice ? times_ranks(call, bytes) : bytes;
     const char *offer = receivers ? relocate_address(call, upl_ptr_part(from, me), offered) : NULL;
@@ -208,10 +208,10 @@ static void move_blocks(const step_call *call, pattern way, upl_ptr to, upl_ptr 
             continue;
         }
         tap_transfer(TAP_READ, (uint32_t)rank, bytes);
-        copy_block(block,
-                   (rank == me ? offer : find_offer(call, upl_ptr_part(from, rank), offered)) +
-                       (size_t)me * slice,
-                   bytes);
+        const upl_ptr source = upl_ptr_part(from, rank);
+        const char *blocks = rank == me ? relocate_address(call, source, offered)
+                                        : find_offer(call, source, offered);
+        copy_block(block, blocks + (size_t)me * slice, bytes);
     }
     if (offered > STEP_LARGEST_POST && senders)
         step_release();
@@ -253,7 +253,7 @@ static char *new_buffer(const step_call *call, size_t bytes)
 static void move_through_buffers(const step_call *call, pattern way, upl_ptr to, upl_ptr from,
                                  size_t bytes)
 {
-    const int me = upl_impl_job.rank, senders = count_senders(way);
+    const int me = upl_impl_job.rank, senders = count_partners(me, way.receiver, way.sender);
     const size_t received = (size_t)senders * bytes;
     char *room = senders ? relocate_address(call, upl_ptr_part(to, me), received) : NULL;
     char *buffer = new_buffer(call, received);

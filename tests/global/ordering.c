@@ -323,12 +323,13 @@ TEST(after_a_loop_of_puts_and_one_fence_another_rank_sees_them)
     for (size_t i = 0; i < COUNT_OF(counts) * TEAM_KINDS; i++) {
         count = counts[i / TEAM_KINDS];
         mark = -1 - (int64_t)i;
+        const ptrdiff_t last = (count - 1) * (ptrdiff_t)sizeof mark;
         if (upl_rank() == 0)
             team_run((team_kind)(i % TEAM_KINDS), put_marks, fence_and_tell_rank_1);
         while (upl_rank() == 1 && upl_get_i64(upl_ptr_part(spare, 1), UPL_STRICT) != mark)
             sched_yield();
         for (int member = 0; upl_rank() == 1 && member < TEAM_SIZE; member++)
-            assert_word(upl_ptr_add_bytes(far(member), (count - 1) * (ptrdiff_t)sizeof mark), mark);
+            assert_int_equal(upl_get_i64(upl_ptr_add_bytes(far(member), last), UPL_RELAXED), mark);
         upl_barrier();
     }
     mark = 0;

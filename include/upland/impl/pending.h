@@ -20,8 +20,6 @@ UPL_IMPL_HELPER uint64_t upl_impl_is_incomplete(void)
     return __atomic_load_n(&upl_impl_pending.reasons, __ATOMIC_ACQUIRE);
 }
 
-#define upl_impl_incomplete upl_impl_is_incomplete()
-
 /* Not 0 if the calling thread may have atomics queued for this host's memory. */
 extern UPL_IMPL_THREAD_LOCAL uint64_t upl_impl_queued;
 
