@@ -112,6 +112,10 @@ static void leave(stack_state *self)
     self->spares = left;
 }
 
+/* AddressSanitizer forgets the unwound frames of the newest stack only. */
+__attribute__((weak, visibility("default"))) void
+__asan_unpoison_memory_region(const volatile void *low, size_t size);
+
 unwind_personality stack_unwind;
 
 /* The unwinder may be running on the segment, so that stays mapped. */
@@ -126,6 +130,7 @@ __attribute__((used, no_sanitize_address)) _Unwind_Reason_Code stack_unwind(int 
         void *saved;
         __sanitizer_start_switch_fiber(&saved, self->current->outer_low, self->current->outer_size);
         __sanitizer_finish_switch_fiber(saved, NULL, NULL);
+        __asan_unpoison_memory_region(self->current->outer_low, self->current->outer_size);
     }
     leave(self);
     return _URC_CONTINUE_UNWIND;

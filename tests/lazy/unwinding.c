@@ -3,6 +3,10 @@
 #include "lazy/tables.h"
 #include "support/scratch.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 #ifdef UPL_IMPL_THREAD_SANITIZER
 enum { DEEP = 5 * 1000 };
 #else
@@ -18,11 +22,20 @@ static void reset(void)
     is_inside = may_go_on = false;
 }
 
+/* AddressSanitizer does not see a cancellation, and would keep the lost frames' red zones. */
+static void test_cancellation(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    __asan_handle_no_return();
+#endif
+    pthread_testcancel();
+}
+
 static void reach_a_cancellation_point(void)
 {
     is_inside = true;
     AWAIT(may_go_on);
-    pthread_testcancel();
+    test_cancellation();
 }
 
 static void assert_failed_by_exit(upl_status status)
@@ -135,7 +148,7 @@ static void wait_and_test(UNUSED int number)
 {
     assert_int_equal(value_of(common, 0), 0);
     top = 1;
-    pthread_testcancel();
+    test_cancellation();
 }
 
 TEST(cancelled_while_it_waits)
