@@ -166,6 +166,7 @@ static void start_once(void)
         survey_stop_observer();
         net_abandon();
         job_abandon();
+        cluster_abandon();
         upl_impl_job.ranks = 0;
         memcpy(start_message, status_message(), sizeof start_message);
     }

@@ -184,6 +184,12 @@ void cluster_commit(void)
         launcher_outlive();
 }
 
+void cluster_abandon(void)
+{
+    if (is_supervised)
+        launcher_leave(); /* upcrun ends the job */
+}
+
 /* Ending */
 
 /* The segment's word is 0, or the exit status with this bit. */
@@ -283,10 +289,4 @@ void cluster_leave(void)
         upl_check(launcher_barrier());
     }
     launcher_leave();
-}
-
-void cluster_disconnect(void)
-{
-    launcher_outlive();
-    launcher_disconnect();
 }

@@ -27,15 +27,12 @@ upl_status cluster_join(job_place *place);
 /* Call once the segment is attached. */
 upl_status cluster_watch_host(void);
 
-/* Says that start-up has succeeded. */
+/* Start-up ends with one of these. */
 void cluster_commit(void);
+void cluster_abandon(void);
 
 /* Collective, after the final barrier. When it returns, no rank minds another's going. */
 void cluster_leave(void);
-
-/* For a supervised rank that is about to _exit: the launcher is to take that for no failure. Any
- * thread may call it, in any state. */
-void cluster_disconnect(void);
 
 /* The network's part. Any thread may call these, in any state. */
 typedef struct cluster_farewells {

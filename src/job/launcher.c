@@ -13,6 +13,7 @@
 enum { TOLD_PATIENCE_NS = 1000 * 1000 * 1000, CAUSE_PATIENCE_NS = 1250 * 1000 * 1000 };
 
 static atomic_bool has_tried, is_connected, outlives_launcher;
+static launcher_ending ending; /* of the thread that acts in launcher_end */
 
 static const launcher_interface *interface(void)
 {
@@ -60,10 +61,9 @@ void launcher_leave(void)
         interface()->leave();
 }
 
-void launcher_disconnect(void)
+static void abort_job(int exit_status)
 {
-    if (atomic_exchange(&is_connected, false))
-        interface()->disconnect();
+    interface()->abort(exit_status, ending);
 }
 
 void launcher_end(int exit_status, launcher_ending how)
@@ -77,10 +77,12 @@ void launcher_end(int exit_status, launcher_ending how)
      */
     if (!has_tried)
         (void)launcher_connect(&(launcher_place){0});
+    if (!is_connected)
+        status_flush_and_exit(exit_status);
+    ending = how;
     uint64_t patience = how == ENDING_AS_TOLD ? TOLD_PATIENCE_NS : CAUSE_PATIENCE_NS;
-    if (is_connected && !interface()->meet(exit_status, how, clock_now() + patience))
-        interface()->abort(exit_status, how);
-    else
-        launcher_disconnect();
+    if (!interface()->meet(exit_status, how, clock_now() + patience))
+        status_flush_and_exit_after(exit_status, abort_job);
+    interface()->disconnect();
     status_flush_and_exit(exit_status);
 }

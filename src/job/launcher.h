@@ -33,9 +33,6 @@ upl_status launcher_barrier(void);
 /* The job is over. An MPI in this process may go on using the launcher until the process exits. */
 void launcher_leave(void);
 
-/* This process is about to _exit, and the launcher is to take that for no failure of its own. */
-void launcher_disconnect(void);
-
 /* Flushes and exits, so that the job ends with this status. Any thread may call it, in any state.
  */
 _Noreturn void launcher_end(int exit_status, launcher_ending how);
@@ -50,7 +47,7 @@ typedef struct launcher_interface {
     upl_status (*look_up)(int rank, const char *key, void **value, size_t *bytes);
     upl_status (*barrier)(void);
     void (*leave)(void);
-    void (*disconnect)(void);
+    void (*disconnect)(void); /* at once, whoever else uses the launcher */
     bool (*meet)(int exit_status, launcher_ending how, uint64_t deadline);
     void (*abort)(int exit_status, launcher_ending how);
 } launcher_interface;

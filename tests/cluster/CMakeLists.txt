@@ -1,7 +1,3 @@
-foreach(name launcher_connect launcher_exchange launcher_look_up)
-  target_link_options(test_job_joiner PRIVATE LINKER:--wrap=${name})
-endforeach()
-
 add_executable(test_cluster_mock_pmi mock_pmi.c)
 target_include_directories(test_cluster_mock_pmi PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(test_cluster_mock_pmi PRIVATE _GNU_SOURCE)

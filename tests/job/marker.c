@@ -10,11 +10,11 @@ void *__libc_realloc(void *ptr, size_t size);
 
 static bool is_marking;
 
-/* Only Upland's programs take part, and not a launcher's. */
+/* Only Upland's programs take part, and not a launcher's, nor the upcrun above each rank. */
 __attribute__((constructor)) static void begin(void)
 {
     const char *rank = getenv("UPLAND_RANK") ? getenv("UPLAND_RANK") : getenv("PMIX_RANK");
-    is_marking = strstr(program_invocation_short_name, "upcrun") ||
+    is_marking = (strstr(program_invocation_short_name, "upcrun") && !rank) ||
                  strstr(program_invocation_short_name, "joiner");
     mark_fails(is_marking ? MARK_LOADED : MARK_END, rank ? atoi(rank) : -1);
 }
