@@ -1,5 +1,5 @@
 /* What a rank has written survives the job's end, even while it is still in a stdio buffer.
- * --slow runs the test that must wait out a stuck flush. */
+ * --slow runs the tests that must wait out a stuck flush. */
 #include "job/steps.h"
 #include "support/scratch.h"
 
@@ -243,11 +243,13 @@ int main(int argc, char **argv)
         cmocka_unit_test(all_that_a_dead_rank_wrote_comes_before_the_message),
         cmocka_unit_test(a_program_by_itself_flushes_too),
         cmocka_unit_test(a_slow_flush_is_finished_whatever_the_status),
-        cmocka_unit_test(a_stuck_flush_does_not_hold_up_a_failed_job),
         cmocka_unit_test(a_failed_flush_is_no_success),
         cmocka_unit_test(a_thread_that_is_reading_holds_up_no_flush),
     };
-    const struct CMUnitTest slow[] = {cmocka_unit_test(a_stuck_flush_is_no_success)};
+    const struct CMUnitTest slow[] = {
+        cmocka_unit_test(a_stuck_flush_does_not_hold_up_a_failed_job),
+        cmocka_unit_test(a_stuck_flush_is_no_success),
+    };
     if (is_slow)
         return cmocka_run_group_tests(slow, scratch_enter, scratch_leave);
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);

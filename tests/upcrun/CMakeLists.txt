@@ -7,11 +7,9 @@ upland_test(streams LABELS native)
 upland_test(signals LABELS plain)
 upland_test(many_ranks LABELS plain)
 upland_test(hosts HOSTS 2x0 LABELS plain)
-foreach(name streams signals)
-  upland_register(${name}_between_hosts "$<TARGET_FILE:test_upcrun_${name}>;--hosts" HOSTS 2x0 LABELS plain)
-endforeach()
+upland_register(streams_between_hosts "$<TARGET_FILE:test_upcrun_streams>;--hosts" HOSTS 2x0 LABELS plain)
 
-# The same, on three hosts, under each launcher.
+# On three hosts, under each launcher.
 function(test_under launcher)
   foreach(name hosts streams signals)
     set(test upcrun/${name}_under_${launcher})

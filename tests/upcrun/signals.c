@@ -164,6 +164,20 @@ TEST(ctrl_c_ends_a_job_that_handles_requests)
     assert_cut_short("handle_and_go_on", SIGTERM, SIGINT);
 }
 
+static void abort_when_asked(void)
+{
+    handle_once();
+    report_for_duty();
+    while (!upl_reduce_i32(asked != 0, UPL_AND)) {}
+    upl_abort(0, "saved");
+}
+
+TEST(a_program_that_saves_at_once_may_still_succeed)
+{
+    assert_ended(finish_job(start_signalled("", "abort_when_asked", ITS_GROUP, SIGTERM)), 0,
+                 "saved");
+}
+
 TEST(a_stuck_reader_does_not_keep_an_interrupted_upcrun)
 {
     int ends[2];
@@ -183,6 +197,7 @@ int main(int argc, char **argv)
         SCENARIO(save_slowly),
         SCENARIO(save_as_rank_0_says),
         SCENARIO(save_after_sigwait),
+        SCENARIO(abort_when_asked),
         SCENARIO(handle_nothing),
         SCENARIO(handle_and_go_on),
     };
@@ -197,6 +212,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_scheduler_may_signal_every_process),
         cmocka_unit_test(a_request_that_nobody_handles_ends_the_job_with_its_output_flushed),
         cmocka_unit_test(ctrl_c_ends_a_job_that_handles_requests),
+        cmocka_unit_test(a_program_that_saves_at_once_may_still_succeed),
         cmocka_unit_test(a_stuck_reader_does_not_keep_an_interrupted_upcrun),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);

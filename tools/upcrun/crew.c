@@ -74,14 +74,6 @@ void crew_add(crew *self, int rank, pid_t process)
     self->running++;
 }
 
-void crew_destroy(crew *self)
-{
-    if (self->is_ending)
-        process_kill_children();
-    close(self->lifeline);
-    free(self);
-}
-
 bool crew_has_exited(const crew *self)
 {
     return self->running == 0;
@@ -129,7 +121,7 @@ static void pass_on_signal(crew *self, int number)
     for (int rank = self->first; rank < self->first + self->count; rank++) {
         pid_t process = crew_process(self, rank);
         event_kind answer = EVENT_SIGNAL_TAKEN;
-        if (process == 0)
+        if (!was_broadcast && process == 0)
             answer = EVENT_SIGNAL_MISSED;
         else if (!was_broadcast && !process_takes_signal(process, number))
             answer = EVENT_SIGNAL_REFUSED;
@@ -246,4 +238,16 @@ void crew_advance(crew *self)
     }
     if (now >= self->kill_at)
         kill_stragglers(self);
+}
+
+void crew_destroy(crew *self)
+{
+    for (int number = 0; number < NSIG; number++) {
+        if (self->signals[number].send_at != NEVER)
+            pass_on_signal(self, number); /* the order still needs its answers */
+    }
+    if (self->is_ending)
+        process_kill_children();
+    close(self->lifeline);
+    free(self);
 }

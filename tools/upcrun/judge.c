@@ -66,6 +66,11 @@ const verdict *judge_ruling(const judge *self)
     return self->is_ending ? &self->outcome : NULL;
 }
 
+bool judge_is_interrupted(const judge *self)
+{
+    return self->outcome.is_interrupted;
+}
+
 static void end_job(judge *self, int exit_status)
 {
     self->is_ending = true;
@@ -115,12 +120,14 @@ static void count_answer(judge *self, event_kind kind, int number)
     tally *answers = &self->tallies[number];
     answers->taken += kind == EVENT_SIGNAL_TAKEN;
     answers->refused += kind == EVENT_SIGNAL_REFUSED;
-    if (--answers->awaited > 0)
+    if (--answers->awaited > 0 || self->is_ending)
         return;
-    if (answers->taken == 0 && (answers->refused > 0 || number == SIGTERM))
+    if (answers->taken == 0 && answers->refused > 0) {
         interrupt(self, number);
-    else if (number == SIGTERM && answers->refused == 0)
+    } else if (number == SIGTERM && answers->refused == 0) {
         self->terminate_at = NEVER;
+        self->outcome.is_interrupted |= answers->taken == 0; /* only output is left, maybe stuck */
+    }
 }
 
 uint64_t judge_deadline(const judge *self)

@@ -36,4 +36,6 @@ void judge_keep_time(judge *self);
 /* NULL unless the job has been cut short. */
 const verdict *judge_ruling(const judge *self);
 
+bool judge_is_interrupted(const judge *self);
+
 #endif

@@ -56,10 +56,10 @@ static char *output_of(const char *const *command)
         _exit(EXIT_CANNOT_RUN);
     }
     stream_close_outputs(streams);
-    FILE *output = must_have(fdopen(readers[0], "r"));
+    FILE *output = fdopen(readers[0], "r");
     char *text = NULL;
-    bool has_text = getdelim(&text, &(size_t){0}, '\0', output) > 0;
-    must(has_text || feof(output) ? 0 : -1, "read the launcher's answer");
+    bool has_text = output && getdelim(&text, &(size_t){0}, '\0', output) > 0;
+    must(has_text || (text && feof(output)) ? 0 : -1, "read the launcher's answer");
     if (!has_text)
         *text = '\0';
     fclose(output);

@@ -21,7 +21,8 @@ enum {
     MOST_ADDRESSES = 64,
     CONNECTING_MS = 10 * MS_PER_SECOND,
     WELCOMING_MS = 30 * MS_PER_SECOND,
-    KEEPALIVE_SECONDS = 60, /* so that no router forgets an idle stream */
+    KEEPALIVE_SECONDS = 60,   /* so that no router forgets an idle stream */
+    UNSENT_BYTES = 128 * KIB, /* few, so that a rank soon sees a slow reader make room */
     MARGIN_SECONDS = 10
 };
 
@@ -80,6 +81,7 @@ static void set_option(int link, int level, int name, int value)
 static void set_up(int link)
 {
     set_option(link, IPPROTO_TCP, TCP_NODELAY, true);
+    set_option(link, IPPROTO_TCP, TCP_NOTSENT_LOWAT, UNSENT_BYTES);
     set_option(link, SOL_SOCKET, SO_KEEPALIVE, true);
     set_option(link, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_SECONDS);
     set_option(link, IPPROTO_TCP, TCP_KEEPCNT, INT8_MAX);

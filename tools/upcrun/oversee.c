@@ -56,9 +56,11 @@ static void send_order(const overseer *self, int rank, job_order given)
 static void renew_patience(overseer *self)
 {
     const verdict *ruling = judge_ruling(self->referee);
-    bool is_limited = ruling && (self->reached[EXITED] < self->ranks || ruling->is_interrupted);
+    bool is_limited =
+        (ruling && self->reached[EXITED] < self->ranks) || judge_is_interrupted(self->referee);
     self->give_up_at =
-        is_limited ? deadline_in(crew_patience_ms(ruling->exit_status) + LAG_MS) : NEVER;
+        is_limited ? deadline_in(crew_patience_ms(ruling ? ruling->exit_status : 0) + LAG_MS)
+                   : NEVER;
 }
 
 static void broadcast(void *context, job_order given)

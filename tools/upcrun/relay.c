@@ -276,7 +276,7 @@ static void await_thread(relay *self, int signals, int exit_status, bool is_inte
         uint64_t worked = time_worked(self);
         if (poll(watched, COUNT_OF(watched), is_interrupted ? STUCK_MS : -1) == 0 &&
             worked == time_worked(self))
-            _exit(exit_status);
+            _exit(exit_status != 0 ? exit_status : 128 + SIGTERM);
     }
     pthread_join(self->thread, NULL);
 }

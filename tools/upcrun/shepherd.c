@@ -187,6 +187,8 @@ static void obey(shepherd *self, job_order given)
         link_limit_silence(self->control, link_silence_seconds());
     } else if (self->ranks) {
         crew_obey(self->ranks, given);
+    } else if (given.kind == ORDER_SIGNAL) {
+        send_event(self, EVENT_SIGNAL_MISSED, given.value, "");
     }
 }
 
