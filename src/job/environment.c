@@ -43,7 +43,7 @@ static pthread_once_t is_read = PTHREAD_ONCE_INIT;
 static launcher_offer offer;
 static const struct sign *sign_seen; /* with OFFER_NOTHING */
 
-static const char *variable_text(const char *name)
+const char *environment_text(const char *name)
 {
     const char *text = getenv(name);
     return text ? text : "";
@@ -51,7 +51,7 @@ static const char *variable_text(const char *name)
 
 int environment_number(const char *name)
 {
-    const char *text = variable_text(name);
+    const char *text = environment_text(name);
     char *end;
     long number = strtol(text, &end, 10);
     return number < 0 || number > INT_MAX || end == text || *end ? -1 : (int)number;
@@ -131,7 +131,8 @@ static bool was_typed_in_slurm_task(void)
 
 static bool has_slurms_pmix(void)
 {
-    return strncmp(variable_text("PMIX_NAMESPACE"), SLURM_NAMESPACE, strlen(SLURM_NAMESPACE)) == 0;
+    return strncmp(environment_text("PMIX_NAMESPACE"), SLURM_NAMESPACE, strlen(SLURM_NAMESPACE)) ==
+           0;
 }
 
 /* srun passes on the variables of the step in which it runs. */
@@ -140,14 +141,14 @@ static bool is_outer_steps_pmix(void)
     const phrase own = phrase_of(SLURM_NAMESPACE "%d.%d", environment_number("SLURM_JOB_ID"),
                                  environment_number("SLURM_STEP_ID"));
     return has_slurms_pmix() && is_slurm_step() && !getenv("SLURM_HET_SIZE") &&
-           strcmp(variable_text("PMIX_NAMESPACE"), own.text) != 0;
+           strcmp(environment_text("PMIX_NAMESPACE"), own.text) != 0;
 }
 
 /* Offers. A fingerprint tells one from others of its kind, and is 0 if there is none. */
 
 static uint64_t fingerprint(const char *variable, const char *another)
 {
-    const phrase both = phrase_of("%s=%s", variable_text(variable), variable_text(another));
+    const phrase both = phrase_of("%s=%s", environment_text(variable), environment_text(another));
     return digest_add(digest_add(DIGEST_EMPTY, variable, strlen(variable)), both.text,
                       strlen(both.text));
 }

@@ -17,6 +17,9 @@ typedef enum launcher_offer {
 /* Reads the environment the first time, and then keeps its answer. */
 launcher_offer environment_offer(void);
 
+/* The variable's value, or "" if it is not set. */
+const char *environment_text(const char *name);
+
 /* The variable's value, or -1 unless that is a whole number that fits. */
 int environment_number(const char *name);
 

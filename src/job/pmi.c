@@ -150,8 +150,9 @@ static upl_status fetch_piece(int rank, size_t piece, pmi_reply *reply, const ch
 {
     upl_status status = pmi_link_call("get_result", reply, WAIT_FOREVER, "cmd=get " KEY, store,
                                       exchanges, rank, piece);
-    *text = status == UPL_OK ? pmi_field(reply, "value") : NULL;
-    if (*text && **text && **text != ' ')
+    const char *found = status == UPL_OK ? pmi_field(reply, "value") : NULL;
+    *text = found ? found : "";
+    if (**text && **text != ' ')
         return UPL_OK;
     return status_fail(UPL_ERR_SYSTEM,
                        "the launcher has no value from rank %d; is every rank an Upland program, "

@@ -287,7 +287,7 @@ static int make_connection(const struct addrinfo *addresses)
 /* Gives -1 if an MPI has finalized, after which Hydra must not hear from the rank again. */
 static upl_status connect_to_port(int *connection)
 {
-    const char *place = getenv("PMI_PORT"), *colon = strrchr(place, ':');
+    const char *place = environment_text("PMI_PORT"), *colon = strrchr(place, ':');
     struct addrinfo *addresses;
     int error = !colon ? EAI_SERVICE
                        : getaddrinfo(phrase_of("%.*s", (int)(colon - place), place).text, colon + 1,

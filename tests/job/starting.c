@@ -111,9 +111,9 @@ TEST(upcrun_itself)
 TEST(ranks_on_two_hosts)
 {
     const char *command = UPCRUN " --no-bind -n 4 --hosts h0,h1 " JOINER;
-    sweep(command, "first");
     sweep(command, "rank 0");
     sweep(command, "rank 3");
+    sweep(command, "first");
 }
 
 int main(int argc, char **argv)

@@ -56,6 +56,7 @@ static bool can_fail(long number)
                                 SYS_exit,
                                 SYS_exit_group,
                                 SYS_futex,
+                                SYS_geteuid,
                                 SYS_getpid,
                                 SYS_getppid,
                                 SYS_gettid,
