@@ -14,8 +14,8 @@
 #include "job/environment.h"
 #include "job/job.h"
 #include "job/segment.h"
+#include "observe/daemon.h"
 #include "observe/stall.h"
-#include "observe/tasks.h"
 #include "profile/profile.h"
 
 #include <upland/collective.h>
@@ -145,11 +145,11 @@ static upl_status start_above_streams(void)
 /* The threads that PMIx and UCX start take the caller's signal mask, and the default stack. */
 static upl_status start_with_libraries(void)
 {
-    sigset_t callers = task_mask_as_service();
+    sigset_t callers = daemon_borrow_mask();
     size_t stack_size = spawn_widen_default();
     upl_status status = start_above_streams();
     spawn_restore_default(stack_size);
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    daemon_return_mask(&callers);
     return status;
 }
 

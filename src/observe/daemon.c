@@ -16,9 +16,21 @@ enum { FIRST_NAP_NS = 1000 * 1000, LONGEST_NAP_NS = 100 * 1000 * 1000 };
 enum { HAS_DAEMONS = 1, MAIN_MAY_BE_GONE = 2, NEEDS_REAPER = HAS_DAEMONS | MAIN_MAY_BE_GONE };
 static atomic_uint facts;
 
-static atomic_size_t entered;
+static atomic_size_t entered, borrowed, returned;
 static atomic_bool main_is_watched;
 static sigset_t programs_mask; /* written before the reaper starts */
+
+sigset_t daemon_borrow_mask(void)
+{
+    borrowed++;
+    return task_mask_as_service();
+}
+
+void daemon_return_mask(const sigset_t *own)
+{
+    pthread_sigmask(SIG_SETMASK, own, NULL);
+    returned++;
+}
 
 void daemon_enter(void)
 {
@@ -48,13 +60,14 @@ static bool count_if_daemon(void *context, const task *each)
 }
 
 /* The listing may miss threads, so those that it finds must make up the kernel's count, before and
- * after. */
+ * after. No mask may be on loan at any time in between. */
 static bool only_daemons_are_left(void)
 {
-    size_t all = tasks_count(), before = entered;
+    size_t loans = returned, all = tasks_count(), before = entered;
     headcount found = {.entered = before};
     tasks_visit(NULL, 0, count_if_daemon, &found);
-    return all > 0 && found.known == all && entered == before && tasks_count() == all;
+    return all > 0 && found.known == all && entered == before && tasks_count() == all &&
+           borrowed == loans;
 }
 
 static void *reap(void *unused)
@@ -74,12 +87,12 @@ static void learn(unsigned fact)
     if (before == NEEDS_REAPER || (before | fact) != NEEDS_REAPER)
         return;
     pthread_t reaper;
-    sigset_t callers = task_mask_as_service();
+    sigset_t callers = daemon_borrow_mask();
     programs_mask = callers;
     if (task_mask_is_services(&callers)) /* as within upl_init */
         sigemptyset(&programs_mask);
     int error = spawn_thread(&reaper, 0, reap, NULL);
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    daemon_return_mask(&callers);
     if (error != 0)
         fatal("cannot start a thread to end the process after pthread_exit in main: %s; see "
               "ulimit -u and -v",

@@ -6,9 +6,16 @@
 #ifndef OBSERVE_DAEMON_H
 #define OBSERVE_DAEMON_H
 
+#include <signal.h>
+
 /* Says that the process has daemons. Call it, from one of the program's threads, on starting one.
  */
 void daemons_expect(void);
+
+/* Between these two, the threads that the caller starts are services, for it has their signal mask.
+ * It is no daemon itself. The first returns its own mask, which the second takes. */
+sigset_t daemon_borrow_mask(void);
+void daemon_return_mask(const sigset_t *own);
 
 /* Between these two, the calling thread is a daemon although it runs the program's code. */
 void daemon_enter(void);

@@ -3,7 +3,6 @@
 #include "base/spawn.h"
 #include "base/status.h"
 #include "observe/daemon.h"
-#include "observe/tasks.h"
 
 #include <string.h>
 
@@ -17,9 +16,9 @@ static void *serve(void *context)
 
 upl_status service_start(service *self)
 {
-    sigset_t callers = task_mask_as_service();
+    sigset_t callers = daemon_borrow_mask();
     int error = spawn_thread(&self->handle, 0, serve, self);
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    daemon_return_mask(&callers);
     if (error != 0)
         return status_fail(UPL_ERR_SYSTEM,
                            "upl_init: cannot start a thread: %s; see ulimit -u, -v and -s",
