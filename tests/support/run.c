@@ -86,7 +86,7 @@ bool ends_in_time(pid_t id)
 
 void drop_launchers_race(char *errors)
 {
-    for (char *at; (at = strstr(errors, "] plm:rsh: Warning: setpgid("));) {
+    for (char *at; (at = strstr(errors, ": Warning: setpgid("));) {
         const char *next = at + strcspn(at, "\n");
         next += *next == '\n';
         while (at > errors && at[-1] != '\n')
