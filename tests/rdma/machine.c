@@ -1,7 +1,7 @@
 /* What a job makes of the guest's card and of its limits. */
 #include "net/pair.h"
 
-enum { BYTES = 16 << 20, LARGEST_ROCE_PAYLOAD = 4096 };
+enum { BYTES = 4 << 20, LARGEST_ROCE_PAYLOAD = 4096 };
 
 /* Root's locked memory is limited only once it has given up this capability. */
 #define UNDER_LIMIT(options)                                                                       \

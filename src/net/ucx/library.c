@@ -17,16 +17,21 @@
 #error "Upland needs UCX 1.12 or later; for one host only, configure with -DUPLAND_NETWORK=OFF"
 #endif
 
-enum { LOG_LINE_SIZE = 256 };
+enum {
+    LOG_LINE_SIZE = 256,
+    MOST_REFUSALS = 16 /* of locked memory; UCX may ask again for ever, within one call */
+};
 
 /* The errors that are the user's to mend. */
 typedef enum fault { NO_FAULT, FEW_DESCRIPTORS, LITTLE_LOCKED_MEMORY, BAD_BUFFER } fault;
 
 ucx_functions ucx;
 UPL_IMPL_THREAD_LOCAL bool ucx_is_called;
+atomic_bool ucx_is_unusable;
 
 static char logged_error[LOG_LINE_SIZE]; /* the first that is unreported; only callers touch it */
 static _Atomic fault logged_fault;
+static _Atomic unsigned refusals;
 static _Atomic ucp_worker_h watcher;
 static bool user_reads_log;
 static atomic_bool is_exiting;
@@ -78,6 +83,8 @@ on_log(const char *file, unsigned number, const char *function, ucs_log_level_t 
         if (worker)
             ucx.ucp_worker_signal(worker);
     }
+    if (found == LITTLE_LOCKED_MEMORY && is_uplands_message() && ++refusals == MOST_REFUSALS)
+        ucx_check_log();
     bool is_shown = user_reads_log || !is_uplands_message();
     errno = callers_errno;
     return is_shown ? UCS_LOG_FUNC_RC_CONTINUE : UCS_LOG_FUNC_RC_STOP;
@@ -121,10 +128,13 @@ const char *ucx_cause(ucs_status_t status)
 void ucx_forget_log(void)
 {
     logged_fault = NO_FAULT;
+    refusals = 0;
 }
 
 upl_status ucx_check(const char *what, ucs_status_t status)
 {
+    if (watcher)
+        ucx_check_log();
     if (status != UCS_OK || logged_fault != NO_FAULT)
         return status_fail(UPL_ERR_SYSTEM, "UCX cannot %s: %s", what, ucx_cause(status));
     *logged_error = '\0';
@@ -138,8 +148,12 @@ void ucx_watch_log(ucp_worker_h worker)
 
 void ucx_check_log(void)
 {
-    if (atomic_load_explicit(&logged_fault, memory_order_relaxed) != NO_FAULT)
-        fatal("UCX cannot go on: %s", ucx_cause(UCS_ERR_NO_RESOURCE));
+    fault found = atomic_load_explicit(&logged_fault, memory_order_relaxed);
+    if (found == NO_FAULT)
+        return;
+    if (found == LITTLE_LOCKED_MEMORY)
+        ucx_is_unusable = true;
+    fatal("UCX cannot go on: %s", ucx_cause(UCS_ERR_NO_RESOURCE));
 }
 
 /* Loading */

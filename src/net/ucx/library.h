@@ -5,6 +5,7 @@
 #include "base/cancel.h"
 #include "base/library.h"
 
+#include <stdatomic.h>
 #include <ucp/api/ucp.h>
 #include <ucs/debug/log_def.h>
 
@@ -74,5 +75,8 @@ void ucx_watch_log(ucp_worker_h worker);
 
 /* Ends the job if there has been one. */
 void ucx_check_log(void);
+
+/* The job is ending, perhaps from within UCX, and a further call might never return. */
+extern atomic_bool ucx_is_unusable;
 
 #endif

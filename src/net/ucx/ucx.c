@@ -182,6 +182,8 @@ void wire_accept(packet *offered, void *into)
 
 bool wire_poll(void)
 {
+    if (ucx_is_unusable)
+        return false;
     CALLING_UCX();
     bool moved = ucx.ucp_worker_progress(worker.handle) > 0;
     ucx_check_log();
@@ -220,6 +222,10 @@ static void on_sent(void *request, ucs_status_t status, void *sent)
 
 static void send_message(wire_link *link, packet *sent, bool is_offer)
 {
+    if (ucx_is_unusable) {
+        free(sent);
+        return;
+    }
     CALLING_UCX();
     buffer data = buffer_of(sent, is_offer);
     const ucp_request_param_t how = {
