@@ -69,11 +69,11 @@ struct evaluator {
     stack_state stack;
     struct job_call *job_call; /* the newest of a job-wide table's function; read like `top` */
     uint64_t eager_entries; /* each is an entry and a claim, beyond `counts`; anyone may read it */
-    upl_lazy_counters counts;   /* anyone may read them */
-    _Atomic uintptr_t identity; /* its thread's, for anyone */
+    upl_lazy_counters counts;    /* anyone may read them */
+    _Atomic uintptr_t identity;  /* its thread's, for anyone */
+    struct evaluator *next_idle; /* guarded by evaluator.c's lock */
 
     alignas(CACHE_LINE) struct evaluator *next; /* constant */
-    struct evaluator *next_idle;                /* guarded by evaluator.c's lock */
     struct waiter *waiter;                      /* guarded by await.c's lock */
     LIST_HEAD(, waiter) dependents;             /* likewise: those that wait for its claims */
     mutex theft;                                /* held to take its sparks, of either kind */

@@ -16,9 +16,10 @@ typedef _Unwind_Reason_Code unwind_personality(int version, _Unwind_Action actio
 #define UNWIND_BY(routine) ".cfi_personality 0x1b, " #routine "\n"
 
 /* For a function that pushes one frame, and runs the program's code only while that is pushed. It
- * must begin with UNWIND_ENDS_FRAME(), and stay in one piece; see CMakeLists.txt. */
+ * must begin with UNWIND_ENDS_FRAME(), and stay in one piece: gcc splits no cold part off a
+ * function that names its section. */
 #if __has_attribute(noipa)
-#define HOLDS_FRAME __attribute__((noipa))
+#define HOLDS_FRAME __attribute__((noipa, section(".text.frames")))
 #else
 #define HOLDS_FRAME __attribute__((noinline))
 #endif

@@ -247,14 +247,53 @@ TEST(a_worker_that_exits_is_replaced)
     }
 }
 
+/* It throws from deep enough to cross stacks. */
+static const char throwing[] =
+    "#include <upland/upland.h>\n"
+    "#include <cstdio>\n"
+    "#include <stdexcept>\n"
+    "static upl_status chain(upl_memo *table, size_t index, void *result, void *context)\n"
+    "{\n"
+    "    if (index == 0 && *static_cast<bool *>(context))\n"
+    "        throw std::runtime_error(\"thrown\");\n"
+    "    return index == 0 ? UPL_OK : upl_memo_get(table, index - 1, result, 0);\n"
+    "}\n"
+    "static upl_status demand_chain(void *throws, void *)\n"
+    "{\n"
+    "    const size_t count = 100000;\n"
+    "    upl_memo *table;\n"
+    "    upl_memo_options options = {0, UPL_CLAIM_EAGER, throws, nullptr, \"chain\"};\n"
+    "    upl_check(upl_memo_create(count, chain, &options, &table));\n"
+    "    try {\n"
+    "        std::printf(\"returned %d\\n\", upl_memo_get(table, count - 1, nullptr, 0));\n"
+    "    } catch (const std::exception &error) {\n"
+    "        std::puts(error.what());\n"
+    "        if (upl_memo_get(table, count / 2, nullptr, 0) == UPL_ERR_FAILED)\n"
+    "            std::puts(upl_error_message());\n"
+    "    }\n"
+    "    upl_memo_destroy(table);\n"
+    "    return UPL_OK;\n"
+    "}\n"
+    "int main()\n"
+    "{\n"
+    "    bool throws = true;\n"
+    "    demand_chain(&throws, nullptr);\n"
+    "    upl_cell catcher = {};\n"
+    "    if (upl_demand(&catcher, demand_chain, &throws, nullptr) == UPL_ERR_FAILED)\n"
+    "        std::puts(\"the catcher failed too\");\n"
+    "    throws = false;\n"
+    "    return demand_chain(&throws, nullptr);\n"
+    "}\n";
+
 #define THROWN "thrown\nthe function of the lazy value chain[0] threw an exception\n"
 
 TEST(an_exception_fails_the_cells_that_it_leaves)
 {
     if (!TEST_IS_PLAIN)
         skip();
-    assert_printed(run_shell("c++ -I'" TEST_SOURCE_DIR "/include' '" TEST_SOURCE_DIR
-                             "/tests/lazy/throwing.cpp' -L'" TEST_LIBRARY_DIR "' -lupland && "
+    write_file("throwing.cpp", throwing);
+    assert_printed(run_shell("c++ -I'" TEST_SOURCE_DIR "/include' throwing.cpp -L'" TEST_LIBRARY_DIR
+                             "' -lupland && "
                              "LD_LIBRARY_PATH='" TEST_LIBRARY_DIR "' ./a.out"),
                    THROWN THROWN "the catcher failed too\nreturned 0\n");
 }
