@@ -166,15 +166,14 @@ upl_status cluster_join(job_place *place)
     *place = (job_place){given.rank, given.ranks, -1};
 
     card mine = {.protocol = cluster_protocol, .rank = given.rank, .host = given.host};
+    /* It stays open after a failure. The neighbour's would otherwise follow, and hide the cause. */
     int listener;
     TRY(ring_listen(&mine.address, &listener));
-    upl_status status = launcher_exchange(CARD_KEY, &mine, sizeof mine);
-    if (status == UPL_OK)
-        status = learn_hosts(&given);
-    if (status == UPL_OK)
-        status = share_segment(listener, &mine.address, place);
+    TRY(launcher_exchange(CARD_KEY, &mine, sizeof mine));
+    TRY(learn_hosts(&given));
+    TRY(share_segment(listener, &mine.address, place));
     close(listener);
-    return status;
+    return UPL_OK;
 }
 
 void cluster_commit(void)
