@@ -5,6 +5,10 @@ string(REGEX MATCHALL "[0-9]+" version_numbers "${version_lines}")
 list(JOIN version_numbers . version)
 project(upland VERSION ${version} DESCRIPTION "A parallel runtime for C" LANGUAGES C)
 
+# Programs hold the inline paths, and with them the layouts in include/upland/impl. A release that
+# changes those raises this, so that no program is loaded with a library that it does not fit.
+set(abi_version 1)
+
 option(UPLAND_UPCRUN "Build the launcher, which needs hwloc" ON)
 option(UPLAND_UPCC "Build the UPC compiler" ON)
 option(UPLAND_NETWORK "Run across hosts, if the headers of UCX and PMIx are found" ON)

@@ -61,4 +61,4 @@ endforeach()
 set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/upland.map)
 target_link_options(upland PRIVATE LINKER:-z,nodelete LINKER:--version-script=${version_script})
 set_target_properties(upland PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${version_script})
+  VERSION ${abi_version}.${PROJECT_VERSION} SOVERSION ${abi_version} LINK_DEPENDS ${version_script})

@@ -59,7 +59,7 @@ UPL_IMPL_INLINE void upl_monitor_lock(upl_monitor *monitor)
 /* Takes the lock if that needs no waiting, and says whether it did. */
 bool upl_monitor_try_lock(upl_monitor *monitor);
 
-/* Completes the rank's operations on global memory, then unlocks. */
+/* Completes the rank's operations on global memory (docs/ordering.md), then unlocks. */
 UPL_IMPL_INLINE void upl_monitor_unlock(upl_monitor *monitor)
 {
     uintptr_t holder = __atomic_load_n(&monitor->upl_impl_holder, __ATOMIC_RELAXED);

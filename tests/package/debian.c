@@ -27,18 +27,18 @@ static const char *field(const char *package, const char *name)
 TEST(each_depends_on_what_it_links_runs_and_loads)
 {
     char library[64], headers[64];
-    snprintf(library, sizeof library, "libupland0 (= %s)", upl_version_string());
+    snprintf(library, sizeof library, "libupland1 (= %s)", upl_version_string());
     snprintf(headers, sizeof headers, "libupland-dev (= %s)", upl_version_string());
-    assert_mentions(field("libupland0", "Depends"), "libc6 (>= ", "binutils");
-    assert_mentions(field("libupland0", "Recommends"), "libucx0", "libpmix2");
+    assert_mentions(field("libupland1", "Depends"), "libc6 (>= ", "binutils");
+    assert_mentions(field("libupland1", "Recommends"), "libucx0", "libpmix2");
     assert_mentions(field("libupland-dev", "Depends"), library, "libc6-dev");
     assert_mentions(field("upland", "Depends"), headers, "libhwloc15 (>= ", "gcc | clang");
 }
 
 TEST(the_files_are_in_their_places)
 {
-    assert_printed(run_shell("dpkg-deb --fsys-tarfile libupland0_*.deb | tar t | "
-                             "grep -c '^./usr/" TEST_LIBDIR "/libupland.so.0'"),
+    assert_printed(run_shell("dpkg-deb --fsys-tarfile libupland1_*.deb | tar t | "
+                             "grep -c '^./usr/" TEST_LIBDIR "/libupland.so.1'"),
                    "2\n");
     assert_printed(run_shell("ls root/usr/bin root/usr/share/man/man1 | grep upc"),
                    "upcc\nupcrun\nupcc.1\nupcrun.1\n");
