@@ -22,7 +22,7 @@ if(UPLAND_UPCC)
   install(DIRECTORY include/upc TYPE INCLUDE COMPONENT tools FILES_MATCHING PATTERN *.h)
 endif()
 if(PROJECT_IS_TOP_LEVEL)
-  install(FILES README.md TYPE DOC COMPONENT tools)
+  install(FILES README.md CHANGELOG.md TYPE DOC COMPONENT tools)
   install(DIRECTORY docs examples TYPE DOC COMPONENT tools PATTERN CMakeLists.txt EXCLUDE)
 endif()
 
