@@ -10,27 +10,29 @@ static outcome run_steps(int hosts, const char *steps)
     return run_shell("%s '%s' %s", four_ranks(chosen, hosts), program, steps);
 }
 
-/* An MPI may warn of this or that. */
+/* An MPI may warn of this or that. Between hosts it is given no messages: once MPICH 4.0 has sent
+ * any over UCX's TCP, its MPI_Finalize sometimes hangs, with or without Upland. */
 static void assert_sums(int hosts, const char *steps)
 {
     outcome result = run_steps(hosts, steps);
     assert_status(result, 0);
-    assert_mentions(result.out, "MPI 6\n", "Upland 6\n");
+    assert_mentions(result.out, hosts == 1 ? "MPI 6\n" : "MPI has 4\n", "Upland 6\n");
     assert_null(strstr(result.err, "error"));
 }
 
 TEST(either_may_start_first_and_upland_outlasts_mpi)
 {
-    for (int hosts = 1; hosts <= 2; hosts++) {
-        assert_sums(hosts, "MUmFu");
-        assert_sums(hosts, "UMmFu");
-    }
+    assert_sums(1, "MUmFu");
+    assert_sums(1, "UMmFu");
+    assert_sums(2, "MUsFu");
+    assert_sums(2, "UMsFu");
 }
 
 TEST(mpi_may_finish_after_upland)
 {
-    assert_sums(2, "MXUmu");
-    assert_sums(2, "XUMmu");
+    assert_sums(1, "MXUmu");
+    assert_sums(2, "MXUsu");
+    assert_sums(2, "XUMsu");
 }
 
 TEST(upland_after_mpi_has_finished_works_or_says_why_not)

@@ -2,7 +2,7 @@
  *
  *     M  MPI_Init      U  upl_init      F  MPI_Finalize      X  MPI_Finalize at exit
  *     m  a sum by MPI  u  a sum by Upland, which reaches every rank    A  upl_abort(7) on one rank
- *     Z  upl_abort(0) on one rank       P  pthread_exit */
+ *     Z  upl_abort(0) on one rank       P  pthread_exit      s  MPI's number of ranks */
 #include <upland/upland.h>
 
 #include <mpi.h>
@@ -22,6 +22,13 @@ static void sum_by_mpi(void)
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     if (rank == 0)
         printf("MPI %d\n", sum);
+}
+
+static void count_by_mpi(void)
+{
+    int ranks;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    printf("MPI has %d\n", ranks);
 }
 
 static void sum_by_upland(void)
@@ -54,6 +61,7 @@ int main(int argc, char **argv)
         case 'F': finalize(); break;
         case 'X': atexit(finalize); break;
         case 'm': sum_by_mpi(); break;
+        case 's': count_by_mpi(); break;
         case 'u': sum_by_upland(); break;
         case 'A': abort_on_one(7); break;
         case 'Z': abort_on_one(0); break;
