@@ -102,7 +102,7 @@ static bool ask(pid_t thread, uint64_t deadline)
 trail sample_thread(pid_t thread, uint64_t deadline)
 {
     const struct sigaction ours = {.sa_sigaction = on_question,
-                                   .sa_flags = SA_SIGINFO | SA_RESTART};
+                                   .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     struct sigaction before, after;
     if (asked == ANSWERING || sigaction(SIGURG, NULL, &before) != 0 || before.sa_handler != SIG_DFL)
         return (trail){{0}};

@@ -6,6 +6,8 @@
 #include <link.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 enum { RANKS = 6 };
@@ -166,6 +168,46 @@ TEST(asking_interrupts_no_system_call)
     assert_printed(finish_shell(job), "");
 }
 
+static void compute_until_released(void)
+{
+    while (!is_released) {} /* cramped */
+}
+
+static void release_at_the_gate(int unused)
+{
+    (void)unused;
+    await_release();
+    is_released = true;
+}
+
+/* The coroutine's stack has no room for a signal's frame. */
+static void compute_on_a_small_stack(void)
+{
+    enum { GUARD = 64 * 1024, STACK = 1024 };
+    char *guard = mmap(NULL, GUARD + STACK, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(mprotect(guard + GUARD, STACK, PROT_READ | PROT_WRITE), 0);
+    ranks_join();
+    partner releaser;
+    partner_start(&releaser, release_at_the_gate, 0);
+    ucontext_t scheduler, coroutine;
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = guard + GUARD, .ss_size = STACK};
+    coroutine.uc_link = &scheduler;
+    makecontext(&coroutine, compute_until_released, 0);
+    swapcontext(&scheduler, &coroutine);
+    partner_join(&releaser);
+}
+
+TEST(asking_takes_nothing_from_a_coroutines_stack)
+{
+    int gate = make_gate();
+    process job = start_shell(STDERR_FILENO, "%s -n 1 %s compute_on_a_small_stack", launcher,
+                              scenario_program());
+    await_status(job.id, AT(" runs", "cramped"));
+    close(gate);
+    assert_printed(finish_shell(job), "");
+}
+
 static void *outlive_main(void *main_thread)
 {
     pthread_join(*(pthread_t *)main_thread, NULL);
@@ -204,9 +246,12 @@ TEST(a_wrong_process_is_refused)
 
 int main(int argc, char **argv)
 {
-    const scenario scenarios[] = {SCENARIO(hang), SCENARIO(stop_one),
+    const scenario scenarios[] = {SCENARIO(hang),
+                                  SCENARIO(stop_one),
                                   SCENARIO(keep_taking_the_loaders_lock),
-                                  SCENARIO(make_system_calls), SCENARIO(exit_main_thread)};
+                                  SCENARIO(make_system_calls),
+                                  SCENARIO(compute_on_a_small_stack),
+                                  SCENARIO(exit_main_thread)};
     const struct CMUnitTest anywhere[] = {
         cmocka_unit_test(each_rank_is_described_and_the_job_goes_on),
         cmocka_unit_test(a_rank_answers_after_main_has_exited),
@@ -215,6 +260,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_stopped_rank_is_named),
         cmocka_unit_test(asking_neither_blocks_the_program_nor_shows_it_a_child),
         cmocka_unit_test(asking_interrupts_no_system_call),
+        cmocka_unit_test(asking_takes_nothing_from_a_coroutines_stack),
         cmocka_unit_test(a_wrong_process_is_refused),
     };
     bool has_hosts = jobs_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
