@@ -183,6 +183,15 @@ static upl_spark copy_intact(const upl_spark *spark, size_t slot)
     return copy;
 }
 
+/* The thread that calls exit runs no key destructor. It may leave sparks that are still in scope,
+ * but one that has been overwritten was forgotten, and a thief may have run it on a dead frame. */
+__attribute__((destructor)) static void check_last_sparks(void)
+{
+    const evaluator *self = evaluator_of_thread;
+    for (size_t slot = 1; self && slot < self->scoped.top; slot++)
+        copy_intact(self->scoped.slots[slot], slot);
+}
+
 /* If it gets a spark, it copies that, and gives the victim the cell for its outcome. */
 static bool steal(evaluator *victim, upl_cell *theft, upl_spark *copy)
 {

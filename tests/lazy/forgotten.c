@@ -2,6 +2,7 @@
 #include "lazy/tables.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -156,8 +157,16 @@ static void while_a_thief_runs_it(void)
     puts("unharmed");
 }
 
+static void exit_with_one_in_scope(void)
+{
+    upl_spark spark;
+    upl_spark_begin(&spark, count_call, NULL, NULL);
+    exit(0);
+}
+
 static const scenario scenarios[] = {
-    SCENARIO(while_a_thief_runs_it), /* the others get a message */
+    SCENARIO(exit_with_one_in_scope), /* the others get a message */
+    SCENARIO(while_a_thief_runs_it),
     SCENARIO(in_a_cell),
     SCENARIO(deep_in_a_table),
     SCENARIO(in_a_stolen_spark),
@@ -182,7 +191,12 @@ TEST(each_way_to_forget_gets_a_message)
 
 TEST(a_thief_leaves_the_dead_frame_alone)
 {
-    assert_printed(run_scenario(0, "while_a_thief_runs_it"), "unharmed\n");
+    assert_string_equal(run_scenario(0, "while_a_thief_runs_it").out, "unharmed\n");
+}
+
+TEST(exit_may_leave_a_spark_that_is_in_scope)
+{
+    assert_printed(run_scenario(0, "exit_with_one_in_scope"), "");
 }
 
 static upl_status begin_the_older(UNUSED void *context, UNUSED void *result)
@@ -206,6 +220,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_way_to_forget_gets_a_message),
         cmocka_unit_test(a_thief_leaves_the_dead_frame_alone),
+        cmocka_unit_test(exit_may_leave_a_spark_that_is_in_scope),
         cmocka_unit_test(a_spark_that_is_still_in_scope_may_outlive_the_function_that_began_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
