@@ -33,9 +33,16 @@ static void on_thread_exit(void *unused)
     queue_retire();
 }
 
+/* A forked child's thread would otherwise perform its parent's operations again as it ends. */
+static void forget_parents_operations(void)
+{
+    upl_impl_pending.reasons = 0;
+}
+
 static void make_exit_key(void)
 {
-    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+    has_exit_key = pthread_atfork(NULL, NULL, forget_parents_operations) == 0 &&
+                   pthread_key_create(&exit_key, on_thread_exit) == 0;
 }
 
 bool completion_enrol(void)

@@ -162,10 +162,11 @@ void queue_complete_others(void)
     ticket_release(&list_lock);
 }
 
-/* The lock also waits for any thread that is still looking at the queue. */
+/* The lock also waits for any thread that is still looking at the queue. A forked child's queue is
+ * its parent's. */
 void queue_retire(void)
 {
-    if (!own_queue)
+    if (!own_queue || !job_is_member())
         return;
     queue_drain();
     delist_own();
@@ -173,11 +174,10 @@ void queue_retire(void)
     own_queue = NULL;
 }
 
-/* The thread that calls exit runs no key destructor. A forked child's queue is its parent's. */
+/* The thread that calls exit runs no key destructor. */
 __attribute__((destructor)) static void retire_last_queue(void)
 {
-    if (job_is_member())
-        queue_retire();
+    queue_retire();
 }
 
 /* Adding */

@@ -2,8 +2,11 @@
  * Rank 0 acts on its own memory, which is near, and on the last rank's, which is far. */
 #include <pthread.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "fixtures.h"
 #include "team.h"
@@ -388,6 +391,36 @@ TEST(a_thread_completes_its_operations_when_it_exits)
     upl_barrier();
 }
 
+/* The child ends with its only thread. */
+static void *update_and_fork(void *unused)
+{
+    upl_atomic_inc(domains[UPL_HINT_DEFAULT], far(0), UPL_RELAXED);
+    upl_atomic_inc_nbi(domains[UPL_HINT_THROUGHPUT], near(0), NULL, UPL_RELAXED);
+    pid_t child = fork();
+    int status = 0;
+    if (child != 0)
+        assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    return unused;
+}
+
+TEST(a_forked_child_repeats_none_of_its_parents_operations)
+{
+    if (!TEST_IS_PLAIN)
+        skip();
+    if (upl_rank() == 0) {
+        pthread_t parent;
+        upl_put_i64(near(0), 0, UPL_RELAXED);
+        upl_put_i64(far(0), 0, UPL_STRICT);
+        fflush(NULL);
+        assert_int_equal(pthread_create(&parent, NULL, update_and_fork, NULL), 0);
+        pthread_join(parent, NULL);
+        assert_word(near(0), 1);
+        assert_word(far(0), 1);
+    }
+    upl_barrier();
+}
+
 /* A fence takes an idle thread's queue off the list of those that it looks at. */
 
 enum { RACES = 20000 };
@@ -433,6 +466,7 @@ int main(void)
         cmocka_unit_test(a_fence_completes_any_number_of_operations),
         cmocka_unit_test(after_a_loop_of_puts_and_one_fence_another_rank_sees_them),
         cmocka_unit_test(a_thread_completes_its_operations_when_it_exits),
+        cmocka_unit_test(a_forked_child_repeats_none_of_its_parents_operations),
         cmocka_unit_test(a_fence_misses_no_queue_that_is_falling_idle),
     };
     ranks_join();
