@@ -9,9 +9,9 @@ typedef struct turn {
 
 static ticket_table private_table, *table = &private_table;
 
-void ticket_set_table(ticket_table *shared)
+void ticket_set_table(ticket_table *common)
 {
-    table = shared;
+    table = common;
 }
 
 typedef struct slot {

@@ -20,7 +20,7 @@ typedef struct ticket_table {
 
 /* Replaces the process's own table, before any lock is contended. Processes that share locks must
  * share a table. */
-void ticket_set_table(ticket_table *shared);
+void ticket_set_table(ticket_table *common);
 
 void ticket_acquire(ticket_lock *lock);
 bool ticket_try_acquire(ticket_lock *lock);
