@@ -104,6 +104,20 @@ TEST(nothing_overtakes_the_buffer)
     upl_free_all(words);
 }
 
+TEST(a_non_blocking_put_of_up_to_64_kib_is_not_overtaken)
+{
+    enum { WORDS = 8192 };
+    static uint64_t source[WORDS];
+    upl_ptr words = new_words(WORDS), theirs = word_of(words, FAR - upl_rank(), 0);
+    for (uint64_t i = 1; i <= 50; i++) {
+        source[WORDS - 1] = i;
+        upl_handle put = upl_put_nb(theirs, source, sizeof source);
+        assert_int_equal(upl_get_u64(word_of(words, FAR - upl_rank(), WORDS - 1), UPL_RELAXED), i);
+        upl_sync(put);
+    }
+    upl_free_all(words);
+}
+
 static upl_ptr far_word;
 static uint64_t fetched;
 
@@ -176,6 +190,7 @@ int main(void)
         cmocka_unit_test(a_buffered_update_arrives_while_both_ranks_only_compute),
         cmocka_unit_test(so_does_the_end_of_a_long_run_of_updates),
         cmocka_unit_test(nothing_overtakes_the_buffer),
+        cmocka_unit_test(a_non_blocking_put_of_up_to_64_kib_is_not_overtaken),
         cmocka_unit_test(each_way_of_completing_waits_for_the_answer),
         cmocka_unit_test(a_barrier_ends_while_ranks_compute_between_its_halves),
         cmocka_unit_test(a_long_transfer_goes_in_pieces),
