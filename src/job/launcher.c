@@ -66,6 +66,13 @@ static void abort_job(int exit_status)
     interface()->abort(exit_status, ending);
 }
 
+static void abort_with_loss(int exit_status)
+{
+    status_print("a rank has not ended with the job, or the launcher's reader has stopped reading; "
+                 "output may be lost");
+    abort_job(exit_status);
+}
+
 void launcher_end(int exit_status, launcher_ending how)
 {
     static atomic_flag is_ending = ATOMIC_FLAG_INIT;
@@ -81,8 +88,13 @@ void launcher_end(int exit_status, launcher_ending how)
         status_flush_and_exit(exit_status);
     ending = how;
     uint64_t patience = how == ENDING_AS_TOLD ? TOLD_PATIENCE_NS : CAUSE_PATIENCE_NS;
+    /* Hydra serves no meeting while its output is blocked, and an abort drops that output. */
+    bool vouches_for_output = exit_status == 0 && how != ENDING_AT_START;
+    if (vouches_for_output)
+        patience += (uint64_t)FLUSH_PATIENCE_SECONDS * NS_PER_SECOND;
     if (!interface()->meet(exit_status, how, clock_now() + patience))
-        status_flush_and_exit_after(exit_status, abort_job);
+        status_flush_and_exit_after(vouches_for_output ? 1 : exit_status,
+                                    vouches_for_output ? abort_with_loss : abort_job);
     interface()->disconnect();
     status_flush_and_exit(exit_status);
 }

@@ -203,12 +203,9 @@ static void on_fence_end(pmix_status_t status, void *context)
     sem_post(&fence_end);
 }
 
-static bool meet(int exit_status, launcher_ending how, uint64_t deadline)
+/* Call once. */
+static bool pass_last_fence(uint64_t deadline)
 {
-    if (!is_slurm())
-        return exit_status == 0;
-    if (how == ENDING_AT_START && exit_status != 0)
-        return false; /* the fence might pass for an exchange */
     sem_init(&fence_end, 0, 0);
     pmix_status_t begun = imported.PMIx_Fence_nb(NULL, 0, &collect, 1, on_fence_end, NULL);
     if (begun != PMIX_SUCCESS)
@@ -218,12 +215,23 @@ static bool meet(int exit_status, launcher_ending how, uint64_t deadline)
            fence_status == PMIX_SUCCESS;
 }
 
-/* The others need only see a rank exit while connected. */
+static bool meet(int exit_status, launcher_ending how, uint64_t deadline)
+{
+    if (!is_slurm())
+        return exit_status == 0;
+    if (how == ENDING_AT_START && exit_status != 0)
+        return false; /* the fence might pass for an exchange */
+    return pass_last_fence(deadline);
+}
+
+/* The others need only see a rank exit while connected. They may then kill the rest at once, so it
+ * first waits a little for those to flush too. */
 static void abort_job(int exit_status, launcher_ending how)
 {
-    (void)how;
     if (is_slurm())
         imported.PMIx_Abort(exit_status, "", NULL, 0);
+    else if (how != ENDING_AT_START)
+        pass_last_fence(clock_now() + NS_PER_SECOND);
 }
 
 const launcher_interface pmix_interface = {.connect = connect_to_server,

@@ -109,11 +109,19 @@ static void exit_on_one(void)
     exit(upl_rank() == LAST ? 3 : 0);
 }
 
-/* Each rank leaves a line in a stream's buffer. */
+/* Open MPI waits between its signals only until another rank exits, so these finish one by one. */
+static ssize_t write_late(void *file, const char *bytes, size_t size)
+{
+    usleep((useconds_t)(LAST - upl_rank()) * 100 * 1000);
+    return write(fileno(file), bytes, size);
+}
+
+/* Each rank leaves a line in the buffer of a slow stream. */
 static void abort_on_one(void)
 {
     upl_check(upl_init());
-    fputs("kept\n", fopen("results", "a"));
+    fputs("kept\n",
+          fopencookie(fopen("results", "a"), "w", (cookie_io_functions_t){.write = write_late}));
     upl_barrier();
     if (upl_rank() == LAST)
         upl_abort(atoi(getenv("CODE")), "out of cheese");
@@ -150,6 +158,29 @@ TEST(the_jobs_status_is_the_ranks)
     assert_status(result, 1);
     assert_mentions(result.err, "rank 3", "upl_put");
     assert_aborts(2, "env CODE=0 " CONTAINER, 0);
+}
+
+/* Only the aborting rank's host writes, and more than the launcher's output can take. */
+static void abort_after_much_output(void)
+{
+    static char buffer[1 << 20];
+    upl_check(upl_init());
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    for (int line = 0; line < 20000 && upl_rank() % 2 == LAST % 2; line++)
+        printf("%9d\n", line);
+    upl_barrier();
+    if (upl_rank() == LAST)
+        upl_abort(0, "found it");
+    idle();
+}
+
+/* Hydra serves no rank while its own output is blocked. */
+TEST(an_abort_with_0_waits_for_a_slow_reader)
+{
+    outcome result = run_shell("{ %s %s abort_after_much_output; echo $? >status; } | "
+                               "{ head -c 1; sleep 3; cat; } | wc -c; cat status",
+                               four_ranks(chosen, 2), scenario_program());
+    assert_string_equal(result.out, "400000\n0\n");
 }
 
 static void abort_before_joining(void)
@@ -256,7 +287,7 @@ int main(int argc, char **argv)
         SCENARIO(count),        SCENARIO(start_a_child),   SCENARIO(exit_on_one),
         SCENARIO(abort_on_one), SCENARIO(misuse_on_one),   SCENARIO(abort_before_joining),
         SCENARIO(fail_to_join), SCENARIO(give_up_quietly), SCENARIO(leave_main),
-        SCENARIO(kill_one),     SCENARIO(tell_ids),
+        SCENARIO(kill_one),     SCENARIO(tell_ids),        SCENARIO(abort_after_much_output),
     };
     if (argc < 3)
         scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
@@ -268,6 +299,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_program_that_a_rank_starts_is_a_job_of_its_own),
         cmocka_unit_test(upcrun_beneath_the_launcher_makes_its_own_job),
         cmocka_unit_test(the_jobs_status_is_the_ranks),
+        cmocka_unit_test(an_abort_with_0_waits_for_a_slow_reader),
         cmocka_unit_test(a_rank_that_does_not_join_ends_the_job),
         cmocka_unit_test(main_may_end_by_pthread_exit),
         cmocka_unit_test(a_killed_rank_ends_the_job),
