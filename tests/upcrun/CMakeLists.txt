@@ -7,6 +7,10 @@ upland_test(streams LABELS native)
 upland_test(signals LABELS plain)
 upland_test(many_ranks LABELS plain)
 upland_test(hosts HOSTS 2x0 LABELS plain)
+add_library(test_upcrun_late_error MODULE late_error.c)
+target_compile_definitions(test_upcrun_late_error PRIVATE _GNU_SOURCE)
+target_compile_definitions(test_upcrun_hosts PRIVATE TEST_LATE_ERROR="$<TARGET_FILE:test_upcrun_late_error>")
+add_dependencies(test_upcrun_hosts test_upcrun_late_error)
 upland_register(streams_between_hosts "$<TARGET_FILE:test_upcrun_streams>;--hosts" HOSTS 2x0 LABELS plain)
 
 # On three hosts, under each launcher.

@@ -44,6 +44,22 @@ TEST(ranks_are_one_job_in_even_blocks)
     assert_nothing_is_left();
 }
 
+TEST(localhost_is_this_host)
+{
+    assert_printed(where("-n 2 --hosts localhost"), "0/2:h0 1/2:h0\n");
+    assert_printed(where("--hosts localhost,h1"), "0/2:h0 1/2:h1\n");
+}
+
+TEST(a_job_can_start_from_within_a_slurm_step)
+{
+    if (run_shell("command -v srun").status != 0)
+        skip();
+    assert_printed(run_shell("srun -N1 -n1 --whole --mpi=none timeout 30 " ON_BOTH
+                             "%s say_where | sort | xargs",
+                             scenario_program()),
+                   "0/2:h0 1/2:h1\n");
+}
+
 #define PROCESSORS "grep Cpus_allowed_list /proc/self/status"
 
 TEST(each_host_s_ranks_are_bound_as_on_one_host)
@@ -158,7 +174,48 @@ TEST(status_finds_ranks_that_are_elsewhere_and_in_containers)
     assert_nothing_is_left();
 }
 
+TEST(status_finds_the_ranks_of_an_srun)
+{
+    if (run_shell("command -v srun").status != 0)
+        skip();
+    outcome result = run_shell("mkfifo duty; srun --mpi=pmi2 -N2 -n2 %s linger >duty & "
+                               "exec 3<duty; read line <&3; read line <&3; " UPCRUN
+                               " --status $!; echo status $?; kill $!; wait",
+                               scenario_program());
+    assert_mentions(result.out, "ranks 0-1: ", "status 0\n");
+}
+
 /* Obstacles */
+
+TEST(a_write_that_fails_only_at_close_is_a_failure)
+{
+    assert_ended(run_shell(": >remote; chmod +t remote; LD_PRELOAD='" TEST_LATE_ERROR "' " ON_BOTH
+                           "echo words >remote"),
+                 1, "Disk quota exceeded");
+}
+
+TEST(tmpdir_stays_text)
+{
+    assert_printed(
+        run_shell("export TMPDIR=\"$PWD/\"'a\"b$(exit)'; mkdir \"$TMPDIR\";" ON_BOTH "true"), "");
+}
+
+/* On h1 a file stands where h0 has its TMPDIR. */
+TEST(open_mpi_s_own_choice_of_a_temporary_folder_stands)
+{
+    assert_printed(run_shell("mkdir /dev/shm/own; $OMPI_MCA_plm_rsh_agent h1 touch /dev/shm/own;"
+                             "OMPI_MCA_orte_tmpdir_base=$PWD PRTE_MCA_prte_tmpdir_base=$PWD "
+                             "TMPDIR=/dev/shm/own " UPCRUN " --hosts h1 true"),
+                   "");
+}
+
+TEST(a_host_that_cannot_be_reached_is_no_hang)
+{
+    outcome result = run_shell("UPLAND_LINK_TIMEOUT=1 " UPCRUN " --hosts h0,absent true");
+    assert_int_not_equal(result.status, 0);
+    assert_mentions(result.err, "started every rank");
+    assert_nothing_is_left();
+}
 
 TEST(too_few_descriptors_are_explained)
 {
@@ -226,6 +283,8 @@ int main(int argc, char **argv)
 
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranks_are_one_job_in_even_blocks),
+        cmocka_unit_test(localhost_is_this_host),
+        cmocka_unit_test(a_job_can_start_from_within_a_slurm_step),
         cmocka_unit_test(each_host_s_ranks_are_bound_as_on_one_host),
         cmocka_unit_test(taskset_holds_on_upcrun_s_own_host),
         cmocka_unit_test(settings_and_arguments_arrive_as_they_are),
@@ -234,6 +293,11 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_killed_upcrun_leaves_nothing),
         cmocka_unit_test(a_killed_launcher_leaves_nothing),
         cmocka_unit_test(status_finds_ranks_that_are_elsewhere_and_in_containers),
+        cmocka_unit_test(status_finds_the_ranks_of_an_srun),
+        cmocka_unit_test(a_write_that_fails_only_at_close_is_a_failure),
+        cmocka_unit_test(tmpdir_stays_text),
+        cmocka_unit_test(open_mpi_s_own_choice_of_a_temporary_folder_stands),
+        cmocka_unit_test(a_host_that_cannot_be_reached_is_no_hang),
         cmocka_unit_test(too_few_descriptors_are_explained),
         cmocka_unit_test(slurm_without_pmix_is_asked_for_pmi2),
         cmocka_unit_test(a_host_without_upcrun_still_runs_the_job),

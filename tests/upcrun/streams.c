@@ -103,6 +103,12 @@ TEST(closed_standard_streams_do_no_harm)
     assert_printed(run_shell(RANKS_OF " 2 %s read_in_turn <&- >&- 2>&-", scenario_program()), "");
 }
 
+TEST(results_for_a_closed_output_are_a_failure)
+{
+    assert_ended(run_shell(RANKS_OF " 2 echo words >&-"), 1, "cannot write the job's output");
+    assert_printed(run_shell(RANKS_OF " 2 sh -c 'echo words >&2' >&- 2>/dev/null"), "");
+}
+
 TEST(a_reader_that_leaves_ends_the_job_quietly)
 {
     outcome result = run_shell("{ " RANKS_OF " 2 yes; echo $? >status; } | head -n 1; cat status");
@@ -136,6 +142,14 @@ TEST(a_slow_reader_gets_all_that_came_before_a_crash)
                                "{ tail --pid=$(cat ready) -s 0.1 -f /dev/null; wc -l; }");
     assert_string_equal(result.out, "20000\n");
     assert_mentions(result.err, "killed by signal 9");
+}
+
+/* As with bash's `> >(sort)`, the reader is upcrun's child, and still at work when the job ends. */
+TEST(a_reader_that_upcrun_inherited_outlives_a_failed_job)
+{
+    outcome result = run_shell("mkfifo feed; (sort <feed & exec " ONE_RANK
+                               " sh -c 'echo kept; exit 3' >feed) | cat");
+    assert_string_equal(result.out, "kept\n");
 }
 
 /* Leaves a process that holds the rank's output open until the FIFO is opened. */
@@ -192,11 +206,13 @@ int main(int argc, char **argv)
         cmocka_unit_test(one_rank_s_bytes_pass_unchanged),
         cmocka_unit_test(only_rank_0_gets_the_input),
         cmocka_unit_test(closed_standard_streams_do_no_harm),
+        cmocka_unit_test(results_for_a_closed_output_are_a_failure),
         cmocka_unit_test(a_reader_that_leaves_ends_the_job_quietly),
         cmocka_unit_test(a_full_disk_is_a_failure),
         cmocka_unit_test(full_errors_are_a_failure_and_no_hang),
         cmocka_unit_test(output_that_nobody_read_is_no_success),
         cmocka_unit_test(a_slow_reader_gets_all_that_came_before_a_crash),
+        cmocka_unit_test(a_reader_that_upcrun_inherited_outlives_a_failed_job),
         cmocka_unit_test(a_background_child_does_not_keep_the_job_waiting),
         cmocka_unit_test(ranks_see_a_terminal_where_upcrun_has_one),
         cmocka_unit_test(a_terminal_shows_a_prompt_before_its_line_ends),

@@ -3,8 +3,8 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.5)
 
 add_executable(upcrun
   crew.c handover.c info.c judge.c keeper.c launcher.c link.c main.c muster.c oversee.c placement.c
-  process.c program.c pump.c quota.c relay.c scratch.c sentinel.c shepherd.c spawn.c status.c stream.c
-  supervise.c
+  process.c program.c pump.c quota.c relay.c scratch.c sentinel.c shepherd.c spawn.c status.c step.c
+  stream.c supervise.c
   profile/folder.c profile/page.c profile/places.c profile/report.c profile/summary.c
   profile/text.c profile/trace.c)
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/profile)

@@ -40,6 +40,7 @@ struct crew {
     int exit_status; /* the job's, once it is ending */
     uint64_t kill_at;
     signal_state signals[NSIG];
+    process_list inherited; /* children from before exec, such as the reader of `> >(gzip)` */
     member members[];
 };
 
@@ -59,7 +60,8 @@ crew *crew_create(int first, int count, int lifeline, event_handler *raise, void
                    .is_listening = true,
                    .first = first,
                    .count = count,
-                   .kill_at = NEVER};
+                   .kill_at = NEVER,
+                   .inherited = process_list_children()};
     for (int number = 0; number < NSIG; number++)
         self->signals[number].send_at = NEVER;
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* to inherit what dead ranks and wrappers leave behind */
@@ -247,7 +249,8 @@ void crew_destroy(crew *self)
             pass_on_signal(self, number); /* the order still needs its answers */
     }
     if (self->is_ending)
-        process_kill_children();
+        process_kill_children(self->inherited);
+    free(self->inherited.ids);
     close(self->lifeline);
     free(self);
 }

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -43,9 +44,12 @@ static bool begins_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* All that a command prints. The caller frees it. */
+/* All that a command prints. The caller frees it. No rank exists yet, so signals may kill. */
 static char *output_of(const char *const *command)
 {
+    sigset_t none, blocked;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, &blocked);
     int readers[2], wait_status;
     rank_streams streams = stream_open_outputs(&(stream_forms){.are_one = true}, readers);
     pid_t parent = getpid(), child = must(fork(), "start the launcher");
@@ -64,6 +68,7 @@ static char *output_of(const char *const *command)
         *text = '\0';
     fclose(output);
     waitpid(child, &wait_status, 0);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
     return text;
 }
 
@@ -97,7 +102,8 @@ static site_launcher find_slurm(void)
 
 site_launcher launcher_find(job_request job)
 {
-    bool has_srun = !job.is_local && program_is_in_path("srun");
+    bool is_local = job.host_names && strcmp(job.host_names, LOCAL_HOST) == 0;
+    bool has_srun = !is_local && program_is_in_path("srun");
     if (has_srun && getenv("SLURM_JOB_ID"))
         return find_slurm();
     static const char *const names[] = {"mpirun", "prterun", "mpirun.openmpi", "mpiexec.hydra"};
@@ -128,6 +134,18 @@ static int ranks_on(job_request job, int host)
     return job.ranks / job.hosts + (host < job.ranks % job.hosts);
 }
 
+/* Slurm knows no localhost, and Hydra would have the other hosts call it back by that name. */
+static void print_host(FILE *out, const char *name, size_t length, int hosts)
+{
+    char own[HOST_NAME_MAX + 1] = "";
+    const char *node = getenv("SLURMD_NODENAME");
+    if (hosts > 1 && length == strlen(LOCAL_HOST) && begins_with(name, LOCAL_HOST) &&
+        gethostname(own, sizeof own - 1) == 0)
+        fputs(node ? node : own, out);
+    else
+        fwrite(name, 1, length, out);
+}
+
 /* Such as "a:2,b:1". Without names, Open MPI's "+n0,+n1": the first hosts of its allocation, which
  * take no counts. */
 static void print_hosts(FILE *out, job_request job, char before_count, char between)
@@ -137,8 +155,9 @@ static void print_hosts(FILE *out, job_request job, char before_count, char betw
         if (host > 0)
             fputc(between, out);
         if (name) {
-            name += fwrite(name, 1, strcspn(name, ","), out);
-            name += *name == ',';
+            size_t length = strcspn(name, ",");
+            print_host(out, name, length, job.hosts);
+            name += length + (name[length] == ',');
             fprintf(out, "%c%d", before_count, ranks_on(job, host));
         } else {
             fprintf(out, "+n%d", host);
@@ -187,7 +206,8 @@ static void drive_open_mpi(command_line *command, job_request job, const char *f
     /* upcrun judges how ranks end, so mpirun need not spend seconds on killing those that have. */
     for (const char *const *prefix = (const char *[]){"OMPI_MCA_orte", "PRTE_MCA_prte", NULL};
          *prefix; prefix++) {
-        words_add(&command->changes, "%s_tmpdir_base=%s", *prefix, folder);
+        if (!getenv(phrase_of("%s_tmpdir_base", *prefix).text))
+            words_add(&command->changes, "%s_tmpdir_base=%s", *prefix, folder);
         words_add(&command->changes, "%s_allowed_exit_without_sync=1", *prefix);
     }
 }
@@ -198,8 +218,11 @@ static char *ask_hydra_for_hosts(const char *name, int hosts)
     char count[16], *names = NULL;
     size_t size;
     snprintf(count, sizeof count, "%d", hosts);
-    char *answers = output_of((const char *[]){name, "-n", count, "-ppn", "1", "/bin/sh", "-c",
-                                               "echo \"<$PMI_RANK>$(uname -n)\"", NULL});
+    uint64_t seconds = link_silence_seconds();
+    const phrase limit = phrase_of("MPIEXEC_TIMEOUT=%d", seconds ? (int)seconds : -1);
+    char *answers =
+        output_of((const char *[]){"env", limit.text, name, "-n", count, "-ppn", "1", "/bin/sh",
+                                   "-c", "echo \"<$PMI_RANK>$(uname -n)\"", NULL});
     FILE *list = must_have(open_memstream(&names, &size));
     for (int host = 0; host < hosts; host++) {
         char label[16];
@@ -272,6 +295,8 @@ static void drive_slurm(command_line *command, site_launcher srun, job_request j
     words_add(line, "--ntasks=%d", job.ranks);
     if (getenv("SLURM_JOB_ID"))
         words_add(line, "--overcommit");
+    if (getenv("SLURM_STEP_ID")) /* as in the shell of srun --pty, which holds the processors */
+        words_add(&command->changes, "SLURM_OVERLAP=1");
     words_add(&command->changes, "SLURM_WHOLE=1");
     words_add(&command->changes, "SLURM_NTASKS_PER_NODE");
     words_add(line, "--nodes=%d", job.hosts);

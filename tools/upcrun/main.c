@@ -178,28 +178,31 @@ static options parse_options(int argc, char **argv)
     return chosen;
 }
 
-/* Otherwise a descriptor of ours could take a closed stream's number. */
+/* Otherwise a descriptor of ours could take a closed stream's number. Writes to a closed standard
+ * output still fail, since results would be lost. */
 static void open_standard_streams(void)
 {
-    int descriptor;
-    while ((descriptor = must(open("/dev/null", O_RDWR), "open /dev/null")) <= STDERR_FILENO) {}
-    close(descriptor);
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0)
+            must(stream == STDOUT_FILENO ? open("/", O_PATH) : open("/dev/null", O_RDWR),
+                 "replace a closed stream");
+    }
 }
 
 /* An MPI finds its ranks only through its own launcher, even on one host. */
 static int run(job_request job)
 {
-    job.is_local = job.hosts <= 1 && !job.host_names;
+    bool is_local = job.hosts <= 1 && !job.host_names;
     job.mpi = program_find_mpi(*job.command);
-    if (job.is_local && job.mpi != NO_MPI) {
+    if (is_local && job.mpi != NO_MPI) {
         placement *places = placement_create(job.ranks);
         job.ranks = placement_ranks(places);
         job.hosts = 1;
-        job.host_names = "localhost";
+        job.host_names = LOCAL_HOST;
         placement_destroy(places);
     }
-    return job.is_local && (job.mpi == NO_MPI || job.ranks == 1) ? supervise_run(job)
-                                                                 : handover_run(job);
+    return is_local && (job.mpi == NO_MPI || job.ranks == 1) ? supervise_run(job)
+                                                             : handover_run(job);
 }
 
 int main(int argc, char **argv)

@@ -133,6 +133,15 @@ static bool read_remarks(struct pollfd *chatter, remarks *held)
     return !memchr(held->text, *LINK_REFUSAL, held->length);
 }
 
+/* Hydra waits for ever for a host that ssh did not reach. The others notice, and may be queueing.
+ */
+static uint64_t next_call_deadline(site_launcher chosen)
+{
+    uint64_t seconds = link_silence_seconds();
+    return chosen.kind == LAUNCHER_HYDRA && seconds != 0 ? clock_now() + seconds * NS_PER_SECOND
+                                                         : NEVER;
+}
+
 static bool await_calls(muster *self, site_launcher chosen, job_request job, int signals)
 {
     enum { CALLS, SIGNALS, CHATTER, LAUNCHER };
@@ -141,8 +150,10 @@ static bool await_calls(muster *self, site_launcher chosen, job_request job, int
                                {self->chatter, POLLIN, 0},
                                {self->launcher.line, POLLIN, 0}};
     remarks held = {.quiet_until = deadline_in(job.is_verbose ? 0 : QUIET_MS)};
-    for (int missing = links_needed(job); missing > 0; missing -= take_calls(self, job)) {
-        poll(watched, COUNT_OF(watched), held.length > 0 ? deadline_timeout(held.quiet_until) : -1);
+    uint64_t give_up_at = next_call_deadline(chosen);
+    for (int missing = links_needed(job), taken; missing > 0; missing -= taken) {
+        poll(watched, COUNT_OF(watched),
+             deadline_timeout(smaller(give_up_at, held.length > 0 ? held.quiet_until : NEVER)));
         if (watched[CHATTER].revents && !read_remarks(&watched[CHATTER], &held))
             return false;
         if (watched[LAUNCHER].revents || deadline_has_passed(held.quiet_until))
@@ -157,6 +168,14 @@ static bool await_calls(muster *self, site_launcher chosen, job_request job, int
             errx(exit_status > 0 ? exit_status : EXIT_UPCRUN_FAILED,
                  "%s ended before it had started every rank", chosen.name);
         }
+        taken = take_calls(self, job);
+        if (taken > 0)
+            give_up_at = next_call_deadline(chosen);
+        else if (deadline_has_passed(give_up_at))
+            give_up(self, job, EXIT_UPCRUN_FAILED,
+                    "%s has not started every rank; check that ssh reaches each host, or raise "
+                    "UPLAND_LINK_TIMEOUT",
+                    chosen.name);
     }
     return true;
 }

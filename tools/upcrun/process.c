@@ -3,9 +3,8 @@
 #include "deadline.h"
 #include "die.h"
 
-#include "base/phrase.h"
-
 #include <dirent.h>
+#include <glob.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -121,20 +120,75 @@ bool process_takes_signal(pid_t process, int number)
            has_in_masks(process, number);
 }
 
+phrase process_read_variable(pid_t process, const char *name)
+{
+    FILE *environment = fopen(phrase_of("/proc/%d/environ", process).text, "re");
+    char *variable = NULL;
+    size_t size = 0, length = strlen(name);
+    phrase value = {""};
+    while (environment && !*value.text && getdelim(&variable, &size, '\0', environment) > 0) {
+        if (strncmp(variable, name, length) == 0 && variable[length] == '=')
+            value = phrase_of("%s", variable + length + 1);
+    }
+    free(variable);
+    if (environment)
+        fclose(environment);
+    return value;
+}
+
+/* The process's own list is empty once its main thread has exited, so this reads a thread's. */
+phrase process_find_descriptor(pid_t process, const char *target)
+{
+    glob_t descriptors = {0};
+    phrase path = {""};
+    if (glob(phrase_of("/proc/%d/fd/*", process).text, 0, NULL, &descriptors) != 0)
+        glob(phrase_of("/proc/%d/task/*/fd/*", process).text, 0, NULL, &descriptors);
+    for (size_t i = 0; i < descriptors.gl_pathc && !*path.text; i++) {
+        char link[64] = "";
+        if (readlink(descriptors.gl_pathv[i], link, sizeof link - 1) > 0 &&
+            strcmp(link, target) == 0)
+            path = phrase_of("%s", descriptors.gl_pathv[i]);
+    }
+    globfree(&descriptors);
+    return path;
+}
+
+process_list process_list_children(void)
+{
+    process_list children = {0};
+    FILE *file = fopen("/proc/thread-self/children", "re");
+    char *word = NULL;
+    for (size_t size = 0; file && getdelim(&word, &size, ' ', file) > 0;) {
+        children.ids = must_have(reallocarray(children.ids, children.count + 1, sizeof(pid_t)));
+        children.ids[children.count++] = (pid_t)strtol(word, NULL, 10);
+    }
+    free(word);
+    if (file)
+        fclose(file);
+    return children;
+}
+
+static bool is_listed(pid_t process, process_list list)
+{
+    for (size_t i = 0; i < list.count; i++) {
+        if (list.ids[i] == process)
+            return true;
+    }
+    return false;
+}
+
 /* A child that is not yet reaped cannot have passed its id to another process. */
-void process_kill_children(void)
+void process_kill_children(process_list spared)
 {
     for (bool found = true; found;) {
-        FILE *children = fopen("/proc/thread-self/children", "re");
-        char *word = NULL;
-        size_t size = 0;
-        for (found = false; children && getdelim(&word, &size, ' ', children) > 0;) {
-            pid_t child = (pid_t)strtol(word, NULL, 10);
-            found |= child > 0 && kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child;
+        process_list children = process_list_children();
+        found = false;
+        for (size_t i = 0; i < children.count; i++) {
+            pid_t child = children.ids[i];
+            found |= child > 0 && !is_listed(child, spared) && kill(child, SIGKILL) == 0 &&
+                     waitpid(child, NULL, 0) == child;
         }
-        free(word);
-        if (children)
-            fclose(children);
+        free(children.ids);
     }
 }
 

@@ -2,6 +2,8 @@
 #ifndef UPCRUN_PROCESS_H
 #define UPCRUN_PROCESS_H
 
+#include "base/phrase.h"
+
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -29,8 +31,21 @@ void process_rename(char **command, const char *title);
 /* Whether the program of another process has asked for this signal. */
 bool process_takes_signal(pid_t process, int number);
 
-/* Kills and reaps every child. A subreaper so reaches all its descendants. */
-void process_kill_children(void);
+/* The value with which another process was started; empty if it has none, or is another user's. */
+phrase process_read_variable(pid_t process, const char *name);
+
+/* The path in /proc of a descriptor whose link reads `target`; empty if the process has none. */
+phrase process_find_descriptor(pid_t process, const char *target);
+
+typedef struct process_list {
+    pid_t *ids; /* for the holder to free */
+    size_t count;
+} process_list;
+
+process_list process_list_children(void);
+
+/* Kills and reaps every other child. A subreaper so reaches all their descendants. */
+void process_kill_children(process_list spared);
 
 /* Kills every other process that `is_doomed` picks. */
 typedef bool process_filter(pid_t process, const void *context);

@@ -74,6 +74,14 @@ static void write_all(sink *to, const char *bytes, size_t count)
     }
 }
 
+/* A network file system reports a full disk only when a descriptor is closed. */
+static void check_writes(sink *to)
+{
+    int copy = dup(to->descriptor);
+    if (copy >= 0 && close(copy) != 0 && to->error == 0)
+        to->error = errno;
+}
+
 static void take_floor(sink *to, const source *speaker)
 {
     if (to->floor && to->floor != speaker)
@@ -209,6 +217,8 @@ static void *relay_thread(void *context)
         end_source(from);
     }
     pass_all_on(self);
+    check_writes(&self->sinks[0]);
+    check_writes(&self->sinks[1]);
     conclude(self, &self->outcome);
     eventfd_write(self->done, 1);
     return NULL;

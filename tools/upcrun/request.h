@@ -6,11 +6,13 @@
 
 #include <stdbool.h>
 
+/* As the only host, it keeps a job here even within an allocation. */
+#define LOCAL_HOST "localhost"
+
 typedef struct job_request {
     int ranks;              /* 0 for the default */
     int hosts;              /* 0 if not given */
     const char *host_names; /* with commas between; NULL for the launcher to choose */
-    bool is_local;          /* it is for this host alone, even within an allocation */
     program_mpi mpi;
     bool bind;
     bool is_verbose;

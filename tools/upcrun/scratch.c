@@ -3,15 +3,22 @@
 #include "die.h"
 
 #include <ftw.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum { OPEN_FOLDERS = 8 };
 
+/* Open MPI gives the path to other hosts' shells, within double quotes but otherwise as it is. */
+static bool is_usable(const char *parent)
+{
+    return parent && *parent == '/' && !strpbrk(parent, "\"$`\\!\n") && access(parent, F_OK) == 0;
+}
+
 void scratch_create(char folder[PATH_MAX])
 {
     const char *parent = getenv("TMPDIR");
-    parent = parent && *parent == '/' && access(parent, F_OK) == 0 ? parent : P_tmpdir;
+    parent = is_usable(parent) ? parent : P_tmpdir;
     snprintf(folder, PATH_MAX, "%s/upcrun.XXXXXX", parent);
     if (!mkdtemp(folder))
         err(EXIT_UPCRUN_FAILED, "cannot make a temporary folder in %s (see TMPDIR)", parent);

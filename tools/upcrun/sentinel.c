@@ -8,7 +8,6 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -17,27 +16,20 @@
 /* For a program beneath a wrapper, which sees the lifeline hang up, to flush its streams. */
 enum { FLUSH_MS = 500 };
 
+#define MARK_VARIABLE "UPCRUN_JOB"
+
 static phrase mark;
 
 void sentinel_mark_environment(void)
 {
-    mark = phrase_of("UPCRUN_JOB=%d.%llu", getpid(), (unsigned long long)clock_now());
-    must(putenv(mark.text) ? -1 : 0, "set the environment");
+    mark = phrase_of("%d.%llu", getpid(), (unsigned long long)clock_now());
+    must(setenv(MARK_VARIABLE, mark.text, true), "set the environment");
 }
 
 static bool is_marked(pid_t process, const void *unused)
 {
     (void)unused;
-    FILE *environment = fopen(phrase_of("/proc/%d/environ", process).text, "re");
-    char *variable = NULL;
-    size_t size = 0;
-    bool found = false;
-    while (environment && !found && getdelim(&variable, &size, '\0', environment) > 0)
-        found = strcmp(variable, mark.text) == 0;
-    free(variable);
-    if (environment)
-        fclose(environment);
-    return found;
+    return strcmp(process_read_variable(process, MARK_VARIABLE).text, mark.text) == 0;
 }
 
 /* Standard input is the socket, which hangs up only if upcrun dies. */

@@ -2,6 +2,8 @@
 
 #include "die.h"
 #include "event.h"
+#include "process.h"
+#include "step.h"
 
 #include "base/clock.h"
 #include "global/control.h"
@@ -26,28 +28,11 @@ enum { TAKING_SECONDS = SURVEY_PATIENCE_SECONDS, REPORTING_SECONDS = 30 };
 
 /* Finding the job */
 
-/* The process's own list is empty once its main thread has exited, so this reads a thread's. */
-static int open_memfd_of(pid_t process, const char *name)
-{
-    const phrase wanted = phrase_of("/memfd:%s (deleted)", name);
-    glob_t descriptors = {0};
-    int file = -1;
-    if (glob(phrase_of("/proc/%d/fd/*", process).text, 0, NULL, &descriptors) != 0)
-        glob(phrase_of("/proc/%d/task/*/fd/*", process).text, 0, NULL, &descriptors);
-    for (size_t i = 0; i < descriptors.gl_pathc && file < 0; i++) {
-        char target[64] = "";
-        if (readlink(descriptors.gl_pathv[i], target, sizeof target - 1) > 0 &&
-            strcmp(target, wanted.text) == 0)
-            file = open(descriptors.gl_pathv[i], O_RDWR | O_CLOEXEC);
-    }
-    globfree(&descriptors);
-    return file;
-}
-
 /* The first of that name that the process or a descendant holds, or -1. */
 static int find_memfd(pid_t process, const char *name)
 {
-    int file = open_memfd_of(process, name);
+    phrase path = process_find_descriptor(process, phrase_of("/memfd:%s (deleted)", name).text);
+    int file = open(path.text, O_RDWR | O_CLOEXEC);
     glob_t lists = {0};
     glob(phrase_of("/proc/%d/task/*/children", process).text, 0, NULL, &lists);
     char *word = NULL;
@@ -168,7 +153,8 @@ void status_show(pid_t process)
         err(EXIT_UPCRUN_FAILED, "cannot look at process %d", process);
     status_report report;
     int advertisement;
-    if (status_ask(process, &report))
+    pid_t in_step = step_find_task(process);
+    if (status_ask(in_step != 0 ? in_step : process, &report))
         fputs(report.text, stdout);
     else if ((advertisement = find_memfd(process, CONTACT_NAME)) >= 0)
         show_through_upcrun(process, advertisement);

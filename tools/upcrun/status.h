@@ -8,7 +8,7 @@
 
 #include <sys/types.h>
 
-/* `process` is a rank, an upcrun, or an ancestor of either. Exits if no rank answers. */
+/* `process` is a rank, an upcrun, an ancestor of either, or an srun. Exits if no rank answers. */
 void status_show(pid_t process);
 
 typedef struct status_report {
