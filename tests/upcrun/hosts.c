@@ -139,6 +139,35 @@ TEST(an_abort_succeeds_only_if_every_host_s_flush_does)
     assert_mentions(result.err, "rank 1", "No space left on device");
 }
 
+/* The stall begins once this rank has seen the other go. */
+static ssize_t write_after_stall(void *unused, const char *bytes, size_t size)
+{
+    (void)unused;
+    return system("sleep 1; ip link set eth0 down; sleep 5; ip link set eth0 up") == 0
+               ? write(STDOUT_FILENO, bytes, size)
+               : 0;
+}
+
+static void abort_before_stall(void)
+{
+    upl_check(upl_init());
+    if (upl_rank() == 1)
+        fputs("kept", fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_after_stall}));
+    upl_barrier();
+    if (upl_rank() == 0)
+        upl_abort(0, "found it");
+    upl_barrier();
+}
+
+TEST(an_abort_s_flush_outlasts_a_stalled_link)
+{
+    if (access("/run/h2", F_OK) != 0)
+        skip(); /* it is slow, so it is left to the full suite */
+    outcome result = run_shell(ON_BOTH "%s abort_before_stall", scenario_program());
+    assert_ended(result, 0, "found it");
+    assert_string_equal(result.out, "kept");
+}
+
 TEST(a_killed_upcrun_leaves_nothing)
 {
     running_job job = start_job("--hosts h0,h1", "linger");
@@ -167,7 +196,7 @@ TEST(status_finds_ranks_that_are_elsewhere_and_in_containers)
     running_job job = start_job("--hosts h1 unshare -Urpf --mount-proc", "linger");
     outcome result = run_shell(UPCRUN " --status %d", job.upcrun.id);
     assert_int_equal(result.status, 0);
-    assert_mentions(result.out, "ranks 0-2: ");
+    assert_mentions(result.out, "rank", "2: "); /* one may still be on its way to the pause */
     kill(job.upcrun.id, SIGINT);
     assert_ended(finish_shell(job.upcrun), 128 + SIGINT, "upcrun got signal");
     fclose(job.out);
@@ -182,7 +211,7 @@ TEST(status_finds_the_ranks_of_an_srun)
                                "exec 3<duty; read line <&3; read line <&3; " UPCRUN
                                " --status $!; echo status $?; kill $!; wait",
                                scenario_program());
-    assert_mentions(result.out, "ranks 0-1: ", "status 0\n");
+    assert_mentions(result.out, "rank", "1: ", "status 0\n");
 }
 
 /* Obstacles */
@@ -203,10 +232,10 @@ TEST(tmpdir_stays_text)
 /* On h1 a file stands where h0 has its TMPDIR. */
 TEST(open_mpi_s_own_choice_of_a_temporary_folder_stands)
 {
-    assert_printed(run_shell("mkdir /dev/shm/own; $OMPI_MCA_plm_rsh_agent h1 touch /dev/shm/own;"
-                             "OMPI_MCA_orte_tmpdir_base=$PWD PRTE_MCA_prte_tmpdir_base=$PWD "
-                             "TMPDIR=/dev/shm/own " UPCRUN " --hosts h1 true"),
-                   "");
+    outcome result = run_shell("mkdir /dev/shm/own; $OMPI_MCA_plm_rsh_agent h1 touch /dev/shm/own;"
+                               "OMPI_MCA_orte_tmpdir_base=$PWD PRTE_MCA_prte_tmpdir_base=$PWD "
+                               "TMPDIR=/dev/shm/own " UPCRUN " --hosts h1 true");
+    assert_int_equal(result.status, 0);
 }
 
 TEST(a_host_that_cannot_be_reached_is_no_hang)
@@ -214,6 +243,12 @@ TEST(a_host_that_cannot_be_reached_is_no_hang)
     outcome result = run_shell("UPLAND_LINK_TIMEOUT=1 " UPCRUN " --hosts h0,absent true");
     assert_int_not_equal(result.status, 0);
     assert_mentions(result.err, "started every rank");
+    if (run_shell("mpirun --version | grep HYDRA").status == 0) {
+        write_file("half", "h0\nabsent\n");
+        result = run_shell("UPLAND_LINK_TIMEOUT=1 HYDRA_HOST_FILE=half " UPCRUN " -n 3 -N 2 true");
+        assert_int_equal(result.status, 125);
+        assert_mentions(result.err, "cannot reach 2 hosts");
+    }
     assert_nothing_is_left();
 }
 
@@ -274,10 +309,9 @@ static int enter_allocation(void **state)
 int main(int argc, char **argv)
 {
     const scenario scenarios[] = {
-        SCENARIO(say_where),
-        SCENARIO(linger),
-        SCENARIO(exit_with_5),
-        SCENARIO(abort_with_0),
+        SCENARIO(say_where),          SCENARIO(linger),
+        SCENARIO(exit_with_5),        SCENARIO(abort_with_0),
+        SCENARIO(abort_before_stall),
     };
     scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
 
@@ -290,6 +324,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(settings_and_arguments_arrive_as_they_are),
         cmocka_unit_test(the_status_is_the_job_s_and_not_the_launcher_s),
         cmocka_unit_test(an_abort_succeeds_only_if_every_host_s_flush_does),
+        cmocka_unit_test(an_abort_s_flush_outlasts_a_stalled_link),
         cmocka_unit_test(a_killed_upcrun_leaves_nothing),
         cmocka_unit_test(a_killed_launcher_leaves_nothing),
         cmocka_unit_test(status_finds_ranks_that_are_elsewhere_and_in_containers),

@@ -1,11 +1,13 @@
 #include "launcher.h"
 
+#include "deadline.h"
 #include "die.h"
 #include "process.h"
 
 #include "base/numbers.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -44,6 +46,20 @@ static bool begins_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Hydra waits for ever for a host that ssh did not reach. */
+static char *read_until_silence(int from)
+{
+    char *text = NULL, bytes[BUFSIZ];
+    size_t size;
+    FILE *all = must_have(open_memstream(&text, &size));
+    for (ssize_t count; poll(&(struct pollfd){from, POLLIN, 0}, 1,
+                             deadline_timeout(link_silence_deadline())) > 0 &&
+                        (count = read(from, bytes, sizeof bytes)) > 0;)
+        fwrite(bytes, 1, (size_t)count, all);
+    must(fclose(all), "read the launcher's answer");
+    return must_have(text);
+}
+
 /* All that a command prints. The caller frees it. No rank exists yet, so signals may kill. */
 static char *output_of(const char *const *command)
 {
@@ -60,13 +76,9 @@ static char *output_of(const char *const *command)
         _exit(EXIT_CANNOT_RUN);
     }
     stream_close_outputs(streams);
-    FILE *output = fdopen(readers[0], "r");
-    char *text = NULL;
-    bool has_text = output && getdelim(&text, &(size_t){0}, '\0', output) > 0;
-    must(has_text || (text && feof(output)) ? 0 : -1, "read the launcher's answer");
-    if (!has_text)
-        *text = '\0';
-    fclose(output);
+    char *text = read_until_silence(readers[0]);
+    close(readers[0]);
+    kill(child, SIGKILL);
     waitpid(child, &wait_status, 0);
     sigprocmask(SIG_SETMASK, &blocked, NULL);
     return text;
@@ -218,11 +230,8 @@ static char *ask_hydra_for_hosts(const char *name, int hosts)
     char count[16], *names = NULL;
     size_t size;
     snprintf(count, sizeof count, "%d", hosts);
-    uint64_t seconds = link_silence_seconds();
-    const phrase limit = phrase_of("MPIEXEC_TIMEOUT=%d", seconds ? (int)seconds : -1);
-    char *answers =
-        output_of((const char *[]){"env", limit.text, name, "-n", count, "-ppn", "1", "/bin/sh",
-                                   "-c", "echo \"<$PMI_RANK>$(uname -n)\"", NULL});
+    char *answers = output_of((const char *[]){name, "-n", count, "-ppn", "1", "/bin/sh", "-c",
+                                               "echo \"<$PMI_RANK>$(uname -n)\"", NULL});
     FILE *list = must_have(open_memstream(&names, &size));
     for (int host = 0; host < hosts; host++) {
         char label[16];

@@ -109,6 +109,12 @@ uint64_t link_silence_seconds(void)
     return seconds != 0 ? smaller(seconds, INT_MAX) * 9 / 8 + MARGIN_SECONDS : 0;
 }
 
+uint64_t link_silence_deadline(void)
+{
+    uint64_t seconds = smaller(link_silence_seconds(), INT_MAX / MS_PER_SECOND);
+    return seconds != 0 ? deadline_in((int)seconds * MS_PER_SECOND) : NEVER;
+}
+
 bool link_send(int link, const void *record, size_t bytes)
 {
     return TEMP_FAILURE_RETRY(send(link, record, bytes, MSG_NOSIGNAL)) == (ssize_t)bytes;

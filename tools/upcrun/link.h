@@ -104,5 +104,6 @@ void link_limit_silence(int link, uint64_t seconds);
 
 /* UPLAND_LINK_TIMEOUT, and enough more that ranks, which can say more, notice a cut first. */
 uint64_t link_silence_seconds(void);
+uint64_t link_silence_deadline(void); /* for a silence that begins now */
 
 #endif

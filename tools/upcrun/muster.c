@@ -137,9 +137,7 @@ static bool read_remarks(struct pollfd *chatter, remarks *held)
  */
 static uint64_t next_call_deadline(site_launcher chosen)
 {
-    uint64_t seconds = link_silence_seconds();
-    return chosen.kind == LAUNCHER_HYDRA && seconds != 0 ? clock_now() + seconds * NS_PER_SECOND
-                                                         : NEVER;
+    return chosen.kind == LAUNCHER_HYDRA ? link_silence_deadline() : NEVER;
 }
 
 static bool await_calls(muster *self, site_launcher chosen, job_request job, int signals)

@@ -50,7 +50,7 @@ static void pass_up(void *context, const job_event *heard)
     shepherd *self = context;
     if (heard->kind == EVENT_EXITED && !self->is_ending)
         self->exit_status = exit_status_of(heard->value);
-    if (heard->kind == EVENT_END && heard->value != 0)
+    if (heard->kind == EVENT_END && heard->value != 0 && !self->is_ending)
         link_limit_silence(self->control, FAILED_SILENCE_SECONDS);
     send_event(self, heard->kind, heard->value, heard->text);
 }
