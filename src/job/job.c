@@ -95,7 +95,11 @@ static void read_launch(void)
 {
     member = getpid();
     const char *text = getenv(LAUNCH_VARIABLE);
-    if (!text) {
+    if (!text && !cluster_is_present() && lifeline_is_inherited()) {
+        launch_fault = "upcrun started this program as one of several ranks, but a wrapper has "
+                       "cleared its environment; have that keep the variables that upcrun and any "
+                       "launcher set";
+    } else if (!text) {
         in_cluster = cluster_is_present();
         launch[LAUNCH_RANK] = in_cluster ? cluster_rank() : 0;
         status_enter_job(launch[LAUNCH_RANK], in_cluster ? cluster_report_end : NULL);

@@ -30,6 +30,10 @@ enum launch_field {
     LAUNCH_FIELDS
 };
 
+/* In a job of several ranks, the lifeline has an abstract name that begins so. By it a rank whose
+ * environment was cleared knows that it is no job of its own. */
+#define LAUNCH_LIFELINE_NAME "upland-lifeline."
+
 typedef enum notice_kind {
     NOTICE_JOINED,   /* the rank is in upl_init; others may now wait for it */
     NOTICE_FAILED,   /* its upl_init has returned an error, with this message */

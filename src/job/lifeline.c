@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 enum { HANG_UP, STOP };
@@ -30,6 +31,35 @@ bool lifeline_send(int lifeline, notice_kind kind, int rank, int exit_status, co
     /* EPIPE means that the job has ended already, for a reason that upcrun has. */
     return TEMP_FAILURE_RETRY(send(lifeline, &sent, sizeof sent, MSG_NOSIGNAL)) >= 0 ||
            errno == EPIPE || errno == ECONNRESET;
+}
+
+typedef bool descriptor_test(int descriptor, const char *text);
+
+/* The first of this process's that passes, or -1. */
+static int find_descriptor(descriptor_test *passes, const char *text)
+{
+    int found = -1;
+    DIR *descriptors = opendir("/proc/thread-self/fd");
+    for (const struct dirent *entry; descriptors && found < 0 && (entry = readdir(descriptors));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        found = passes(descriptor, text) ? descriptor : -1;
+    }
+    if (descriptors)
+        closedir(descriptors);
+    return found;
+}
+
+static bool has_abstract_name(int descriptor, const char *start)
+{
+    struct sockaddr_un name = {0};
+    return getsockname(descriptor, (struct sockaddr *)&name, &(socklen_t){sizeof name}) == 0 &&
+           name.sun_family == AF_UNIX && strncmp(name.sun_path + 1, start, strlen(start)) == 0;
+}
+
+bool lifeline_is_inherited(void)
+{
+    DEFER_CANCELLATION();
+    return find_descriptor(has_abstract_name, LAUNCH_LIFELINE_NAME) >= 0;
 }
 
 /* `uri` is as PMIx gives it: "server.0;tcp4://127.0.0.1:4711". */
@@ -62,15 +92,9 @@ static void deposit(int lifeline, int descriptor)
 void lifeline_deposit_pmix(int lifeline)
 {
     const char *uri = getenv("PMIX_SERVER_URI21"); /* every server since 2.1 sets it */
-    DIR *descriptors = uri && strchr(uri, ':') ? opendir("/proc/thread-self/fd") : NULL;
-    if (!descriptors)
-        return;
-    for (const struct dirent *entry; (entry = readdir(descriptors));) {
-        int descriptor = (int)strtol(entry->d_name, NULL, 10);
-        if (is_connected_to(descriptor, uri))
-            deposit(lifeline, descriptor);
-    }
-    closedir(descriptors);
+    int connection = uri && strchr(uri, ':') ? find_descriptor(is_connected_to, uri) : -1;
+    if (connection >= 0)
+        deposit(lifeline, connection);
 }
 
 static void watch(void)

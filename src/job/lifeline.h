@@ -9,6 +9,9 @@
 /* Whether upcrun got the notice. `message` may be NULL. */
 bool lifeline_send(int lifeline, notice_kind kind, int rank, int exit_status, const char *message);
 
+/* Whether this process holds the lifeline of a job of several ranks. */
+bool lifeline_is_inherited(void);
+
 /* Leaves upcrun a copy of this process's connection to a PMIx server, if it has one. Slurm kills a
  * whole step when one closes unannounced, before the job's output and status have reached upcrun.
  */

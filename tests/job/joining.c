@@ -31,6 +31,15 @@ TEST(a_rank_may_be_started_by_a_wrapper)
         "2 ranks, set 0x3\n");
 }
 
+TEST(a_wrapper_that_clears_the_environment_does_not_split_the_job)
+{
+    outcome result = run_shell(UPCRUN " -n 2 env -i %s count_ranks", scenario_program());
+    assert_int_equal(result.status, 1);
+    assert_mentions(result.err, "cleared its environment");
+    assert_printed(run_shell(UPCRUN " -n 1 env -i %s count_ranks", scenario_program()),
+                   "1 ranks, set 0x1\n");
+}
+
 static void ask_rank_early(void)
 {
     printf("%d\n", upl_rank());
@@ -191,6 +200,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(ranks_are_numbered_from_zero),
         cmocka_unit_test(a_program_by_itself_is_a_job_of_one_rank),
         cmocka_unit_test(a_rank_may_be_started_by_a_wrapper),
+        cmocka_unit_test(a_wrapper_that_clears_the_environment_does_not_split_the_job),
         cmocka_unit_test(a_call_before_joining_ends_the_job),
         cmocka_unit_test(a_call_with_a_status_returns_it_and_the_program_can_still_join),
         cmocka_unit_test(joining_again_does_nothing),

@@ -132,7 +132,7 @@ static void start_rank(shepherd *self, char **command, assignment told, const st
     pump_start(&self->pumps[ROLE_INPUT], links[ROLE_INPUT], input[1]);
 
     placement *places = placement_create(told.residents);
-    lifeline_ends lifeline = spawn_make_lifeline();
+    lifeline_ends lifeline = spawn_make_lifeline(told.ranks);
     const spawn_plan plan = {.command = command,
                              .places = places,
                              .bind = told.bind,

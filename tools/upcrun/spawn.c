@@ -3,18 +3,26 @@
 #include "die.h"
 #include "process.h"
 
+#include "base/clock.h"
 #include "job/lifeline.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
-lifeline_ends spawn_make_lifeline(void)
+lifeline_ends spawn_make_lifeline(int ranks)
 {
     int ends[2];
     must(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), "create a socket pair");
     must(fcntl(ends[0], F_SETFD, FD_CLOEXEC), "keep a socket from the ranks");
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, LAUNCH_LIFELINE_NAME "%d.%" PRIu64,
+             getpid(), clock_now());
+    if (ranks > 1)
+        must(bind(ends[1], (struct sockaddr *)&name, sizeof name), "name a socket");
     return (lifeline_ends){ends[0], ends[1]};
 }
 

@@ -12,7 +12,8 @@ typedef struct lifeline_ends {
     int ours, theirs;
 } lifeline_ends;
 
-lifeline_ends spawn_make_lifeline(void);
+/* `ranks` is the whole job's number. */
+lifeline_ends spawn_make_lifeline(int ranks);
 
 typedef struct spawn_plan {
     char **command;

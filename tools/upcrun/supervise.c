@@ -37,7 +37,7 @@ static relay *start_ranks(supervisor *self, job_request job)
     if (job.is_verbose)
         warnx("starting %d ranks of %s on this host", ranks, *job.command);
 
-    lifeline_ends lifeline = spawn_make_lifeline();
+    lifeline_ends lifeline = spawn_make_lifeline(ranks);
     spawn_plan plan = {.command = job.command,
                        .places = places,
                        .bind = job.bind,
