@@ -6,6 +6,7 @@
 #include "base/wait.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -152,10 +153,12 @@ static void flush_stream(FILE *stream)
         atomic_compare_exchange_strong(&flush.error, &(int){0}, errno);
 }
 
+/* ThreadSanitizer does not see stdio's locks, and would have fstat race with the file's opening. */
 static bool is_regular_file(FILE *stream)
 {
-    struct stat file;
-    return fstat(fileno_unlocked(stream), &file) == 0 && S_ISREG(file.st_mode);
+    struct statx file;
+    return statx(fileno_unlocked(stream), "", AT_EMPTY_PATH, STATX_TYPE, &file) == 0 &&
+           S_ISREG(file.stx_mode);
 }
 
 /* fflush(NULL) would wait for a thread that is reading, and let a stuck pipe hold up the files. */

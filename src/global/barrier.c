@@ -191,6 +191,11 @@ static void enter(const char *call, bool is_final)
     if (UPL_IMPL_UNLIKELY(tap))
         tap_notice_domains(); /* a domain's creation ends with a barrier */
     pending_complete();
+    /* Another process may carry this arrival to other hosts, unseen by ThreadSanitizer. Passing
+     * through the network's lock shows it that this thread's writes precede the requests to come.
+     */
+    if (map.hosts > 1)
+        net_complete(net_latest());
     self.notified = true;
     self.number++;
     atomic_store_explicit(&control->seats[map_seat_of((uint32_t)upl_impl_job.rank)].steps.barriers,
