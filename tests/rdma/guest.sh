@@ -30,9 +30,9 @@ cp "$(dirname "$0")/init.sh" "$scratch/initrd/init"
 (cd "$scratch/initrd" && find . | bin/busybox cpio -o -H newc >../initrd.cpio 2>/dev/null)
 echo "cd ${PWD@Q} && PATH=${PATH@Q} exec ${*@Q}" >"$scratch/exchange/command"
 
-# The emulator is slow at AVX2 and at `rep movs`.
+# The emulator is slow at AVX2 and at `rep movs`, and tears the 16-byte moves that AVX makes atomic.
 qemu-system-x86_64 -nodefaults -nic none -display none -no-reboot -serial stdio \
-    -accel tcg -cpu max,-avx2,-erms,-fsrm -smp 2,sockets=2 -m 4G \
+    -accel tcg -cpu max,-avx,-avx2,-erms,-fsrm -smp 2,sockets=2 -m 4G \
     -object memory-backend-ram,id=near,size=2G -numa node,memdev=near,cpus=0 \
     -object memory-backend-ram,id=far,size=2G -numa node,memdev=far,cpus=1 \
     -virtfs local,mount_tag=root,path=/,security_model=none,readonly=on,multidevs=remap \
