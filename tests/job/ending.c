@@ -280,6 +280,8 @@ TEST(a_rank_ends_with_its_last_thread)
 #if defined(UPL_IMPL_THREAD_SANITIZER)
     skip(); /* its own thread would keep the process alive */
 #endif
+    if (*TEST_EMULATOR)
+        skip(); /* likewise */
     assert_printed(run_scenario(2, "exit_main_thread"), "outlived\noutlived\n");
 }
 

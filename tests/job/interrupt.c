@@ -50,7 +50,8 @@ static void check_stop(const char *wrapper, target whom, int signal_number)
     fclose(reports);
     assert_int_equal(survivors, 0);
     assert_int_equal(result.status, 128 + signal_number);
-    assert_in_range(occurrences(result.err, "\n"), 0, 1);
+    if (!*TEST_EMULATOR) /* which seems to handle SIGTERM, gets it, and says so */
+        assert_in_range(occurrences(result.err, "\n"), 0, 1);
     assert_printed(run_shell("ls -A"), "");
 }
 
