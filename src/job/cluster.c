@@ -191,16 +191,21 @@ void cluster_abandon(void)
 
 /* Ending */
 
-/* The segment's word is 0, or the exit status with this bit. */
-enum { ENDED = 1 << 8 };
+/* The segment's word is 0, or the exit status with the first of these bits and perhaps the second.
+ */
+enum { ENDED = 1 << 8, RANK_IS_MISSING = 1 << 9 };
 
 /* Returns whether this rank is its host's first to end. If not, adopts the first's status. */
 static bool end_host(int *exit_status)
 {
     uint32_t seen = 0;
     _Atomic uint32_t *word = segment_ending();
-    if (!word || atomic_compare_exchange_strong(word, &seen, ENDED | (uint8_t)*exit_status))
+    uint32_t ending =
+        ENDED | (launcher_misses_a_rank ? RANK_IS_MISSING : 0) | (uint8_t)*exit_status;
+    if (!word || atomic_compare_exchange_strong(word, &seen, ending))
         return true;
+    if (seen & RANK_IS_MISSING)
+        launcher_misses_a_rank = true;
     *exit_status = (uint8_t)seen;
     return false;
 }
@@ -251,6 +256,7 @@ static void on_neighbours_end(void)
         cluster_end_quietly(1);
     /* The launcher knows the signal, and should see that rank's end first. */
     wait_nap(DEFERENCE_NS);
+    launcher_misses_a_rank = true;
     fatal("rank %d ended without passing the final barrier", neighbour);
 }
 

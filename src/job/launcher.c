@@ -12,6 +12,8 @@
  * have them killed. */
 enum { TOLD_PATIENCE_NS = 1000 * 1000 * 1000, CAUSE_PATIENCE_NS = 1250 * 1000 * 1000 };
 
+atomic_bool launcher_misses_a_rank;
+
 static atomic_bool has_tried, is_connected, outlives_launcher;
 static launcher_ending ending; /* of the thread that acts in launcher_end */
 

@@ -5,6 +5,8 @@
 
 #include <upland/status.h>
 
+#include <stdatomic.h>
+
 typedef struct launcher_place {
     int rank;
     int ranks;
@@ -17,6 +19,9 @@ typedef enum launcher_ending {
     ENDING_AS_CAUSE,
     ENDING_AS_TOLD
 } launcher_ending;
+
+/* Set before ending the job for a rank that is dead or out of reach: it will come to no meeting. */
+extern atomic_bool launcher_misses_a_rank;
 
 /* Call once. This process then ends if the launcher does, until launcher_outlive. */
 upl_status launcher_connect(launcher_place *place);

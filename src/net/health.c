@@ -11,6 +11,7 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "job/cluster.h"
+#include "job/launcher.h"
 #include "net/lock.h"
 #include "net/peer.h"
 #include "net/standby.h"
@@ -91,16 +92,19 @@ void health_report_broken(const packet *report)
             lost->side_link = NULL;
     } else if (!partings_are_expected) {
         await_farewell(GRACE_NS);
+        launcher_misses_a_rank = true;
         fatal("the connection to rank %d broke: %s", rank, (const char *)report->body);
     }
 }
 
 static void ask_after(peer *silent)
 {
-    if (++silent->silence > BEATS)
+    if (++silent->silence > BEATS) {
+        launcher_misses_a_rank = true;
         fatal("rank %d has been silent for %" PRIu64 " s: its host or the link is down, or it is "
               "stopped; UPLAND_LINK_TIMEOUT sets that time",
               silent->rank, timeout_seconds);
+    }
     if (silent->silence > 1)
         peer_send_heartbeat(silent, PACKET_PING, false);
     if (silent->silence > 2)
