@@ -7,23 +7,11 @@ typedef struct turn {
     uint32_t ticket;
 } turn;
 
-static ticket_table private_table, *table = &private_table;
+static wait_table private_table, *table = &private_table;
 
-void ticket_set_table(ticket_table *common)
+void ticket_set_table(wait_table *common)
 {
     table = common;
-}
-
-typedef struct slot {
-    wait_event *event;
-    wait_channels channel;
-} slot;
-
-static slot slot_of(uint64_t key, uint32_t ticket)
-{
-    uint32_t index = hash_word(key) + ticket;
-    return (slot){&table->events[index % COUNT_OF(table->events)],
-                  UINT32_C(1) << index / COUNT_OF(table->events) % 32};
 }
 
 /* Its place in its page is the same in every process. */
@@ -46,14 +34,14 @@ bool ticket_draw(ticket_lock *lock, uint32_t *ticket)
 
 void ticket_await(ticket_lock *lock, uint64_t key, uint32_t ticket)
 {
-    const slot own = slot_of(key, ticket);
+    const wait_slot own = wait_slot_of(table, key, ticket);
     wait_until(own.event, own.channel, has_come, &(turn){lock, ticket});
 }
 
 uint32_t ticket_pass_on(ticket_lock *lock, uint64_t key)
 {
     uint32_t successor = atomic_fetch_add(&lock->serving, 1) + 1;
-    const slot theirs = slot_of(key, successor);
+    const wait_slot theirs = wait_slot_of(table, key, successor);
     wait_wake(theirs.event, theirs.channel);
     return successor;
 }

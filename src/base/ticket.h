@@ -13,14 +13,9 @@ typedef struct ticket_lock {
     _Atomic uint32_t serving; /* the holder's ticket; only the holder writes it */
 } ticket_lock;
 
-/* Zeroed is valid. With the events' channels, it tells 32,768 consecutive tickets apart. */
-typedef struct ticket_table {
-    wait_event events[1024];
-} ticket_table;
-
 /* Replaces the process's own table, before any lock is contended. Processes that share locks must
  * share a table. */
-void ticket_set_table(ticket_table *common);
+void ticket_set_table(wait_table *common);
 
 void ticket_acquire(ticket_lock *lock);
 bool ticket_try_acquire(ticket_lock *lock);

@@ -3,6 +3,8 @@
 #ifndef BASE_WAIT_H
 #define BASE_WAIT_H
 
+#include "base/numbers.h"
+
 #include <upland/impl/compiler.h>
 
 #include <stdatomic.h>
@@ -21,6 +23,25 @@ typedef struct wait_event {
 /* A set of 32 channels. A wake-up reaches the sleepers whose set meets its own. */
 typedef uint32_t wait_channels;
 #define WAIT_ALL_CHANNELS UINT32_MAX
+
+/* Events for objects that have many waiters, each for a number of its own, such as a ticket. With
+ * the channels, it tells an object's 32,768 consecutive numbers apart. Zeroed is valid. */
+typedef struct wait_table {
+    wait_event events[1024];
+} wait_table;
+
+typedef struct wait_slot {
+    wait_event *event;
+    wait_channels channel;
+} wait_slot;
+
+/* `key` stands for the object. */
+static inline wait_slot wait_slot_of(wait_table *table, uint64_t key, uint64_t number)
+{
+    uint64_t index = hash_word(key) + number;
+    return (wait_slot){&table->events[index % COUNT_OF(table->events)],
+                       UINT32_C(1) << index / COUNT_OF(table->events) % 32};
+}
 
 /* Must read shared state with seq_cst loads. */
 typedef bool wait_condition(void *context);

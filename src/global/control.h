@@ -28,7 +28,7 @@ typedef struct host_control {
     alignas(CACHE_LINE) crossing_state crossing;
     alignas(CACHE_LINE) watch_table watches;
     alignas(CACHE_LINE) wait_event step_event;
-    alignas(CACHE_LINE) ticket_table tickets;
+    alignas(CACHE_LINE) wait_table tickets;
     rank_control seats[];
 } host_control;
 

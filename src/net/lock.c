@@ -2,7 +2,6 @@
 
 #include "base/cancel.h"
 #include "base/clock.h"
-#include "base/numbers.h"
 #include "base/pending.h"
 #include "base/status.h"
 #include "net/progress.h"
@@ -20,7 +19,7 @@ UPL_IMPL_THREAD_LOCAL unsigned lock_depth;
 unsigned lock_lending_depth;
 
 static sem_t pollers_places;
-static wait_event news[1024];
+static wait_table news;
 static atomic_bool is_closed;
 static atomic_bool wire_is_on_offer;
 
@@ -132,20 +131,16 @@ void net_unlock(void)
     lock_release();
 }
 
-static wait_event *news_of(lock_topic topic)
+static wait_slot slot_of(lock_topic topic)
 {
-    return &news[(hash_word((uintptr_t)topic.object) + topic.number) % COUNT_OF(news)];
-}
-
-static wait_channels channel_of(lock_topic topic)
-{
-    return UINT32_C(1) << topic.number / COUNT_OF(news) % 32;
+    return wait_slot_of(&news, (uintptr_t)topic.object, topic.number);
 }
 
 void lock_announce(lock_topic topic)
 {
     progress_wake_sleeper();
-    wait_wake(news_of(topic), channel_of(topic));
+    const wait_slot theirs = slot_of(topic);
+    wait_wake(theirs.event, theirs.channel);
 }
 
 void lock_await(lock_topic topic, wait_condition *holds, void *context)
@@ -153,7 +148,8 @@ void lock_await(lock_topic topic, wait_condition *holds, void *context)
     AWAITING(AWAITED_NETWORK, awaiting_look_at_text, "for another host's answer");
     if (wait_is_contended() && progress_sleep_until(holds, context))
         return;
-    wait_until(news_of(topic), channel_of(topic), holds, context);
+    const wait_slot own = slot_of(topic);
+    wait_until(own.event, own.channel, holds, context);
     /* This orders the caller after the thread that made it true, for ThreadSanitizer. */
     if (lock_acquire_if_open())
         net_unlock();

@@ -13,7 +13,7 @@ struct signal_stack {
     char usable[256 * KIB];
 };
 
-/* Mapping one costs a third of starting a thread, so a few are kept for the next. */
+/* Mapping and unmapping one take three system calls, so a few are kept for the next. */
 static signal_stack *_Atomic spares[16];
 
 signal_stack *signal_stack_create(void)
