@@ -5,6 +5,7 @@ target_sources(upland_internals PRIVATE
   domain.c
   file_transfer.c
   handle.c
+  kernel.c
   prefetch.c
   queue.c
   region.c

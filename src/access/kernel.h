@@ -1,0 +1,22 @@
+/* The typed loop that performs a run: many relaxed operations of one type and kind, on this host's
+ * memory. Queues, index lists and the handler of another host's runs all end here. */
+#ifndef ACCESS_KERNEL_H
+#define ACCESS_KERNEL_H
+
+#include <upland/types.h>
+
+/* Operand i of `a` is the element at a + i * stride, not aligned; with a stride of 0 it repeats.
+ * Those that the operation does not take are not read. */
+typedef struct run {
+    upl_type type; /* of a number */
+    upl_op op;     /* one that the type allows */
+    size_t count;
+    const char *a, *b;
+    size_t stride;
+} run;
+
+/* Performs the operations in order, on `words`, which are mapped and aligned. Unless `results` is
+ * NULL, it gets the old values side by side; it need not be aligned. */
+void kernel_execute(const run *operations, void *const words[], char *results);
+
+#endif
