@@ -1,0 +1,156 @@
+/* A mailbox runs a function at the data's owner. Any thread of a team's member sends messages to
+ * any member, itself included. They travel in batches, and the owner's handler is given a run of
+ * them at a time.
+ *
+ * The handler runs only inside the owner's calls on that mailbox (any of them, a send too), on the
+ * calling thread, one run at a time and never nested. So it needs no locks, but what it changes may
+ * change during any such call. It may send, and use this host's memory. Anything that could wait
+ * for another thread or rank is illegal there: asking, polling, a barrier, a lock, a remote get.
+ *
+ * One thread's messages to one owner are handled in the order sent. They leave soon with no further
+ * call. They have no order with puts and atomics: call upl_fence before sending news of those.
+ *
+ * A send waits, handling mail, while the owner has too much unhandled. A handler's sends never
+ * wait. Misuse ends the job.
+ *
+ *     static void count(void *table, const upl_mail *mail)
+ *     {
+ *         const uint32_t *indices = mail->messages;
+ *         for (size_t i = 0; i < mail->count; i++)
+ *             ((uint64_t *)table)[indices[i]]++;
+ *     }
+ *
+ *     upl_mailbox_options options = {.handler = count, .context = table, .size = sizeof(uint32_t)};
+ *     upl_mailbox box;
+ *     upl_check(upl_mailbox_create(upl_team_world(), &options, &box));
+ *     for (...)
+ *         upl_mailbox_send(box, owner, &index, sizeof index);
+ *     upl_mailbox_quiet(box);
+ *     upl_mailbox_free(box);
+ */
+#ifndef UPLAND_MAILBOX_H
+#define UPLAND_MAILBOX_H
+
+#include <upland/impl/outbox.h>
+#include <upland/team.h>
+
+UPL_IMPL_BEGIN
+
+/* A value that means something only on the rank that made it. A zeroed one is null. */
+typedef struct upl_mailbox {
+    uint64_t upl_impl_key;
+} upl_mailbox;
+
+/* A run of messages from one sender. It lasts until the handler returns. */
+typedef struct upl_mail {
+    upl_mailbox mailbox;
+    int source;           /* the sender's rank in the team */
+    size_t count;         /* at least 1 */
+    const void *messages; /* an array, aligned for any type of their size; or see upl_mail_next */
+    void *replies;        /* NULL unless all were asked; then a zeroed array of `count` to fill */
+    size_t upl_impl_mask;
+} upl_mail;
+
+typedef void upl_mail_handler(void *context, const upl_mail *mail);
+
+enum {
+    UPL_MAILBOX_LARGEST = 8192, /* bytes in a message, or in a reply */
+    UPL_MAILBOX_MOST = 64       /* live mailboxes on a rank */
+};
+
+/* All but the first two must be the same on every member. */
+typedef struct upl_mailbox_options {
+    upl_mail_handler *handler;
+    void *context;
+    size_t size;        /* of each message; or if they vary, of the largest */
+    bool is_varying;    /* messages have any size from 0 to `size` */
+    size_t alignment;   /* of varying messages: 1, 2, 4 or 8; 0 is 8 */
+    size_t reply_size;  /* 0 if nothing is asked */
+    size_t buffer_size; /* of a thread's batch for one owner, raised to fit a message; 0 chooses */
+} upl_mailbox_options;
+
+/* Collective. It fails on all members, or on none. */
+UPL_IMPL_MUST_CHECK upl_status upl_mailbox_create(upl_team team, const upl_mailbox_options *options,
+                                                  upl_mailbox *mailbox);
+
+/* Collective over its team, which must be live: waits for quiet, then frees. Null is ignored. */
+void upl_mailbox_free(upl_mailbox mailbox);
+
+/* Copies a message for the member `rank`. */
+UPL_IMPL_INLINE void upl_mailbox_send(upl_mailbox mailbox, int rank, const void *message,
+                                      size_t size);
+
+/* A send in two halves, to build a varying message in place. The first returns room for `most`
+ * bytes; the second sends the first `size` of them. Between the two, the thread makes no other call
+ * on this mailbox. */
+UPL_IMPL_INLINE void *upl_mailbox_reserve(upl_mailbox mailbox, int rank, size_t most);
+UPL_IMPL_INLINE void upl_mailbox_commit(upl_mailbox mailbox, int rank, size_t size);
+
+/* Sends, and waits for the handler's reply, handling mail meanwhile. */
+void upl_mailbox_ask(upl_mailbox mailbox, int rank, const void *message, size_t size, void *reply);
+
+/* The same, but batched: leave `reply` alone until this thread's next upl_mailbox_sync, or a quiet.
+ * The message may be reused at once. */
+void upl_mailbox_ask_nbi(upl_mailbox mailbox, int rank, const void *message, size_t size,
+                         void *reply);
+
+/* Waits for the replies to all that the calling thread has asked, handling mail meanwhile. */
+void upl_mailbox_sync(upl_mailbox mailbox);
+
+/* Handles mail that has arrived, and returns the number of messages. It never waits for mail. */
+size_t upl_mailbox_poll(upl_mailbox mailbox);
+
+/* Collective over its team, and a barrier. Handles mail until all that any thread of any member
+ * sent or asked before its call is handled and answered, with all that handlers sent in turn. What
+ * a member sends after it returns is not handled within another member's same call. Meanwhile, the
+ * rank's other threads make no call on this mailbox. */
+void upl_mailbox_quiet(upl_mailbox mailbox);
+
+/* Varying messages are read in turn, `mail->count` of them:
+ *
+ *     upl_message word = upl_mail_first(mail);
+ *     for (size_t i = 0; i < mail->count; i++, word = upl_mail_next(mail, word))
+ *         insert(map, word.data, word.size);
+ *
+ * The one after the last may be formed, but not used. The 8 bytes after any message's end may be
+ * read, and hold anything. */
+typedef struct upl_message {
+    const void *data;
+    size_t size;
+} upl_message;
+
+UPL_IMPL_INLINE upl_message upl_mail_first(const upl_mail *mail)
+{
+    upl_message first = {mail->messages, upl_impl_mail_size(mail->messages)};
+    return first;
+}
+
+UPL_IMPL_INLINE upl_message upl_mail_next(const upl_mail *mail, upl_message message)
+{
+    const char *data =
+        (const char *)message.data + upl_impl_mail_stride(message.size, mail->upl_impl_mask);
+    upl_message next = {data, upl_impl_mail_size(data)};
+    return next;
+}
+
+/* The rest is the inline path. */
+
+UPL_IMPL_INLINE void *upl_mailbox_reserve(upl_mailbox mailbox, int rank, size_t most)
+{
+    return upl_impl_mail_reserve(mailbox.upl_impl_key, rank, most);
+}
+
+UPL_IMPL_INLINE void upl_mailbox_commit(upl_mailbox mailbox, int rank, size_t size)
+{
+    upl_impl_mail_commit(mailbox.upl_impl_key, rank, size);
+}
+
+UPL_IMPL_INLINE void upl_mailbox_send(upl_mailbox mailbox, int rank, const void *message,
+                                      size_t size)
+{
+    upl_impl_mail_send(mailbox.upl_impl_key, rank, message, size);
+}
+
+UPL_IMPL_END
+
+#endif
