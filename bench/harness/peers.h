@@ -28,4 +28,8 @@
 /* Over TCP, only osc/pt2pt has MPI's one-sided calls. */
 #define MPI_SETTINGS "--mca pml ob1 --mca btl self,tcp --mca osc pt2pt "
 
+/* For batches by hand: each goes in one piece, with no rendezvous. */
+#define MPI_EAGER_SETTINGS                                                                         \
+    MPI_SETTINGS "--mca btl_tcp_eager_limit 1048576 --mca btl_tcp_max_send_size 1048576 "
+
 #endif

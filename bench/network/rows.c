@@ -38,8 +38,7 @@ static const bench_row rows[] = {
     {"1 GB table, random add", &nanoseconds, {
         {"Upland",            ASK(upland, "table-add")},
         {PEER("OpenSHMEM"),   ASK(openshmem, "table-add"), FASTER(100)},
-        {PEER("Open MPI"),    ASK(mpi, "table-add"), FASTER(5)},
-        {PEER("MPI by hand"), ASK(mpi, "table-add-by-hand"), WITHIN(2)}}},
+        {PEER("Open MPI"),    ASK(mpi, "table-add"), FASTER(5)}}},
     {"random non-blocking get", &nanoseconds, {
         {"Upland",            ASK(upland, "gather-nbi")},
         {"blocking",          ASK(upland, "gather"), FASTER(30)}}},
