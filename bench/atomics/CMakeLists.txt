@@ -1,12 +1,10 @@
 find_package(MPI REQUIRED COMPONENTS C)
-find_package(ZLIB REQUIRED)
 list(GET MPI_C_LIBRARIES 0 mpi_library)
 cmake_path(GET mpi_library PARENT_PATH mpi_directory)
 find_library(OPENSHMEM_LIBRARY oshmem HINTS ${mpi_directory} REQUIRED)
 
-target_sources(bench PRIVATE death.c genome.c rows.c)
-target_link_libraries(bench PRIVATE ZLIB::ZLIB)
-add_dependencies(bench upcrun kmers)
+target_sources(bench PRIVATE death.c rows.c)
+add_dependencies(bench upcrun)
 
 add_library(bench-atomics-works STATIC works.c $<TARGET_OBJECTS:bench-serve>)
 

@@ -1,6 +1,5 @@
 /* Global memory and atomic domains on one host. */
 #include "death.h"
-#include "genome.h"
 
 #include "harness/peers.h"
 #include "harness/row.h"
@@ -62,21 +61,6 @@ static const bench_row rows[] = {
     {"death of a rank, 256 ranks", &milliseconds, {
         {"Upland",          CALL(death_seconds, "256")},
         {AT_MOST(1.0)}}},
-
-    /* jellyfish cannot read gzip, so the target is on plain text, with kmers on gzip beside it. */
-    {"kmers, one copy", &milliseconds, {
-        {"Upland",          CALL(kmers_seconds, GENOME_PLAIN)},
-        {PEER("jellyfish"), CALL(jellyfish_seconds, GENOME_PLAIN), FASTER(3)},
-        {"from gzip",       CALL(kmers_seconds, GENOME_GZIP), NO_TARGET}}},
-    {"kmers, profiled", &milliseconds, {
-        {"Upland",          CALL(kmers_profiled_seconds, GENOME_PLAIN)},
-        {"plain",           CALL(kmers_seconds, GENOME_PLAIN), WITHIN(1.1)}}},
-    {"kmers, ten copies, time", &milliseconds, {
-        {"Upland",          CALL(kmers_seconds, GENOME_TEN)},
-        {"one copy",        CALL(kmers_seconds, GENOME_PLAIN), WITHIN(11)}}},
-    {"kmers, ten copies, memory", &megabytes, {
-        {"Upland",          CALL(kmers_peak_bytes, GENOME_TEN)},
-        {"at most",         CALL(kmers_allowed_bytes, GENOME_TEN), WITHIN(1)}}},
     {0},
 };
 /* clang-format on */

@@ -1,8 +1,8 @@
 /* What checking costs: the examples, checked and not. Both must print the same. */
-#include "atomics/genome.h"
 #include "harness/clock.h"
 #include "harness/memory.h"
 #include "harness/row.h"
+#include "kmers/genome.h"
 
 #include <err.h>
 #include <stdbool.h>

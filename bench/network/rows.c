@@ -1,5 +1,4 @@
 /* Two hosts with one rank each, over TCP. Most workers are the group `atomics`' own. */
-#include "atomics/genome.h"
 #include "harness/peers.h"
 #include "harness/row.h"
 
@@ -51,9 +50,6 @@ static const bench_row rows[] = {
     {"barrier", &microseconds, {
         {"Upland",            ASK(upland, "barrier")},
         {PEER("Open MPI"),    ASK(mpi, "barrier"), WITHIN(1.2)}}},
-    {"kmers, counting", &milliseconds, {
-        {"Upland",            CALL(kmers_counting_seconds, PAIR "bench-network-pin")},
-        {"one host",          CALL(kmers_counting_seconds, "upcrun -n 2"), WITHIN(3)}}},
     {"idle job, of a core", &percent, {
         {"Upland",            CALL(process_number, PAIR PINNED "bench-network-idle")},
         {AT_MOST(0.02)}}},

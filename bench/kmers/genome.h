@@ -2,8 +2,8 @@
  * whole process, and its figures must equal those of jellyfish.
  *
  * `input` is one of the files below, which are made on first use. */
-#ifndef BENCH_ATOMICS_GENOME_H
-#define BENCH_ATOMICS_GENOME_H
+#ifndef BENCH_KMERS_GENOME_H
+#define BENCH_KMERS_GENOME_H
 
 #define GENOME_PLAIN "genome.fa"
 #define GENOME_GZIP "genome.fa.gz"
