@@ -10,6 +10,7 @@ target_sources(upland_internals PRIVATE
   queue.c
   region.c
   remote.c
+  run.c
   stage.c
   stream.c
   stream_buffer.c

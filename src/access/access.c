@@ -5,6 +5,7 @@
 #include "access/completion.h"
 #include "access/queue.h"
 #include "access/remote.h"
+#include "access/run.h"
 #include "access/tracer.h"
 #include "base/status.h"
 #include "memory/window.h"
@@ -19,7 +20,7 @@ upl_status access_start(job_state *job)
         return status_fail(UPL_ERR_MEMORY, "upl_init: no memory for the accesses' state");
     memset(job->access, 0, sizeof *job->access);
     pending_completer = completion_finish;
-    atomics_start(job->net);
+    runs_start(job->net);
     remote_start(job->net);
     return UPL_OK;
 }

@@ -6,6 +6,7 @@
 #include "access/completion.h"
 #include "access/domain.h"
 #include "access/queue.h"
+#include "access/run.h"
 #include "access/tracer.h"
 #include "base/status.h"
 #include "memory/types.h"
@@ -28,33 +29,10 @@ static void execute(upl_impl_request request, void *word, const upl_impl_value o
     }
 }
 
-/* On another host. A RECORD_ACCESS has as many arguments as its operands fill, so adding to a word
- * takes 16 bytes. Its result is the old value, if it fetches. */
-
-/* Its head's flags: two bits, four for the type, and four for the number of the operation's bit. */
-enum { FETCHES_AT = RECORD_FLAGS_AT, FENCED_AT, TYPE_AT, OP_AT = TYPE_AT + 4 };
-
-static upl_type type_in(uint64_t head)
-{
-    return (upl_type)(head >> TYPE_AT & 15);
-}
-
-static upl_op op_in(uint64_t head)
-{
-    return (upl_op)(1 << (head >> OP_AT & 15));
-}
-
-static uint32_t operand_words(upl_type type, upl_op op)
-{
-    uint32_t operands = op == UPL_CSWAP ? 2 : !(op & (UPL_GET | UPL_INC | UPL_DEC));
-    return type == UPL_PTR ? 2 * operands : operands;
-}
-
-/* Unless it must be waited for, it leaves with `urgency`. Strict accesses fall in one order because
- * each is complete before its thread goes on. */
-UPL_IMPL_HELPER upl_handle send_access(upl_impl_request request, upl_ptr target,
-                                       const upl_impl_value operands[2], void *fetched,
-                                       net_urgency urgency)
+/* On another host. Unless it must be waited for, it leaves with `urgency`. Strict accesses fall in
+ * one order because each is complete before its thread goes on. */
+static upl_handle send_access(upl_impl_request request, upl_ptr target,
+                              const upl_impl_value operands[2], void *fetched, net_urgency urgency)
 {
     if (request.fenced) {
         completion_complete_all();
@@ -62,71 +40,8 @@ UPL_IMPL_HELPER upl_handle send_access(upl_impl_request request, upl_ptr target,
     }
     if (request.fenced || (fetched && request.completion == UPL_BLOCKING))
         urgency = NET_AWAIT;
-
-    size_t count = operand_words(request.type, request.op);
-    uint64_t *words = net_append(this_job.net, (int)target.rank, 1 + count, fetched,
-                                 fetched ? type_table[request.type].size : 0);
-    words[0] = record_head(RECORD_ACCESS, target) | (uint64_t)(fetched != NULL) << FETCHES_AT |
-               (uint64_t)request.fenced << FENCED_AT | (uint64_t)request.type << TYPE_AT |
-               (uint64_t)__builtin_ctz(request.op) << OP_AT;
-    if (UPL_IMPL_UNLIKELY(request.type == UPL_PTR)) {
-        memcpy(words + 1, operands, count * sizeof *words);
-    } else if (count > 0) {
-        words[count] = operands[count - 1].bits;
-        words[1] = operands[0].bits;
-    }
-    net_ticket ticket = net_commit(this_job.net, (int)target.rank, urgency);
+    net_ticket ticket = run_send_one(this_job.net, request, target, operands, fetched, urgency);
     return urgency == NET_AWAIT ? (upl_handle){0} : completion_defer(ticket);
-}
-
-static upl_status measure_access(net_record *request)
-{
-    upl_type type = type_in(request->head);
-    upl_op op = op_in(request->head);
-    if (!(type_table[type].ops & op))
-        return record_refuse(request, "has an unknown type or operation");
-    request->shape.words = operand_words(type, op);
-    if (request->head >> FETCHES_AT & 1)
-        request->shape.result_bytes = (uint32_t)type_table[type].size;
-    return UPL_OK;
-}
-
-/* Inlined for each type, so that its kind and size are constants. */
-UPL_IMPL_HELPER upl_status perform_access(const net_record *request, upl_impl_kind kind,
-                                          size_t size)
-{
-    void *word;
-    if (UPL_IMPL_UNLIKELY(!window_has_word(request->at, size, &word))) {
-        void *located = NULL;
-        TRY(window_locate("its access", request->at, size, size, &located));
-        word = located;
-    }
-    const size_t stride = kind == UPL_IMPL_POINTER ? 2 : 1;
-    upl_impl_value a = {0}, b = {0};
-    if (request->shape.words > 0)
-        a = upl_impl_value_of(request->arguments, size);
-    if (request->shape.words > stride)
-        b = upl_impl_value_of(request->arguments + stride, size);
-    upl_impl_execute(kind, size, op_in(request->head), request->head >> FENCED_AT & 1, word, &a, &b,
-                     request->shape.result_bytes ? request->result : NULL);
-    return UPL_OK;
-}
-
-static upl_status handle_access(void *unused, const net_record *request)
-{
-    (void)unused;
-#define PERFORM(T, tag, kind, ...)                                                                 \
-    case tag: return perform_access(request, kind, sizeof(T));
-    switch (type_in(request->head)) {
-        UPL_IMPL_TYPES(PERFORM)
-    default: __builtin_unreachable(); /* measure_access has refused it */
-    }
-}
-
-void atomics_start(network *net)
-{
-    net_register_record(net, RECORD_ACCESS,
-                        (record_handler){handle_access, .measure = measure_access});
 }
 
 /* Without a domain */

@@ -2,13 +2,8 @@
 #ifndef ACCESS_ATOMIC_H
 #define ACCESS_ATOMIC_H
 
-#include "net/net.h"
-
 #include <upland/access.h>
 #include <upland/atomic.h>
-
-/* Before the network starts: lets other hosts perform them here. */
-void atomics_start(network *net);
 
 /* As upl_impl_atomic, for a request that the domain is known to allow. */
 upl_handle atomic_start(upl_domain domain, upl_impl_request request, upl_ptr target,

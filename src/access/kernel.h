@@ -15,6 +15,18 @@ typedef struct run {
     size_t stride;
 } run;
 
+/* `count` of its operations, from number `first`. */
+static inline run run_slice(const run *whole, size_t first, size_t count)
+{
+    const size_t skipped = first * whole->stride;
+    return (run){whole->type,
+                 whole->op,
+                 count,
+                 whole->a ? whole->a + skipped : NULL,
+                 whole->b ? whole->b + skipped : NULL,
+                 whole->stride};
+}
+
 /* Performs the operations in order, on `words`, which are mapped and aligned. Unless `results` is
  * NULL, it gets the old values side by side; it need not be aligned. */
 void kernel_execute(const run *operations, void *const words[], char *results);

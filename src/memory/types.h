@@ -32,6 +32,12 @@ typedef struct op_facts {
 /* NULL unless `op` is exactly one operation. */
 const op_facts *op_find(upl_op op);
 
+/* An operation's `operands`, with no call. */
+static inline size_t operand_count(upl_op op)
+{
+    return op == UPL_CSWAP ? 2 : !(op & (UPL_GET | UPL_INC | UPL_DEC));
+}
+
 phrase type_phrase(upl_type type);
 phrase ops_phrase(upl_ops ops);
 phrase pointer_phrase(upl_ptr pointer);

@@ -104,13 +104,25 @@ static void open_batch(network *net, peer *to)
     }
 }
 
-static inline bool has_room(const batch *open, size_t bytes, size_t result_bytes)
+static inline bool has_room(const batch *open, size_t bytes, net_results results)
 {
     return open && open->packet->size + bytes <= open->capacity &&
-           (result_bytes == 0 || (open->fetch_count < open->fetch_capacity &&
-                                  open->result_bytes + result_bytes <= PACKET_LARGEST));
+           open->fetch_count + results.count <= open->fetch_capacity &&
+           open->result_bytes + results.count * results.bytes <= PACKET_LARGEST;
 }
 
+static bool is_spent(const network *net)
+{
+    return net->batch.credit_used >= net->batch.credit;
+}
+
+static bool may_open(const network *net, const peer *to)
+{
+    return net->batch.credit_used == 0 ||
+           (!is_spent(net) && to->batches.credit_used < MOST_FOR_A_PEER);
+}
+
+/* It gives up the lock meanwhile. */
 static void await_credit(network *net)
 {
     uint64_t answers = net->batch.answers;
@@ -122,70 +134,90 @@ static void await_credit(network *net)
     net_lock(net);
 }
 
-/* Takes one step towards room for the record. It may give up the lock meanwhile. */
-static void make_room(network *net, peer *to, size_t bytes, size_t result_bytes)
+/* Takes one step towards room for the record in the open batch, and says whether it sent that. */
+static bool make_room(network *net, peer *to, size_t bytes, net_results results)
 {
     send_queue *queue = &to->batches;
     batch *open = queue->open;
-    bool is_spent = net->batch.credit_used >= net->batch.credit;
-    if (!open && net->batch.credit_used > 0 &&
-        (is_spent || queue->credit_used >= MOST_FOR_A_PEER)) {
-        await_credit(net);
-    } else if (!open) {
-        open_batch(net, to);
-    } else if (open->packet->size + bytes > PACKET_LARGEST ||
-               open->result_bytes + result_bytes > PACKET_LARGEST ||
-               (is_spent && open->packet->size > 0)) {
+    if (open->packet->size + bytes > PACKET_LARGEST ||
+        open->result_bytes + results.count * results.bytes > PACKET_LARGEST ||
+        (is_spent(net) && open->packet->size > 0)) {
         batch_send(net, to);
-        progress_drive(net);
-    } else if (open->packet->size + bytes > open->capacity) {
+        return true;
+    }
+    if (open->packet->size + bytes > open->capacity) {
         size_t size = sizeof(packet) + open->capacity;
         open->packet = resize(net, queue, open->packet, size, size + open->capacity);
         open->capacity *= 2;
     } else {
-        size_t count = larger(4, 2 * open->fetch_capacity);
+        size_t count = larger(open->fetch_count + results.count + 3, 2 * open->fetch_capacity);
         open->fetches = resize(net, queue, open->fetches, open->fetch_capacity * sizeof(fetch),
                                count * sizeof(fetch));
         open->fetch_capacity = count;
     }
+    return false;
 }
 
-static inline uint64_t *take_room(batch *open, size_t bytes, void *result, size_t result_bytes)
+static inline uint64_t *take_room(batch *open, size_t bytes, net_results results)
 {
-    if (result_bytes > 0) {
-        open->fetches[open->fetch_count++] = (fetch){result, result_bytes};
-        open->result_bytes += result_bytes;
-    }
+    for (size_t i = 0, first = open->fetch_count; i < results.count; i++)
+        open->fetches[first + i] = (fetch){results.to[i], results.bytes};
+    open->fetch_count += results.count;
+    open->result_bytes += results.count * results.bytes;
     uint64_t *room = open->packet->body + open->packet->size / sizeof(uint64_t);
     open->packet->size += bytes;
     return room;
 }
 
-/* The slow paths of appending and committing stand apart, so that the fast ones save no registers.
- */
-__attribute__((noinline)) static uint64_t *append_slowly(network *net, int rank, size_t bytes,
-                                                         void *result, size_t result_bytes,
-                                                         bool is_locked)
-{
-    if (!is_locked)
-        net_lock(net);
-    peer *to = peer_of(&net->peers, rank);
-    while (!has_room(to->batches.open, bytes, result_bytes))
-        make_room(net, to, bytes, result_bytes);
-    return take_room(to->batches.open, bytes, result, result_bytes);
-}
-
 uint64_t *net_append(network *net, int rank, size_t words, void *result, size_t result_bytes)
 {
-    size_t bytes = words * sizeof(uint64_t);
-    if (UPL_IMPL_UNLIKELY(!lock_try(&net->lock)))
-        return append_slowly(net, rank, bytes, result, result_bytes, false);
-    peer *to = net->peers.by_rank[rank];
-    if (UPL_IMPL_UNLIKELY(!to || !has_room(to->batches.open, bytes, result_bytes)))
-        return append_slowly(net, rank, bytes, result, result_bytes, true);
-    return take_room(to->batches.open, bytes, result, result_bytes);
+    const size_t bytes = words * sizeof(uint64_t);
+    const net_results results = {&result, result_bytes > 0, result_bytes};
+    net_order(net);
+    if (!lock_try(&net->lock))
+        net_lock(net);
+    peer *to = peer_of(&net->peers, rank);
+    while (UPL_IMPL_UNLIKELY(!has_room(to->batches.open, bytes, results))) {
+        if (!to->batches.open)
+            may_open(net, to) ? open_batch(net, to) : await_credit(net);
+        else if (make_room(net, to, bytes, results))
+            progress_drive(net);
+    }
+    return take_room(to->batches.open, bytes, results);
 }
 
+uint64_t *net_push(network *net, int rank, size_t words, net_results results)
+{
+    const size_t bytes = words * sizeof(uint64_t);
+    if (!lock_try(&net->lock))
+        net_lock(net);
+    peer *to = peer_of(&net->peers, rank);
+    while (UPL_IMPL_UNLIKELY(!has_room(to->batches.open, bytes, results))) {
+        if (to->batches.open) {
+            make_room(net, to, bytes, results);
+            continue;
+        }
+        if (!may_open(net, to))
+            net->batch.overdrawn = to;
+        open_batch(net, to);
+    }
+    return take_room(to->batches.open, bytes, results);
+}
+
+void net_pace(network *net)
+{
+    if (net->batch.overdrawn)
+        net_lock(net);
+    else if (!lock_try_if_free(&net->lock))
+        return; /* its holder drives */
+    progress_drive(net);
+    for (const peer *debtor; (debtor = net->batch.overdrawn) && !may_open(net, debtor);)
+        await_credit(net);
+    net->batch.overdrawn = NULL;
+    net_unlock(net);
+}
+
+/* It stands apart, so that the fast path saves no registers. */
 __attribute__((noinline)) static net_ticket commit_slowly(network *net, peer *to,
                                                           net_urgency urgency)
 {

@@ -14,7 +14,8 @@ typedef struct batch_state {
     _Atomic uint64_t waiting_since; /* when the oldest buffered record was committed, or 0 */
     peer *listed;                   /* those that may have an open batch */
     size_t open_count;
-    size_t credit_used; /* passes `credit` by at most one batch's growth */
+    size_t credit_used;      /* passes `credit` by one batch's growth, and by what is overdrawn */
+    peer *_Atomic overdrawn; /* the latest that net_push had no credit for, until net_pace */
     uint64_t credit;
     _Atomic uint64_t answers;
 } batch_state;

@@ -105,6 +105,7 @@ static void run(network *net, net_address to, net_address from, void *local, siz
     if (bytes == 0)
         return;
     transfer self = {.to = to, .from = from, .local = local, .bytes = bytes};
+    net_order(net);
     net_lock(net);
     begin(net, &self);
     net_unlock(net);
@@ -133,6 +134,7 @@ static net_ticket start(network *net, net_address to, net_address from, void *lo
     if (!self)
         fatal("no memory for a non-blocking transfer between hosts");
     *self = (transfer){.to = to, .from = from, .local = local ? local : self + 1, .bytes = bytes};
+    net_order(net);
     for (net_lock(net); !has_room(&net->bulk); net_lock(net)) {
         net_unlock(net);
         lock_await(net, (lock_event){&net->bulk, 0}, has_room, &net->bulk);

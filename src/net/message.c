@@ -67,9 +67,10 @@ upl_status message_handle(network *net, const packet *arrival)
 
 net_counts net_count(network *net)
 {
+    const bool is_idle = sources_are_idle(&net->sources);
     net_lock(net);
     bool is_complete = net_test(net, net_latest(net)); /* it may handle messages */
-    const net_counts counts = {net->message.sent, net->message.handled, is_complete};
+    const net_counts counts = {net->message.sent, net->message.handled, is_idle && is_complete};
     net_unlock(net);
     return counts;
 }

@@ -13,6 +13,7 @@
 #include "net/outstanding.h"
 #include "net/peer.h"
 #include "net/progress.h"
+#include "net/source.h"
 #include "net/tagged.h"
 #include "net/transport.h"
 
@@ -26,6 +27,7 @@ struct network {
     network_lock lock;
     peer_table peers;
     batch_state batch;
+    source_list sources;
     outstanding_list outstanding;
     bulk_state bulk;
     message_counts message;

@@ -79,19 +79,25 @@ void progress_hand_over(progress_state *self)
 static bool drive_while_waiting(void *context)
 {
     network *net = context;
-    if (!lock_try_if_free(&net->lock))
-        return false;
     int callers_errno = errno;
-    batches_send_all(net);
-    bool moved = progress_drive(net);
+    bool moved = false;
+    sources_flush_own(net);
+    if (lock_try_if_free(&net->lock)) {
+        batches_send_all(net);
+        moved = progress_drive(net);
+        lock_release(&net->lock);
+    }
     errno = callers_errno;
-    lock_release(&net->lock);
     return moved;
 }
 
-static void hand_over_before_sleeping(void *net)
+static void hand_over_before_sleeping(void *context)
 {
-    progress_hand_over(&((network *)net)->progress);
+    network *net = context;
+    int callers_errno = errno;
+    sources_flush_own(net);
+    errno = callers_errno;
+    progress_hand_over(&net->progress);
 }
 
 /* The sleeper. It tests its condition and asks to be woken in one hold of the lock. */
@@ -146,10 +152,14 @@ bool progress_sleep_until(network *net, wait_condition *holds, void *context)
 
 /* The progress thread */
 
+static uint64_t due_after(uint64_t since)
+{
+    return since ? since + BUFFER_NS : WAIT_FOREVER;
+}
+
 static uint64_t timer_due(const network *net)
 {
-    uint64_t since = net->batch.waiting_since;
-    return since ? since + BUFFER_NS : WAIT_FOREVER;
+    return smaller(due_after(net->batch.waiting_since), due_after(net->sources.since));
 }
 
 /* Bulk data may keep a driver in one call for milliseconds. Waiting for its lock would take its
@@ -186,8 +196,11 @@ static void make_progress(void *context)
             continue;
         }
 
+        const bool is_due = now >= timer_due(net);
+        if (now >= due_after(net->sources.since))
+            sources_flush_all(net);
         net_lock(net);
-        if (now >= timer_due(net))
+        if (is_due)
             batches_send_all(net);
         if (dispatch_arrivals(net))
             spin_until = clock_now() + (++run > LONG_RUN ? LONG_SPIN_NS : SPIN_NS);

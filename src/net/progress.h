@@ -44,7 +44,7 @@ void progress_abandon(network *net);
  */
 bool progress_drive(network *net);
 
-/* With the lock: a record has begun to wait in a buffer. */
+/* An operation has begun to wait in a batch or in a source. */
 void progress_set_timer(progress_state *self);
 
 /* Has the progress thread take over at once, since the caller will not be driving. */

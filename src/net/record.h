@@ -17,8 +17,9 @@
 
 /* Each is described where it is sent and handled. */
 typedef enum record_kind {
-    /* access/atomic.c */
+    /* access/run.c */
     RECORD_ACCESS,
+    RECORD_RUN,
     /* access/remote.c */
     RECORD_PUT,
     RECORD_GET,

@@ -1,0 +1,254 @@
+/* Both records have the type and the operation in their heads, and the old values as their result
+ * if they fetch.
+ *
+ *     RECORD_ACCESS  as many arguments as its operands fill; so adding to a word takes 16 bytes
+ *     RECORD_RUN     the count; the first operands, the second ones, and 32-bit indices from its
+ *                    target, each list packed and then padded; so adding 1 takes 4 bytes
+ */
+#include "access/run.h"
+
+#include "access/stride.h"
+#include "base/numbers.h"
+#include "base/status.h"
+#include "memory/types.h"
+#include "memory/window.h"
+
+#include <assert.h>
+#include <string.h>
+
+/* The head's flags: two bits, four for the type, and four for the number of the operation's bit. A
+ * run is never fenced, and has that bit to say that its operands repeat. */
+enum { FETCHES_AT = RECORD_FLAGS_AT, FENCED_AT, TYPE_AT, OP_AT = TYPE_AT + 4 };
+enum { REPEATS_AT = FENCED_AT };
+
+enum { LONGEST_RUN = 1024, LONGEST_CSWAP_RUN = LONGEST_RUN / 2 };
+static_assert(LONGEST_RUN * (sizeof(uint64_t) + sizeof(uint32_t)) + 32 <= NET_LARGEST_RECORD,
+              "a run fits in a record");
+
+static uint64_t flags_of(upl_type type, upl_op op, bool fetches)
+{
+    return (uint64_t)fetches << FETCHES_AT | (uint64_t)type << TYPE_AT |
+           (uint64_t)__builtin_ctz(op) << OP_AT;
+}
+
+static upl_type type_in(uint64_t head)
+{
+    return (upl_type)(head >> TYPE_AT & 15);
+}
+
+static upl_op op_in(uint64_t head)
+{
+    return (upl_op)(1 << (head >> OP_AT & 15));
+}
+
+static size_t result_size_in(uint64_t head)
+{
+    return head >> FETCHES_AT & 1 ? type_table[type_in(head)].size : 0;
+}
+
+static size_t words_for(size_t bytes)
+{
+    return (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+}
+
+/* A lone operation */
+
+static size_t operand_words(upl_type type, upl_op op)
+{
+    return operand_count(op) * (type == UPL_PTR ? 2 : 1);
+}
+
+net_ticket run_send_one(network *net, upl_impl_request request, upl_ptr target,
+                        const upl_impl_value operands[2], void *fetched, net_urgency urgency)
+{
+    const size_t count = operand_words(request.type, request.op);
+    uint64_t *words = net_append(net, (int)target.rank, 1 + count, fetched,
+                                 fetched ? type_table[request.type].size : 0);
+    words[0] = record_head(RECORD_ACCESS, target) | (uint64_t)request.fenced << FENCED_AT |
+               flags_of(request.type, request.op, fetched);
+    if (UPL_IMPL_UNLIKELY(request.type == UPL_PTR)) {
+        memcpy(words + 1, operands, count * sizeof *words);
+    } else if (count > 0) {
+        words[count] = operands[count - 1].bits;
+        words[1] = operands[0].bits;
+    }
+    return net_commit(net, (int)target.rank, urgency);
+}
+
+static upl_status measure_access(net_record *request)
+{
+    const upl_type type = type_in(request->head);
+    const upl_op op = op_in(request->head);
+    if (!(type_table[type].ops & op))
+        return record_refuse(request, "has an unknown type or operation");
+    request->shape =
+        (record_shape){(uint32_t)operand_words(type, op), (uint32_t)result_size_in(request->head)};
+    return UPL_OK;
+}
+
+/* Inlined for each type, so that its kind and size are constants. */
+UPL_IMPL_HELPER upl_status perform_access(const net_record *request, upl_impl_kind kind,
+                                          size_t size)
+{
+    void *word;
+    if (UPL_IMPL_UNLIKELY(!window_has_word(request->at, size, &word))) {
+        void *located = NULL;
+        TRY(window_locate("its access", request->at, size, size, &located));
+        word = located;
+    }
+    const size_t stride = kind == UPL_IMPL_POINTER ? 2 : 1;
+    upl_impl_value a = {0}, b = {0};
+    if (request->shape.words > 0)
+        a = upl_impl_value_of(request->arguments, size);
+    if (request->shape.words > stride)
+        b = upl_impl_value_of(request->arguments + stride, size);
+    upl_impl_execute(kind, size, op_in(request->head), request->head >> FENCED_AT & 1, word, &a, &b,
+                     request->shape.result_bytes ? request->result : NULL);
+    return UPL_OK;
+}
+
+static upl_status handle_access(void *unused, const net_record *request)
+{
+    (void)unused;
+#define PERFORM(T, tag, kind, ...)                                                                 \
+    case tag: return perform_access(request, kind, sizeof(T));
+    switch (type_in(request->head)) {
+        UPL_IMPL_TYPES(PERFORM)
+    default: __builtin_unreachable(); /* measure_access has refused it */
+    }
+}
+
+/* A run */
+
+/* In words. */
+typedef struct run_layout {
+    size_t list;    /* of operands */
+    size_t indices; /* where those begin, after the count and the lists */
+    size_t whole;
+} run_layout;
+
+static run_layout layout_of(uint64_t head, size_t count)
+{
+    const size_t operands = head >> REPEATS_AT & 1 ? 1 : count;
+    const size_t list = words_for(operands * type_table[type_in(head)].size);
+    const size_t indices = 1 + operand_count(op_in(head)) * list;
+    return (run_layout){list, indices, indices + words_for(count * sizeof(uint32_t))};
+}
+
+static void pack(uint64_t *to, const char *from, size_t stride, size_t size, size_t count)
+{
+    to[words_for(count * size) - 1] = 0;
+    if (stride == size || count == 1)
+        memcpy(to, from, count * size);
+    else
+        stride_copy((char *)to, (ptrdiff_t)size, from, (ptrdiff_t)stride, size, count);
+}
+
+static net_results results_of(const run *operations, void *const fetched[])
+{
+    return (net_results){fetched, fetched ? operations->count : 0,
+                         type_table[operations->type].size};
+}
+
+static void push_lone(network *net, const run *one, upl_ptr target, void *const fetched[])
+{
+    const size_t count = operand_count(one->op), size = type_table[one->type].size;
+    uint64_t *words = net_push(net, (int)target.rank, 1 + count, results_of(one, fetched));
+    words[0] = record_head(RECORD_ACCESS, target) | flags_of(one->type, one->op, fetched);
+    for (size_t i = 0; i < count; i++)
+        pack(words + 1 + i, i == 0 ? one->a : one->b, 0, size, 1);
+}
+
+static void push_run(network *net, const run *operations, upl_ptr base, const uint32_t indices[],
+                     void *const fetched[])
+{
+    const bool repeats = operations->stride == 0;
+    const uint64_t head = record_head(RECORD_RUN, base) | (uint64_t)repeats << REPEATS_AT |
+                          flags_of(operations->type, operations->op, fetched);
+    const run_layout layout = layout_of(head, operations->count);
+    uint64_t *words =
+        net_push(net, (int)base.rank, 1 + layout.whole, results_of(operations, fetched));
+    *words++ = head;
+    words[0] = operations->count;
+    for (size_t i = 0; i < operand_count(operations->op); i++)
+        pack(words + 1 + i * layout.list, i == 0 ? operations->a : operations->b,
+             operations->stride, type_table[operations->type].size,
+             repeats ? 1 : operations->count);
+    pack(words + layout.indices, (const char *)indices, sizeof *indices, sizeof *indices,
+         operations->count);
+}
+
+net_ticket run_push(network *net, const run *operations, upl_ptr base, const uint32_t indices[],
+                    void *const fetched[])
+{
+    const size_t most = operations->op == UPL_CSWAP ? LONGEST_CSWAP_RUN : LONGEST_RUN;
+    net_ticket ticket = 0;
+    for (size_t done = 0; done < operations->count; done += most) {
+        const run part = run_slice(operations, done, smaller(operations->count - done, most));
+        const uint64_t first = (uint64_t)indices[done] * type_table[part.type].size;
+        const upl_ptr target = upl_ptr_add_bytes(base, (ptrdiff_t)first);
+        /* A head cannot hold a position beyond the zone. */
+        if (part.count == 1 && window_is_remote(target, 1))
+            push_lone(net, &part, target, fetched ? fetched + done : NULL);
+        else
+            push_run(net, &part, base, indices + done, fetched ? fetched + done : NULL);
+        ticket = net_commit(net, (int)base.rank, NET_BUFFER);
+    }
+    return ticket;
+}
+
+static upl_status measure_run(net_record *request)
+{
+    const upl_type type = type_in(request->head);
+    const uint64_t count = request->arguments[0];
+    if (type == UPL_PTR || !(type_table[type].ops & op_in(request->head)))
+        return record_refuse(request, "has an unknown type or operation");
+    if (count - 1 >= LONGEST_RUN)
+        return record_refuse(request, "is empty or too long");
+    request->shape = (record_shape){(uint32_t)layout_of(request->head, count).whole,
+                                    (uint32_t)(count * result_size_in(request->head))};
+    return UPL_OK;
+}
+
+typedef uint32_t __attribute__((may_alias)) wire_index;
+
+/* A heap has no gaps, so all of a run is in it if its highest element is. */
+static upl_status handle_run(void *unused, const net_record *request)
+{
+    (void)unused;
+    const uint64_t head = request->head, count = request->arguments[0];
+    const run_layout layout = layout_of(head, count);
+    const wire_index *indices = (const wire_index *)(request->arguments + layout.indices);
+    const size_t size = type_table[type_in(head)].size;
+
+    const uintptr_t base =
+        (uintptr_t)window_base(this_job.memory, request->at.rank, zone_of(request->at)) +
+        position_of(request->at);
+    void *words[LONGEST_RUN], *located;
+    uint32_t highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        highest = indices[i] > highest ? indices[i] : highest;
+        words[i] = (void *)(base + indices[i] * size);
+    }
+    const upl_ptr last = upl_ptr_add_bytes(request->at, (ptrdiff_t)(highest * size));
+    if (!window_has_word(last, size, &located))
+        TRY(window_locate("its access", last, size, size, &located));
+
+    const char *a = (const char *)(request->arguments + 1);
+    const run operations = {type_in(head),
+                            op_in(head),
+                            count,
+                            a,
+                            a + layout.list * sizeof(uint64_t),
+                            head >> REPEATS_AT & 1 ? 0 : size};
+    kernel_execute(&operations, words, request->shape.result_bytes ? request->result : NULL);
+    return UPL_OK;
+}
+
+void runs_start(network *net)
+{
+    net_register_record(net, RECORD_ACCESS,
+                        (record_handler){handle_access, .measure = measure_access});
+    net_register_record(net, RECORD_RUN,
+                        (record_handler){handle_run, .shape.words = 1, .measure = measure_run});
+}

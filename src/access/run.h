@@ -1,0 +1,24 @@
+/* Operations on words of another host, as records: a lone one, or a run of one type and kind. The
+ * handlers end in the same core as the inline path, so the two are atomic with each other. */
+#ifndef ACCESS_RUN_H
+#define ACCESS_RUN_H
+
+#include "access/kernel.h"
+#include "net/source.h"
+
+#include <upland/impl/dispatch.h>
+
+/* Before the network starts: lets other hosts perform them here. */
+void runs_start(network *net);
+
+/* Appends one operation of any type and order, as net_append does. */
+net_ticket run_send_one(network *net, upl_impl_request request, upl_ptr target,
+                        const upl_impl_value operands[2], void *fetched, net_urgency urgency);
+
+/* Pushes a run that is not empty, as net_push does, and leaves it buffered. Operation i is on the
+ * element indices[i] places after `base`, which has passed window_is_remote; the owner checks the
+ * rest. Unless `fetched` is NULL, that element's old value goes to fetched[i] on completion. */
+net_ticket run_push(network *net, const run *operations, upl_ptr base, const uint32_t indices[],
+                    void *const fetched[]);
+
+#endif
