@@ -20,8 +20,11 @@
 #include "memory/window.h"
 #include "observe/daemon.h"
 #include "observe/stall.h"
+#include "sync/doorbell.h"
 #include "sync/futex.h"
 #include "sync/lock.h"
+#include "sync/signal.h"
+#include "sync/words.h"
 
 #include <upland/collective.h>
 #include <upland/sync.h>
@@ -86,6 +89,7 @@ static upl_status map_heaps(job_state *job, size_t zones)
 typedef struct control_parts {
     job_dump_control *dumps;
     deadlock_control *deadlock;
+    doorbell *doorbells;
     futex_table *futexes;
     wait_table *tickets;
     core_table *cores;
@@ -119,6 +123,7 @@ static control_parts lay_out(control_cursor *cursor)
     control_parts parts;
     parts.dumps = TAKE_WITH_RANKS(cursor, job_dump_control);
     parts.deadlock = TAKE_WITH_RANKS(cursor, deadlock_control);
+    parts.doorbells = take(cursor, (size_t)cursor->local_size * sizeof(doorbell));
     parts.futexes = TAKE(cursor, futex_table);
     parts.tickets = TAKE(cursor, wait_table);
     parts.cores = TAKE(cursor, core_table);
@@ -144,8 +149,11 @@ static upl_status start_layers(job_state *job, const control_parts *parts)
     TRY(net_create(job));
     alloc_start(job->memory);
     TRY(access_start(job));
+    job->doorbells = parts->doorbells;
     TRY(futexes_start(job, parts->futexes));
     locks_start(job);
+    signals_start(job);
+    words_start(job);
     TRY(domains_start(job));
 
     TRY(team_table_start(job, parts->arenas));

@@ -25,5 +25,6 @@
 #include <upland/thread.h>
 #include <upland/types.h>
 #include <upland/version.h>
+#include <upland/wait.h>
 
 #endif

@@ -175,9 +175,18 @@ static bool call_futex(const _Atomic uint32_t *word, int operation, uint32_t val
     return !late;
 }
 
+/* Polls fall on multiples of their period, so one timer interrupt serves all a core's sleepers. */
 bool wait_on_futex(const futex_wait *futex, uint64_t deadline)
 {
-    return call_futex(futex->word, futex->operation, futex->value, futex->channels, deadline);
+    if (!futex->polled)
+        return call_futex(futex->word, futex->operation, futex->value, futex->channels, deadline);
+    for (uint64_t until = 0; until < deadline;) {
+        until = smaller(deadline, (clock_now() / WAIT_POLL_NS + 1) * WAIT_POLL_NS);
+        if (call_futex(futex->word, futex->operation, futex->value, futex->channels, until) ||
+            futex->polled(futex->context))
+            return true;
+    }
+    return false;
 }
 
 static bool sleep_observed(futex_wait futex, uint64_t deadline)
@@ -248,18 +257,39 @@ void wait_poll(void)
         yield();
 }
 
-bool wait_asleep(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
-                 uint64_t deadline)
+static bool sleep_on_event(wait_event *event, wait_channels channels, wait_condition *holds,
+                           void *context, uint64_t deadline, bool polls)
 {
+    futex_wait futex = {&event->epoch, FUTEX_WAIT_BITSET,    0,
+                        channels,      polls ? holds : NULL, context};
     wait_hand_over();
     atomic_fetch_add(&event->sleepers, 1);
     bool held, in_time = true;
-    for (uint32_t epoch = atomic_load(&event->epoch); !(held = holds(context)) && in_time;
-         epoch = atomic_load(&event->epoch))
-        in_time = sleep_observed((futex_wait){&event->epoch, FUTEX_WAIT_BITSET, epoch, channels},
-                                 deadline);
+    for (futex.value = atomic_load(&event->epoch); !(held = holds(context)) && in_time;
+         futex.value = atomic_load(&event->epoch))
+        in_time = sleep_observed(futex, deadline);
     atomic_fetch_sub(&event->sleepers, 1);
     return held;
+}
+
+bool wait_asleep(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
+                 uint64_t deadline)
+{
+    return sleep_on_event(event, channels, holds, context, deadline, false);
+}
+
+bool wait_asleep_polling(wait_event *event, wait_channels channels, wait_condition *holds,
+                         void *context, uint64_t deadline)
+{
+    return sleep_on_event(event, channels, holds, context, deadline, true);
+}
+
+bool wait_polling(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
+                  uint64_t deadline)
+{
+    pending_pause();
+    return wait_awake(!is_crowded(), holds, context, deadline) ||
+           wait_asleep_polling(event, channels, holds, context, deadline);
 }
 
 bool wait_until_by(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
@@ -316,7 +346,8 @@ bool wait_sleep(const _Atomic uint32_t *word, uint32_t expected, uint64_t deadli
 {
     wait_hand_over();
     return sleep_observed(
-        (futex_wait){word, FUTEX_WAIT_BITSET_PRIVATE, expected, WAIT_ALL_CHANNELS}, deadline);
+        (futex_wait){word, FUTEX_WAIT_BITSET_PRIVATE, expected, .channels = WAIT_ALL_CHANNELS},
+        deadline);
 }
 
 void wait_wake_one(const _Atomic uint32_t *word)

@@ -60,6 +60,15 @@ bool wait_until_by(wait_event *event, wait_channels channels, wait_condition *ho
 bool wait_asleep(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
                  uint64_t deadline);
 
+/* The same two, for a condition that may come to hold with no wake-up: the sleeper also tests it
+ * every WAIT_POLL_NS. That leaves room, within a millisecond, for the kernel's timer to be late.
+ * The caller of the first has just found it false. */
+enum { WAIT_POLL_NS = 750 * 1000 };
+bool wait_polling(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
+                  uint64_t deadline);
+bool wait_asleep_polling(wait_event *event, wait_channels channels, wait_condition *holds,
+                         void *context, uint64_t deadline);
+
 /* Two forms of wait_until, for a caller that has just found the condition false. They do not test
  * it again at once, which would take its cache line from the thread that is about to write there.
  *
@@ -105,9 +114,11 @@ typedef struct futex_wait {
     int operation;
     uint32_t value;
     wait_channels channels;
+    wait_condition *polled; /* NULL, or a condition that also ends the sleep */
+    void *context;
 } futex_wait;
 
-/* Returns false if it slept until the deadline. */
+/* Returns false if it slept until the deadline, and any polled condition was false after that. */
 bool wait_on_futex(const futex_wait *futex, uint64_t deadline);
 
 /* What a thread waits for, as far as this layer knows it. src/observe has the rest. */

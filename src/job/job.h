@@ -31,6 +31,7 @@ typedef struct job_state {
     struct job_memory *memory;
     struct job_access *access;
     const struct access_tracer *tracer; /* NULL unless there is a profile or a log */
+    struct doorbell *doorbells;         /* by local rank */
     struct futex_state *futexes;
     struct deadlock_detector *detector;
     struct job_dumper *dumper;

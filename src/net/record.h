@@ -36,6 +36,9 @@ typedef enum record_kind {
     RECORD_LOCK,
     RECORD_WAIT,
     RECORD_WAKE,
+    /* sync/signal.c and sync/words.c */
+    RECORD_SIGNAL,
+    RECORD_WORDS,
     /* diagnose/check/owner.c */
     RECORD_CHECK_USE,
     RECORD_CHECK_PART,

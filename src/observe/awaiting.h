@@ -16,6 +16,7 @@ typedef enum awaited_kind {
     AWAITED_COLLECTIVE, /* another rank's part in one that has no barrier */
     AWAITED_LOCK,
     AWAITED_SEMAPHORE,
+    AWAITED_WORD, /* of global memory, to satisfy a comparison */
     AWAITED_MONITOR,
     AWAITED_CELL,
     AWAITED_JOB_CELL, /* of a table that the ranks share */

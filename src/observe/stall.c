@@ -137,8 +137,8 @@ static void take_snapshot(void *context, const stall *first, const pid_t *thread
     taken->has_answered = true;
     for (const stall *each = first; each; each = each->next) {
         may_end |= each->may_end;
-        /* Nobody holds what these wait for. A handler may post it, or end an idle server. */
-        may_be_for_signal |= each->kind == AWAITED_SEMAPHORE ||
+        /* Nobody holds what these wait for. A handler may post or write it, or end a server. */
+        may_be_for_signal |= each->kind == AWAITED_SEMAPHORE || each->kind == AWAITED_WORD ||
                              (each->kind == AWAITED_MONITOR && !each->description.holder);
         is_idle &= each->kind == AWAITED_WORK;
         taken->has_answered &= each->answered == taken->probe;

@@ -1,4 +1,7 @@
 target_sources(upland_internals PRIVATE
   futex.c
   lock.c
-  semaphore.c)
+  semaphore.c
+  signal.c
+  wait_until.c
+  words.c)

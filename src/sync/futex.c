@@ -10,6 +10,7 @@
 #include "base/status.h"
 #include "memory/window.h"
 #include "net/net.h"
+#include "sync/doorbell.h"
 
 #include <upland/access.h>
 
@@ -29,7 +30,7 @@ typedef struct sleeper {
 struct futex_state {
     futex_table *table;
     network *net;
-    const job_map *map;
+    const job_state *job;
     sleeper *sleepers[FUTEX_BUCKETS]; /* guarded by the network's lock */
 };
 
@@ -43,11 +44,6 @@ static size_t bucket_of(const futex_waiter *waiter)
 {
     uint64_t ticket = waiter->kind == FUTEX_TICKET ? waiter->value : 0;
     return (hash_word(futex_key(waiter->word)) + ticket) % FUTEX_BUCKETS;
-}
-
-static wait_channels channel_of(upl_ptr word)
-{
-    return UINT32_C(1) << hash_word(futex_key(word)) % 32;
 }
 
 typedef struct local_wait {
@@ -174,11 +170,12 @@ static upl_status handle_wait(void *context, const net_record *request)
 
 bool global_futex_wait(futex_state *self, upl_ptr word, uint64_t value, uint64_t deadline)
 {
-    if (map_is_remote(self->map, word.rank))
+    if (map_is_remote(&self->job->map, word.rank))
         return wait_remotely(self, word, FUTEX_CHANGE, value, deadline);
     local_wait here = {window_require("a wait", word, sizeof value, sizeof value), FUTEX_CHANGE,
                        value};
-    return wait_until_by(&self->table->changed, channel_of(word), is_satisfied, &here, deadline);
+    const wait_slot slot = doorbell_of(self->job, word);
+    return wait_until_by(slot.event, slot.channel, is_satisfied, &here, deadline);
 }
 
 void global_futex_wait_for_ticket(futex_state *self, upl_ptr word, uint32_t ticket)
@@ -230,7 +227,7 @@ void global_futex_wake_ticket(futex_state *self, upl_ptr word, uint32_t ticket)
 static void wake_here(futex_state *self, upl_ptr word)
 {
     upl_impl_fence_unless_x86();
-    wait_wake(&self->table->changed, channel_of(word));
+    doorbell_ring(self->job, word);
     if (self->table->count != 0)
         wake_other_hosts(self, word, FUTEX_CHANGE, 0);
 }
@@ -243,7 +240,7 @@ static upl_status handle_wake(void *self, const net_record *request)
 
 void global_futex_wake(futex_state *self, upl_ptr word)
 {
-    if (map_is_remote(self->map, word.rank))
+    if (map_is_remote(&self->job->map, word.rank))
         completion_defer(
             net_ask(self->net, &(net_request){.kind = RECORD_WAKE, .at = word}, NET_SEND));
     else
@@ -257,7 +254,7 @@ upl_status futexes_start(job_state *job, futex_table *table)
         return status_fail(UPL_ERR_MEMORY, "upl_init: no memory for a table of waiting threads");
     self->table = table;
     self->net = job->net;
-    self->map = &job->map;
+    self->job = job;
     net_register_record(job->net, RECORD_WAIT,
                         (record_handler){handle_wait, self, .shape = {2, sizeof(uint64_t)}});
     net_register_record(job->net, RECORD_WAKE, (record_handler){handle_wake, .context = self});

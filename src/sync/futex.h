@@ -1,6 +1,6 @@
 /* Sleeping on a word of global memory, on any host, as on a futex.
  *
- * A waiter of the word's host sleeps on an event there. One of another host has the word's rank
+ * A waiter of the word's host sleeps on its doorbell. One of another host has the word's rank
  * enter it in that host's table of waiters, unless the word is already as it wants. Whoever changes
  * the word then looks in that table, and sends each of its waiters an active message.
  *
@@ -41,7 +41,6 @@ typedef struct futex_waiter {
 typedef struct futex_table {
     ticket_lock lock;       /* guards the links and waiters; only ever taken under the network's */
     _Atomic uint32_t count; /* written under that lock */
-    wait_event changed;     /* for the host's own waiters */
     futex_link vacant;      /* if there is none, the first `count` waiters are those in use */
     futex_link buckets[FUTEX_BUCKETS];
     futex_waiter waiters[FUTEX_WAITERS];

@@ -1,0 +1,176 @@
+/*     RECORD_SIGNAL   the operation, its value, the data's offset, its bytes; then those, padded */
+#include "sync/signal.h"
+
+#include "access/completion.h"
+#include "access/remote.h"
+#include "access/tracer.h"
+#include "memory/types.h"
+#include "sync/doorbell.h"
+
+#include <upland/atomic.h>
+
+#include <string.h>
+
+enum { SIGNAL_ARGUMENTS = 4, LARGEST_CARRIED = 16 * 1024 };
+
+typedef struct signal_data {
+    upl_ptr to;
+    const void *from;
+    size_t bytes;
+} signal_data;
+
+static bool is_signal_op(uint64_t op)
+{
+    return op == UPL_SET || op == UPL_ADD;
+}
+
+/* NULL if the word is on another host. */
+static inline _Atomic uint64_t *locate(const char *call, word_signal signal)
+{
+    if (UPL_IMPL_UNLIKELY(!is_signal_op(signal.op)))
+        fatal("%s: a signal's operation is UPL_SET or UPL_ADD, not %s", call,
+              ops_phrase(signal.op).text);
+    void *word;
+    if (UPL_IMPL_LIKELY(window_has_word(signal.word, sizeof(uint64_t), &word)))
+        return word;
+    return window_require(call, signal.word, sizeof(uint64_t), sizeof(uint64_t));
+}
+
+void signal_require(const char *call, word_signal signal)
+{
+    locate(call, signal);
+}
+
+static void trace(word_signal signal)
+{
+    if (UPL_IMPL_UNLIKELY(this_job.tracer))
+        this_job.tracer->atomic((upl_impl_request){signal.op, UPL_U64, false, UPL_BLOCKING},
+                                signal.word);
+}
+
+/* On this host */
+
+static inline void deliver(const job_state *job, _Atomic uint64_t *word, word_signal signal)
+{
+    if (signal.op == UPL_ADD) {
+        atomic_fetch_add(word, signal.value);
+    } else {
+        atomic_store_explicit(word, signal.value, memory_order_release);
+        upl_impl_fence();
+    }
+    doorbell_ring(job, signal.word);
+}
+
+/* Between hosts */
+
+static upl_handle send_record(word_signal signal, signal_data data)
+{
+    network *net = this_job.net;
+    const int rank = (int)signal.word.rank;
+    const size_t count = 1 + SIGNAL_ARGUMENTS + (data.bytes + 7) / 8;
+    uint64_t *words = net_append(net, rank, count, NULL, 0);
+    words[count - 1] = 0;
+    words[0] = record_head(RECORD_SIGNAL, signal.word);
+    words[1] = signal.op;
+    words[2] = signal.value;
+    words[3] = data.to.offset;
+    words[4] = data.bytes;
+    if (data.bytes > 0)
+        memcpy(words + 1 + SIGNAL_ARGUMENTS, data.from, data.bytes);
+    return completion_defer(net_commit(net, rank, NET_SEND));
+}
+
+static upl_status measure_signal(net_record *request)
+{
+    if (request->arguments[3] > LARGEST_CARRIED)
+        return record_refuse(request, "is too long");
+    request->shape.words += (uint32_t)(request->arguments[3] + 7) / 8;
+    return UPL_OK;
+}
+
+static upl_status handle_signal(void *job, const net_record *request)
+{
+    const uint64_t op = request->arguments[0], value = request->arguments[1];
+    const uint64_t offset = request->arguments[2], bytes = request->arguments[3];
+    if (!is_signal_op(op))
+        return record_refuse(request, "is an unknown kind of signal");
+    void *word = NULL, *to = NULL;
+    TRY(window_locate("its signal", request->at, sizeof value, sizeof value, &word));
+    if (bytes > 0) {
+        TRY(window_locate("its transfer", (upl_ptr){offset, request->at.rank, 0}, bytes, 1, &to));
+        memcpy(to, request->arguments + SIGNAL_ARGUMENTS, bytes);
+    }
+    deliver(job, word, (word_signal){request->at, (upl_op)op, value});
+    return UPL_OK;
+}
+
+void signals_start(job_state *job)
+{
+    net_register_record(job->net, RECORD_SIGNAL,
+                        (record_handler){handle_signal, job, .shape.words = SIGNAL_ARGUMENTS,
+                                         .measure = measure_signal});
+}
+
+/* Calls */
+
+static inline upl_handle finish(_Atomic uint64_t *word, word_signal signal)
+{
+    if (!word)
+        return send_record(signal, (signal_data){.bytes = 0});
+    deliver(&this_job, word, signal);
+    return (upl_handle){0};
+}
+
+upl_handle signal_send(const char *call, word_signal signal)
+{
+    _Atomic uint64_t *word = locate(call, signal);
+    queue_drain_if_needed();
+    trace(signal);
+    return finish(word, signal);
+}
+
+static inline upl_handle put_signal(const char *call, signal_data data, word_signal signal)
+{
+    if (data.bytes == 0)
+        return signal_send(call, signal);
+    if (!data.from)
+        fatal("%s: the local buffer of %zu bytes is at NULL", call, data.bytes);
+    _Atomic uint64_t *word = locate(call, signal);
+    void *to = window_require(call, data.to, data.bytes, 1);
+    queue_drain_if_needed();
+    trace_transfer(TRACE_WRITE, data.to.rank, data.bytes);
+    trace(signal);
+    if (to) {
+        memmove(to, data.from, data.bytes);
+    } else if (data.to.rank != signal.word.rank) {
+        upl_sync(remote_put_nb(data.to, data.from, data.bytes));
+    } else if (data.bytes > LARGEST_CARRIED) {
+        remote_put(data.to, data.from, data.bytes);
+    } else {
+        return send_record(signal, data);
+    }
+    return finish(word, signal);
+}
+
+void upl_signal(upl_ptr word, upl_op op, uint64_t value)
+{
+    signal_send(__func__, (word_signal){word, op, value});
+}
+
+void upl_put_signal(upl_ptr to, const void *from, size_t bytes, upl_ptr word, upl_op op,
+                    uint64_t value)
+{
+    put_signal(__func__, (signal_data){to, from, bytes}, (word_signal){word, op, value});
+}
+
+upl_handle upl_put_signal_nb(upl_ptr to, const void *from, size_t bytes, upl_ptr word, upl_op op,
+                             uint64_t value)
+{
+    return put_signal(__func__, (signal_data){to, from, bytes}, (word_signal){word, op, value});
+}
+
+void upl_put_signal_nbi(upl_ptr to, const void *from, size_t bytes, upl_ptr word, upl_op op,
+                        uint64_t value)
+{
+    put_signal(__func__, (signal_data){to, from, bytes}, (word_signal){word, op, value});
+}

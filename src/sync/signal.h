@@ -1,0 +1,32 @@
+/* Signals: an update of a word that wakes its waiters, after some data.
+ *
+ * On this host the update releases the caller's writes. For another host it is a record, which
+ * carries data of up to one record's size, and otherwise follows the data's records or its
+ * transfer. No wake-up is lost: a full fence parts the update from the look for sleepers, which is
+ * what base/wait.h asks. */
+#ifndef SYNC_SIGNAL_H
+#define SYNC_SIGNAL_H
+
+#include "job/job.h"
+
+#include <upland/wait.h>
+
+typedef struct word_signal {
+    upl_ptr word;
+    upl_op op;
+    uint64_t value;
+} word_signal;
+
+/* Before the network starts: lets other hosts signal here. */
+void signals_start(job_state *job);
+
+/* Ends the job, naming `call`, unless the word and the operation are valid. It lets a caller refuse
+ * a signal before it has moved any data. */
+void signal_require(const char *call, word_signal signal);
+
+/* Signals after the calling thread's writes on this host, and after the records committed so far
+ * for the word's rank, which leave with it, now. It may overtake a net_start_put. The handle covers
+ * those records too. A bad signal ends the job, naming `call`. */
+upl_handle signal_send(const char *call, word_signal signal);
+
+#endif
