@@ -20,6 +20,7 @@
 #include <upland/semaphore.h>
 #include <upland/spark.h>
 #include <upland/status.h>
+#include <upland/strided.h>
 #include <upland/sync.h>
 #include <upland/team.h>
 #include <upland/thread.h>

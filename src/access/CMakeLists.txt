@@ -11,8 +11,10 @@ target_sources(upland_internals PRIVATE
   region.c
   remote.c
   run.c
+  shape.c
   stage.c
   stream.c
   stream_buffer.c
   stride.c
+  strided.c
   workspace.c)

@@ -6,6 +6,7 @@
 #include "access/queue.h"
 #include "access/remote.h"
 #include "access/run.h"
+#include "access/strided.h"
 #include "access/tracer.h"
 #include "base/status.h"
 #include "memory/window.h"
@@ -22,6 +23,7 @@ upl_status access_start(job_state *job)
     pending_completer = completion_finish;
     runs_start(job->net);
     remote_start(job->net);
+    strided_start(job->net);
     return UPL_OK;
 }
 

@@ -3,6 +3,8 @@
 #ifndef ACCESS_STREAM_H
 #define ACCESS_STREAM_H
 
+#include "access/stride.h"
+
 #include <upland/pointer.h>
 
 /* How the loop uses a stream. */
@@ -47,11 +49,6 @@ typedef struct section_iterator {
     size_t period; /* if not 0, each section is the iterations that are equal modulo this */
     size_t next;   /* the first iteration of the next section */
 } section_iterator;
-
-static inline size_t stride_magnitude(ptrdiff_t stride)
-{
-    return stride < 0 ? -(size_t)stride : (size_t)stride;
-}
 
 upl_ptr stream_element(const stream *self, size_t k);
 

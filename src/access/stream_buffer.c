@@ -1,7 +1,7 @@
 #include "access/stream_buffer.h"
 
 #include "access/remote.h"
-#include "access/stride.h"
+#include "access/strided.h"
 #include "access/tracer.h"
 #include "job/job.h"
 #include "memory/window.h"
@@ -115,34 +115,37 @@ static void put_changes(upl_ptr to, const char *now, const char *before, size_t 
     }
 }
 
-static void write_section(const stream *self, const section *part, workspace *space)
+static void write_changes(const stream *self, const section *part, workspace *space)
 {
     size_t size = self->size, bytes = part->count * size;
     slots from = slots_of(self, part, self->address);
     trace_transfer(TRACE_WRITE, part->at.rank, bytes);
-    if (!self->twin && !map_is_remote(&this_job.map, part->at.rank)) {
-        stride_copy(window_require("a shared write", part->at, extent_of(self, part), 1),
-                    (ptrdiff_t)part->byte_stride, from.first, from.byte_stride, size, part->count);
-        return;
-    }
     char *now = space->packed, *before = now + bytes;
     stride_copy(now, (ptrdiff_t)size, from.first, from.byte_stride, size, part->count);
-    if (self->twin)
-        stride_copy(before, (ptrdiff_t)size, slots_of(self, part, self->twin).first,
-                    from.byte_stride, size, part->count);
+    stride_copy(before, (ptrdiff_t)size, slots_of(self, part, self->twin).first, from.byte_stride,
+                size, part->count);
     size_t piece = part->byte_stride == size ? bytes : size;
     upl_ptr to = part->at;
-    for (size_t done = 0; done < bytes; done += piece, to.offset += part->byte_stride) {
-        if (self->twin)
-            put_changes(to, now + done, before + done, piece, (size_t)1 << self->grain);
-        else
-            put(to, now + done, piece);
-    }
+    for (size_t done = 0; done < bytes; done += piece, to.offset += part->byte_stride)
+        put_changes(to, now + done, before + done, piece, (size_t)1 << self->grain);
+}
+
+static void write_whole(const stream *self, const section *part)
+{
+    slots from = slots_of(self, part, self->address);
+    const upl_dimension elements = {part->count, (ptrdiff_t)part->byte_stride, from.byte_stride};
+    transfer_shape shape;
+    shape_require("a shared write", &shape, self->size, &elements, 1);
+    strided_put("a shared write", part->at, from.first, &shape);
 }
 
 void stream_buffer_write_back(const stream *self, size_t count, workspace *space)
 {
     section part;
-    for (section_iterator sections = sections_of(self, count); sections_next(&sections, &part);)
-        write_section(self, &part, space);
+    for (section_iterator sections = sections_of(self, count); sections_next(&sections, &part);) {
+        if (self->twin)
+            write_changes(self, &part, space);
+        else
+            write_whole(self, &part);
+    }
 }

@@ -15,7 +15,8 @@ enum { SMALLEST_BATCH = 256, MOST_FOR_A_PEER = 1024 * 1024 };
 
 typedef struct fetch {
     void *to;
-    size_t bytes;
+    uint32_t bytes;
+    bool is_receiver; /* `to` is a net_receiver */
 } fetch;
 
 typedef struct batch {
@@ -161,7 +162,7 @@ static bool make_room(network *net, peer *to, size_t bytes, net_results results)
 static inline uint64_t *take_room(batch *open, size_t bytes, net_results results)
 {
     for (size_t i = 0, first = open->fetch_count; i < results.count; i++)
-        open->fetches[first + i] = (fetch){results.to[i], results.bytes};
+        open->fetches[first + i] = (fetch){results.to[i], (uint32_t)results.bytes, false};
     open->fetch_count += results.count;
     open->result_bytes += results.count * results.bytes;
     uint64_t *room = open->packet->body + open->packet->size / sizeof(uint64_t);
@@ -184,6 +185,15 @@ uint64_t *net_append(network *net, int rank, size_t words, void *result, size_t 
             progress_drive(net);
     }
     return take_room(to->batches.open, bytes, results);
+}
+
+uint64_t *net_append_for(network *net, int rank, size_t words, net_receiver *receiver,
+                         size_t result_bytes)
+{
+    uint64_t *room = net_append(net, rank, words, receiver, result_bytes);
+    batch *open = peer_of(&net->peers, rank)->batches.open;
+    open->fetches[open->fetch_count - 1].is_receiver = true;
+    return room;
 }
 
 uint64_t *net_push(network *net, int rank, size_t words, net_results results)
@@ -269,7 +279,9 @@ upl_status batch_take_results(network *net, peer *from, const packet *results)
     const char *next = (const char *)results->body;
     for (const fetch *each = answered->fetches; answered->fetch_count-- > 0;
          next += each++->bytes) {
-        if (each->bytes == sizeof(uint64_t))
+        if (UPL_IMPL_UNLIKELY(each->is_receiver))
+            ((net_receiver *)each->to)->take(each->to, next, each->bytes);
+        else if (each->bytes == sizeof(uint64_t))
             memcpy(each->to, next, sizeof(uint64_t));
         else
             memcpy(each->to, next, each->bytes);

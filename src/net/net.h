@@ -64,6 +64,16 @@ typedef enum net_urgency {
 uint64_t *net_append(network *net, int rank, size_t words, void *result, size_t result_bytes);
 net_ticket net_commit(network *net, int rank, net_urgency urgency);
 
+/* Takes a record's result in the place of a plain copy. It runs as a handler does. One rank's
+ * results come in the order of their records. */
+typedef struct net_receiver {
+    void (*take)(struct net_receiver *self, const void *result, size_t bytes);
+} net_receiver;
+
+/* As net_append. `result_bytes` is not 0. */
+uint64_t *net_append_for(network *net, int rank, size_t words, net_receiver *receiver,
+                         size_t result_bytes);
+
 /* A record with no payload, for the rank of `at`. */
 typedef struct net_request {
     record_kind kind;

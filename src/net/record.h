@@ -26,6 +26,9 @@ typedef enum record_kind {
     RECORD_FILL,
     RECORD_COPY,
     RECORD_PEEK,
+    /* access/strided.c */
+    RECORD_PUT_STRIDED,
+    RECORD_GET_STRIDED,
     /* memory/alloc.c */
     RECORD_RESERVE,
     RECORD_PREPARE,

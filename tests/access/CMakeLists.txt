@@ -14,6 +14,7 @@ upland_test(misuse)
 upland_test(ordering RANKS 2 HOSTS 2x1 2x2)
 upland_test(queue RANKS 1 2)
 upland_test(refusals RANKS 3 HOSTS 2x1 2x2)
+upland_test(strided RANKS 2 HOSTS 2x1)
 upland_test(table RANKS 2 HOSTS 2x1 2x2)
 
 foreach(name contention queue table)
