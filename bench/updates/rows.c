@@ -12,14 +12,18 @@ static const bench_row rows[] = {
         {"Upland",                 ASK(upland, "add-nbi")},
         {PEER("MPI by hand"),      ASK(mpi, "add"), WITHIN(2)},
         {PEER("MPI, locked adds"), ASK(mpi, "locked-add"), WITHIN(1.2)}}},
+    {"random add, index list", &nanoseconds, {
+        {"Upland",                 ASK(upland, "add-indexed")},
+        {PEER("MPI by hand"),      ASK(mpi, "add"), WITHIN(2)},
+        {PEER("MPI, locked adds"), ASK(mpi, "locked-add"), WITHIN(1.2)}}},
     {"random add, blocking", &nanoseconds, {
         {"Upland",                 ASK(upland, "add-blocking")},
         {PEER("MPI, locked adds"), ASK(mpi, "locked-add"), WITHIN(2)}}},
-    {"random gather", &nanoseconds, {
-        {"Upland",                 ASK(upland, "gather-nbi")},
+    {"random gather, index list", &nanoseconds, {
+        {"Upland",                 ASK(upland, "gather-indexed")},
         {PEER("MPI by hand"),      ASK(mpi, "gather"), WITHIN(1.3)}}},
-    {"random fetch-add", &nanoseconds, {
-        {"Upland",                 ASK(upland, "fetch-add-nbi")},
+    {"random fetch-add, index list", &nanoseconds, {
+        {"Upland",                 ASK(upland, "fetch-add-indexed")},
         {PEER("MPI by hand"),      ASK(mpi, "fetch-add"), WITHIN(1.3)}}},
     {"appends alone, non-blocking", &nanoseconds, {
         {"Upland",                 ASK(appends, "nbi-2")},

@@ -31,39 +31,56 @@ static void add_nbi(uint64_t n, uint64_t seed)
     }
 }
 
-static digest gather_nbi(uint64_t n, uint64_t seed)
+/* A list is short enough to stay in the cache. */
+enum { LIST = 32768 };
+
+static upl_index_list next_list(uint64_t count, uint64_t *seed)
 {
-    enum { WINDOW = 16384 };
-    static uint64_t values[WINDOW];
-    const upl_ptr table = job.table;
-    digest read = {0};
+    static size_t indices[LIST];
+    uint64_t state = *seed;
+    for (uint64_t i = 0; i < count; i++)
+        indices[i] = next_index(&state);
+    *seed = state;
+    return (upl_index_list){job.table, cyclic, TABLE_SIZE, indices, count};
+}
+
+static const uint64_t one = 1;
+
+static void add_indexed(uint64_t n, uint64_t seed)
+{
     for (uint64_t step; n > 0; n -= step) {
-        step = n < WINDOW ? n : WINDOW;
-        for (uint64_t i = 0; i < step; i++)
-            upl_get_nbi(&values[i], upl_ptr_add(table, (ptrdiff_t)next_index(&seed), cyclic),
-                        sizeof *values);
-        upl_sync_pending();
-        read = digest_add(read, values, step);
+        step = n < LIST ? n : LIST;
+        upl_atomic_indexed_uniform(job.domain, UPL_ADD, next_list(step, &seed), &one, NULL, NULL);
+    }
+}
+
+/* Each list is started before the last one's values are used, as by hand. */
+static digest read_lists(uint64_t n, uint64_t seed, bool adds)
+{
+    static uint64_t values[2][LIST];
+    digest read = {0};
+    upl_handle last = {0};
+    for (uint64_t turn = 0, last_step = 0; n > 0 || last_step > 0; turn ^= 1) {
+        const upl_index_list list = next_list(n < LIST ? n : LIST, &seed);
+        const upl_handle started = adds ? upl_atomic_indexed_uniform_nb(job.domain, UPL_ADD, list,
+                                                                        &one, NULL, values[turn])
+                                        : upl_get_indexed_nb(values[turn], list);
+        upl_sync(last);
+        read = digest_add(read, values[!turn], last_step);
+        last = started;
+        n -= last_step = list.count;
     }
     return read;
 }
 
-static digest fetch_add_nbi(uint64_t n, uint64_t seed)
+static digest gather_indexed(uint64_t n, uint64_t seed)
 {
-    enum { WINDOW = 16384 };
-    static uint64_t values[WINDOW];
-    const upl_ptr table = job.table;
-    const upl_domain_u64 domain = job.domain;
-    digest read = {0};
-    for (uint64_t step; n > 0; n -= step) {
-        step = n < WINDOW ? n : WINDOW;
-        for (uint64_t i = 0; i < step; i++)
-            upl_atomic_add_nbi(domain, upl_ptr_add(table, (ptrdiff_t)next_index(&seed), cyclic), 1,
-                               &values[i], UPL_RELAXED);
-        upl_sync_pending();
-        read = digest_add(read, values, step);
-    }
-    return read;
+    return read_lists(n, seed, false);
+}
+
+static digest fetch_add_indexed(uint64_t n, uint64_t seed)
+{
+    return read_lists(n, seed, true);
 }
 
 static uint64_t sum_over_ranks(uint64_t x)
@@ -76,8 +93,9 @@ int main(void)
     static const table_work works[] = {
         {"add-blocking", .add = add_blocking},
         {"add-nbi", .add = add_nbi},
-        {"gather-nbi", .gather = gather_nbi},
-        {"fetch-add-nbi", .fetch_add = fetch_add_nbi},
+        {"add-indexed", .add = add_indexed},
+        {"gather-indexed", .gather = gather_indexed},
+        {"fetch-add-indexed", .fetch_add = fetch_add_indexed},
         {0},
     };
     upl_check(upl_init());

@@ -9,6 +9,7 @@
 #include <upland/collective.h>
 #include <upland/domain.h>
 #include <upland/heap.h>
+#include <upland/indexed.h>
 #include <upland/job.h>
 #include <upland/lazy.h>
 #include <upland/memo.h>

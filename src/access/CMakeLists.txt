@@ -5,6 +5,9 @@ target_sources(upland_internals PRIVATE
   domain.c
   file_transfer.c
   handle.c
+  indexed.c
+  indexed_calls.c
+  indexed_remote.c
   kernel.c
   prefetch.c
   queue.c

@@ -82,6 +82,32 @@ void domain_require_live(const char *call, upl_domain domain)
               call, domain.upl_impl_key);
 }
 
+void domain_require_op(const char *call, upl_domain domain, upl_type type, upl_op op)
+{
+    domain_require_live(call, domain);
+    if (domain_type(domain) != type)
+        fatal("%s: the domain was created for %s but is used for %s", call,
+              type_phrase(domain_type(domain)).text, type_phrase(type).text);
+    if (!op_find(op))
+        fatal("%s: %s is not a single operation; give one, such as UPL_ADD", call,
+              ops_phrase(op).text);
+    upl_check(type_check_ops(call, type, op));
+    if (!(op & domain_ops(domain)))
+        fatal("%s: the domain does not allow %s, only %s; add it in upl_domain_create", call,
+              ops_phrase(op).text, ops_phrase(domain_ops(domain)).text);
+}
+
+void domain_require_operands(const char *call, upl_op op, const void *a, const void *b,
+                             const void *fetched)
+{
+    const int wanted = op_find(op)->operands;
+    if ((a != NULL) != (wanted > 0) || (b != NULL) != (wanted > 1))
+        fatal("%s: %s takes %d operands, but a is %p and b is %p; pass NULL for exactly the rest",
+              call, op_find(op)->name, wanted, a, b);
+    if (op == UPL_GET && !fetched)
+        fatal("%s: UPL_GET needs somewhere to put the value, but fetched is NULL", call);
+}
+
 upl_status upl_atomic_is_fast(upl_type type, upl_ops ops, upl_ptr target, bool *fast)
 {
     TRY(type_check_ops(__func__, type, ops));

@@ -63,4 +63,19 @@ static inline bool domain_is_live(upl_domain domain)
 /* Ends the job if the domain is null, freed, corrupt or another team's. */
 void domain_require_live(const char *call, upl_domain domain);
 
+/* The same, and also unless it is for `type` and allows the one operation `op`. */
+void domain_require_op(const char *call, upl_domain domain, upl_type type, upl_op op);
+
+/* Ends the job unless an operation that is allowed has exactly its operands, and a place for its
+ * result if it needs one. */
+void domain_require_operands(const char *call, upl_op op, const void *a, const void *b,
+                             const void *fetched);
+
+/* Whether its hint is against buffering an operation for another host. */
+static inline bool domain_sends_at_once(upl_domain domain)
+{
+    const upl_hint hint = (upl_hint)(domain.upl_impl_key >> UPL_IMPL_KEY_HINT_AT & 7);
+    return hint == UPL_HINT_LATENCY || hint == UPL_HINT_FAR;
+}
+
 #endif

@@ -29,6 +29,9 @@ typedef enum record_kind {
     /* access/strided.c */
     RECORD_PUT_STRIDED,
     RECORD_GET_STRIDED,
+    /* access/indexed_remote.c */
+    RECORD_GATHER,
+    RECORD_SCATTER,
     /* memory/alloc.c */
     RECORD_RESERVE,
     RECORD_PREPARE,

@@ -11,6 +11,7 @@
 #include <upland/collective.h>
 #include <upland/heap.h>
 #include <upland/impl/counter.h>
+#include <upland/indexed.h>
 #include <upland/reduction.h>
 #include <upland/relocation.h>
 #include <upland/sync.h>
@@ -81,6 +82,14 @@ UPL_IMPL_HELPER void upl_impl_unpin(const int *line)
 #define upl_test(...) UPL_IMPL_PIN(upl_test(__VA_ARGS__))
 #define upl_sync_pending(...) UPL_IMPL_PIN(upl_sync_pending(__VA_ARGS__))
 #define upl_atomic_start_any(...) UPL_IMPL_PIN(upl_atomic_start_any(__VA_ARGS__))
+#define upl_get_indexed(...) UPL_IMPL_PIN(upl_get_indexed(__VA_ARGS__))
+#define upl_get_indexed_nb(...) UPL_IMPL_PIN(upl_get_indexed_nb(__VA_ARGS__))
+#define upl_get_indexed_nbi(...) UPL_IMPL_PIN(upl_get_indexed_nbi(__VA_ARGS__))
+#define upl_put_indexed(...) UPL_IMPL_PIN(upl_put_indexed(__VA_ARGS__))
+#define upl_put_indexed_nb(...) UPL_IMPL_PIN(upl_put_indexed_nb(__VA_ARGS__))
+#define upl_put_indexed_nbi(...) UPL_IMPL_PIN(upl_put_indexed_nbi(__VA_ARGS__))
+#define upl_atomic_indexed_any(...) UPL_IMPL_PIN(upl_atomic_indexed_any(__VA_ARGS__))
+#define upl_impl_atomic_indexed(...) UPL_IMPL_PIN(upl_impl_atomic_indexed(__VA_ARGS__))
 #define upl_alloc(...) UPL_IMPL_PIN(upl_alloc(__VA_ARGS__))
 #define upl_alloc_global(...) UPL_IMPL_PIN(upl_alloc_global(__VA_ARGS__))
 #define upl_alloc_all(...) UPL_IMPL_PIN(upl_alloc_all(__VA_ARGS__))
