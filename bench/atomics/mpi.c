@@ -104,34 +104,6 @@ static uint64_t double_fetch_add(uint64_t n)
     return (uint64_t)sum;
 }
 
-static work_runtime runtime;
-
-/* What people write instead: sort a chunk of updates by owner, swap, and add with plain
- * instructions. */
-static void table_add_by_hand(uint64_t n, uint64_t seed)
-{
-    enum { CHUNK = 8192 };
-    static uint32_t bins[PAIR][CHUNK], theirs[CHUNK];
-    uint64_t *part = runtime.part;
-    int rank = runtime.rank;
-    for (uint64_t step; n > 0; n -= step) {
-        step = n < CHUNK ? n : CHUNK;
-        int counts[PAIR] = {0}, received;
-        for (uint64_t i = 0; i < step; i++) {
-            size_t index = next_index(&seed);
-            bins[index % PAIR][counts[index % PAIR]++] = (uint32_t)(index / PAIR);
-        }
-        MPI_Status status;
-        MPI_Sendrecv(bins[!rank], counts[!rank], MPI_UINT32_T, !rank, 0, theirs, CHUNK,
-                     MPI_UINT32_T, !rank, 0, MPI_COMM_WORLD, &status);
-        MPI_Get_count(&status, MPI_UINT32_T, &received);
-        for (int i = 0; i < counts[rank]; i++)
-            part[bins[rank][i]]++;
-        for (int i = 0; i < received; i++)
-            part[theirs[i]]++;
-    }
-}
-
 static uint64_t sum_over_ranks(uint64_t x)
 {
     MPI_Allreduce(MPI_IN_PLACE, &x, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
@@ -176,9 +148,8 @@ int main(void)
         .table_double_add = table_double_add,
         .barrier = barrier,
         .double_fetch_add = double_fetch_add,
-        .table_add_by_hand = table_add_by_hand,
     };
-    runtime = (work_runtime){.sum = sum_over_ranks, .synchronise = synchronise, .loops = &loops};
+    work_runtime runtime = {.sum = sum_over_ranks, .synchronise = synchronise, .loops = &loops};
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &runtime.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &runtime.ranks);

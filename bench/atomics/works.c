@@ -197,8 +197,6 @@ static double time_work(const work_loops *loops, const char *work, uint64_t n)
         return time_table(loops->table_double_add, n, REAL);
     if (strcmp(work, "double-fetch-add") == 0)
         return time_word(loops->double_fetch_add, n, REAL, one_to_n, n + 1);
-    if (strcmp(work, "table-add-by-hand") == 0)
-        return time_table(loops->table_add_by_hand, n, INTEGER);
     if (strcmp(work, "gather") == 0 || strcmp(work, "gather-nbi") == 0)
         return time_gather(strstr(work, "nbi") ? loops->gather_nbi : loops->gather, n);
     if (strcmp(work, "bulk-put") == 0 || strcmp(work, "bulk-get") == 0)

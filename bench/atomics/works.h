@@ -34,7 +34,6 @@ typedef struct work_loops {
 
     /* For the group `network`. A runtime has only those that its rows ask for. */
     uint64_t (*double_fetch_add)(uint64_t n);
-    void (*table_add_by_hand)(uint64_t n, uint64_t seed);
 
     /* Rank 0 alone, on the start of WORD_OWNER's part. The first two return the sum of n elements,
      * chosen by next_index(&seed) % GATHER_SIZE. The others move BULK_SIZE bytes, completely. */

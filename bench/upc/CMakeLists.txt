@@ -2,7 +2,7 @@ find_package(MPI REQUIRED COMPONENTS C)
 
 target_sources(bench PRIVATE rows.c)
 add_custom_target(bench-upc)
-add_dependencies(bench-upc upcrun bench-atomics-mpi bench-network-pin)
+add_dependencies(bench-upc upcrun bench-updates-mpi bench-network-pin)
 add_dependencies(bench bench-upc)
 
 add_library(bench-upc-works STATIC works.c $<TARGET_OBJECTS:bench-serve>)

@@ -1,5 +1,5 @@
 /* atomics [fetching]: fetch-add and a histogram through upc_atomic_relaxed. They are works of the
- * group `atomics`, which times and checks them, and has the peer that batches by hand. */
+ * group `atomics`, which times and checks them. */
 #include "atomics/works.h"
 
 #include <upc_atomic.h>

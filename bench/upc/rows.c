@@ -30,7 +30,7 @@ static bench_worker stencil_hosts = {.command = HOSTS "stencil-gcc-large"};
 static bench_worker stencil_mpi = {.command = PAIR MPI_SETTINGS PINNED "bench-upc-stencil-mpi"};
 static bench_worker histogram = {.command = HOSTS "atomics-gcc"};
 static bench_worker blocking = {.command = HOSTS "atomics-gcc fetching"};
-static bench_worker by_hand = {.command = PAIR MPI_SETTINGS PINNED "bench-atomics-mpi"};
+static bench_worker by_hand = {.command = PAIR MPI_EAGER_SETTINGS PINNED "bench-updates-mpi"};
 static bench_worker gather = {.command = HOSTS "gather"};
 static bench_worker gather_unoptimised = {.command = HOSTS "gather-O0"};
 
@@ -67,7 +67,7 @@ static const bench_row rows[] = {
     {"histogram, two hosts", &nanoseconds, {
         {"Upland",            ASK(histogram, "table-add")},
         {"blocking",          ASK(blocking, "table-add"), FASTER(150)},
-        {PEER("MPI by hand"), ASK(by_hand, "table-add-by-hand"), WITHIN(2)}}},
+        {PEER("MPI by hand"), ASK(by_hand, "add"), WITHIN(2)}}},
     {"gather, two hosts", &nanoseconds, {
         {"Upland",            ASK(gather, "gather")},
         {"-O0",               ASK(gather_unoptimised, "gather"), FASTER(30)}}},
