@@ -3,8 +3,8 @@
  *
  * A null or misaligned address, or one outside the heap, ends the job.
  *
- *     upl_put_double(data, 2.5, UPL_RELAXED);     while (!upl_get_i32(ready, UPL_STRICT)) {}
- *     upl_put_i32(ready, 1, UPL_STRICT);          assert(upl_get_double(data, UPL_RELAXED) == 2.5);
+ *     upl_put_double(data, 2.5, UPL_RELAXED);     upl_wait_u64(ready, UPL_EQ, 1);
+ *     upl_signal(ready, UPL_SET, 1);              assert(upl_get_double(data, UPL_RELAXED) == 2.5);
  */
 #ifndef UPLAND_ACCESS_H
 #define UPLAND_ACCESS_H

@@ -3,6 +3,7 @@ target_sources(upland_internals PRIVATE
   atomic.c
   completion.c
   domain.c
+  drain.c
   file_transfer.c
   handle.c
   indexed.c

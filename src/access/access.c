@@ -22,6 +22,7 @@ upl_status access_start(job_state *job)
         return status_fail(UPL_ERR_MEMORY, "upl_init: no memory for the accesses' state");
     memset(job->access, 0, sizeof *job->access);
     pending_completer = completion_finish;
+    queues_start(job);
     runs_start(job->net);
     remote_start(job->net);
     strided_start(job->net);

@@ -4,17 +4,21 @@
 
 #include "base/numbers.h"
 #include "base/ticket.h"
-#include "net/net.h"
+#include "net/source.h"
 
 #include <upland/access.h>
 
 #include <stdalign.h>
 
-/* The queues that may have entries; queue.c has the protocol. */
+/* The queues that may have entries; queue.c has the protocol. `lock` guards it, but the atomics are
+ * also read without. */
 typedef struct queue_list {
     ticket_lock lock;
-    struct queue *_Atomic first; /* written under `lock` */
-    bool cannot_fence;           /* under `lock`: membarrier(2) is refused */
+    struct queue *first;
+    _Atomic size_t count;
+    struct queue *_Atomic holder; /* the one that may have ordered entries, or NULL */
+    bool cannot_fence;            /* membarrier(2) is refused */
+    net_source source;
 } queue_list;
 
 typedef struct job_access {

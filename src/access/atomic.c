@@ -29,9 +29,11 @@ static void execute(upl_impl_request request, void *word, const upl_impl_value o
     }
 }
 
-/* On another host. Unless it must be waited for, it leaves with `urgency`. Strict accesses fall in
- * one order because each is complete before its thread goes on. */
-static upl_handle send_access(upl_impl_request request, upl_ptr target,
+/* On another host */
+
+/* Unless it must be waited for, it leaves with `urgency`. Strict accesses fall in one order because
+ * each is complete before its thread goes on. */
+static upl_handle make_record(upl_impl_request request, upl_ptr target,
                               const upl_impl_value operands[2], void *fetched, net_urgency urgency)
 {
     if (request.fenced) {
@@ -42,6 +44,22 @@ static upl_handle send_access(upl_impl_request request, upl_ptr target,
         urgency = NET_AWAIT;
     net_ticket ticket = run_send_one(this_job.net, request, target, operands, fetched, urgency);
     return urgency == NET_AWAIT ? (upl_handle){0} : completion_defer(ticket);
+}
+
+/* What has a handle is not queued, since that must name its batch and no later one. */
+UPL_IMPL_HELPER upl_handle send_access(upl_impl_request request, upl_ptr target,
+                                       const upl_impl_value operands[2], void *fetched,
+                                       net_urgency urgency)
+{
+    void *far = far_address(target);
+    if (far && urgency == NET_BUFFER && !request.fenced && request.type != UPL_PTR) {
+        if (request.completion == UPL_BY_SYNC_PENDING)
+            return queue_add(request, far, operands[0].bits, operands[1].bits, fetched);
+        if (request.completion == UPL_BLOCKING && !fetched &&
+            queue_add_ordered(request, far, operands[0].bits, operands[1].bits, NULL))
+            return (upl_handle){0};
+    }
+    return make_record(request, target, operands, fetched, urgency);
 }
 
 /* Without a domain */
@@ -139,7 +157,7 @@ UPL_IMPL_HELPER upl_handle proceed(upl_domain domain, upl_impl_request request, 
                            hint == UPL_HINT_LATENCY || hint == UPL_HINT_FAR ? NET_SEND
                                                                             : NET_BUFFER);
     if (upl_impl_may_queue(domain, request))
-        return queue_add(request, word, operands, fetched);
+        return queue_add(request, word, operands[0].bits, operands[1].bits, fetched);
     if (request.fenced)
         completion_complete_all();
     queue_drain_if_needed();

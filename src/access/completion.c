@@ -76,6 +76,19 @@ upl_handle completion_defer(net_ticket ticket)
     return (upl_handle){REMOTE_TICKET | ticket};
 }
 
+void completion_imply(job_access *access, net_ticket ticket)
+{
+    net_ticket seen = access->implicit;
+    while (seen < ticket && !atomic_compare_exchange_weak(&access->implicit, &seen, ticket)) {}
+}
+
+void completion_defer_implicit(job_access *access, net_ticket ticket)
+{
+    completion_imply(access, ticket);
+    if (access->deferred < ticket)
+        defer_up_to(access, ticket);
+}
+
 /* After the final barrier no other host need answer, and Upland's own threads still have to end. */
 static void complete_deferred(const job_state *job)
 {

@@ -6,8 +6,8 @@
 #ifndef ACCESS_COMPLETION_H
 #define ACCESS_COMPLETION_H
 
+#include "access/access.h"
 #include "base/pending.h"
-#include "net/net.h"
 
 #include <upland/types.h>
 
@@ -28,5 +28,11 @@ bool completion_register_thread(void);
 
 /* Leaves what `ticket` covers for a later call to complete. */
 upl_handle completion_defer(net_ticket ticket);
+
+/* The same for a queue's entries, whose threads are registered, and may have implicit handles. */
+void completion_defer_implicit(job_access *access, net_ticket ticket);
+
+/* Has handle_complete_implicit wait for the ticket. */
+void completion_imply(job_access *access, net_ticket ticket);
 
 #endif

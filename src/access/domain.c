@@ -31,6 +31,9 @@ void domains_abandon(job_state *job)
 upl_domain domain_of(uint16_t slot, upl_type type, upl_ops ops, upl_hint hint, uint64_t serial,
                      bool is_teams)
 {
+    /* Queueing also saves the network's lock, and there is a timer to see that nothing lingers. */
+    if (hint == UPL_HINT_DEFAULT && this_job.map.hosts > 1)
+        hint = UPL_HINT_THROUGHPUT;
     return (upl_domain){slot | (uint64_t)ops << UPL_IMPL_KEY_OPS_AT |
                         (uint64_t)type << UPL_IMPL_KEY_TYPE_AT |
                         (uint64_t)hint << UPL_IMPL_KEY_HINT_AT |

@@ -77,11 +77,8 @@ handle_id handle_issue(upl_handle operation)
 void handle_imply(upl_handle operation)
 {
     implicit_ticket = larger(implicit_ticket, operation.upl_impl_ticket);
-    if (!(operation.upl_impl_ticket & REMOTE_TICKET))
-        return;
-    net_ticket ticket = operation.upl_impl_ticket - REMOTE_TICKET, seen = this_job.access->implicit;
-    while (seen < ticket &&
-           !atomic_compare_exchange_weak(&this_job.access->implicit, &seen, ticket)) {}
+    if (operation.upl_impl_ticket & REMOTE_TICKET)
+        completion_imply(this_job.access, operation.upl_impl_ticket - REMOTE_TICKET);
 }
 
 /* How many handles its thread has issued since. */

@@ -16,10 +16,10 @@ typedef struct access_tracer {
     void (*transfer)(trace_direction direction, uint32_t rank, size_t bytes);
     void (*atomic)(upl_impl_request request, upl_ptr target);
 
-    /* Some thread is about to perform a queue's entries from `first` below `end`. */
-    void (*queue_drains)(const queue_entry ring[QUEUE_CAPACITY], uint64_t first, uint64_t end);
-    /* The calling thread adds this one. Returns after how many more to call again, at least 1. */
-    uint64_t (*queue_sample)(const queue_entry *added);
+    /* Some thread is about to drain `count` of a queue's entries, from index `first`. */
+    void (*queue_drains)(const upl_impl_queue *ring, size_t first, size_t count);
+    /* The calling thread adds an entry. Returns after how many more to call again, at least 1. */
+    uint64_t (*queue_sample)(uint32_t tag, const void *target);
     bool disables_queueing;
 } access_tracer;
 

@@ -1,5 +1,6 @@
 #include "memory/window.h"
 
+#include "base/numbers.h"
 #include "base/status.h"
 #include "job/job.h"
 #include "memory/heap.h"
@@ -9,7 +10,7 @@
 
 #include <stdatomic.h>
 
-/* The inline path's table. Only the pages that hold this host's ranks are ever written. */
+/* The inline path's table. Only the pages that hold the job's ranks are ever written. */
 static upl_impl_window_table windows;
 upl_impl_window_table *const upl_impl_windows = &windows;
 
@@ -37,6 +38,20 @@ zone_divider zone_divider_of(const job_memory *memory)
     return (zone_divider){(uintptr_t)memory->first_zone, UINT64_MAX / pages + 1};
 }
 
+static void open_far_windows(const job_memory *memory)
+{
+    const uint64_t extent = smaller(memory->zone_size, UINT64_C(1) << FAR_POSITION_BITS);
+    const uint64_t ranks = smaller((uint64_t)memory->job->ranks, UPL_IMPL_WINDOW_RANKS);
+    for (uint32_t rank = 0; rank < ranks; rank++) {
+        for (zone_id zone = 0; zone < ZONES_PER_RANK && map_is_remote(&memory->job->map, rank);
+             zone++) {
+            const upl_ptr start = pointer_to(rank, zone, 0);
+            windows.bias[window_of(rank, zone)] = (uintptr_t)far_address(start) - start.offset;
+            windows.queue_end[window_of(rank, zone)] = place_of(zone, extent);
+        }
+    }
+}
+
 void windows_start(job_memory *memory, char *first, uint64_t zone_size)
 {
     const job_map *map = &memory->job->map;
@@ -48,6 +63,8 @@ void windows_start(job_memory *memory, char *first, uint64_t zone_size)
             windows.bias[window_of(rank, zone)] =
                 (uintptr_t)window_base(memory, rank, zone) - pointer_to(rank, zone, 0).offset;
     }
+    if (!(memory->closed_windows & WINDOWS_OF_OTHERS))
+        open_far_windows(memory);
 }
 
 static void raise_end(uint64_t *end, uint64_t place)

@@ -44,6 +44,29 @@ static inline bool window_is_remote(upl_ptr pointer, size_t alignment)
            (pointer.offset & (alignment - 1)) == 0;
 }
 
+/* A far address (<upland/impl/window.h>) is 1 << 63 | window << FAR_POSITION_BITS | position. */
+enum { FAR_POSITION_BITS = 44 };
+
+/* For a pointer that has passed window_is_remote. NULL if it does not fit. */
+static inline void *far_address(upl_ptr pointer)
+{
+    const uint64_t window = upl_impl_window_of(pointer.offset, pointer.rank);
+    if (pointer.rank >= UPL_IMPL_WINDOW_RANKS || position_of(pointer) >> FAR_POSITION_BITS)
+        return NULL;
+    return (void *)(UINT64_C(1) << 63 | window << FAR_POSITION_BITS | position_of(pointer));
+}
+
+static inline uint32_t far_rank(uintptr_t address)
+{
+    return (uint32_t)(address << 1 >> 1 >> FAR_POSITION_BITS) / ZONES_PER_RANK;
+}
+
+static inline upl_ptr far_pointer(uintptr_t address)
+{
+    return pointer_to(far_rank(address), (zone_id)(address >> FAR_POSITION_BITS & 1),
+                      address & ((UINT64_C(1) << FAR_POSITION_BITS) - 1));
+}
+
 /* As upl_impl_windows->end, but also for the windows that are closed. */
 extern uint64_t window_ends[UPL_IMPL_WINDOWS];
 

@@ -27,7 +27,7 @@ static void resume_when_blocked(int sender)
     kill(receiver, SIGCONT);
 }
 
-/* Unbounded, its records would take 160 MB. */
+/* Unbounded, its records would take 40 MB. */
 TEST(a_sender_that_outruns_a_stopped_receiver_waits_and_loses_nothing)
 {
     enum { UPDATES = 10 * 1000 * 1000 };

@@ -39,15 +39,15 @@ TEST(another_host_is_reached_by_tcp_and_this_one_by_memory)
         assert_int_equal(upl_local(word_of(words, rank, 0)) != NULL,
                          2 * rank / upl_ranks() == 2 * upl_rank() / upl_ranks());
     upl_free_all(words);
-    assert_true(cost_of_updates(UPL_HINT_DEFAULT, FAR, UPDATES, "tx_bytes") >= 16 * UPDATES);
+    assert_true(cost_of_updates(UPL_HINT_DEFAULT, FAR, UPDATES, "tx_bytes") >= 4 * UPDATES);
     assert_true(cost_of_updates(UPL_HINT_DEFAULT, upl_ranks() / 2 - 1, UPDATES, "tx_bytes") <
                 UPDATES / 10);
 }
 
-/* A message of its own would add over 40 bytes to each update's 16. */
+/* In a run, an update is its index. Alone it takes 16 bytes, and its message over 40 more. */
 TEST(updates_are_batched_unless_the_hint_forbids)
 {
-    assert_true(cost_of_updates(UPL_HINT_DEFAULT, FAR, UPDATES, "tx_bytes") < 32 * UPDATES);
+    assert_true(cost_of_updates(UPL_HINT_DEFAULT, FAR, UPDATES, "tx_bytes") < 5 * UPDATES);
     assert_true(cost_of_updates(UPL_HINT_LATENCY, FAR, 1000, "tx_bytes") > 56 * 1000);
 }
 

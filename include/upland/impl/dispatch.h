@@ -3,27 +3,15 @@
 #define UPLAND_IMPL_DISPATCH_H
 
 #include <upland/domain.h>
-#include <upland/impl/pending.h>
+#include <upland/impl/queue.h>
 #include <upland/impl/window.h>
 
 UPL_IMPL_BEGIN
-
-/* What was asked, in one register. */
-typedef struct upl_impl_request {
-    uint32_t op;
-    uint8_t type;
-    bool fenced;
-    uint16_t completion;
-} upl_impl_request;
 
 /* Everything, with all the checks: for misuse, for another host, for heap that is not yet mapped
  * here, and for an operation that must first complete others. */
 upl_handle upl_impl_atomic(upl_domain domain, upl_impl_request request, upl_ptr target,
                            const upl_impl_value operands[2], void *fetched);
-
-/* Starts a valid operation for which upl_impl_may_queue holds. */
-upl_handle upl_impl_enqueue(upl_impl_request request, void *word, uint64_t a, uint64_t b,
-                            void *fetched);
 
 UPL_IMPL_HELPER bool upl_impl_may_queue(upl_domain domain, upl_impl_request request)
 {
@@ -46,8 +34,9 @@ UPL_IMPL_HELPER upl_handle upl_impl_dispatch(upl_impl_kind kind, size_t size, up
     if (upl_impl_may_queue(domain, request)) {
         if (UPL_IMPL_LIKELY(
                 upl_impl_find_below(upl_impl_windows->queue_end, target, size, &word)) &&
-            UPL_IMPL_LIKELY(objection == 0))
-            return upl_impl_enqueue(request, word, x.bits, y.bits, fetched);
+            UPL_IMPL_LIKELY(objection == 0) &&
+            (request.completion != UPL_BY_HANDLE || !upl_impl_is_far(word)))
+            return upl_impl_queue_add(request, word, x.bits, y.bits, fetched);
     } else if (UPL_IMPL_LIKELY(upl_impl_find(target, size, &word)) &&
                UPL_IMPL_LIKELY((objection | earlier) == 0)) {
         upl_impl_execute(kind, size, op, request.fenced ? UPL_STRICT : UPL_RELAXED, word, &x, &y,

@@ -15,8 +15,15 @@ UPL_IMPL_BEGIN
 typedef struct upl_impl_window_table {
     uint64_t end[UPL_IMPL_WINDOWS];   /* the first place not mapped; grows after the mapping has */
     uintptr_t bias[UPL_IMPL_WINDOWS]; /* address - offset; set by upl_init */
-    uint64_t queue_end[UPL_IMPL_WINDOWS]; /* as `end`, for atomics that the library will queue */
+    uint64_t queue_end[UPL_IMPL_WINDOWS]; /* as `end`, for atomics that will be queued */
 } upl_impl_window_table;
+
+/* For those, another host's windows are open too, so that a loop need not branch on the host. They
+ * translate to *far addresses*, which have the top bit set and are never followed. */
+UPL_IMPL_HELPER bool upl_impl_is_far(const void *address)
+{
+    return (uintptr_t)address >> 63;
+}
 
 extern upl_impl_window_table *const upl_impl_windows;
 

@@ -320,46 +320,51 @@ static void add_buffer(profile_fullness *fullness, size_t used, size_t capacity)
     __atomic_store_n(&fullness->capacity, capacity, __ATOMIC_RELAXED);
 }
 
-/* Adds the entries, up to `most`, that make the first one's request, and returns how many. Most of
- * a profile's cost on a program that queues atomics is in this loop. */
-static size_t add_alike(const thread_slot *self, zone_divider divider, const queue_entry *entries,
-                        size_t most)
+static upl_impl_request request_of(uint32_t tag)
+{
+    return (upl_impl_request){.op = tag_op(tag), .type = (uint8_t)tag_type(tag)};
+}
+
+/* Adds the entries, up to `most`, that have the first one's tag, and returns how many. Most of a
+ * profile's cost on a program that queues atomics is in this loop. */
+static size_t add_alike(const thread_slot *self, zone_divider divider, const uint32_t *tags,
+                        void *const *targets, size_t most)
 {
     profile_thread *counts = self->counts;
     const uint8_t *columns = self->recorder->columns_by_local_rank;
-    const upl_impl_request request = entries->request;
-    const size_t size = size_of(request);
+    const uint32_t tag = tags[0];
+    const size_t size = size_of(request_of(tag));
     size_t count = 0;
-    for (; count < most && memcmp(&entries[count].request, &request, sizeof request) == 0; count++)
-        add_traffic(counts, columns[window_local_rank_at(divider, entries[count].word)], size);
-    add_atomics(counts, request, count);
+    for (; count < most && tags[count] == tag; count++)
+        add_traffic(counts, columns[window_local_rank_at(divider, targets[count])], size);
+    add_atomics(counts, request_of(tag), count);
     return count;
 }
 
-void recorder_count_queue(const queue_entry ring[QUEUE_CAPACITY], uint64_t first, uint64_t end)
+/* Entries that came inline are all for this host, since a tracer keeps far windows closed. */
+void recorder_count_queue(const upl_impl_queue *ring, size_t first, size_t count)
 {
     const zone_divider divider = zone_divider_of(this_job.memory);
-    for (uint64_t next = first; next < end;) {
-        const queue_entry *head = &ring[next % QUEUE_CAPACITY];
-        size_t room = smaller(end - next, QUEUE_CAPACITY - next % QUEUE_CAPACITY);
-        const thread_slot *self = queue_entry_is_from_inline(head) ? current_slot() : NULL;
-        next += self ? add_alike(self, divider, head, room) : 1;
+    for (size_t next = first, end = first + count; next < end;) {
+        const thread_slot *self = ring->tags[next] & TAG_TRACED ? NULL : current_slot();
+        next += self ? add_alike(self, divider, ring->tags + next, ring->targets + next, end - next)
+                     : 1;
     }
-    add_buffer(&this_job.recorder->record->queues, end - first, QUEUE_CAPACITY);
+    add_buffer(&this_job.recorder->record->queues, count, QUEUE_CAPACITY);
 }
 
 /* A sample stands for the entries up to the next, which comes later the more have gone before. */
-uint64_t recorder_sample_queue(const queue_entry *added)
+uint64_t recorder_sample_queue(uint32_t tag, const void *target)
 {
     static UPL_IMPL_THREAD_LOCAL uint64_t so_far;
     uint64_t period = smaller(so_far / 32, QUEUE_PERIOD);
     uint64_t gap =
         1 + period / 2 + mix(so_far + ((uint64_t)upl_impl_job.rank << 40)) % (period + 1);
     so_far += gap;
-    thread_slot *self = queue_entry_is_from_inline(added) ? current_slot() : NULL;
+    thread_slot *self = tag & TAG_TRACED ? NULL : current_slot();
     if (self && self->recorder->columns_by_local_rank[window_local_rank_at(
-                    zone_divider_of(this_job.memory), added->word)] != OWN_COLUMN)
-        take_sample(self, PROFILE_ATOMIC, size_of(added->request), (double)gap, 0);
+                    zone_divider_of(this_job.memory), target)] != OWN_COLUMN)
+        take_sample(self, PROFILE_ATOMIC, size_of(request_of(tag)), (double)gap, 0);
     return gap;
 }
 

@@ -1,0 +1,27 @@
+/* Turning a queue's entries into runs. Those for this host are performed, and the others are pushed
+ * into the network's batches. Entries for any one rank keep their order. */
+#ifndef ACCESS_DRAIN_H
+#define ACCESS_DRAIN_H
+
+#include "access/queue.h"
+
+enum { DRAIN_SLOTS = 5 * QUEUE_CAPACITY };
+
+/* Scratch memory, too large for a stack. It needs no initialising, and only long runs touch it. */
+typedef struct drain_space {
+    /* The buckets. */
+    void *targets[DRAIN_SLOTS];
+    uint16_t origins[DRAIN_SLOTS]; /* each one's entry */
+
+    /* One bucket's run. */
+    uint32_t indices[QUEUE_CAPACITY];
+    uint64_t a[QUEUE_CAPACITY], b[QUEUE_CAPACITY], results[QUEUE_CAPACITY];
+    void *fetched[QUEUE_CAPACITY];
+} drain_space;
+
+/* Neither waits for another rank. Each returns a ticket that covers what it pushed, or 0. */
+net_ticket drain_entries(drain_space *space, const upl_impl_queue *ring, size_t first,
+                         size_t count);
+net_ticket drain_one(uint32_t tag, void *target, uint64_t a, uint64_t b, void *fetched);
+
+#endif
