@@ -13,9 +13,10 @@ endif()
 # ThreadSanitizer watches one process. Here threads are ordered through another rank, which frees
 # and grants the memory that they reuse, so it would report races that are none.
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
-  set(disabled_tests memory/heap:3 memory/heap:2x1 memory/heap:2x2)
+  set(disabled_tests memory/heap:3 memory/heap:2x1 memory/heap:2x2 memory/heap:2x2r)
   # These race on purpose. Between hosts, the other side is the same process's progress thread.
-  list(APPEND disabled_tests loops/polling:2x1 loops/polling:2x2 loops/polling_static:2x1)
+  list(APPEND disabled_tests loops/polling:2x1 loops/polling:2x2 loops/polling:2x2r
+                             loops/polling_static:2x1)
 endif()
 
 # The back end of the UPC programs. They use old C on purpose, so the build's further warnings are
@@ -59,14 +60,15 @@ if(TARGET upcrun)
   add_dependencies(test_differential upcrun)
 endif()
 
-# upland_register(NAME PROGRAM [RANKS N...] [HOSTS HxN...] [LABELS LABEL...])
+# upland_register(NAME PROGRAM [RANKS N...] [HOSTS HxN...] [FULL_HOSTS HxN...] [LABELS LABEL...])
 # Makes tests of the program at that path. With RANKS it runs as a job of each size; with HOSTS,
 # under mpirun on H hosts of N ranks each; with neither, as a process. With N of 0 it runs as a
-# process on the first host, and starts its own jobs.
+# process on the first host, and starts its own jobs. A shape that ends in r, such as 2x2r, has
+# relaying on. Those of FULL_HOSTS run only in the `full` configuration.
 function(upland_register name program)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "RANKS;HOSTS;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "RANKS;HOSTS;FULL_HOSTS;LABELS")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
-  if(NOT arg_RANKS AND NOT arg_HOSTS)
+  if(NOT arg_RANKS AND NOT arg_HOSTS AND NOT arg_FULL_HOSTS)
     add_test(NAME ${folder}/${name} COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} ${program})
     set(tests ${folder}/${name})
   endif()
@@ -77,14 +79,22 @@ function(upland_register name program)
     set_tests_properties(${folder}/${name}:${ranks} PROPERTIES PROCESSORS ${ranks})
     list(APPEND tests ${folder}/${name}:${ranks})
   endforeach()
-  foreach(shape IN LISTS arg_HOSTS)
-    string(REPLACE x ";" counts ${shape})
+  foreach(shape IN LISTS arg_HOSTS arg_FULL_HOSTS)
+    string(REGEX MATCHALL "[0-9]+" counts ${shape})
     list(GET counts 0 hosts)
     if(UPLAND_NETWORK AND hosts LESS_EQUAL UPLAND_TEST_HOSTS)
-      add_test(NAME ${folder}/${name}:${shape}
-               COMMAND ${PROJECT_SOURCE_DIR}/tests/net/job.sh ${counts} ${program})
+      set(when "")
+      if(shape IN_LIST arg_FULL_HOSTS)
+        set(when CONFIGURATIONS full)
+      endif()
+      set(settings "")
+      if(shape MATCHES "r$")
+        set(settings env UPLAND_RELAY=yes)
+      endif()
+      add_test(NAME ${folder}/${name}:${shape} ${when}
+               COMMAND ${settings} ${PROJECT_SOURCE_DIR}/tests/net/job.sh ${counts} ${program})
       # One that starts its own jobs spends most of its time waiting for mpirun.
-      if(NOT shape MATCHES "x0$")
+      if(NOT shape MATCHES "x0r?$")
         set_tests_properties(${folder}/${name}:${shape} PROPERTIES PROCESSORS 2)
       endif()
       list(APPEND tests ${folder}/${name}:${shape})

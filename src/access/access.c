@@ -107,7 +107,7 @@ void upl_get_nbi(void *to, upl_ptr from, size_t bytes)
 }
 
 /* Different ranks' ranges cannot overlap. */
-static void relay(upl_ptr to, upl_ptr from, size_t bytes)
+static void copy_between(upl_ptr to, upl_ptr from, size_t bytes)
 {
     void *buffer = malloc(smaller(bytes, MIB));
     if (!buffer)
@@ -135,9 +135,9 @@ static upl_handle copy(const char *call, upl_ptr to, upl_ptr from, size_t bytes,
     else if (to.rank == from.rank)
         return remote_copy_nb(to, from, bytes);
     else if (blocks)
-        relay(to, from, bytes);
+        copy_between(to, from, bytes);
     else
-        return remote_relay_nb(to, from, bytes);
+        return remote_copy_between_nb(to, from, bytes);
     return (upl_handle){0};
 }
 

@@ -27,16 +27,15 @@ static inline upl_handle commit(network *net, upl_ptr at, net_urgency urgency)
 
 enum { PIECE = 16 * 1024, LARGEST_IN_PIECES = 4 * PIECE };
 
-static upl_status locate(uint64_t offset, uint64_t bytes, void **address)
+static upl_status locate(upl_ptr at, uint64_t bytes, void **address)
 {
-    return window_locate("its transfer", (upl_ptr){offset, (uint32_t)upl_impl_job.rank, 0}, bytes,
-                         1, address);
+    return window_locate("its transfer", at, bytes, 1, address);
 }
 
 static upl_status locate_bulk(void *unused, const net_range *range, void **address)
 {
     (void)unused;
-    return locate(range->offset, range->bytes, address);
+    return locate((upl_ptr){range->offset, (uint32_t)range->rank, 0}, range->bytes, address);
 }
 
 upl_handle remote_put_nb(upl_ptr to, const void *from, size_t bytes)
@@ -77,7 +76,7 @@ static upl_status handle_put(void *unused, const net_record *request)
 {
     (void)unused;
     void *to = NULL;
-    TRY(locate(request->at.offset, request->arguments[0], &to));
+    TRY(locate(request->at, request->arguments[0], &to));
     memcpy(to, request->arguments + 1, request->arguments[0]);
     return UPL_OK;
 }
@@ -114,15 +113,15 @@ static upl_status handle_get(void *unused, const net_record *request)
 {
     (void)unused;
     void *from = NULL;
-    TRY(locate(request->at.offset, request->arguments[0], &from));
+    TRY(locate(request->at, request->arguments[0], &from));
     memcpy(request->result, from, request->arguments[0]);
     return UPL_OK;
 }
 
-upl_handle remote_relay_nb(upl_ptr to, upl_ptr from, size_t bytes)
+upl_handle remote_copy_between_nb(upl_ptr to, upl_ptr from, size_t bytes)
 {
     return completion_defer(
-        net_start_relay(this_job.net, net_heap_address(to), net_heap_address(from), bytes));
+        net_start_copy(this_job.net, net_heap_address(to), net_heap_address(from), bytes));
 }
 
 /* Fills and copies */
@@ -137,7 +136,7 @@ static upl_status handle_fill(void *unused, const net_record *request)
 {
     (void)unused;
     void *to = NULL;
-    TRY(locate(request->at.offset, request->arguments[0], &to));
+    TRY(locate(request->at, request->arguments[0], &to));
     memset(to, (uint8_t)request->arguments[1], request->arguments[0]);
     return UPL_OK;
 }
@@ -152,8 +151,9 @@ static upl_status handle_copy(void *unused, const net_record *request)
 {
     (void)unused;
     void *to = NULL, *from = NULL;
-    TRY(locate(request->at.offset, request->arguments[0], &to));
-    TRY(locate(request->arguments[1], request->arguments[0], &from));
+    TRY(locate(request->at, request->arguments[0], &to));
+    TRY(locate((upl_ptr){request->arguments[1], request->at.rank, 0}, request->arguments[0],
+               &from));
     memmove(to, from, request->arguments[0]);
     return UPL_OK;
 }

@@ -10,12 +10,12 @@
 /* `from` may be reused on return. */
 void remote_put(upl_ptr to, const void *from, size_t bytes);
 
-/* These use their ranges until they are complete. A relay is between two ranks. */
+/* These use their ranges until they are complete. The last is for two different ranks. */
 upl_handle remote_put_nb(upl_ptr to, const void *from, size_t bytes);
 upl_handle remote_get(void *to, upl_ptr from, size_t bytes, net_urgency urgency);
-upl_handle remote_relay_nb(upl_ptr to, upl_ptr from, size_t bytes);
+upl_handle remote_copy_between_nb(upl_ptr to, upl_ptr from, size_t bytes);
 
-/* A copy is within one rank. */
+/* This copy is within one rank. */
 upl_handle remote_copy_nb(upl_ptr to, upl_ptr from, size_t bytes);
 upl_handle remote_fill_nb(upl_ptr to, int byte, size_t bytes);
 

@@ -88,6 +88,8 @@ static const setting settings[SETTING_COUNT] = {
                             "how deeply one thread's demands of lazy values may nest"},
     [SETTING_BUFFER_LIMIT] = {"UPLAND_BUFFER_LIMIT", &bytes_type, "16M",
                               "memory for a rank's unanswered operations on other hosts"},
+    [SETTING_RELAY] = {"UPLAND_RELAY", &switch_type, "no",
+                       "reach all the memory of another host through one of its ranks"},
     [SETTING_LINK_TIMEOUT] = {"UPLAND_LINK_TIMEOUT", &count_type, "30",
                               "seconds of another host's silence that end the job; 0 is never"},
     [SETTING_END_DEADLOCKS] = {"UPLAND_END_DEADLOCKS", &switch_type, "yes",

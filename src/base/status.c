@@ -89,6 +89,12 @@ upl_status upl_fail(const char *format, ...)
     return status_fail(UPL_ERR_FAILED, "%s", text);
 }
 
+const char *status_cause(void)
+{
+    const char *after_rank = job_rank() < 0 ? NULL : strchr(thread_message, ':');
+    return after_rank ? after_rank + 2 : thread_message;
+}
+
 upl_status status_explain(upl_status status, const char *format, ...)
 {
     char cause[STATUS_MESSAGE_SIZE], detail[STATUS_MESSAGE_SIZE];
@@ -96,8 +102,7 @@ upl_status status_explain(upl_status status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    const char *after_rank = job_rank() < 0 ? NULL : strchr(thread_message, ':');
-    snprintf(detail, sizeof detail, "%s", after_rank ? after_rank + 2 : thread_message);
+    snprintf(detail, sizeof detail, "%s", status_cause());
     return status_fail(status, "%s: %s", cause, detail);
 }
 

@@ -28,6 +28,9 @@ UPL_IMPL_COLD UPL_IMPL_PRINTF(2) upl_status
 /* The calling thread's message, to fill with a failure that another thread or rank described. */
 char *status_message(void);
 
+/* That message, without the rank that it begins with. */
+const char *status_cause(void);
+
 /* Ends the job with exit status 1. The message gains the program's line, where that is known. */
 UPL_IMPL_COLD UPL_IMPL_PRINTF(1) _Noreturn void fatal(const char *format, ...);
 

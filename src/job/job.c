@@ -119,7 +119,7 @@ static upl_status join_on_one_host(job_state *job)
     } else {
         TRY(segment_create(&job->segment.descriptor));
     }
-    job->map = (job_map){.hosts = 1, .local_size = job->ranks};
+    job->map = (job_map){.hosts = 1, .local_size = job->ranks, .largest_host = job->ranks};
     return UPL_OK;
 }
 

@@ -4,12 +4,14 @@
 
 #include <stdlib.h>
 
-/* `counts` is zeroed room for a number for each rank. */
-static int largest_host(const int *leader_of, int ranks, int *counts)
+/* Returns the size of the largest host. `counts` is zeroed room for a number for each rank. */
+static int number_within_hosts(const int *leader_of, int ranks, int *counts, int *home_ranks)
 {
     int largest = 0;
-    for (int rank = 0; rank < ranks; rank++)
-        largest += ++counts[leader_of[rank]] > largest;
+    for (int rank = 0; rank < ranks; rank++) {
+        home_ranks[rank] = counts[leader_of[rank]]++;
+        largest += home_ranks[rank] == largest;
+    }
     return largest;
 }
 
@@ -21,14 +23,15 @@ upl_status map_build(job_map *map, const int *leader_of, int ranks, int own_rank
             return status_fail(UPL_ERR_SYSTEM,
                                "upl_init: the launcher's account of rank %d's host is inconsistent",
                                rank);
-    int *arrays = calloc(3 * (size_t)ranks, sizeof(int));
+    int *arrays = calloc(4 * (size_t)ranks, sizeof(int));
     if (!arrays)
         return status_fail(UPL_ERR_MEMORY, "upl_init: no memory for a map of %d ranks", ranks);
 
-    job_map built = {.largest_host = largest_host(leader_of, ranks, arrays),
-                     .local_ranks = arrays,
-                     .ranks = arrays + ranks,
-                     .leaders = arrays + 2 * ranks};
+    job_map built = {.local_ranks = arrays,
+                     .home_ranks = arrays + ranks,
+                     .ranks = arrays + 2 * ranks,
+                     .leaders = arrays + 3 * ranks};
+    built.largest_host = number_within_hosts(leader_of, ranks, arrays, built.home_ranks);
     for (int rank = 0; rank < ranks; rank++) {
         int leader = leader_of[rank];
         if (leader == leader_of[own_rank])

@@ -14,6 +14,7 @@ typedef struct job_map {
     int local_size;
     int largest_host; /* its number of ranks */
     int *local_ranks; /* by rank; for another host's, ELSEWHERE less that host's number */
+    int *home_ranks;  /* by rank: its local rank on its own host, whichever that is */
     int *ranks;       /* by local rank */
     int *leaders;     /* by host */
 } job_map;
@@ -24,6 +25,11 @@ upl_status map_build(job_map *map, const int *leader_of, int ranks, int own_rank
 static inline int map_local_rank(const job_map *map, uint32_t rank)
 {
     return map->local_ranks ? map->local_ranks[rank] : (int)rank;
+}
+
+static inline int map_home_rank(const job_map *map, uint32_t rank)
+{
+    return map->home_ranks ? map->home_ranks[rank] : (int)rank;
 }
 
 static inline bool map_is_remote(const job_map *map, uint32_t rank)

@@ -8,6 +8,7 @@
 
 #include <upland/heap.h>
 
+#include <stdio.h>
 #include <string.h>
 
 enum { RETRY_NS = 100 * 1000 };
@@ -51,7 +52,8 @@ static upl_status ask_heap(network *net, const char *call, net_request request, 
     request.result_bytes = sizeof answer;
     net_ask(net, &request, NET_AWAIT);
     if (answer.status != UPL_OK)
-        return status_fail((upl_status)answer.status, "%s failed at %.300s", call, answer.message);
+        return status_fail((upl_status)answer.status, "%s failed at rank %u: %.300s", call,
+                           request.at.rank, answer.message);
     if (made)
         *made = answer.made;
     return UPL_OK;
@@ -61,7 +63,7 @@ static upl_status answer_heap(const net_record *request, upl_status status, cons
 {
     heap_answer answer = {status, .made = *made};
     if (status != UPL_OK)
-        memcpy(answer.message, status_message(), sizeof answer.message);
+        snprintf(answer.message, sizeof answer.message, "%s", status_cause());
     memcpy(request->result, &answer, sizeof answer);
     return UPL_OK;
 }
@@ -79,7 +81,7 @@ static upl_status try_on_rank_0(const job_memory *memory, const char *call, zone
 static upl_status handle_reserve(void *memory, const net_record *request)
 {
     uint64_t bytes = request->arguments[0];
-    if (bytes == 0 || upl_impl_job.rank != 0)
+    if (bytes == 0 || request->at.rank != 0)
         return record_refuse(request, "reserves no bytes, or is not for rank 0");
     reservation made = {0};
     upl_status status = heap_reserve(memory, REMOTE_CALL, 0, zone_of(request->at), bytes, &made);

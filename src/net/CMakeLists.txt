@@ -12,6 +12,7 @@ target_sources(upland_internals PRIVATE
   peer.c
   progress.c
   record.c
+  route.c
   source.c
   tagged.c)
 use_if_found(ucx "ucx/library.c;ucx/ucx.c;ucx/worker.c" ucx/absent.c)

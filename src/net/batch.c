@@ -177,7 +177,7 @@ uint64_t *net_append(network *net, int rank, size_t words, void *result, size_t 
     net_order(net);
     if (!lock_try(&net->lock))
         net_lock(net);
-    peer *to = peer_of(&net->peers, rank);
+    peer *to = peer_towards(&net->peers, rank);
     while (UPL_IMPL_UNLIKELY(!has_room(to->batches.open, bytes, results))) {
         if (!to->batches.open)
             may_open(net, to) ? open_batch(net, to) : await_credit(net);
@@ -191,7 +191,7 @@ uint64_t *net_append_for(network *net, int rank, size_t words, net_receiver *rec
                          size_t result_bytes)
 {
     uint64_t *room = net_append(net, rank, words, receiver, result_bytes);
-    batch *open = peer_of(&net->peers, rank)->batches.open;
+    batch *open = peer_towards(&net->peers, rank)->batches.open;
     open->fetches[open->fetch_count - 1].is_receiver = true;
     return room;
 }
@@ -201,7 +201,7 @@ uint64_t *net_push(network *net, int rank, size_t words, net_results results)
     const size_t bytes = words * sizeof(uint64_t);
     if (!lock_try(&net->lock))
         net_lock(net);
-    peer *to = peer_of(&net->peers, rank);
+    peer *to = peer_towards(&net->peers, rank);
     while (UPL_IMPL_UNLIKELY(!has_room(to->batches.open, bytes, results))) {
         if (to->batches.open) {
             make_room(net, to, bytes, results);
@@ -247,7 +247,7 @@ __attribute__((noinline)) static net_ticket commit_slowly(network *net, peer *to
 
 net_ticket net_commit(network *net, int rank, net_urgency urgency)
 {
-    peer *to = net->peers.by_rank[rank];
+    peer *to = net->peers.next_hops[rank];
     if (urgency != NET_BUFFER || lock_depth > 1 ||
         atomic_load_explicit(&net->batch.waiting_since, memory_order_relaxed) == 0)
         return commit_slowly(net, to, urgency);

@@ -1,9 +1,9 @@
 /* The sending side of batches, beyond what net.h has.
  *
- * Flow control is by credit, in bytes. A batch takes it for its buffers and its results, and its
- * answer gives it back. A sender that is out of credit sends every open batch and then waits for
- * any answer. One must come: all the credit in use is then in batches that have left, and their
- * handlers never wait for another rank. */
+ * Each next hop has its own batches. Flow control is by credit, in bytes. A batch takes it for its
+ * buffers and its results, and its answer gives it back. A sender that is out of credit sends every
+ * open batch and then waits for any answer. One must come: all the credit in use is then in batches
+ * that have left, and their handlers never wait for another rank. */
 #ifndef NET_BATCH_H
 #define NET_BATCH_H
 

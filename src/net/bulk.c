@@ -1,6 +1,7 @@
 /* A transfer moves one piece at a time, and whichever thread takes a piece's answer asks for the
- * next. A peer handles packets in order, so a transfer follows the batches sent before it. A put is
- * acknowledged only once its bytes are in place, and a get ends only once they are here. */
+ * next. It takes the same hop as records do, and a peer handles packets in order, so a transfer
+ * follows the batches sent before it. A put is acknowledged only once its bytes are in place, and a
+ * get ends only once they are here. */
 #include "net/bulk.h"
 
 #include "base/numbers.h"
@@ -14,15 +15,15 @@
 enum { LARGEST_PIECE = 4 * MIB, MOST_PIECES_TO_A_PEER = 4 };
 
 /* These bound the memory of non-blocking transfers. */
-enum { MOST_STARTED = 128, LARGEST_RELAYED_PIECE = 256 * 1024 };
+enum { MOST_STARTED = 128, LARGEST_COPIED_PIECE = 256 * 1024 };
 
 enum { HERE = -1 };
 static const net_address here = {.rank = HERE};
 
-/* One that this rank began; guarded by the lock. A relay gets each piece and then puts it. */
+/* One that this rank began; guarded by the lock. A copy gets each piece and then puts it. */
 typedef struct transfer {
     net_address to, from; /* `here` stands for `local` */
-    char *local;          /* the caller's bytes, or room for a relay's piece */
+    char *local;          /* the caller's bytes, or room for a copy's piece */
     size_t bytes, moved;
     bool is_getting;     /* the current piece */
     bool is_receiving;   /* the data of that get */
@@ -32,7 +33,7 @@ typedef struct transfer {
     struct transfer *next;
 } transfer;
 
-static bool is_relay(const transfer *self)
+static bool is_copy(const transfer *self)
 {
     return self->to.rank != HERE && self->from.rank != HERE;
 }
@@ -44,13 +45,12 @@ static const net_address *far_end(const transfer *self)
 
 static size_t piece_size(const transfer *self)
 {
-    return smaller(self->bytes - self->moved,
-                   is_relay(self) ? LARGEST_RELAYED_PIECE : LARGEST_PIECE);
+    return smaller(self->bytes - self->moved, is_copy(self) ? LARGEST_COPIED_PIECE : LARGEST_PIECE);
 }
 
 static char *piece_address(const transfer *self)
 {
-    return is_relay(self) ? self->local : self->local + self->moved;
+    return is_copy(self) ? self->local : self->local + self->moved;
 }
 
 static void send_piece(network *net, transfer *self, peer *partner)
@@ -59,7 +59,8 @@ static void send_piece(network *net, transfer *self, peer *partner)
     request->header.id = self->id = ++net->bulk.latest_id;
     request->header.handler = (uint16_t)far_end(self)->region;
     request->header.offset = far_end(self)->offset + self->moved;
-    request->header.bytes = piece_size(self);
+    request->header.piece.bytes = (uint32_t)piece_size(self);
+    request->header.piece.rank = (uint32_t)far_end(self)->rank;
     self->is_receiving = false;
     partner->pieces++;
     if (self->is_getting)
@@ -72,7 +73,7 @@ static void send_piece(network *net, transfer *self, peer *partner)
 static void send_pieces(network *net)
 {
     for (transfer *each = net->bulk.transfers; each; each = each->next) {
-        peer *partner = peer_of(&net->peers, far_end(each)->rank);
+        peer *partner = peer_towards(&net->peers, far_end(each)->rank);
         if (each->id == 0 &&
             (each->operation.ticket == 0 || partner->pieces < MOST_PIECES_TO_A_PEER))
             send_piece(net, each, partner);
@@ -85,9 +86,9 @@ static void begin(network *net, transfer *self)
 {
     self->is_getting = self->from.rank != HERE;
     if (self->from.rank != HERE)
-        batch_send(net, peer_of(&net->peers, self->from.rank));
+        batch_send(net, peer_towards(&net->peers, self->from.rank));
     if (self->to.rank != HERE)
-        batch_send(net, peer_of(&net->peers, self->to.rank));
+        batch_send(net, peer_towards(&net->peers, self->to.rank));
     transfer **link = &net->bulk.transfers;
     while (*link)
         link = &(*link)->next;
@@ -127,10 +128,10 @@ static bool has_room(void *bulk)
     return ((const bulk_state *)bulk)->started < MOST_STARTED;
 }
 
-/* `local` is NULL for a relay. */
+/* `local` is NULL for a copy. */
 static net_ticket start(network *net, net_address to, net_address from, void *local, size_t bytes)
 {
-    transfer *self = malloc(sizeof *self + (local ? 0 : smaller(bytes, LARGEST_RELAYED_PIECE)));
+    transfer *self = malloc(sizeof *self + (local ? 0 : smaller(bytes, LARGEST_COPIED_PIECE)));
     if (!self)
         fatal("no memory for a non-blocking transfer between hosts");
     *self = (transfer){.to = to, .from = from, .local = local ? local : self + 1, .bytes = bytes};
@@ -158,7 +159,7 @@ net_ticket net_start_get(network *net, void *to, net_address from, size_t bytes)
     return start(net, here, from, to, bytes);
 }
 
-net_ticket net_start_relay(network *net, net_address to, net_address from, size_t bytes)
+net_ticket net_start_copy(network *net, net_address to, net_address from, size_t bytes)
 {
     return start(net, to, from, NULL, bytes);
 }
@@ -184,9 +185,9 @@ static void finish_piece(network *net, transfer **link)
 {
     transfer *self = *link;
     self->id = 0;
-    if (!is_relay(self) || !self->is_getting)
+    if (!is_copy(self) || !self->is_getting)
         self->moved += piece_size(self);
-    if (is_relay(self))
+    if (is_copy(self))
         self->is_getting = !self->is_getting;
     if (self->moved == self->bytes)
         finish(net, link);
@@ -196,7 +197,8 @@ static void finish_piece(network *net, transfer **link)
 static upl_status handle_answer(network *net, peer *from, packet *answer)
 {
     transfer **link = &net->bulk.transfers;
-    while (*link && ((*link)->id != answer->header.id || far_end(*link)->rank != from->rank))
+    while (*link && ((*link)->id != answer->header.id ||
+                     route_next_hop(&net->routes, far_end(*link)->rank) != from->rank))
         link = &(*link)->next;
     transfer *self = *link;
     bool has_data = answer->state == PACKET_RENDEZVOUS;
@@ -223,9 +225,14 @@ static upl_status handle_request(network *net, peer *from, packet *request)
     if (header->handler >= REGION_KINDS || !net->handlers.regions[header->handler].locate)
         return status_fail(UPL_ERR_ARGUMENT, "its transfer is for the unknown region %u",
                            header->handler);
+    uint32_t rank = header->piece.rank;
+    if (rank >= (uint32_t)upl_impl_job.ranks || map_is_remote(&net->job->map, rank))
+        return status_fail(UPL_ERR_ARGUMENT,
+                           "its transfer is for rank %" PRIu32 ", which is not on this host", rank);
     const region_handler *region = &net->handlers.regions[header->handler];
     bool is_put = header->kind == PACKET_PUT;
-    const net_range range = {from->rank, header->offset, is_put ? request->size : header->bytes};
+    const net_range range = {from->rank, (int)rank, header->offset,
+                             is_put ? request->size : header->piece.bytes};
     if (request->state == PACKET_RECEIVED) {
         header->kind = PACKET_PUT_ACK;
         request->size = 0;
@@ -233,7 +240,7 @@ static upl_status handle_request(network *net, peer *from, packet *request)
         return UPL_OK;
     }
     void *address = NULL;
-    TRY(region->locate(region->context, &range, &address));
+    TRY(route_explain(region->locate(region->context, &range, &address), range.rank));
     if (is_put) {
         transport_receive(net->transport, request, address);
     } else {

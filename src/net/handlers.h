@@ -3,7 +3,11 @@
  * Each layer registers its own before net_start; what arrives for no handler is refused. A handler
  * runs under the network's lock, on any thread. It may send active messages, but must not append,
  * transfer or wait for another rank. It trusts nothing that it is given, beyond a record's shape.
- * Its failure ends the job. */
+ * Its failure ends the job.
+ *
+ * The handler of a record or a region may run in a relay (route.h), which need not be in any team
+ * with the sender. So it acts for the final rank that it is given, and on the host's segment alone.
+ * An active message's runs in the rank that it was sent to. */
 #ifndef NET_HANDLERS_H
 #define NET_HANDLERS_H
 
@@ -63,6 +67,7 @@ typedef enum region_kind {
 
 typedef struct net_range {
     int source;
+    int rank; /* the final one, which is on this host */
     uint64_t offset, bytes;
 } net_range;
 

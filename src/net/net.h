@@ -1,15 +1,16 @@
 /* Communication between ranks of different hosts. This layer does not know what any of it means:
  * the layers above register handlers for it (net/handlers.h). There are four kinds.
  *
- *     records          small requests, aggregated into a batch for each destination, which handles
+ *     records          small requests, aggregated into a batch for each next hop, which handles
  *                      its batches in order and answers each with the records' results
  *     bulk transfers   puts and gets by rendezvous, with no copy
  *     tagged sends     from a buffer to the one that their destination gives for their tag
  *     active messages  sent at once, and not answered
  *
- * A rank handles another's batches, transfers and messages in the order that they were sent. Any
- * thread that waits makes progress; when none does, the progress thread does. One lock guards it
- * all. */
+ * Callers name the final rank. Its records and transfers take one next hop (route.h), which handles
+ * them in the order that they were sent. Tagged sends and messages go straight to it, in an order
+ * of their own: complete a record before sending one that depends on it. Any thread that waits
+ * makes progress; when none does, the progress thread does. One lock guards it all. */
 #ifndef NET_NET_H
 #define NET_NET_H
 
@@ -108,10 +109,10 @@ void net_put(network *net, net_address to, const void *from, size_t bytes);
 void net_get(network *net, void *to, net_address from, size_t bytes);
 
 /* Complete with their ticket; later operations may overtake them. They wait only if too many are
- * outstanding. `bytes` is not 0. A relay goes from one other rank to another. */
+ * outstanding. `bytes` is not 0. A copy goes from one other rank to another. */
 net_ticket net_start_put(network *net, net_address to, const void *from, size_t bytes);
 net_ticket net_start_get(network *net, void *to, net_address from, size_t bytes);
-net_ticket net_start_relay(network *net, net_address to, net_address from, size_t bytes);
+net_ticket net_start_copy(network *net, net_address to, net_address from, size_t bytes);
 
 /* Tagged sends. A rank's nth send to another with some tag matches that one's nth receive from it
  * with that tag. Neither call waits. They take no credit, so each protocol must bound its own. */

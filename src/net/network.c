@@ -39,6 +39,7 @@ void net_set_tracer(network *net, const net_tracer *tracer)
 upl_status net_start(network *net)
 {
     transport_facts facts;
+    TRY(routes_start(&net->routes, &net->job->map, upl_impl_job.ranks));
     TRY(batches_start(net));
     TRY(transport_start(net->job, &net->transport, &facts));
     TRY(peers_start(net, facts.address, facts.address_size));

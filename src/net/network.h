@@ -13,6 +13,7 @@
 #include "net/outstanding.h"
 #include "net/peer.h"
 #include "net/progress.h"
+#include "net/route.h"
 #include "net/source.h"
 #include "net/tagged.h"
 #include "net/transport.h"
@@ -39,6 +40,7 @@ struct network {
     /* Written before the network starts. */
     job_state *job;
     transport *transport;
+    route_table routes;
     const net_tracer *tracer; /* or NULL */
     handler_table handlers;
 

@@ -12,9 +12,9 @@ enum { PACKET_LARGEST = 64 * 1024 };
 typedef enum packet_kind {
     PACKET_BATCH,       /* records; `bytes` is the size of their results */
     PACKET_RESULTS,     /* answers the oldest unanswered batch */
-    PACKET_PUT,         /* data for `offset` in region `handler`, by rendezvous, as transfer `id` */
+    PACKET_PUT,         /* a `piece` for `offset` in region `handler`, by rendezvous, as `id` */
     PACKET_PUT_ACK,     /* answers it */
-    PACKET_GET,         /* asks for `bytes` at `offset` in region `handler`, as transfer `id` */
+    PACKET_GET,         /* asks for a `piece` at `offset` in region `handler`, as `id` */
     PACKET_GET_REPLY,   /* answers it with the data, by rendezvous */
     PACKET_MESSAGE,     /* an active message of kind `handler`; `id` is 1 if it is counted */
     PACKET_TAGGED,      /* see tagged.c */
@@ -29,7 +29,13 @@ typedef struct packet_header {
     uint16_t handler;
     uint32_t source;
     uint64_t number; /* among those from this source to this rank, from 0 */
-    uint64_t id, offset, bytes;
+    uint64_t id, offset;
+    union {
+        uint64_t bytes;
+        struct {
+            uint32_t bytes, rank; /* the final rank */
+        } piece;                  /* of a bulk transfer */
+    };
 } packet_header;
 
 /* What an arrival is. */

@@ -14,9 +14,10 @@ enum { MOST_EARLY = 1 << 14 };
 
 upl_status peers_start(network *net, const void *address, size_t address_size)
 {
-    net->peers = (peer_table){calloc((size_t)upl_impl_job.ranks, sizeof(peer *)), NULL, net};
-    if (!net->peers.by_rank)
+    peer **tables = calloc(2 * (size_t)upl_impl_job.ranks, sizeof(peer *));
+    if (!tables)
         return status_fail(UPL_ERR_MEMORY, "upl_init: no memory for a table of the ranks");
+    net->peers = (peer_table){tables, tables + upl_impl_job.ranks, NULL, net};
     return launcher_exchange(&net->job->launcher, ADDRESS_KEY, address, address_size);
 }
 
@@ -39,6 +40,11 @@ peer *peer_connect(peer_table *peers, int rank)
     made->rank = rank;
     made->next = peers->first;
     return peers->first = peers->by_rank[rank] = made;
+}
+
+peer *peer_find_next_hop(peer_table *peers, int rank)
+{
+    return peers->next_hops[rank] = peer_of(peers, route_next_hop(&peers->net->routes, rank));
 }
 
 static packet *numbered(peer *to, packet *sent)

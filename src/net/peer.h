@@ -42,6 +42,7 @@ typedef struct peer {
 /* It goes with the transport too. Peers are never removed. */
 typedef struct peer_table {
     peer **by_rank;
+    peer **next_hops; /* by final rank; NULL until peer_towards has been asked */
     peer *first;
     network *net;
 } peer_table;
@@ -55,6 +56,15 @@ static inline peer *peer_of(peer_table *peers, int rank)
 {
     peer *known = peers->by_rank[rank];
     return UPL_IMPL_LIKELY(known) ? known : peer_connect(peers, rank);
+}
+
+peer *peer_find_next_hop(peer_table *peers, int rank);
+
+/* The next hop of records and bulk transfers for that final rank. */
+static inline peer *peer_towards(peer_table *peers, int rank)
+{
+    peer *known = peers->next_hops[rank];
+    return UPL_IMPL_LIKELY(known) ? known : peer_find_next_hop(peers, rank);
 }
 
 /* As the transport's, but the peer handles packets in the order of these calls. */

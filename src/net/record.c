@@ -39,12 +39,17 @@ upl_status record_refuse(const net_record *request, const char *fault)
 
 typedef struct decoder {
     const record_handler *handlers;
+    const job_map *map;
     const uint64_t *next, *end;
     size_t count; /* of those decoded and not yet handled */
     net_record records[READ_AHEAD];
     uintptr_t targets[READ_AHEAD];
-    uintptr_t zones[2]; /* the address of each one's position 0 */
 } decoder;
+
+static uint64_t low_bits(uint64_t word, unsigned count)
+{
+    return word & ((UINT64_C(1) << count) - 1);
+}
 
 /* Finds the shape of a record whose words must end by `end`. */
 static upl_status measure(const record_handler *handlers, net_record *request, const uint64_t *end)
@@ -62,6 +67,9 @@ static upl_status measure(const record_handler *handlers, net_record *request, c
  * its words. So a run of like accesses is measured once. */
 __attribute__((noinline)) static upl_status decode(decoder *self)
 {
+    const job_map map = *self->map;
+    const unsigned rank_at = record_rank_at(&map);
+    const uintptr_t *biases = upl_impl_windows->bias;
     const uint64_t *next = self->next;
     uint64_t measured = 0; /* the kind and flags whose shape is `known` */
     const record_shape *known = NULL;
@@ -70,10 +78,13 @@ __attribute__((noinline)) static upl_status decode(decoder *self)
         net_record *request = &self->records[count];
         uint64_t head = request->head = *next++;
         uint64_t zone = head >> RECORD_ZONE_AT & 1;
-        uint64_t position = head & ((UINT64_C(1) << RECORD_ZONE_AT) - 1);
-        self->targets[count] = self->zones[zone] + position;
-        request->at =
-            (upl_ptr){UPL_IMPL_ORIGIN + (zone << 63 | position), (uint32_t)upl_impl_job.rank, 0};
+        uint64_t local = low_bits(head, RECORD_ZONE_AT) >> rank_at;
+        if (local >= (uint64_t)map.local_size)
+            return record_refuse(request, "is for no rank of this host");
+        uint32_t rank = (uint32_t)map_job_rank(&map, (int)local);
+        uint64_t offset = UPL_IMPL_ORIGIN + (zone << 63 | low_bits(head, rank_at));
+        self->targets[count] = biases[2 * rank + zone] + offset;
+        request->at = (upl_ptr){offset, rank, 0};
         request->arguments = next;
         if (known && head >> RECORD_FLAGS_AT == measured) {
             request->shape = *known;
@@ -92,24 +103,15 @@ __attribute__((noinline)) static upl_status decode(decoder *self)
     return UPL_OK;
 }
 
-static uintptr_t zone_address(uint64_t zone)
-{
-    void *address;
-    upl_impl_find((upl_ptr){UPL_IMPL_ORIGIN + (zone << 63), (uint32_t)upl_impl_job.rank, 0}, 1,
-                  &address);
-    return (uintptr_t)address;
-}
-
 upl_status records_handle(const network *net, int source, const uint64_t *words, size_t count,
                           char *results, size_t result_bytes)
 {
     decoder batch; /* its arrays are too large to clear */
     batch.handlers = net->handlers.records;
+    batch.map = &net->job->map;
     batch.next = words;
     batch.count = 0;
     batch.end = words + count;
-    batch.zones[0] = zone_address(0);
-    batch.zones[1] = zone_address(1);
     while (batch.next < batch.end) {
         TRY(decode(&batch));
         /* In one burst, as in access/queue.c. They are harmless wherever they point. */
@@ -123,7 +125,9 @@ upl_status records_handle(const network *net, int source, const uint64_t *words,
             each->result = results;
             results += each->shape.result_bytes;
             const record_handler *handler = &net->handlers.records[each->head >> RECORD_KIND_AT];
-            TRY(handler->handle(handler->context, each));
+            upl_status status = handler->handle(handler->context, each);
+            if (UPL_IMPL_UNLIKELY(status != UPL_OK))
+                return route_explain(status, (int)each->at.rank);
         }
     }
     return result_bytes == 0

@@ -1,14 +1,22 @@
 /* How records lie in a batch. A record is a head, its kind's arguments, and perhaps a payload, all
  * in 64-bit words. The head:
  *
- *     0-45  the target's position
+ *     0-45  the target's position, and above that its local rank
  *       46  its zone (<upland/impl/core.h>)
  *    47-56  flags, which are the kind's own
  *    57-63  the kind
  *
- * Every record has a target in the receiver's heap, so that the receiver can prefetch it. */
+ * Every record has a target in the heap of its final rank, which is the receiver or another rank of
+ * that host (route.h). The receiver prefetches it.
+ *
+ * The local rank takes as many bits as the largest host needs. A position fits in the rest: a
+ * host's zones take at most 2^46 bytes (job/segment.c) and each rank has two, so on a host of over
+ * 2^(n-1) ranks a zone is smaller than 2^(46-n). All hosts have the same size of zone. */
 #ifndef NET_RECORD_H
 #define NET_RECORD_H
+
+#include "base/numbers.h"
+#include "job/job.h"
 
 #include <upland/impl/window.h>
 #include <upland/status.h>
@@ -60,11 +68,18 @@ enum {
     NET_LARGEST_RECORD = 17 * 1024 /* bytes, and also of its result */
 };
 
+static inline unsigned record_rank_at(const job_map *map)
+{
+    return RECORD_ZONE_AT - floor_log2(2 * (uint64_t)map->largest_host - 1);
+}
+
 /* `at` lies within a zone. */
 static inline uint64_t record_head(record_kind kind, upl_ptr at)
 {
     uint64_t place = at.offset - UPL_IMPL_ORIGIN;
-    return (uint64_t)kind << RECORD_KIND_AT | place >> 63 << RECORD_ZONE_AT | (place & INT64_MAX);
+    uint64_t local = (uint64_t)map_home_rank(&this_job.map, at.rank);
+    return (uint64_t)kind << RECORD_KIND_AT | place >> 63 << RECORD_ZONE_AT |
+           local << record_rank_at(&this_job.map) | (place & INT64_MAX);
 }
 
 typedef struct record_shape {
@@ -76,7 +91,7 @@ typedef struct record_shape {
  * has been checked. */
 typedef struct net_record {
     uint64_t head;
-    upl_ptr at;                /* its target, on this rank */
+    upl_ptr at;                /* its target, on any rank of this host */
     const uint64_t *arguments; /* and after them, any payload */
     void *result;              /* not aligned */
     record_shape shape;

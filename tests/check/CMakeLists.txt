@@ -1,6 +1,7 @@
 upc_program(checked_mistakes "${own_cc}" SOURCES mistakes.upc OPTIONS --check)
 upland_test(reports LABELS plain)
-upland_register(reports_between_hosts "$<TARGET_FILE:test_check_reports>;--hosts" HOSTS 2x0 LABELS plain)
+upland_register(reports_between_hosts "$<TARGET_FILE:test_check_reports>;--hosts"
+  HOSTS 2x0 FULL_HOSTS 2x0r LABELS plain)
 # Or mpirun sleeps for seconds whenever a job fails.
 if(TEST check/reports_between_hosts:2x0)
   set_tests_properties(check/reports_between_hosts:2x0 PROPERTIES

@@ -12,11 +12,11 @@ upland_register(mismatch $<TARGET_FILE:test_collective_mismatch> HOSTS 2x0 LABEL
 if(TEST collective/mismatch:2x0)
   set_tests_properties(collective/mismatch:2x0 PROPERTIES ENVIRONMENT TEST_HAS_HOSTS=1)
 endif()
-upland_test(relocation RANKS 1 2 3 9 HOSTS 2x1 2x3 3x2 4x1)
+upland_test(relocation RANKS 1 2 3 9 HOSTS 2x1 2x3 3x2 4x1 FULL_HOSTS 2x2r)
 upland_test(relocation_misuse)
 upland_register(relocation_misuse_between_hosts
   "$<TARGET_FILE:test_collective_relocation_misuse>;--hosts" HOSTS 2x0 LABELS plain)
 upland_test(reducers RANKS 2 5 HOSTS 2x2)
 upland_test(team_reductions RANKS 1 2 3 4 5 9 20 HOSTS 2x1 2x2 3x2 4x1)
-upland_test(requests RANKS 1 2 5 HOSTS 2x2 3x1)
+upland_test(requests RANKS 1 2 5 HOSTS 2x2 3x1 FULL_HOSTS 2x2r)
 upland_test(reduction_misuse)

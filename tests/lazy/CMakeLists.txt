@@ -10,7 +10,7 @@ upland_test(stacks LABELS plain)
 upland_test(unwinding)
 target_compile_definitions(test_lazy_unwinding PRIVATE
   TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TEST_LIBRARY_DIR="$<TARGET_FILE_DIR:upland>")
-upland_test(job_wide RANKS 1 3 HOSTS 2x1 2x2 4x1)
+upland_test(job_wide RANKS 1 3 HOSTS 2x1 2x2 4x1 FULL_HOSTS 2x2r)
 
 # This test has its own build of src/lazy, with the hooks of race.h.
 upland_test(races)

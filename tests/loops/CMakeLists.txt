@@ -1,7 +1,7 @@
 # The loop optimiser changes no result, and saves the work that it should.
 
 upc_program(polling "${own_cc}" SOURCES polling.upc)
-upland_register(polling ${program} RANKS 2 3 HOSTS 2x1 2x2)
+upland_register(polling ${program} RANKS 2 3 HOSTS 2x1 2x2 FULL_HOSTS 2x2r)
 upc_program(polling_static "${own_cc}" SOURCES polling.upc OPTIONS -O3 -T2)
 upland_register(polling_static ${program} RANKS 2 HOSTS 2x1)
 
@@ -29,7 +29,7 @@ upc_program(skipping "${own_cc}" SOURCES skipping.upc)
 upland_register(skipping ${program} RANKS 3)
 
 upc_program(traffic "${own_cc}" SOURCES traffic.upc OPTIONS -DIS_OPTIMISED=1)
-upland_register(traffic ${program} HOSTS 2x1 2x2 LABELS plain)
+upland_register(traffic ${program} HOSTS 2x1 2x2 FULL_HOSTS 2x2r LABELS plain)
 upc_program(traffic_O0 "${own_cc}" SOURCES traffic.upc OPTIONS -DIS_OPTIMISED=0 -O0)
 upland_register(traffic_O0 ${program} HOSTS 2x1 LABELS plain)
 

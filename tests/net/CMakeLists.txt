@@ -1,5 +1,5 @@
-upland_test(traffic HOSTS 2x1 2x2)
-upland_test(overlap HOSTS 2x2 LABELS plain)
+upland_test(traffic HOSTS 2x1 2x2 FULL_HOSTS 2x2r)
+upland_test(overlap HOSTS 2x2 FULL_HOSTS 2x2r LABELS plain)
 upland_test(strain HOSTS 2x1 LABELS plain)
 upland_test(slowness HOSTS 2x1 LABELS plain)
 upland_test(interfaces HOSTS 2x0 LABELS plain)
@@ -11,6 +11,10 @@ target_compile_definitions(test_net_causes PRIVATE TEST_OLD_UCX="$<TARGET_FILE_D
 add_dependencies(test_net_causes test_net_old_ucx)
 upland_test(records)
 target_link_libraries(test_net_records PRIVATE upland_internals)
+upland_test(relay HOSTS 2x2r FULL_HOSTS 2x3r 3x2r 4x3r LABELS plain)
+target_link_libraries(test_net_relay PRIVATE upland_internals)
+upland_register(relay_least_credit "$<TARGET_FILE:test_net_relay>;--least-credit"
+  HOSTS 2x2r FULL_HOSTS 3x2r LABELS plain)
 upland_test(faults HOSTS 2x0 LABELS plain)
 upland_test(launch HOSTS 2x0 LABELS plain)
 target_compile_definitions(test_net_launch PRIVATE TEST_KMERS="$<TARGET_FILE:kmers>"

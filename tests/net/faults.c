@@ -40,10 +40,8 @@ static upl_ptr begin(void)
     signal(SIGTERM, SIG_IGN);
     puts("began");
     pid_t ids[RANKS];
-    for (int rank = 0; rank < RANKS; rank++) {
-        ids[rank] = getpid();
-        upl_broadcast(&ids[rank], sizeof *ids, rank);
-    }
+    for (int rank = 0; rank < RANKS; rank++)
+        ids[rank] = process_of(rank);
     FILE *file = upl_rank() == 0 ? fopen("ranks", "w") : NULL;
     assert_true(!file || (fwrite(ids, sizeof ids, 1, file) == 1 && fclose(file) == 0));
     return new_words(1);
@@ -142,6 +140,32 @@ TEST(misuse_that_only_the_owner_can_see)
 {
     assert_job("", "stray", 1, "rank 3: ", "from rank 0", "outside the heap");
     assert_job("", "free_twice", 1, "from rank 3", "double free");
+}
+
+/* Rank 1 relays for the other host, and dies while that host's ranks use rank 0's memory. */
+static void kill_a_relay(void)
+{
+    upl_ptr word = begin();
+    upl_domain_u64 domain = new_counters(UPL_HINT_DEFAULT);
+    while (upl_rank() >= 2)
+        upl_atomic_fetch_add(domain, word, 1, UPL_RELAXED);
+    if (upl_rank() == 1) {
+        AWAIT(upl_atomic_get(domain, word, UPL_RELAXED) > 10);
+        raise(SIGKILL);
+    }
+    idle();
+}
+
+TEST(a_killed_relay_ends_the_job)
+{
+    assert_job("UPLAND_RELAY=yes", "kill_a_relay", 128 + SIGKILL, "rank 1");
+}
+
+TEST(a_relay_names_the_sender_and_the_final_rank)
+{
+    assert_job("UPLAND_RELAY=yes", "stray", 1,
+               "rank 2: a message from rank 0 was refused: as the relay for rank 3: ",
+               "of rank 3 are outside the heap");
 }
 
 static upl_ptr far_memory;
@@ -246,6 +270,7 @@ int main(int argc, char **argv)
         SCENARIO(disagree),
         SCENARIO(stray),
         SCENARIO(free_twice),
+        SCENARIO(kill_a_relay),
         SCENARIO(be_busy),
         SCENARIO(exit_during_transfers),
         SCENARIO(use_after_final_barrier),
@@ -259,6 +284,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_killed_launcher_leaves_no_rank),
         cmocka_unit_test(hosts_that_make_different_calls),
         cmocka_unit_test(misuse_that_only_the_owner_can_see),
+        cmocka_unit_test(a_killed_relay_ends_the_job),
+        cmocka_unit_test(a_relay_names_the_sender_and_the_final_rank),
         cmocka_unit_test(other_hosts_at_exit),
         cmocka_unit_test(a_busy_host_is_not_taken_for_a_dead_one),
         cmocka_unit_test(a_cut_link_ends_both_sides_and_the_launcher),

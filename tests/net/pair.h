@@ -6,8 +6,10 @@
 #include "support/run.h"
 #include "support/threads.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define FAR (upl_ranks() - 1)
 
@@ -30,6 +32,22 @@ static inline upl_domain_u64 new_counters(upl_hint hint)
     upl_domain_u64 domain = {0};
     assert_ok(upl_domain_create(UPL_GET | UPL_ADD, hint, &domain));
     return domain;
+}
+
+/* Collective. The hosts share one space of process ids. */
+static inline pid_t process_of(int rank)
+{
+    pid_t id = getpid();
+    upl_broadcast(&id, sizeof id, rank);
+    return id;
+}
+
+/* Returns once all its threads have stopped. */
+static inline void stop_process(pid_t id)
+{
+    assert_int_equal(kill(id, SIGSTOP), 0);
+    assert_printed(run_shell("while grep -q '^State:.[^T]' /proc/%d/task/*/status; do :; done", id),
+                   "");
 }
 
 /* Makes no call that could drive the network. */

@@ -2,8 +2,6 @@
 #include "net/pair.h"
 
 #include <malloc.h>
-#include <signal.h>
-#include <unistd.h>
 
 static pid_t receiver;
 static size_t memory_when_blocked;
@@ -11,13 +9,6 @@ static size_t memory_when_blocked;
 static size_t memory_in_use(void)
 {
     return mallinfo2().uordblks + mallinfo2().hblkhd;
-}
-
-static void stop_receiver(void)
-{
-    assert_int_equal(kill(receiver, SIGSTOP), 0);
-    assert_printed(
-        run_shell("while grep -q '^State:.[^T]' /proc/%d/task/*/status; do :; done", receiver), "");
 }
 
 static void resume_when_blocked(int sender)
@@ -33,12 +24,11 @@ TEST(a_sender_that_outruns_a_stopped_receiver_waits_and_loses_nothing)
     enum { UPDATES = 10 * 1000 * 1000 };
     upl_ptr words = new_words(1);
     upl_domain_u64 domain = new_counters(UPL_HINT_DEFAULT);
-    receiver = getpid();
-    upl_broadcast(&receiver, sizeof receiver, FAR);
+    receiver = process_of(FAR);
     if (upl_rank() == 0) {
         partner watcher;
         size_t before = memory_in_use();
-        stop_receiver();
+        stop_process(receiver);
         partner_start(&watcher, resume_when_blocked, gettid());
         for (int i = 0; i < UPDATES; i++)
             upl_atomic_add(domain, word_of(words, FAR, 0), 1, UPL_RELAXED);
@@ -65,7 +55,7 @@ TEST(non_blocking_gets_are_limited_by_their_results)
     upl_ptr words = new_words(sizeof bytes / 8);
     if (upl_rank() == 0) {
         partner watcher;
-        stop_receiver();
+        stop_process(receiver);
         partner_start(&watcher, resume_when_gets_block, gettid());
         for (; gets_started < 1000; gets_started++)
             upl_get_nbi(bytes, word_of(words, FAR, 0), sizeof bytes);

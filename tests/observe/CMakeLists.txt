@@ -1,6 +1,7 @@
 # Sanitizers and emulators have threads of their own, so no snapshot is ever complete under them.
 upland_test(deadlocks LABELS plain)
-upland_register(deadlocks_between_hosts "$<TARGET_FILE:test_observe_deadlocks>;--hosts" HOSTS 2x0 LABELS plain)
+upland_register(deadlocks_between_hosts "$<TARGET_FILE:test_observe_deadlocks>;--hosts"
+  HOSTS 2x0 FULL_HOSTS 2x0r LABELS plain)
 upland_test(status LABELS plain)
 upland_register(status_between_hosts "$<TARGET_FILE:test_observe_status>;--hosts" HOSTS 2x0 LABELS plain)
 upc_program(deadlock "${own_cc}" SOURCES deadlock.upc OPTIONS -g)

@@ -1,6 +1,6 @@
 foreach(name moves reductions)
   upc_program(${name} "${own_cc}" SOURCES ${name}.upc)
-  upland_register(${name} ${program} RANKS 1 2 5 HOSTS 2x1 2x2 3x1 4x2)
+  upland_register(${name} ${program} RANKS 1 2 5 HOSTS 2x1 2x2 3x1 4x2 FULL_HOSTS 2x2r)
 endforeach()
 upland_register(reductions ${program} RANKS 35 LABELS plain)
 
