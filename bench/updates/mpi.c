@@ -45,7 +45,7 @@ INLINE void perform(operation op, const uint32_t places[], size_t count, uint64_
 {
     uint64_t *const table = part;
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&table[places[i + AHEAD]], 0, 2);
+        __builtin_prefetch(&table[places[i + AHEAD]], 0, 0); /* non-temporal gains a fifth */
         uint64_t *element = &table[places[i]];
         switch (op) {
         case ADD: ++*element; break;

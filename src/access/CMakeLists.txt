@@ -6,9 +6,10 @@ target_sources(upland_internals PRIVATE
   drain.c
   file_transfer.c
   handle.c
+  index_list.c
   indexed.c
   indexed_calls.c
-  indexed_remote.c
+  indexed_part.c
   kernel.c
   prefetch.c
   queue.c

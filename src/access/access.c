@@ -3,7 +3,7 @@
 
 #include "access/atomic.h"
 #include "access/completion.h"
-#include "access/indexed_remote.h"
+#include "access/indexed_part.h"
 #include "access/queue.h"
 #include "access/remote.h"
 #include "access/run.h"
@@ -26,7 +26,7 @@ upl_status access_start(job_state *job)
     runs_start(job->net);
     remote_start(job->net);
     strided_start(job->net);
-    remote_lists_start(job->net);
+    parts_start(job->net);
     return UPL_OK;
 }
 

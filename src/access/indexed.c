@@ -1,383 +1,38 @@
-/* One pass over the list sorts its entries into bins: one for this host, and one for each other
- * rank that is named. A bin is performed or sent as soon as it is full, so the owners work while
- * the pass goes on. A bin keeps the list's order, and an element's entries all share a bin, so the
- * outcome is that of the plain loop. */
+/* In a job of one host, the list is performed as it stands, a part at a time.
+ *
+ * Otherwise one pass sorts it into a bin for each rank that it names. A bin is sent or performed as
+ * soon as it is full, so the owners work while the pass goes on. A bin keeps the list's order, and
+ * all accesses to one element share a bin, so the outcome is that of the plain loop. */
 #include "access/indexed.h"
 
 #include "access/completion.h"
-#include "access/indexed_remote.h"
+#include "access/indexed_part.h"
 #include "access/queue.h"
-#include "access/remote.h"
-#include "access/run.h"
 #include "access/tracer.h"
 #include "base/numbers.h"
 #include "base/status.h"
-#include "memory/types.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* In entries. With more ranks, bins shrink so that they share the pool. */
-enum { LARGEST_BIN = 1024, SMALLEST_BIN = 16, POOL = 64 * 1024 };
-
+/* In indices. */
 enum {
-    AHEAD = 16,           /* entries between a prefetch and its use */
-    PACE_BYTES = 32 * KIB /* of elements pushed between two looks at the network */
+    POOL = 128 * 1024, /* with more ranks, bins shrink so that they share this */
+    SMALLEST_BIN = 16,
+    SLICE = 1 << 20, /* all bins are emptied this often, so that a position is short */
+    PACE = 4096      /* sent between two looks at the network */
 };
 
-/* Checks */
-
-UPL_IMPL_COLD static _Noreturn void refuse_index(const indexed_access *access, size_t position)
-{
-    const size_t index = access->list.indices[position];
-    const phrase value =
-        index > PTRDIFF_MAX ? phrase_of("%td", (ptrdiff_t)index) : phrase_of("%zu", index);
-    fatal("%s: indices[%zu] is %s, but the array's length is %zu", access->call, position,
-          value.text, access->list.length);
-}
-
-upl_ptr indexed_element(const indexed_access *access, size_t position)
-{
-    const upl_index_list *list = &access->list;
-    if (list->indices[position] >= list->length)
-        refuse_index(access, position);
-    return upl_ptr_add(list->array, (ptrdiff_t)list->indices[position], list->layout);
-}
-
-static size_t alignment_of(const indexed_access *access)
-{
-    return access->type == INDEXED_BYTES ? 1 : access->size;
-}
-
-/* The element with the highest offset: the last, or the end of the block before the last's. */
-static upl_ptr highest_element(const upl_index_list *list)
-{
-    const size_t end = list->length - 1;
-    const upl_ptr last = upl_ptr_add(list->array, (ptrdiff_t)end, list->layout);
-    if (list->layout.block == 0 || end <= last.phase || last.rank == 0)
-        return last;
-    return upl_ptr_add(last, -(ptrdiff_t)last.phase - 1, list->layout);
-}
-
-/* A symmetric heap is as large on every rank, so if the highest element is in it, all are. */
-void indexed_require_array(const indexed_access *access)
-{
-    const upl_index_list *list = &access->list;
-    const upl_layout layout = list->layout;
-    window_require(access->call, list->array, 0, alignment_of(access));
-    if (!list->indices)
-        fatal("%s: the list has %zu indices at NULL", access->call, list->count);
-    if (layout.size == 0 || layout.size % alignment_of(access) != 0)
-        fatal("%s: the layout's elements cannot be of %zu bytes", access->call, layout.size);
-    if (list->length == 0)
-        refuse_index(access, 0);
-    const uint64_t phase = layout.block > 1 ? list->array.phase : 0;
-    if (phase > 0 && (phase >= layout.block || phase > position_of(list->array) / layout.size))
-        fatal("%s: %s, with a phase of %u, is not in an array with blocks of %u", access->call,
-              pointer_phrase(list->array).text, list->array.phase, layout.block);
-    if (zone_of(list->array) == ZONE_OWN && layout.block != 0 && upl_impl_job.ranks > 1 &&
-        list->length > layout.block - phase)
-        fatal("%s: %s is in one rank's own heap, so its array needs a block of 0, not %u",
-              access->call, pointer_phrase(list->array).text, layout.block);
-
-    const uint64_t parts = layout.block == 0 ? 1 : (uint64_t)upl_impl_job.ranks;
-    const bool is_possible = (list->length - 1) / parts < this_job.memory->zone_size / layout.size;
-    void *unused;
-    if (!is_possible ||
-        window_locate("", highest_element(list), access->size, 1, &unused) != UPL_OK)
-        fatal("%s: %zu elements of %zu bytes from %s are outside the heap; check the length, the "
-              "layout and the allocation's size",
-              access->call, list->length, layout.size, pointer_phrase(list->array).text);
-}
-
-/* Maps every element that this host has. */
-static void map_array(const indexed_access *access)
-{
-    const job_map *map = &this_job.map;
-    if (zone_of(access->list.array) == ZONE_OWN)
-        return; /* it has one owner, and the checks have mapped that */
-    upl_ptr end = upl_ptr_add_bytes(highest_element(&access->list), (ptrdiff_t)access->size - 1);
-    for (int local = 0; local < map->local_size; local++) {
-        void *unused;
-        end.rank = (uint32_t)map_job_rank(map, local);
-        if (!window_has_word(end, 1, &unused))
-            window_require(access->call, end, 1, 1);
-    }
-}
-
-/* Bins */
-
-typedef struct entry {
-    uint64_t place;  /* the element's address on this host, or its offset on another */
-    size_t position; /* in the list */
-} entry;
-
-/* Both are NULL until it has room in the pool. */
-typedef struct bin {
-    entry *next, *end;
-} bin;
-
-typedef struct sorter {
-    indexed_access access; /* with a number's type for bytes that are a word */
-    size_t capacity;       /* of a bin */
-    bin *bins;             /* by rank; the caller's own stands for its host */
-    entry *pool;
-    uint32_t *owners; /* of the bins that have room there, in order */
-    size_t opened;
-
-    net_ticket ticket; /* covers all that was sent */
-    size_t unpaced;    /* bytes */
-
-    /* A bin's contents, in the forms that its performers take. */
-    void *pointers[LARGEST_BIN];
-    union {
-        uint32_t indices[LARGEST_BIN];
-        uint64_t positions[LARGEST_BIN];
-        char results[LARGEST_BIN * sizeof(uint64_t)];
-    };
-    char operands[2][LARGEST_BIN * sizeof(uint64_t)];
-} sorter;
-
-static bool is_number(upl_type type)
-{
-    return type != INDEXED_BYTES && type != UPL_PTR;
-}
-
-/* Calls function(size, ...) with a number's size as a constant. */
-#define WITH_SIZE(size, function, ...)                                                             \
-    ((size) == 8   ? function(8, __VA_ARGS__)                                                      \
-     : (size) == 4 ? function(4, __VA_ARGS__)                                                      \
-     : (size) == 2 ? function(2, __VA_ARGS__)                                                      \
-                   : function(1, __VA_ARGS__))
-
-ALWAYS_INLINE void pack(size_t size, char *to, const char *from, const entry entries[],
-                        size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + i * size, from + entries[i].position * size, size);
-}
-
-ALWAYS_INLINE void unpack(size_t size, char *to, const char *from, const entry entries[],
-                          size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + entries[i].position * size, from + i * size, size);
-}
-
-static bool are_adjacent(const entry entries[], size_t count)
-{
-    return entries[count - 1].position - entries[0].position == count - 1;
-}
-
-static const char *operands_of(sorter *self, int which, const entry entries[], size_t count)
-{
-    const char *all = which == 0 ? self->access.a : self->access.b;
-    if (!all || self->access.stride == 0)
-        return all;
-    if (are_adjacent(entries, count))
-        return all + entries[0].position * self->access.stride;
-    WITH_SIZE(self->access.size, pack, self->operands[which], all, entries, count);
-    return self->operands[which];
-}
-
-static run run_of(sorter *self, const entry entries[], size_t count)
-{
-    return (run){self->access.type,
-                 self->access.op,
-                 count,
-                 operands_of(self, 0, entries, count),
-                 operands_of(self, 1, entries, count),
-                 self->access.stride};
-}
-
-static const char *operand_at(const indexed_access *access, const char *operands, size_t position)
-{
-    return operands + position * access->stride;
-}
-
-static char *result_at(const indexed_access *access, size_t position)
-{
-    return access->results ? access->results + position * access->size : NULL;
-}
-
-static void load_operands(const indexed_access *access, size_t position, upl_impl_value to[2])
-{
-    memset(to, 0, 2 * sizeof *to);
-    if (access->a)
-        memcpy(&to[0], operand_at(access, access->a, position), access->size);
-    if (access->b)
-        memcpy(&to[1], operand_at(access, access->b, position), access->size);
-}
-
-/* On this host */
-
-static void perform_numbers(sorter *self, const entry entries[], size_t count)
-{
-    const indexed_access *access = &self->access;
-    const run operations = run_of(self, entries, count);
-    for (size_t i = 0; i < count; i++)
-        self->pointers[i] = (void *)entries[i].place;
-    if (!access->results || are_adjacent(entries, count)) {
-        kernel_execute(&operations, self->pointers, result_at(access, entries[0].position));
-        return;
-    }
-    kernel_execute(&operations, self->pointers, self->results);
-    WITH_SIZE(access->size, unpack, access->results, self->results, entries, count);
-}
-
-static void perform_others(const indexed_access *access, const entry entries[], size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch((void *)entries[smaller(i + AHEAD, count - 1)].place);
-        void *element = (void *)entries[i].place;
-        const size_t position = entries[i].position;
-        if (access->type == UPL_PTR) {
-            upl_impl_value operands[2];
-            load_operands(access, position, operands);
-            upl_impl_execute(UPL_IMPL_POINTER, sizeof(upl_ptr), access->op, UPL_RELAXED, element,
-                             &operands[0], &operands[1], result_at(access, position));
-        } else if (access->op == UPL_GET) {
-            memcpy(result_at(access, position), element, access->size);
-        } else {
-            memcpy(element, operand_at(access, access->a, position), access->size);
-        }
-    }
-}
-
-/* On another host */
-
-/* A run's indices have 32 bits, so it lies in one segment of the zone of 2^32 elements. Sends the
- * entries up to the first that is in another, and returns how many. */
-static size_t push_run(sorter *self, uint32_t rank, const entry entries[], size_t count)
-{
-    const indexed_access *access = &self->access;
-    const unsigned shift = floor_log2(access->size);
-    const upl_ptr first = {entries[0].place, rank, 0};
-    const upl_ptr base = pointer_to(rank, zone_of(first),
-                                    round_down(position_of(first), UINT64_C(1) << 32 << shift));
-    size_t taken = 0;
-    for (uint64_t index;
-         taken < count && (index = (entries[taken].place - base.offset) >> shift) <= UINT32_MAX;)
-        self->indices[taken++] = (uint32_t)index;
-
-    char *const results = access->results;
-    for (size_t i = 0; results && i < taken; i++)
-        self->pointers[i] = results + (entries[i].position << shift);
-    const run operations = run_of(self, entries, taken);
-    self->ticket = larger(self->ticket, run_push(this_job.net, &operations, base, self->indices,
-                                                 results ? self->pointers : NULL));
-    return taken;
-}
-
-static void push_list(sorter *self, uint32_t rank, const entry entries[], size_t count)
-{
-    const indexed_access *access = &self->access;
-    const bool gets = access->op == UPL_GET;
-    for (size_t i = 0; i < count; i++) {
-        self->positions[i] = position_of((upl_ptr){.offset = entries[i].place});
-        self->pointers[i] =
-            gets ? result_at(access, entries[i].position)
-                 : (void *)(uintptr_t)operand_at(access, access->a, entries[i].position);
-    }
-    const remote_list list = {
-        rank, zone_of(access->list.array), access->size, count, self->positions, self->pointers};
-    self->ticket = larger(self->ticket, gets ? remote_list_get(this_job.net, &list)
-                                             : remote_list_put(this_job.net, &list));
-}
-
-/* For what has no run or list: a pointer's atomic, or a large element. These wait for credit. */
-static void send_alone(sorter *self, uint32_t rank, entry one)
-{
-    const indexed_access *access = &self->access;
-    const upl_ptr element = {one.place, rank, 0};
-    char *result = result_at(access, one.position);
-    if (access->type == UPL_PTR) {
-        const upl_impl_request request = {access->op, UPL_PTR, false, UPL_BY_HANDLE};
-        upl_impl_value operands[2];
-        load_operands(access, one.position, operands);
-        run_send_one(this_job.net, request, element, operands, result, NET_BUFFER);
-    } else if (access->op == UPL_GET) {
-        remote_get(result, element, access->size, NET_BUFFER);
-    } else {
-        remote_put(element, operand_at(access, access->a, one.position), access->size);
-    }
-    self->ticket = net_latest(this_job.net);
-}
-
-/* Sends some of the entries, from the first, and returns how many. */
-static size_t send_some(sorter *self, uint32_t rank, const entry entries[], size_t count)
-{
-    const indexed_access *access = &self->access;
-    if (is_number(access->type))
-        return push_run(self, rank, entries, count);
-    if (access->type == UPL_PTR || access->size > REMOTE_LIST_LARGEST) {
-        send_alone(self, rank, entries[0]);
-        return 1;
-    }
-    count = smaller(count, PACE_BYTES / access->size);
-    push_list(self, rank, entries, count);
-    return count;
-}
-
-static void send(sorter *self, uint32_t rank, const entry entries[], size_t count)
-{
-    if (self->ticket == 0)
-        net_order(this_job.net);
-    for (size_t done = 0, step; done < count; done += step) {
-        step = send_some(self, rank, entries + done, count - done);
-        self->unpaced += step * larger(self->access.size, sizeof(uint64_t));
-        if (self->unpaced >= PACE_BYTES) {
-            self->unpaced = 0;
-            net_pace(this_job.net);
-        }
-    }
-}
-
-/* Sorting */
-
-static void flush(sorter *self, uint32_t owner)
-{
-    bin *full = &self->bins[owner];
-    entry *entries = full->end - self->capacity;
-    const size_t count = (size_t)(full->next - entries);
-    full->next = entries;
-    if (owner != (uint32_t)upl_impl_job.rank)
-        send(self, owner, entries, count);
-    else if (is_number(self->access.type))
-        perform_numbers(self, entries, count);
-    else
-        perform_others(&self->access, entries, count);
-}
-
-/* An open bin is never empty here. This host's goes last, so that the others need not wait. */
-static void flush_all(sorter *self)
-{
-    const uint32_t own = (uint32_t)upl_impl_job.rank;
-    for (size_t i = 0; i < self->opened; i++)
-        if (self->owners[i] != own)
-            flush(self, self->owners[i]);
-    if (self->bins[own].end)
-        flush(self, own);
-}
-
-__attribute__((noinline)) static void make_room(sorter *self, uint32_t owner)
-{
-    if (self->bins[owner].end) {
-        flush(self, owner);
-        return;
-    }
-    entry *entries = self->pool + self->opened * self->capacity;
-    self->bins[owner] = (bin){entries, entries + self->capacity};
-    self->owners[self->opened++] = owner;
-}
+/* Finding an element */
 
 /* upl_ptr_add, for indices that are not negative, with its divisions prepared. Elements are counted
  * from the start of rank 0's block in the array's first round of blocks. */
 typedef struct locator {
-    uint64_t origin, skipped; /* that block's offset; the elements before the array's first */
-    uint64_t size, block, block_reciprocal;
+    uint64_t origin;  /* that block's offset */
+    uint64_t skipped; /* the elements before the array's first */
+    uint64_t block, block_reciprocal;
     uint64_t ranks, ranks_reciprocal;
-    uint32_t only_rank; /* with a block of 0, which is taken as endless; otherwise 0 */
+    uint64_t only_rank; /* with a block of 0, which is taken as endless; otherwise 0 */
 } locator;
 
 static locator locator_of(const upl_index_list *list)
@@ -386,7 +41,6 @@ static locator locator_of(const upl_index_list *list)
     const uint64_t block = list->layout.block, phase = block > 1 ? array.phase : 0;
     return (locator){.origin = array.offset - phase * list->layout.size,
                      .skipped = array.rank * block + phase,
-                     .size = list->layout.size,
                      .block = block ? block : UINT64_MAX,
                      .block_reciprocal = block ? UINT64_MAX / block : 0,
                      .ranks = (uint64_t)upl_impl_job.ranks,
@@ -394,47 +48,239 @@ static locator locator_of(const upl_index_list *list)
                      .only_rank = block ? 0 : array.rank};
 }
 
+typedef struct location {
+    uint64_t rank;
+    uint64_t number; /* among that rank's elements, from the origin */
+} location;
+
 static inline uint64_t multiply_high(uint64_t a, uint64_t b)
 {
     return (uint64_t)((__uint128_t)a * b >> 64);
 }
 
-/* The quotient by the block starts at most 1 short. That by the ranks is as in <upland/pointer.h>.
- */
-ALWAYS_INLINE upl_ptr locate(const locator *in, size_t index, bool is_cyclic)
+/* The quotient by the block starts at most 1 short. That by the ranks is as in pointer.h. */
+ALWAYS_INLINE location locate(const locator *in, size_t index, bool is_cyclic)
 {
     const uint64_t n = index + in->skipped;
     if (is_cyclic) {
         const uint64_t round = multiply_high(n + 1, in->ranks_reciprocal);
-        return (upl_ptr){in->origin + round * in->size, (uint32_t)(n - round * in->ranks), 0};
+        return (location){n - round * in->ranks, round};
     }
     uint64_t blocks = multiply_high(n, in->block_reciprocal);
     blocks += n - blocks * in->block >= in->block;
     const uint64_t round = multiply_high(blocks + 1, in->ranks_reciprocal);
-    return (upl_ptr){in->origin + (n - (blocks - round) * in->block) * in->size,
-                     (uint32_t)(blocks - round * in->ranks) + in->only_rank, 0};
+    return (location){blocks - round * in->ranks + in->only_rank, n - (blocks - round) * in->block};
 }
 
-/* Another host's ranks have a bias of 0, so one sum gives either kind of place, with no branch. */
-ALWAYS_INLINE void sort(sorter *self, bool is_cyclic, bool spans_hosts)
+/* The same access, with its operands and results counted from position `first`. */
+static indexed_access access_from(const indexed_access *whole, size_t first)
 {
-    const upl_index_list list = self->access.list;
+    indexed_access rest = *whole;
+    rest.a = whole->a ? whole->a + first * whole->stride : NULL;
+    rest.b = whole->b ? whole->b + first * whole->stride : NULL;
+    rest.results = whole->results ? whole->results + first * whole->size : NULL;
+    return rest;
+}
+
+/* On one host */
+
+ALWAYS_INLINE void perform_in_order(const indexed_access *access, bool is_cyclic)
+{
+    const upl_index_list list = access->list;
     const locator array = locator_of(&list);
     const uintptr_t *biases = upl_impl_windows->bias + zone_of(list.array);
-    const int *local_ranks = this_job.map.local_ranks;
-    const uint32_t own = (uint32_t)upl_impl_job.rank;
+    void *elements[PART_LONGEST];
+    for (size_t first = 0; first < list.count; first += PART_LONGEST) {
+        const size_t count = smaller(list.count - first, PART_LONGEST);
+        for (size_t i = 0; i < count; i++) {
+            const size_t index = list.indices[first + i];
+            if (UPL_IMPL_UNLIKELY(index >= list.length))
+                index_list_refuse(access, first + i);
+            const location at = locate(&array, index, is_cyclic);
+            elements[i] = (void *)(biases[at.rank * ZONES_PER_RANK] + array.origin +
+                                   at.number * list.layout.size);
+        }
+        const indexed_access rest = access_from(access, first);
+        part_perform(&(indexed_part){&rest, count, NULL, NULL}, elements);
+    }
+}
+
+/* Between hosts */
+
+/* An element's distance from the origin, in units, is its bin's segment << 32 | its index there.
+ * That index's position in the slice lies `capacity` places after it. */
+typedef struct bin {
+    uint32_t *next, *end; /* both NULL until it has room in the pool */
+    uint64_t segment;
+} bin;
+
+typedef struct sorter {
+    indexed_access slice; /* the access, from the start of the present slice */
+    locator array;
+    size_t unit;
+    size_t capacity; /* of a bin */
+    bin *bins;       /* by rank */
+    uint32_t *pool;
+    uint32_t *owners; /* of the bins that have room there */
+    size_t opened;
+
+    net_ticket ticket; /* covers all that was sent */
+    size_t unpaced;
+
+    /* This host's bins are emptied into one part, so that short ones are prefetched together. */
+    size_t near_count;
+    void *near_elements[PART_LONGEST];
+    uint32_t near_positions[PART_LONGEST];
+    part_scratch scratch;
+} sorter;
+
+static sorter *sorter_create(const indexed_access *access)
+{
+    const size_t count = access->list.count, ranks = (size_t)upl_impl_job.ranks;
+    const size_t share = larger(SMALLEST_BIN, smaller(POOL / ranks, PART_LONGEST));
+    const size_t capacity = smaller(share, count), most_opened = smaller(ranks, count);
+    const size_t pool_size = most_opened * 2 * capacity;
+    sorter *self =
+        malloc(sizeof *self + ranks * sizeof(bin) + (pool_size + most_opened) * sizeof(uint32_t));
+    if (!self)
+        fatal("%s: no memory to sort the indices", access->call);
+    self->array = locator_of(&access->list);
+    self->unit = indexed_is_number(access->type) ? access->size : access->list.layout.size;
+    self->capacity = capacity;
+    self->bins = memset(self + 1, 0, ranks * sizeof(bin));
+    self->pool = (uint32_t *)(self->bins + ranks);
+    self->owners = self->pool + pool_size;
+    self->opened = self->ticket = self->unpaced = self->near_count = 0;
+    return self;
+}
+
+static void perform_near(sorter *self)
+{
+    const indexed_part part = {&self->slice, self->near_count, self->near_positions,
+                               &self->scratch};
+    if (part.count > 0)
+        part_perform(&part, self->near_elements);
+    self->near_count = 0;
+}
+
+static void add_near(sorter *self, const indexed_part *part, part_target target)
+{
+    const size_t count = part->count;
+    if (self->near_count + count > PART_LONGEST)
+        perform_near(self);
+    char *base = window_base(this_job.memory, target.base.rank, zone_of(target.base)) +
+                 position_of(target.base);
+    void **elements = self->near_elements + self->near_count;
+    for (size_t i = 0; i < count; i++)
+        elements[i] = base + target.indices[i] * target.unit;
+    memcpy(self->near_positions + self->near_count, part->positions, count * sizeof(uint32_t));
+    self->near_count += count;
+    if (self->near_count == PART_LONGEST)
+        perform_near(self);
+}
+
+static void send(sorter *self, const indexed_part *part, part_target target)
+{
+    self->ticket = larger(self->ticket, part_send(this_job.net, part, target));
+    self->unpaced += part->count;
+    if (self->unpaced >= PACE) {
+        self->unpaced = 0;
+        net_pace(this_job.net);
+    }
+}
+
+static void empty_bin(sorter *self, uint32_t rank)
+{
+    bin *full = &self->bins[rank];
+    uint32_t *indices = full->end - self->capacity;
+    const indexed_part part = {&self->slice, (size_t)(full->next - indices), full->end,
+                               &self->scratch};
+    const upl_ptr base = {self->array.origin + (full->segment << 32) * self->unit, rank, 0};
+    full->next = indices;
+    if (part.count > 0)
+        (map_is_remote(&this_job.map, rank) ? send : add_near)(
+            self, &part, (part_target){base, self->unit, indices});
+}
+
+__attribute__((noinline)) static void make_room(sorter *self, uint32_t rank, uint64_t segment)
+{
+    bin *wanted = &self->bins[rank];
+    if (wanted->end) {
+        empty_bin(self, rank);
+    } else {
+        wanted->next = self->pool + self->opened * 2 * self->capacity;
+        wanted->end = wanted->next + self->capacity;
+        self->owners[self->opened++] = rank;
+    }
+    wanted->segment = segment;
+}
+
+/* It `is_simple` if the array is cyclic, a unit is an element, and there is only one segment. */
+ALWAYS_INLINE void sort_slice(sorter *self, const indexed_access *access, size_t first,
+                              bool is_simple)
+{
+    const size_t *const indices = access->list.indices + first, length = access->list.length;
+    const size_t count = smaller(access->list.count - first, SLICE), capacity = self->capacity;
+    const size_t scale = is_simple ? 1 : access->list.layout.size / self->unit;
+    const locator array = self->array;
     bin *const bins = self->bins;
-    for (size_t i = 0; i < list.count; i++) {
-        const size_t index = list.indices[i];
-        if (UPL_IMPL_UNLIKELY(index >= list.length))
-            refuse_index(&self->access, i);
-        const upl_ptr at = locate(&array, index, is_cyclic);
-        const uint32_t is_far = spans_hosts && local_ranks[at.rank] <= ELSEWHERE;
-        const uint32_t owner = own ^ ((own ^ at.rank) & -is_far);
-        bin *into = &bins[owner];
-        if (UPL_IMPL_UNLIKELY(into->next == into->end))
-            make_room(self, owner);
-        *into->next++ = (entry){biases[(size_t)at.rank * ZONES_PER_RANK] + at.offset, i};
+    for (size_t i = 0; i < count; i++) {
+        if (UPL_IMPL_UNLIKELY(indices[i] >= length))
+            index_list_refuse(access, first + i);
+        const location at = locate(&array, indices[i], is_simple);
+        const uint64_t units = at.number * scale, segment = is_simple ? 0 : units >> 32;
+        bin *into = &bins[at.rank];
+        if (UPL_IMPL_UNLIKELY(into->next == into->end || (!is_simple && into->segment != segment)))
+            make_room(self, (uint32_t)at.rank, segment);
+        uint32_t *entry = into->next++;
+        entry[0] = (uint32_t)units;
+        entry[capacity] = (uint32_t)i;
+    }
+}
+
+/* Apart, so that their loops have all the registers. */
+__attribute__((noinline)) static void sort_simply(sorter *self, const indexed_access *access,
+                                                  size_t first)
+{
+    sort_slice(self, access, first, true);
+}
+
+__attribute__((noinline)) static void sort_generally(sorter *self, const indexed_access *access,
+                                                     size_t first)
+{
+    sort_slice(self, access, first, false);
+}
+
+static upl_handle sort_by_owner(const indexed_access *access)
+{
+    const upl_index_list *list = &access->list;
+    sorter *self = sorter_create(access);
+    const bool is_simple = list->layout.block == 1 && list->layout.size == self->unit &&
+                           locate(&self->array, list->length - 1, true).number <= UINT32_MAX;
+    for (size_t first = 0; first < list->count; first += SLICE) {
+        self->slice = access_from(access, first);
+        (is_simple ? sort_simply : sort_generally)(self, access, first);
+        for (size_t i = 0; i < self->opened; i++)
+            empty_bin(self, self->owners[i]);
+        perform_near(self);
+    }
+    const net_ticket ticket = self->ticket;
+    free(self);
+    return ticket ? completion_defer(ticket) : (upl_handle){0};
+}
+
+/* Starting */
+
+static void trace(const access_tracer *tracer, const indexed_access *access)
+{
+    const upl_impl_request request = {access->op, (uint8_t)access->type, false, UPL_BLOCKING};
+    for (size_t i = 0; i < access->list.count; i++) {
+        const upl_ptr element = index_list_element(access, i);
+        if (access->type == INDEXED_BYTES)
+            tracer->transfer(access->op == UPL_GET ? TRACE_READ : TRACE_WRITE, element.rank,
+                             access->size);
+        else
+            tracer->atomic(request, element);
     }
 }
 
@@ -449,60 +295,22 @@ static upl_type type_for(const indexed_access *access)
                : access->type;
 }
 
-static sorter *sorter_create(const indexed_access *access)
-{
-    const size_t count = access->list.count, ranks = (size_t)upl_impl_job.ranks;
-    const size_t owners = ranks - (size_t)this_job.map.local_size + 1;
-    const size_t share = larger(SMALLEST_BIN, smaller(POOL / owners, LARGEST_BIN));
-    const size_t capacity = smaller(share, count);
-    const size_t most_opened = smaller(owners, count);
-    sorter *self = malloc(sizeof *self + ranks * sizeof(bin) +
-                          most_opened * (capacity * sizeof(entry) + sizeof *self->owners));
-    if (!self)
-        fatal("%s: no memory to sort the indices", access->call);
-    self->access = *access;
-    self->access.type = type_for(access);
-    self->capacity = capacity;
-    self->bins = memset(self + 1, 0, ranks * sizeof(bin));
-    self->pool = (entry *)(self->bins + ranks);
-    self->owners = (uint32_t *)(self->pool + most_opened * capacity);
-    self->opened = self->unpaced = self->ticket = 0;
-    return self;
-}
-
-static void trace(const access_tracer *tracer, const indexed_access *access)
-{
-    const upl_impl_request request = {access->op, (uint8_t)access->type, false, UPL_BLOCKING};
-    for (size_t i = 0; i < access->list.count; i++) {
-        const upl_ptr element = indexed_element(access, i);
-        if (access->type == INDEXED_BYTES)
-            tracer->transfer(access->op == UPL_GET ? TRACE_READ : TRACE_WRITE, element.rank,
-                             access->size);
-        else
-            tracer->atomic(request, element);
-    }
-}
-
 upl_handle indexed_start(const indexed_access *access)
 {
     if (access->list.count == 0)
         return (upl_handle){0};
-    indexed_require_array(access);
-    map_array(access);
+    index_list_require_array(access);
     if (UPL_IMPL_UNLIKELY(this_job.tracer))
         trace(this_job.tracer, access);
     queue_drain_if_needed();
 
-    sorter *self = sorter_create(access);
-    const bool is_cyclic = access->list.layout.block == 1;
-    if (this_job.map.local_ranks)
-        is_cyclic ? sort(self, true, true) : sort(self, false, true);
+    indexed_access typed = *access;
+    typed.type = type_for(access);
+    if (this_job.map.hosts > 1)
+        return sort_by_owner(&typed);
+    if (access->list.layout.block == 1)
+        perform_in_order(&typed, true);
     else
-        is_cyclic ? sort(self, true, false) : sort(self, false, false);
-    flush_all(self);
-    const net_ticket ticket = self->ticket;
-    if (self->unpaced > 0)
-        net_pace(this_job.net);
-    free(self);
-    return ticket ? completion_defer(ticket) : (upl_handle){0};
+        perform_in_order(&typed, false);
+    return (upl_handle){0};
 }

@@ -21,8 +21,7 @@
 enum { FETCHES_AT = RECORD_FLAGS_AT, FENCED_AT, TYPE_AT, OP_AT = TYPE_AT + 4 };
 enum { REPEATS_AT = FENCED_AT };
 
-enum { LONGEST_RUN = 1024, LONGEST_CSWAP_RUN = LONGEST_RUN / 2 };
-static_assert(LONGEST_RUN * (sizeof(uint64_t) + sizeof(uint32_t)) + 32 <= NET_LARGEST_RECORD,
+static_assert(RUN_LONGEST * (sizeof(uint64_t) + sizeof(uint32_t)) + 32 <= NET_LARGEST_RECORD,
               "a run fits in a record");
 
 static uint64_t flags_of(upl_type type, upl_op op, bool fetches)
@@ -159,29 +158,51 @@ static void push_lone(network *net, const run *one, upl_ptr target, void *const 
         pack(words + 1 + i, i == 0 ? one->a : one->b, 0, size, 1);
 }
 
-static void push_run(network *net, const run *operations, upl_ptr base, const uint32_t indices[],
-                     void *const fetched[])
+static uint64_t head_of(const run *operations, upl_ptr base, bool fetches)
 {
-    const bool repeats = operations->stride == 0;
-    const uint64_t head = record_head(RECORD_RUN, base) | (uint64_t)repeats << REPEATS_AT |
-                          flags_of(operations->type, operations->op, fetched);
+    return record_head(RECORD_RUN, base) | (uint64_t)(operations->stride == 0) << REPEATS_AT |
+           flags_of(operations->type, operations->op, fetches);
+}
+
+static void encode(uint64_t *words, uint64_t head, const run *operations, const uint32_t indices[])
+{
     const run_layout layout = layout_of(head, operations->count);
-    uint64_t *words =
-        net_push(net, (int)base.rank, 1 + layout.whole, results_of(operations, fetched));
     *words++ = head;
     words[0] = operations->count;
     for (size_t i = 0; i < operand_count(operations->op); i++)
         pack(words + 1 + i * layout.list, i == 0 ? operations->a : operations->b,
              operations->stride, type_table[operations->type].size,
-             repeats ? 1 : operations->count);
+             operations->stride == 0 ? 1 : operations->count);
     pack(words + layout.indices, (const char *)indices, sizeof *indices, sizeof *indices,
          operations->count);
+}
+
+static void push_run(network *net, const run *operations, upl_ptr base, const uint32_t indices[],
+                     void *const fetched[])
+{
+    const uint64_t head = head_of(operations, base, fetched);
+    const size_t words = 1 + layout_of(head, operations->count).whole;
+    encode(net_push(net, (int)base.rank, words, results_of(operations, fetched)), head, operations,
+           indices);
+}
+
+net_ticket run_append(network *net, const run *operations, upl_ptr base, const uint32_t indices[],
+                      net_receiver *receiver)
+{
+    const int rank = (int)base.rank;
+    const uint64_t head = head_of(operations, base, receiver);
+    const size_t words = 1 + layout_of(head, operations->count).whole;
+    const size_t result_bytes = operations->count * result_size_in(head);
+    encode(receiver ? net_append_for(net, rank, words, receiver, result_bytes)
+                    : net_append(net, rank, words, NULL, 0),
+           head, operations, indices);
+    return net_commit(net, rank, NET_BUFFER);
 }
 
 net_ticket run_push(network *net, const run *operations, upl_ptr base, const uint32_t indices[],
                     void *const fetched[])
 {
-    const size_t most = operations->op == UPL_CSWAP ? LONGEST_CSWAP_RUN : LONGEST_RUN;
+    const size_t most = run_longest(operations->op);
     net_ticket ticket = 0;
     for (size_t done = 0; done < operations->count; done += most) {
         const run part = run_slice(operations, done, smaller(operations->count - done, most));
@@ -203,7 +224,7 @@ static upl_status measure_run(net_record *request)
     const uint64_t count = request->arguments[0];
     if (type == UPL_PTR || !(type_table[type].ops & op_in(request->head)))
         return record_refuse(request, "has an unknown type or operation");
-    if (count - 1 >= LONGEST_RUN)
+    if (count - 1 >= RUN_LONGEST)
         return record_refuse(request, "is empty or too long");
     request->shape = (record_shape){(uint32_t)layout_of(request->head, count).whole,
                                     (uint32_t)(count * result_size_in(request->head))};
@@ -224,7 +245,7 @@ static upl_status handle_run(void *unused, const net_record *request)
     const uintptr_t base =
         (uintptr_t)window_base(this_job.memory, request->at.rank, zone_of(request->at)) +
         position_of(request->at);
-    void *words[LONGEST_RUN], *located;
+    void *words[RUN_LONGEST], *located;
     uint32_t highest = 0;
     for (size_t i = 0; i < count; i++) {
         highest = indices[i] > highest ? indices[i] : highest;

@@ -21,4 +21,17 @@ net_ticket run_send_one(network *net, upl_impl_request request, upl_ptr target,
 net_ticket run_push(network *net, const run *operations, upl_ptr base, const uint32_t indices[],
                     void *const fetched[]);
 
+enum { RUN_LONGEST = 1024 };
+
+/* How many operations one record holds. */
+static inline size_t run_longest(upl_op op)
+{
+    return op == UPL_CSWAP ? RUN_LONGEST / 2 : RUN_LONGEST;
+}
+
+/* The same for a run of one record, but as net_append does. Unless `receiver` is NULL, it takes the
+ * old values, side by side. */
+net_ticket run_append(network *net, const run *operations, upl_ptr base, const uint32_t indices[],
+                      net_receiver *receiver);
+
 #endif

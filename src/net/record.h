@@ -37,7 +37,7 @@ typedef enum record_kind {
     /* access/strided.c */
     RECORD_PUT_STRIDED,
     RECORD_GET_STRIDED,
-    /* access/indexed_remote.c */
+    /* access/indexed_part.c */
     RECORD_GATHER,
     RECORD_SCATTER,
     /* memory/alloc.c */
