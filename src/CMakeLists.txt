@@ -31,7 +31,7 @@ function(use_if_found package source stand_in)
   endif()
 endfunction()
 
-foreach(layer base observe thread job net team memory access sync collective lazy diagnose upc)
+foreach(layer base observe thread job net team memory access sync collective mailbox lazy diagnose upc)
   add_subdirectory(${layer})
 endforeach()
 

@@ -15,6 +15,7 @@
 #include "job/crowding.h"
 #include "job/descriptors.h"
 #include "job/job.h"
+#include "mailbox/mailbox.h"
 #include "memory/alloc.h"
 #include "memory/memory.h"
 #include "memory/window.h"
@@ -55,7 +56,9 @@ static void finish(int exit_status, void *context)
     job_state *job = context;
     DEFER_CANCELLATION();
     if (job_is_member(job) && upl_impl_job.ranks != 0) {
+        mailboxes_stop(job->mailboxes, exit_status);
         barrier_final(exit_status);
+        mailboxes_check_handled(job->mailboxes, exit_status);
         profile_finish(job);
         deadlock_stop_watching();
         job_dump_stop_observer(job->dumper);
@@ -158,6 +161,7 @@ static upl_status start_layers(job_state *job, const control_parts *parts)
 
     TRY(team_table_start(job, parts->arenas));
     TRY(engine_start(job));
+    TRY(mailboxes_start(job));
 
     TRY(check_start(job));
     TRY(job_dump_start(job, parts->dumps));

@@ -3,6 +3,7 @@
 #include "harness/row.h"
 
 static bench_worker upland = {.command = PAIR PINNED "bench-updates-upland"};
+static bench_worker mailbox = {.command = PAIR PINNED "bench-updates-mailbox"};
 static bench_worker appends = {.command = PAIR "bench-updates-appends"};
 static bench_worker mpi = {.command = PAIR MPI_EAGER_SETTINGS PINNED "bench-updates-mpi"};
 
@@ -21,6 +22,11 @@ static const bench_row rows[] = {
         {PEER("MPI, locked adds"), ASK(mpi, "locked-add"), WITHIN(2)}}},
     {"random gather, index list", &nanoseconds, {
         {"Upland",                 ASK(upland, "gather-indexed")},
+    {"random add, by mailbox", &nanoseconds, {
+        {"Upland",                 ASK(mailbox, "add")},
+        {PEER("MPI by hand"),      ASK(mpi, "add"), WITHIN(1.2)}}},
+    {"random gather", &nanoseconds, {
+        {"Upland",                 ASK(upland, "gather-nbi")},
         {PEER("MPI by hand"),      ASK(mpi, "gather"), WITHIN(1.3)}}},
     {"random fetch-add, index list", &nanoseconds, {
         {"Upland",                 ASK(upland, "fetch-add-indexed")},

@@ -41,21 +41,29 @@ typedef struct upl_mailbox {
     uint64_t upl_impl_key;
 } upl_mailbox;
 
+/* One of a run's varying messages. The 8 bytes after its end may be read, and hold anything. */
+typedef struct upl_message {
+    const void *data;
+    size_t size;
+    const uint16_t *upl_impl_size_at;
+} upl_message;
+
 /* A run of messages from one sender. It lasts until the handler returns. */
 typedef struct upl_mail {
     upl_mailbox mailbox;
     int source;           /* the sender's rank in the team */
     size_t count;         /* at least 1 */
-    const void *messages; /* an array, aligned for any type of their size; or see upl_mail_next */
+    const void *messages; /* an array, aligned as by malloc; if they vary, see upl_mail_next */
     void *replies;        /* NULL unless all were asked; then a zeroed array of `count` to fill */
+    upl_message upl_impl_first;
     size_t upl_impl_mask;
 } upl_mail;
 
 typedef void upl_mail_handler(void *context, const upl_mail *mail);
 
 enum {
-    UPL_MAILBOX_LARGEST = 8192, /* bytes in a message, or in a reply */
-    UPL_MAILBOX_MOST = 64       /* live mailboxes on a rank */
+    UPL_MAILBOX_LARGEST = 1 << 30,        /* bytes in a message, or in a reply */
+    UPL_MAILBOX_MOST = UPL_IMPL_MAILBOXES /* live mailboxes on a rank */
 };
 
 /* All but the first two must be the same on every member. */
@@ -66,7 +74,7 @@ typedef struct upl_mailbox_options {
     bool is_varying;    /* messages have any size from 0 to `size` */
     size_t alignment;   /* of varying messages: 1, 2, 4 or 8; 0 is 8 */
     size_t reply_size;  /* 0 if nothing is asked */
-    size_t buffer_size; /* of a thread's batch for one owner, raised to fit a message; 0 chooses */
+    size_t buffer_size; /* of a thread's batch for one owner: 64 bytes to 1 MiB; 0 chooses */
 } upl_mailbox_options;
 
 /* Collective. It fails on all members, or on none. */
@@ -102,8 +110,7 @@ size_t upl_mailbox_poll(upl_mailbox mailbox);
 
 /* Collective over its team, and a barrier. Handles mail until all that any thread of any member
  * sent or asked before its call is handled and answered, with all that handlers sent in turn. What
- * a member sends after it returns is not handled within another member's same call. Meanwhile, the
- * rank's other threads make no call on this mailbox. */
+ * a member sends after it returns is not handled within another member's same call. */
 void upl_mailbox_quiet(upl_mailbox mailbox);
 
 /* Varying messages are read in turn, `mail->count` of them:
@@ -112,24 +119,18 @@ void upl_mailbox_quiet(upl_mailbox mailbox);
  *     for (size_t i = 0; i < mail->count; i++, word = upl_mail_next(mail, word))
  *         insert(map, word.data, word.size);
  *
- * The one after the last may be formed, but not used. The 8 bytes after any message's end may be
- * read, and hold anything. */
-typedef struct upl_message {
-    const void *data;
-    size_t size;
-} upl_message;
-
+ * The one after the last may be formed, but not used. */
 UPL_IMPL_INLINE upl_message upl_mail_first(const upl_mail *mail)
 {
-    upl_message first = {mail->messages, upl_impl_mail_size(mail->messages)};
-    return first;
+    return mail->upl_impl_first;
 }
 
 UPL_IMPL_INLINE upl_message upl_mail_next(const upl_mail *mail, upl_message message)
 {
-    const char *data =
-        (const char *)message.data + upl_impl_mail_stride(message.size, mail->upl_impl_mask);
-    upl_message next = {data, upl_impl_mail_size(data)};
+    const size_t mask = mail->upl_impl_mask;
+    const uint16_t *size_at = message.upl_impl_size_at - 1;
+    upl_message next = {(const char *)message.data + ((message.size + mask) & ~mask), *size_at,
+                        size_at};
     return next;
 }
 
@@ -137,20 +138,49 @@ UPL_IMPL_INLINE upl_message upl_mail_next(const upl_mail *mail, upl_message mess
 
 UPL_IMPL_INLINE void *upl_mailbox_reserve(upl_mailbox mailbox, int rank, size_t most)
 {
-    return upl_impl_mail_reserve(mailbox.upl_impl_key, rank, most);
+    const uint64_t key = mailbox.upl_impl_key;
+    const upl_impl_outbox *out = upl_impl_outbox_of(key);
+    if (UPL_IMPL_LIKELY(upl_impl_outbox_serves(out, key, rank) && most < out->varying_bound))
+        return out->lanes[rank].next;
+    return upl_impl_mail_reserve(key, rank, most);
 }
 
 UPL_IMPL_INLINE void upl_mailbox_commit(upl_mailbox mailbox, int rank, size_t size)
 {
-    upl_impl_mail_commit(mailbox.upl_impl_key, rank, size);
+    const uint64_t key = mailbox.upl_impl_key;
+    const upl_impl_outbox *out = upl_impl_outbox_of(key);
+    if (UPL_IMPL_LIKELY(upl_impl_outbox_serves(out, key, rank) && size < out->varying_bound))
+        upl_impl_mail_check_room(out, key, rank,
+                                 upl_impl_lane_add_varying(&out->lanes[rank], size, out->mask));
+    else
+        upl_impl_mail_commit(key, rank, size);
 }
 
 UPL_IMPL_INLINE void upl_mailbox_send(upl_mailbox mailbox, int rank, const void *message,
                                       size_t size)
 {
-    upl_impl_mail_send(mailbox.upl_impl_key, rank, message, size);
+    const uint64_t key = mailbox.upl_impl_key;
+    const upl_impl_outbox *out = upl_impl_outbox_of(key);
+    const bool is_served = upl_impl_outbox_serves(out, key, rank);
+    if (UPL_IMPL_LIKELY(is_served) && size == out->fixed_size && size > 0) {
+        upl_impl_lane *lane = &out->lanes[rank];
+        char *at = lane->next;
+        __builtin_memcpy(at, message, size);
+        upl_impl_mail_check_room(out, key, rank, upl_impl_lane_add_fixed(lane, at, size));
+    } else if (UPL_IMPL_LIKELY(is_served && size < out->varying_bound)) {
+        upl_impl_lane *lane = &out->lanes[rank];
+        if (size > 0)
+            __builtin_memcpy(lane->next, message, size);
+        upl_impl_mail_check_room(out, key, rank, upl_impl_lane_add_varying(lane, size, out->mask));
+    } else {
+        upl_impl_mail_send(key, rank, message, size);
+    }
 }
 
 UPL_IMPL_END
+
+#ifdef UPLAND_CHECK
+#include <upland/impl/pinned.h>
+#endif
 
 #endif

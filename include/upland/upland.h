@@ -12,6 +12,7 @@
 #include <upland/indexed.h>
 #include <upland/job.h>
 #include <upland/lazy.h>
+#include <upland/mailbox.h>
 #include <upland/memo.h>
 #include <upland/monitor.h>
 #include <upland/pointer.h>

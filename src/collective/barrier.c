@@ -212,7 +212,7 @@ HOT static bool is_released(void *comm)
 
 /* Says who has not arrived; of other hosts' members, nothing is known here. It also finds one that
  * has arrived in another call, even if the rest never come. */
-static bool describe_wait(void *object, wait_description *out)
+bool barrier_describe_wait(void *object, wait_description *out)
 {
     const communicator *comm = object;
     const team *members = comm->team;
@@ -265,7 +265,7 @@ HOT __attribute__((noinline)) static upl_status read_outcome(communicator *comm)
 HOT upl_status barrier_wait(communicator *comm)
 {
     if (!is_complete(comm)) {
-        AWAITING(AWAITED_BARRIER, describe_wait, comm);
+        AWAITING(AWAITED_BARRIER, barrier_describe_wait, comm);
         wait_in_stage(communicator_stage(comm), &comm->nodes[TREE_ROOT].released, WAIT_ALL_CHANNELS,
                       is_released, comm);
     }

@@ -5,6 +5,7 @@
 #define COLLECTIVE_BARRIER_H
 
 #include "collective/communicator.h"
+#include "observe/awaiting.h"
 
 /* `value` may be NULL. Every member gets the same bits, and so does every run with one placement.
  */
@@ -12,6 +13,9 @@ void barrier_arrive(communicator *comm, const contribution *value);
 
 /* Whether barrier_wait would return at once. */
 bool barrier_is_complete(const communicator *comm);
+
+/* A wait_describer, for a member that waits for that in its own way. */
+bool barrier_describe_wait(void *object, wait_description *out);
 
 /* Fails on every member if their arguments differ, in a call that is CHECK_AT_BARRIER. */
 upl_status barrier_wait(communicator *comm);

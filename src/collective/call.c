@@ -90,6 +90,12 @@ static const struct {
     [CALL_TEAM_EXSCAN]       = {"upl_team_exscan", NULL, CHECK_ALWAYS, {OPERANDS}},
     [CALL_TEAM_ALLREDUCE_NB] = {"upl_team_allreduce_nb", NULL, CHECK_ALWAYS, {OPERANDS}},
     [CALL_TEAM_BARRIER_NB]   = {.name = "upl_team_barrier_nb"},
+
+    [CALL_MAILBOX_CREATE] = {"upl_mailbox_create", NULL, CHECK_AT_BARRIER,
+                             {{"size", AS_UNSIGNED}, {"is_varying", AS_UNSIGNED}, {"alignment", AS_UNSIGNED},
+                              {"reply_size", AS_UNSIGNED}, {"buffer_size", AS_UNSIGNED}}},
+    [CALL_MAILBOX_QUIET]  = {"upl_mailbox_quiet", NULL, CHECK_ALWAYS, {{"mailbox", AS_HEX}}},
+    [CALL_MAILBOX_FREE]   = {"upl_mailbox_free", NULL, CHECK_ALWAYS, {{"mailbox", AS_HEX}}},
 };
 /* clang-format on */
 

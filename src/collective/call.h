@@ -60,6 +60,10 @@ typedef enum call_kind {
     CALL_TEAM_ALLREDUCE_NB,
     CALL_TEAM_BARRIER_NB,
 
+    CALL_MAILBOX_CREATE,
+    CALL_MAILBOX_QUIET,
+    CALL_MAILBOX_FREE,
+
     CALL_KINDS
 } call_kind;
 

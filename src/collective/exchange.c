@@ -64,8 +64,11 @@ void exchange_release(const communicator *comm, uint64_t barrier, const summary 
         outcome->first = all->first;
         outcome->differing = all->differing;
     }
+    const contribution brought = comm->brought; /* the release lets its member go on */
     atomic_store(&outcome->barrier, barrier);
     wait_wake(&comm->nodes[TREE_ROOT].released, WAIT_ALL_CHANNELS);
+    if (brought.bytes > 0 && brought.on_release)
+        brought.on_release(brought.context);
 }
 
 static void send_partial(const communicator *comm, const exchange_state *state, int host)

@@ -18,6 +18,7 @@
 #include "collective/reduce/team.h"
 #include "observe/awaiting.h"
 #include "observe/daemon.h"
+#include "thread/worker.h"
 
 #include <upland/reduction.h>
 #include <upland/thread.h>
@@ -133,24 +134,6 @@ static void work(void *context)
     daemon_leave();
 }
 
-/* It inherits the mask. The program's signals are for its own threads, but a fault in a reducer, or
- * a request for a stack, must be seen. */
-static void start_worker(const char *call, request_queue *queue)
-{
-    static const int let_through[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGURG};
-    sigset_t mask, callers;
-    sigfillset(&mask);
-    for (size_t i = 0; i < COUNT_OF(let_through); i++)
-        sigdelset(&mask, let_through[i]);
-    pthread_sigmask(SIG_SETMASK, &mask, &callers);
-    const upl_status status = upl_thread_create("upland-team", 0, work, &queue->worker);
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
-    if (status != UPL_OK)
-        upl_check(status_explain(status, "%s", call));
-    upl_check(upl_thread_start(queue->worker, queue));
-    daemons_expect();
-}
-
 /* Starting */
 
 static void *allocate(const char *call, size_t bytes)
@@ -193,7 +176,7 @@ static upl_request start(const char *call, upl_team team_handle, request *self)
     queue->started = number;
     if (is_queued) {
         if (!queue->worker)
-            start_worker(call, queue);
+            upl_check(worker_start(call, "upland-team", work, queue, &queue->worker));
         queue->queued = number;
         wait_wake(&queue->changed, FOR_WORKER);
     }

@@ -23,6 +23,10 @@ typedef struct contribution {
     bool is_sequential;
     contribution_combiner *combine; /* NULL keeps the first */
     const void *context;            /* lasts until barrier_wait */
+    /* For members that sleep elsewhere than in barrier_wait. Unless it is NULL, it is called once
+     * on each host, as the combiner is, after the release. `context` must then last until the next
+     * barrier's end. */
+    void (*on_release)(const void *context);
 } contribution;
 
 /* A value on its way. */

@@ -38,6 +38,7 @@ typedef struct job_state {
     struct profile_recorder *recorder; /* NULL unless there is a profile or a log */
     struct check_state *check;
     struct domain_table *domains;
+    struct mailbox_table *mailboxes;
     struct job_upc *upc;
 
     job_segment segment;

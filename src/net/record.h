@@ -53,6 +53,8 @@ typedef enum record_kind {
     /* sync/signal.c and sync/words.c */
     RECORD_SIGNAL,
     RECORD_WORDS,
+    /* mailbox/inbox.c */
+    RECORD_MAIL,
     /* diagnose/check/owner.c */
     RECORD_CHECK_USE,
     RECORD_CHECK_PART,

@@ -17,6 +17,7 @@ typedef enum awaited_kind {
     AWAITED_LOCK,
     AWAITED_SEMAPHORE,
     AWAITED_WORD, /* of global memory, to satisfy a comparison */
+    AWAITED_MAIL, /* room in a mailbox, or a reply */
     AWAITED_MONITOR,
     AWAITED_CELL,
     AWAITED_JOB_CELL, /* of a table that the ranks share */
@@ -51,9 +52,19 @@ extern awaiting_timer *_Atomic awaiting_timed_by;
 
 bool stall_sleep(const futex_wait *futex, uint64_t deadline);
 
+/* A thread's subject while it runs a mailbox's handler, which may wait for nothing that depends on
+ * the program. The second ends the job, saying what it would have waited for. */
+extern const wait_subject awaiting_forbidden;
+UPL_IMPL_COLD _Noreturn void awaiting_refuse(const awaiting *wait);
+
+/* The same for a call that might wait, if the thread is in a handler. */
+void awaiting_require_allowed(const char *call);
+
 static inline void awaiting_begin(awaiting *self)
 {
     self->outer = wait_current;
+    if (UPL_IMPL_UNLIKELY(self->outer == &awaiting_forbidden) && self->kind != AWAITED_NETWORK)
+        awaiting_refuse(self);
     wait_current = &self->subject;
     if (UPL_IMPL_UNLIKELY(atomic_load_explicit(&awaiting_timed_by, memory_order_relaxed)) &&
         !self->outer)

@@ -2,4 +2,5 @@ target_sources(upland_internals PRIVATE
   monitor.c
   mutex.c
   semaphore.c
-  thread.c)
+  thread.c
+  worker.c)

@@ -12,6 +12,7 @@
 #include <upland/heap.h>
 #include <upland/impl/counter.h>
 #include <upland/indexed.h>
+#include <upland/mailbox.h>
 #include <upland/reduction.h>
 #include <upland/relocation.h>
 #include <upland/sync.h>
@@ -136,6 +137,16 @@ UPL_IMPL_HELPER void upl_impl_unpin(const int *line)
 #define upl_team_allreduce_nb(...) UPL_IMPL_PIN(upl_team_allreduce_nb(__VA_ARGS__))
 #define upl_team_barrier_nb(...) UPL_IMPL_PIN(upl_team_barrier_nb(__VA_ARGS__))
 #define upl_request_wait(...) UPL_IMPL_PIN(upl_request_wait(__VA_ARGS__))
+#define upl_mailbox_create(...) UPL_IMPL_PIN(upl_mailbox_create(__VA_ARGS__))
+#define upl_mailbox_free(...) UPL_IMPL_PIN(upl_mailbox_free(__VA_ARGS__))
+#define upl_mailbox_send(...) UPL_IMPL_PIN(upl_mailbox_send(__VA_ARGS__))
+#define upl_mailbox_reserve(...) UPL_IMPL_PIN(upl_mailbox_reserve(__VA_ARGS__))
+#define upl_mailbox_commit(...) UPL_IMPL_PIN(upl_mailbox_commit(__VA_ARGS__))
+#define upl_mailbox_ask(...) UPL_IMPL_PIN(upl_mailbox_ask(__VA_ARGS__))
+#define upl_mailbox_ask_nbi(...) UPL_IMPL_PIN(upl_mailbox_ask_nbi(__VA_ARGS__))
+#define upl_mailbox_sync(...) UPL_IMPL_PIN(upl_mailbox_sync(__VA_ARGS__))
+#define upl_mailbox_poll(...) UPL_IMPL_PIN(upl_mailbox_poll(__VA_ARGS__))
+#define upl_mailbox_quiet(...) UPL_IMPL_PIN(upl_mailbox_quiet(__VA_ARGS__))
 #define upl_array_broadcast(...) UPL_IMPL_PIN(upl_array_broadcast(__VA_ARGS__))
 #define upl_array_scatter(...) UPL_IMPL_PIN(upl_array_scatter(__VA_ARGS__))
 #define upl_array_gather(...) UPL_IMPL_PIN(upl_array_gather(__VA_ARGS__))

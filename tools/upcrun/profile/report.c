@@ -12,14 +12,21 @@ enum { MOST_EVENTS = 1 << 18 };
 
 const char *report_activity_name(unsigned activity)
 {
-    static const char *const names[PROFILE_ACTIVITIES] = {
-        [AWAITED_BARRIER] = "barrier", [AWAITED_COLLECTIVE] = "collective",
-        [AWAITED_LOCK] = "lock",       [AWAITED_SEMAPHORE] = "semaphore",
-        [AWAITED_WORD] = "word",       [AWAITED_MONITOR] = "monitor",
-        [AWAITED_CELL] = "lazy cell",  [AWAITED_JOB_CELL] = "job-wide cell",
-        [AWAITED_THREAD] = "thread",   [AWAITED_NETWORK] = "network",
-        [AWAITED_WORK] = "idle",       [PROFILE_READ] = "read",
-        [PROFILE_WRITE] = "write",     [PROFILE_ATOMIC] = "atomic"};
+    static const char *const names[PROFILE_ACTIVITIES] = {[AWAITED_BARRIER] = "barrier",
+                                                          [AWAITED_COLLECTIVE] = "collective",
+                                                          [AWAITED_LOCK] = "lock",
+                                                          [AWAITED_SEMAPHORE] = "semaphore",
+                                                          [AWAITED_WORD] = "word",
+                                                          [AWAITED_MAIL] = "mailbox",
+                                                          [AWAITED_MONITOR] = "monitor",
+                                                          [AWAITED_CELL] = "lazy cell",
+                                                          [AWAITED_JOB_CELL] = "job-wide cell",
+                                                          [AWAITED_THREAD] = "thread",
+                                                          [AWAITED_NETWORK] = "network",
+                                                          [AWAITED_WORK] = "idle",
+                                                          [PROFILE_READ] = "read",
+                                                          [PROFILE_WRITE] = "write",
+                                                          [PROFILE_ATOMIC] = "atomic"};
     return names[activity];
 }
 

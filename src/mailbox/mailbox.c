@@ -1,0 +1,205 @@
+/* Creating and freeing mailboxes, and what the rank's exit does to those that are left. */
+#include "mailbox/mailbox.h"
+
+#include "base/cancel.h"
+#include "collective/engine.h"
+#include "memory/checker.h"
+#include "memory/window.h"
+
+#include <upland/heap.h>
+
+#include <stdlib.h>
+
+#define CREATE "upl_mailbox_create"
+
+upl_status mailboxes_start(job_state *job)
+{
+    if (!(job->mailboxes = calloc(1, sizeof *job->mailboxes)))
+        return status_fail(UPL_ERR_MEMORY, "upl_init: no memory for a table of mailboxes");
+    inboxes_register(job->net);
+    return UPL_OK;
+}
+
+mailbox *mailbox_require(const char *call, uint64_t key)
+{
+    job_require(call);
+    mailbox *box = this_job.mailboxes->live[key % UPL_IMPL_MAILBOXES];
+    if (key == 0)
+        fatal("%s: the mailbox is null", call);
+    if (!box || box->key != key)
+        fatal("%s: the mailbox has been freed, or was not made by this rank", call);
+    if (this_job.is_past_final_barrier)
+        fatal("%s: this rank has passed the final barrier, so no mail is handled", call);
+    return box;
+}
+
+void *mailbox_require_memory(void *memory)
+{
+    if (!memory)
+        fatal("no memory to buffer mail; have handlers send less, or wait for quiet more often");
+    return memory;
+}
+
+/* Creating and freeing */
+
+static void destroy(mailbox *box)
+{
+    if (!box)
+        return;
+    if (box->key)
+        box->table->live[box->key % UPL_IMPL_MAILBOXES] = NULL;
+    outboxes_destroy(box);
+    for (int member = 0; box->routes && box->assemblies && member < box->members; member++) {
+        route_destroy(&box->routes[member]);
+        free(box->assemblies[member].frame);
+    }
+    free(box->replies);
+    free(box->assemblies);
+    free(box->asks);
+    free(box->routes);
+    free(box);
+}
+
+static upl_status take_key(mailbox *box)
+{
+    for (size_t slot = 0; slot < UPL_IMPL_MAILBOXES; slot++) {
+        if (atomic_compare_exchange_strong(&box->table->live[slot], &(mailbox *){NULL}, box)) {
+            box->key = ++box->table->serial * UPL_IMPL_MAILBOXES + slot;
+            return UPL_OK;
+        }
+    }
+    return status_fail(UPL_ERR_LIMIT, CREATE ": %d mailboxes are live on rank %d; free some",
+                       UPL_IMPL_MAILBOXES, upl_impl_job.rank);
+}
+
+/* Even if it fails, `*made` is to be destroyed. */
+static upl_status allocate(const team *members, const upl_mailbox_options *options, mailbox **made)
+{
+    mail_format format;
+    TRY(format_choose(options, members->size, &format));
+    const size_t count = (size_t)members->size;
+    mailbox *box = *made = aligned_alloc(alignof(mailbox), sizeof *box);
+    if (box)
+        *box = (mailbox){.table = this_job.mailboxes,
+                         .net = this_job.net,
+                         .team = {members->id},
+                         .members = members->size,
+                         .member = members->member,
+                         .handler = options->handler,
+                         .context = options->context,
+                         .format = format,
+                         .routes = calloc(count, sizeof *box->routes),
+                         .asks = calloc(count, sizeof *box->asks),
+                         .assemblies = calloc(count, sizeof *box->assemblies)};
+    if (!box || !box->routes || !box->asks || !box->assemblies)
+        return status_fail(UPL_ERR_MEMORY, CREATE ": no memory for a mailbox");
+    return take_key(box);
+}
+
+static upl_status connect(mailbox *box, const team *members, size_t bytes)
+{
+    for (int member = 0; member < box->members; member++) {
+        const upl_ptr global = upl_ptr_part(box->inboxes, members->ranks[member]);
+        void *near = NULL;
+        TRY(window_locate(CREATE, global, bytes, alignof(inbox), &near));
+        box->routes[member].to = (inbox_address){global, near};
+    }
+    box->inbox = box->routes[box->member].to.near;
+    inbox_init(box->inbox, (size_t)box->members, box->format.ring_size);
+    return timer_start(box);
+}
+
+/* The last barrier keeps mail from reaching an inbox that is not ready. */
+static upl_status open_inboxes(mailbox *box, communicator *comm)
+{
+    const size_t bytes = inbox_size((size_t)box->members, box->format.ring_size);
+    upl_status status = upl_team_alloc(box->team, bytes, &box->inboxes);
+    if (status != UPL_OK)
+        return status_explain(status, CREATE);
+    status = collective_status(comm, CALL_MAILBOX_CREATE, connect(box, comm->team, bytes));
+    if (status != UPL_OK) {
+        timer_stop(box);
+        upl_team_dealloc(box->team, box->inboxes);
+    }
+    return status;
+}
+
+upl_status upl_mailbox_create(upl_team team_handle, const upl_mailbox_options *options,
+                              upl_mailbox *created)
+{
+    DEFER_CANCELLATION();
+    TRY(job_check_joined(CREATE));
+    awaiting_require_allowed(CREATE);
+    communicator *comm = communicator_of(CREATE, team_handle);
+    const collective_call call = {
+        CALL_MAILBOX_CREATE, .arguments = {options->size, options->is_varying, options->alignment,
+                                           options->reply_size, options->buffer_size}};
+    TRY(collective_agree(comm, &call, NULL));
+    mailbox *box = NULL;
+    upl_status status =
+        collective_status(comm, CALL_MAILBOX_CREATE, allocate(comm->team, options, &box));
+    if (status == UPL_OK && (status = open_inboxes(box, comm)) == UPL_OK)
+        *created = (upl_mailbox){box->key};
+    else
+        destroy(box);
+    return status;
+}
+
+/* After the quiet only credit can be on its way, and the last barrier completes that. */
+void upl_mailbox_free(upl_mailbox handle)
+{
+    if (handle.upl_impl_key == 0 || this_job.is_past_final_barrier)
+        return;
+    DEFER_CANCELLATION();
+    mailbox *box = mailbox_require(__func__, handle.upl_impl_key);
+    mailbox_quiet(box, CALL_MAILBOX_FREE);
+    timer_stop(box);
+    upl_team_dealloc(box->team, box->inboxes);
+    destroy(box);
+}
+
+/* Exiting */
+
+static _Noreturn void report_loss(const char *what, uint32_t rank)
+{
+    status_end(1, phrase_of("exit: %s rank %u; call upl_mailbox_quiet or upl_mailbox_free first",
+                            what, rank)
+                      .text);
+}
+
+static void check_sent(mailbox *box)
+{
+    mutex_lock(&box->sending);
+    outboxes_seal(box);
+    routes_pump(box);
+    for (const route *each = box->routes; each < box->routes + box->members; each++) {
+        if (each->replies.first != each->replies.end)
+            report_loss("a reply is still due from", each->to.global.rank);
+        if (each->backlog)
+            report_loss("mail has yet to leave for", each->to.global.rank);
+    }
+    mutex_unlock(&box->sending);
+}
+
+void mailboxes_stop(mailbox_table *table, int exit_status)
+{
+    for (size_t slot = 0; slot < UPL_IMPL_MAILBOXES; slot++) {
+        mailbox *box = table->live[slot];
+        if (!box)
+            continue;
+        timer_stop(box);
+        if (checker && exit_status == 0)
+            check_sent(box);
+    }
+}
+
+void mailboxes_check_handled(mailbox_table *table, int exit_status)
+{
+    for (size_t slot = 0; checker && exit_status == 0 && slot < UPL_IMPL_MAILBOXES; slot++) {
+        const mailbox *box = table->live[slot];
+        for (int member = 0; box && box->inbox && member < box->members; member++)
+            if (box->inbox->links[member].written != box->inbox->links[member].consumed)
+                report_loss("mail was never handled that came from",
+                            box->routes[member].to.global.rank);
+    }
+}

@@ -1,0 +1,344 @@
+#include "mailbox/outbox.h"
+
+#include "base/exit_key.h"
+#include "base/fence.h"
+#include "mailbox/mailbox.h"
+#include "memory/checker.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A thread's outboxes. It is never freed: once its thread has exited, another takes it over, with
+ * any mail that has yet to leave. */
+typedef struct sender {
+    upl_impl_outbox inlined[UPL_IMPL_MAILBOXES]; /* first, so that upl_impl_outboxes leads here */
+    outbox *outboxes[UPL_IMPL_MAILBOXES];
+    struct sender *next;
+    atomic_bool is_taken;
+} sender;
+
+static sender no_sender; /* never written */
+
+UPL_IMPL_THREAD_LOCAL upl_impl_outbox *upl_impl_outboxes = no_sender.inlined;
+
+static void leave(void *own)
+{
+    upl_impl_outboxes = no_sender.inlined;
+    ((sender *)own)->is_taken = false;
+}
+
+static sender *claim_sender(mailbox_table *table)
+{
+    for (sender *each = table->senders; each; each = each->next)
+        if (!each->is_taken && !atomic_exchange(&each->is_taken, true))
+            return each;
+    sender *made =
+        mailbox_require_memory(aligned_alloc(CACHE_LINE, round_up(sizeof *made, CACHE_LINE)));
+    *made = (sender){.next = table->senders, .is_taken = true};
+    while (!atomic_compare_exchange_weak(&table->senders, &made->next, made)) {}
+    return made;
+}
+
+static sender *own_sender(mailbox_table *table)
+{
+    static exit_key leaving = {.destructor = leave};
+    if (upl_impl_outboxes == no_sender.inlined) {
+        sender *own = claim_sender(table);
+        mailbox_require_memory(exit_key_set(&leaving, own) == 0 ? own : NULL);
+        upl_impl_outboxes = own->inlined;
+    }
+    return (sender *)upl_impl_outboxes;
+}
+
+/* Lanes */
+
+static void rewind_lane(const mailbox *box, upl_impl_lane *cursor, lane_state *lane)
+{
+    lane->sealed = (upl_impl_lane){lane->start, lane->start + box->format.lane_size};
+    *cursor = lane->sealed;
+}
+
+/* Returns the room that is left. */
+static size_t append(const mail_format *format, upl_impl_lane *cursor, const void *message,
+                     size_t size)
+{
+    if (size > 0)
+        memcpy(cursor->next, message, size);
+    return format->is_varying ? upl_impl_lane_add_varying(cursor, size, format->mask)
+                              : upl_impl_lane_add_fixed(cursor, cursor->next, size);
+}
+
+static char *published(const mail_format *format, const upl_impl_lane *cursor)
+{
+    return __atomic_load_n(format->is_varying ? &cursor->end : &cursor->next, __ATOMIC_ACQUIRE);
+}
+
+static void seal(mailbox *box, int member, frame_kind kind, char *up_to, lane_state *lane)
+{
+    const mail_format *format = &box->format;
+    upl_impl_lane *sealed = &lane->sealed;
+    const char *data = sealed->next;
+    const uint16_t *sizes = NULL;
+    size_t count, bytes;
+    if (format->is_varying) {
+        sizes = (const uint16_t *)up_to;
+        count = (size_t)(sealed->end - up_to) / sizeof *sizes;
+        bytes = frame_varying_bytes(format, sizes, count);
+        *sealed = (upl_impl_lane){sealed->next + round_up(bytes, format->mask + 1), up_to};
+    } else {
+        bytes = (size_t)(up_to - data);
+        count = bytes / format->size;
+        sealed->next = up_to;
+    }
+    route_send(box, member, (frame_header){kind, .count = (uint32_t)count, bytes}, data, sizes);
+}
+
+static void seal_asks(mailbox *box, int member)
+{
+    shared_lane *asks = &box->asks[member];
+    if (asks->count == 0)
+        return;
+    seal(box, member, FRAME_ASKS, published(&box->format, &asks->cursor), &asks->state);
+    rewind_lane(box, &asks->cursor, &asks->state);
+    asks->count = 0;
+}
+
+/* Returns whether there were any. */
+static bool seal_sends(mailbox *box, outbox *self, int member)
+{
+    lane_state *lane = &self->lanes[member];
+    char *up_to = published(&box->format, &self->cursors[member]);
+    if (up_to == published(&box->format, &lane->sealed))
+        return false;
+    seal_asks(box, member);
+    seal(box, member, FRAME_SENDS, up_to, lane);
+    return true;
+}
+
+static void seal_both(mailbox *box, outbox *self, int member)
+{
+    seal_asks(box, member);
+    seal_sends(box, self, member);
+}
+
+void outbox_seal(mailbox *box, outbox *self)
+{
+    for (int member = 0; member < box->members; member++)
+        seal_both(box, self, member);
+}
+
+void outboxes_seal(mailbox *box)
+{
+    for (outbox *each = box->outboxes; each; each = each->next)
+        outbox_seal(box, each);
+}
+
+/* Making and destroying */
+
+static void *allocate_lines(size_t bytes)
+{
+    return mailbox_require_memory(aligned_alloc(CACHE_LINE, round_up(bytes, CACHE_LINE)));
+}
+
+void outbox_set_inline(const mailbox *box, const outbox *self)
+{
+    self->inlined->members = self->draft.bytes || checker ? 0 : (size_t)box->members;
+}
+
+static outbox *create(mailbox *box, sender *own)
+{
+    const mail_format *format = &box->format;
+    const size_t members = (size_t)box->members;
+    outbox *self = allocate_lines(sizeof *self);
+    *self = (outbox){.sender = own,
+                     .inlined = &own->inlined[box->key % UPL_IMPL_MAILBOXES],
+                     .cursors = allocate_lines(members * sizeof *self->cursors),
+                     .lanes = allocate_lines(members * sizeof *self->lanes)};
+    char *buffers = allocate_lines(members * format->lane_size);
+    for (size_t member = 0; member < members; member++) {
+        self->lanes[member] = (lane_state){.start = buffers + member * format->lane_size};
+        rewind_lane(box, &self->cursors[member], &self->lanes[member]);
+    }
+    const bool is_fixed_inline = !format->is_varying && format->size == format->largest_shared;
+    *self->inlined =
+        (upl_impl_outbox){.key = box->key,
+                          .lanes = self->cursors,
+                          .fixed_size = is_fixed_inline ? format->size : 0,
+                          .varying_bound = format->is_varying ? format->largest_shared + 1 : 0,
+                          .mask = format->mask,
+                          .least_room = SIZE_MAX};
+    outbox_set_inline(box, self);
+    mutex_lock(&box->sending);
+    self->next = box->outboxes;
+    box->outboxes = self;
+    mutex_unlock(&box->sending);
+    return self;
+}
+
+outbox *outbox_find(const mailbox *box)
+{
+    return ((const sender *)upl_impl_outboxes)->outboxes[box->key % UPL_IMPL_MAILBOXES];
+}
+
+outbox *outbox_require(mailbox *box)
+{
+    sender *own = own_sender(box->table);
+    outbox **found = &own->outboxes[box->key % UPL_IMPL_MAILBOXES];
+    return *found ? *found : (*found = create(box, own));
+}
+
+void outbox_require_no_draft(const char *call, const outbox *self)
+{
+    if (self && self->draft.bytes)
+        fatal("%s: this thread has reserved a message; call upl_mailbox_commit first", call);
+}
+
+void outboxes_destroy(mailbox *box)
+{
+    for (outbox *each; (each = box->outboxes); free(each)) {
+        box->outboxes = each->next;
+        each->sender->outboxes[box->key % UPL_IMPL_MAILBOXES] = NULL;
+        *each->inlined = (upl_impl_outbox){0};
+        free(each->draft.bytes);
+        free(each->lanes[0].start);
+        free(each->lanes);
+        free(each->cursors);
+    }
+    for (int member = 0; box->asks && member < box->members; member++)
+        free(box->asks[member].state.start);
+}
+
+/* Watching */
+
+static void set_watched(const mailbox *box, outbox *self, bool is_watched)
+{
+    atomic_store_explicit(&self->is_watched, is_watched, memory_order_relaxed);
+    __atomic_store_n(&self->inlined->least_room, is_watched ? box->format.least_room : SIZE_MAX,
+                     __ATOMIC_RELAXED);
+}
+
+static void watch(mailbox *box, outbox *self)
+{
+    if (!self->is_watched) {
+        set_watched(box, self, true);
+        timer_arm(box);
+    }
+}
+
+static void count_event(_Atomic uint64_t *count)
+{
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+}
+
+uint64_t outbox_activity(const mailbox *box, const outbox *self)
+{
+    uint64_t sum = self->events << 40;
+    for (int member = 0; member < box->members; member++)
+        sum += (uintptr_t)published(&box->format, &self->cursors[member]);
+    return sum;
+}
+
+/* Where the kernel refuses, time has to do: a store leaves its processor far sooner than this. */
+static void fence_senders(void)
+{
+    if (!fence_all_threads())
+        wait_nap(1000 * 1000);
+}
+
+/* A lane that has filled since the last tick is likely to fill again, so it is left for the next.
+ */
+static bool tick(mailbox *box, outbox *self)
+{
+    const uint64_t before = self->timers_activity;
+    const bool is_active = (self->timers_activity = outbox_activity(box, self)) != before;
+    if (!is_active) {
+        set_watched(box, self, false);
+        fence_senders();
+    }
+    for (int member = 0; member < box->members; member++) {
+        if (!is_active || !self->lanes[member].was_rewound)
+            seal_both(box, self, member);
+        self->lanes[member].was_rewound = false;
+    }
+    return is_active;
+}
+
+bool outboxes_tick(mailbox *box)
+{
+    bool watches_any = false;
+    for (outbox *each = box->outboxes; each; each = each->next)
+        watches_any |= each->is_watched && tick(box, each);
+    return watches_any;
+}
+
+/* Adding */
+
+bool outbox_appended(mailbox *box, outbox *self, int member)
+{
+    upl_impl_lane *cursor = &self->cursors[member];
+    const bool is_full = (size_t)(cursor->end - cursor->next) < box->format.least_room;
+    mutex_lock(&box->sending);
+    if (is_full) {
+        seal_sends(box, self, member);
+        rewind_lane(box, cursor, &self->lanes[member]);
+        self->lanes[member].was_rewound = true;
+        count_event(&self->events);
+    }
+    watch(box, self);
+    mutex_unlock(&box->sending);
+    return is_full;
+}
+
+static void send_alone(mailbox *box, outbox *self, int member, frame_kind kind, const void *message,
+                       size_t size)
+{
+    seal_both(box, self, member);
+    route_send(box, member, (frame_header){kind, .count = 1, size}, message, NULL);
+}
+
+bool outbox_send(mailbox *box, outbox *self, int member, const void *message, size_t size)
+{
+    if (size <= box->format.largest_shared) {
+        const size_t room = append(&box->format, &self->cursors[member], message, size);
+        return upl_impl_outbox_must_tell(self->inlined, room) && outbox_appended(box, self, member);
+    }
+    mutex_lock(&box->sending);
+    send_alone(box, self, member, FRAME_SENDS, message, size);
+    mutex_unlock(&box->sending);
+    return true;
+}
+
+/* Returns whether that filled the lane. */
+static bool append_ask(mailbox *box, int member, const void *message, size_t size)
+{
+    const mail_format *format = &box->format;
+    shared_lane *asks = &box->asks[member];
+    if (!asks->state.start) {
+        asks->state.start = allocate_lines(format->lane_size);
+        rewind_lane(box, &asks->cursor, &asks->state);
+    }
+    const size_t room = append(format, &asks->cursor, message, size);
+    return ++asks->count == format->most_asks || room < format->least_room;
+}
+
+bool outbox_ask(mailbox *box, outbox *self, int member, const void *message, size_t size,
+                awaited_reply reply)
+{
+    mutex_lock(&box->sending);
+    bool has_sealed = seal_sends(box, self, member);
+    route_expect_reply(&box->routes[member], reply);
+    count_event(reply.due);
+    if (size > box->format.largest_shared) {
+        send_alone(box, self, member, FRAME_ASKS, message, size);
+        has_sealed = true;
+    } else if (append_ask(box, member, message, size) || reply.due != &self->replies_due) {
+        seal_asks(box, member);
+        self->lanes[member].was_rewound = has_sealed = true;
+    } else {
+        count_event(&self->events);
+        watch(box, self);
+    }
+    mutex_unlock(&box->sending);
+    return has_sealed;
+}

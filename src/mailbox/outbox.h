@@ -1,0 +1,94 @@
+/* Where messages gather before they become frames.
+ *
+ * Each thread has a lane to each member, to which it appends with no lock, publishing each message
+ * with a release store (<upland/impl/outbox.h>). Any holder of the `sending` lock may *seal* the
+ * lane: make a frame of what has been published since the last seal. Only its own thread rewinds
+ * it, under that lock and having sealed it. So the bytes that a sealer reads do not change.
+ *
+ * Why no message is left behind. The timer seals the lanes of every outbox that it *watches*. To
+ * stop watching, it sets `least_room` to SIZE_MAX, fences all threads, and seals once more. A
+ * sender publishes and then reads `least_room`. So either that last seal has the message, or the
+ * sender calls the library, which has the outbox watched again. tests/models/outbox.pml checks
+ * this.
+ *
+ * Asks gather in a lane for each member that all threads share, under the lock. A thread seals its
+ * own lane before it asks, and that one before its own, so its messages keep their order. */
+#ifndef MAILBOX_OUTBOX_H
+#define MAILBOX_OUTBOX_H
+
+#include "mailbox/route.h"
+
+/* The rest of a lane. Guarded by the `sending` lock. */
+typedef struct lane_state {
+    char *start;
+    upl_impl_lane sealed; /* the cursor, as of the last seal */
+    bool was_rewound;     /* since the timer's last tick */
+} lane_state;
+
+typedef struct shared_lane {
+    upl_impl_lane cursor;
+    lane_state state;
+    size_t count;
+} shared_lane;
+
+/* Room from upl_mailbox_reserve that is in no lane. */
+typedef struct draft {
+    char *bytes; /* NULL unless it awaits its commit */
+    size_t most;
+    int member;
+} draft;
+
+/* A thread's state for one mailbox. */
+typedef struct outbox {
+    struct outbox *_Atomic next; /* in the mailbox's list */
+    struct sender *sender;
+    upl_impl_outbox *inlined;
+    upl_impl_lane *cursors; /* by member */
+    lane_state *lanes;
+
+    /* Guarded by the `sending` lock. The atomics are also read without it. */
+    _Atomic uint64_t replies_due;
+    _Atomic uint64_t events; /* rewinds and asks */
+    atomic_bool is_watched;
+    uint64_t timers_activity; /* outbox_activity at the last tick */
+
+    /* Its thread's alone. */
+    uint64_t polls_activity;
+    draft draft;
+} outbox;
+
+/* The calling thread's. The first is NULL unless it has one; the second makes it. */
+outbox *outbox_find(const mailbox *box);
+outbox *outbox_require(mailbox *box);
+
+/* Ends the job, naming `call`, if it has one. `self` may be NULL. */
+void outbox_require_no_draft(const char *call, const outbox *self);
+
+/* Almost surely changes whenever a message is added. It takes a pass over the lanes. */
+uint64_t outbox_activity(const mailbox *box, const outbox *self);
+
+/* Adds a message of the calling thread, whose outbox it is. These return whether it made a frame of
+ * the member's lane. The first is for one that has been appended inline. */
+bool outbox_appended(mailbox *box, outbox *self, int member);
+bool outbox_send(mailbox *box, outbox *self, int member, const void *message, size_t size);
+
+/* Unless the reply is counted in `replies_due`, the ask leaves at once. */
+bool outbox_ask(mailbox *box, outbox *self, int member, const void *message, size_t size,
+                awaited_reply reply);
+
+/* Lets the thread's messages go inline, unless it has a draft or the program is checked. */
+void outbox_set_inline(const mailbox *box, const outbox *self);
+
+/* These need the `sending` lock. */
+
+/* These seal the asks, and the lanes of one outbox or of all. */
+void outbox_seal(mailbox *box, outbox *self);
+void outboxes_seal(mailbox *box);
+
+/* The timer's tick. Returns whether it still watches any. */
+bool outboxes_tick(mailbox *box);
+
+/* No thread may be using the mailbox. */
+void outboxes_destroy(mailbox *box);
+
+#endif

@@ -1,0 +1,63 @@
+/* The way from this rank to one member of a mailbox: a stream of frames, under flow control.
+ *
+ * A frame is always taken at once. What the owner's ring has no room for waits in the route's
+ * backlog, and a thread that is in no handler then waits for that to empty. So only the spill, the
+ * backlog that handlers make, has no bound. A rank with much of it is *congested*: it says so with
+ * its credit, and ordinary sends, from it or to it, wait until that ends. It still handles mail, so
+ * handlers that send to each other cannot deadlock.
+ *
+ * Credit goes with every post, and alone once a quarter of the ring is owed. */
+#ifndef MAILBOX_ROUTE_H
+#define MAILBOX_ROUTE_H
+
+#include "mailbox/inbox.h"
+
+typedef struct mailbox mailbox;
+
+/* Where a reply goes, and the count to lower, with release, once it is there. */
+typedef struct awaited_reply {
+    void *to;
+    _Atomic uint64_t *due;
+} awaited_reply;
+
+/* A queue, in the order asked. `capacity` is 0 or a power of two. */
+typedef struct reply_queue {
+    awaited_reply *entries;
+    size_t first, end, capacity;
+} reply_queue;
+
+/* Guarded by the mailbox's `sending` lock. The atomics are also read without it. */
+typedef struct route {
+    inbox_address to;
+    uint64_t posted;           /* the stream's position */
+    _Atomic uint64_t reported; /* the credit that went with the latest post */
+    struct parcel *_Atomic backlog, *newest;
+    struct route *next_delayed; /* among those that have a backlog */
+    reply_queue replies;
+} route;
+
+/* These need the `sending` lock. */
+
+/* `sizes` is as for frame_pieces. It sets the header's epoch. */
+void route_send(mailbox *box, int member, frame_header header, const void *data,
+                const uint16_t *sizes);
+
+/* Posts as much of each backlog as there is now room for. */
+void routes_pump(mailbox *box);
+
+void route_expect_reply(route *self, awaited_reply reply);
+
+/* Hands out a frame's replies. Returns false if they were not asked for. */
+bool route_take_replies(mailbox *box, int member, const frame_header *frame);
+
+/* These do not. */
+
+/* For the thread that handles mail, when it has consumed more of that member's stream. */
+void route_return_credit(mailbox *box, int member);
+
+/* Whether an ordinary sender to that member may go on. */
+bool route_is_clear(const mailbox *box, int member);
+
+void route_destroy(route *self);
+
+#endif

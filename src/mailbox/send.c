@@ -1,0 +1,197 @@
+/* The calls that any thread makes, beyond their inline paths. */
+#include "mailbox/mailbox.h"
+#include "net/source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* A call, for one member. */
+typedef struct mail_call {
+    const char *name;
+    mailbox *box;
+    outbox *own;
+    int member;
+} mail_call;
+
+static mail_call begin(const char *name, uint64_t key, int member, size_t size)
+{
+    mailbox *box = mailbox_require(name, key);
+    const mail_format *format = &box->format;
+    if (member < 0 || member >= box->members)
+        fatal("%s: there is no member %d; the team's ranks are 0 to %d", name, member,
+              box->members - 1);
+    if (format->is_varying ? size > format->size : size != format->size)
+        fatal("%s: the message has %zu bytes, but this mailbox's have %s%zu", name, size,
+              format->is_varying ? "at most " : "", format->size);
+    outbox *own = outbox_require(box);
+    outbox_require_no_draft(name, own);
+    return (mail_call){name, box, own, member};
+}
+
+/* Push-back */
+
+static bool is_clear(void *context)
+{
+    const mail_call *call = context;
+    return route_is_clear(call->box, call->member);
+}
+
+static bool describe_push_back(void *context, wait_description *out)
+{
+    const mail_call *call = context;
+    const route *to = &call->box->routes[call->member], *delayed = call->box->delayed;
+    if (!to->backlog && call->box->is_congested && delayed)
+        out->what = phrase_of("in %s for rank %u to handle the mail that handlers sent", call->name,
+                              delayed->to.global.rank);
+    else
+        out->what = phrase_of("in %s for rank %u to %s", call->name, to->to.global.rank,
+                              to->backlog ? "handle its mail" : "pass on its handler's mail");
+    return true;
+}
+
+/* After making a frame, so that a thread that only sends also handles. */
+static void pace(mail_call *call)
+{
+    if (mailbox_is_in_handler())
+        return;
+    if (this_job.map.hosts > 1)
+        net_pace(call->box->net);
+    mailbox_wait(call->box, &(mail_wait){AWAITED_MAIL, is_clear, describe_push_back, call, false});
+}
+
+/* Sending */
+
+void upl_impl_mail_appended(uint64_t key, int rank)
+{
+    mailbox *box = mailbox_require("upl_mailbox_send", key);
+    mail_call call = {"upl_mailbox_send", box, outbox_find(box), rank};
+    if (outbox_appended(box, call.own, rank))
+        pace(&call);
+}
+
+void upl_impl_mail_send(uint64_t key, int rank, const void *message, size_t size)
+{
+    mail_call call = begin("upl_mailbox_send", key, rank, size);
+    if (outbox_send(call.box, call.own, rank, message, size))
+        pace(&call);
+}
+
+void *upl_impl_mail_reserve(uint64_t key, int rank, size_t most)
+{
+    const mail_call call = begin("upl_mailbox_reserve", key, rank, most);
+    call.own->draft = (draft){mailbox_require_memory(malloc(larger(most, 1))), most, rank};
+    outbox_set_inline(call.box, call.own);
+    return call.own->draft.bytes;
+}
+
+void upl_impl_mail_commit(uint64_t key, int rank, size_t size)
+{
+    static const char name[] = "upl_mailbox_commit";
+    const mailbox *box = mailbox_require(name, key);
+    outbox *own = outbox_find(box);
+    if (!own || !own->draft.bytes || own->draft.member != rank || size > own->draft.most)
+        fatal("%s: this thread has not reserved %zu bytes for member %d", name, size, rank);
+    char *message = own->draft.bytes;
+    own->draft.bytes = NULL;
+    outbox_set_inline(box, own);
+    mail_call call = begin(name, key, rank, size);
+    const bool has_sealed = outbox_send(call.box, own, rank, message, size);
+    free(message);
+    if (has_sealed)
+        pace(&call);
+}
+
+/* Asking */
+
+typedef struct reply_wait {
+    const char *call;
+    const _Atomic uint64_t *due;
+    const route *from; /* or NULL */
+} reply_wait;
+
+static bool is_answered(void *wait)
+{
+    return *((const reply_wait *)wait)->due == 0;
+}
+
+static bool describe_replies(void *context, wait_description *out)
+{
+    const reply_wait *wait = context;
+    const uint64_t due = *wait->due;
+    out->what =
+        wait->from
+            ? phrase_of("in %s for the reply of rank %u", wait->call, wait->from->to.global.rank)
+            : phrase_of("in %s for %" PRIu64 " repl%s", wait->call, due, due == 1 ? "y" : "ies");
+    return true;
+}
+
+static void await_replies(mailbox *box, reply_wait wait)
+{
+    mailbox_wait(box, &(mail_wait){AWAITED_MAIL, is_answered, describe_replies, &wait, true});
+}
+
+static mail_call begin_asking(const char *name, upl_mailbox handle, int member, size_t size,
+                              const void *reply)
+{
+    awaiting_require_allowed(name);
+    const mail_call call = begin(name, handle.upl_impl_key, member, size);
+    if (call.box->format.reply_size == 0)
+        fatal("%s: this mailbox has no replies; create it with a reply_size", name);
+    if (!reply)
+        fatal("%s: `reply` is NULL", name);
+    return call;
+}
+
+void upl_mailbox_ask(upl_mailbox handle, int rank, const void *message, size_t size, void *reply)
+{
+    const mail_call call = begin_asking(__func__, handle, rank, size, reply);
+    _Atomic uint64_t due = 0;
+    outbox_ask(call.box, call.own, rank, message, size, (awaited_reply){reply, &due});
+    await_replies(call.box, (reply_wait){__func__, &due, &call.box->routes[rank]});
+}
+
+void upl_mailbox_ask_nbi(upl_mailbox handle, int rank, const void *message, size_t size,
+                         void *reply)
+{
+    mail_call call = begin_asking(__func__, handle, rank, size, reply);
+    if (outbox_ask(call.box, call.own, rank, message, size,
+                   (awaited_reply){reply, &call.own->replies_due}))
+        pace(&call);
+}
+
+void upl_mailbox_sync(upl_mailbox handle)
+{
+    awaiting_require_allowed(__func__);
+    mailbox *box = mailbox_require(__func__, handle.upl_impl_key);
+    const outbox *own = outbox_find(box);
+    outbox_require_no_draft(__func__, own);
+    if (own && own->replies_due > 0) {
+        mailbox_flush_own(box);
+        await_replies(box, (reply_wait){__func__, &own->replies_due, NULL});
+    }
+}
+
+/* Polling */
+
+/* A thread that polls twice with no send between is taken to be waiting. One that polls as it sends
+ * keeps its batches. */
+static bool is_waiting(const mailbox *box, outbox *own)
+{
+    if (!own || !atomic_load_explicit(&own->is_watched, memory_order_relaxed))
+        return true;
+    const uint64_t before = own->polls_activity;
+    return (own->polls_activity = outbox_activity(box, own)) == before;
+}
+
+size_t upl_mailbox_poll(upl_mailbox handle)
+{
+    awaiting_require_allowed(__func__);
+    mailbox *box = mailbox_require(__func__, handle.upl_impl_key);
+    outbox_require_no_draft(__func__, outbox_find(box));
+    const size_t messages = mailbox_progress(box);
+    if (messages == 0 && is_waiting(box, outbox_find(box))) {
+        mailbox_flush_own(box);
+        wait_poll();
+    }
+    return messages;
+}

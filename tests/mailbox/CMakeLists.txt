@@ -1,0 +1,1 @@
+upland_test(delivery RANKS 1 2 3 HOSTS 2x1 2x2)
