@@ -20,13 +20,11 @@ static const bench_row rows[] = {
     {"random add, blocking", &nanoseconds, {
         {"Upland",                 ASK(upland, "add-blocking")},
         {PEER("MPI, locked adds"), ASK(mpi, "locked-add"), WITHIN(2)}}},
-    {"random gather, index list", &nanoseconds, {
-        {"Upland",                 ASK(upland, "gather-indexed")},
     {"random add, by mailbox", &nanoseconds, {
         {"Upland",                 ASK(mailbox, "add")},
         {PEER("MPI by hand"),      ASK(mpi, "add"), WITHIN(1.2)}}},
-    {"random gather", &nanoseconds, {
-        {"Upland",                 ASK(upland, "gather-nbi")},
+    {"random gather, index list", &nanoseconds, {
+        {"Upland",                 ASK(upland, "gather-indexed")},
         {PEER("MPI by hand"),      ASK(mpi, "gather"), WITHIN(1.3)}}},
     {"random fetch-add, index list", &nanoseconds, {
         {"Upland",                 ASK(upland, "fetch-add-indexed")},
