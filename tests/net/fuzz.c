@@ -1,12 +1,12 @@
 /* A libFuzzer target for all that reads the network's bytes, from packets down to the heap.
  *
- * It is rank 0 of a pretended job of two hosts. An input is a run of packets from rank 1: each is a
- * byte for its state, a byte for its kind and handler, a byte for its body's words, a word for
- * `bytes`, and the body. Ending the job with a message is a right answer. Touching memory outside
- * the heap is not.
+ * It is rank 0 of a pretended job of two hosts, and the relay for rank 2. An input is a run of
+ * packets from rank 1: each is a byte for its state, a byte for its kind and handler, a byte for
+ * its body's words, a word for `bytes`, and the body. Ending the job with a message is a right
+ * answer. Touching memory outside the heap is not.
  */
 #include "base/status.h"
-#include "memory/window.h"
+#include "memory/heap.h"
 #include "net/network.h"
 
 #include <upland/upland.h>
@@ -66,25 +66,41 @@ void transport_receive(transport *self, packet *arrival, void *into)
 /* NOLINTEND(readability-non-const-parameter,misc-unused-parameters) */
 
 /* Each input starts from the same state, so that a finding can be repeated. */
-enum { ZONE_SIZE = 64 * 1024 };
+enum { ZONE_SIZE = 64 * 1024, RANKS = 5, LOCAL_SIZE = 2 };
+enum { HEAPS_SIZE = sizeof(memory_control) + LOCAL_SIZE * sizeof(heap_state) };
 
-static char saved_zones[ZONES_PER_RANK][ZONE_SIZE], *saved_control;
+static char saved_zones[LOCAL_SIZE][ZONES_PER_RANK][ZONE_SIZE], saved_heaps[HEAPS_SIZE];
+static char *saved_control;
 static network saved_net;
 static peer saved_peer;
 
+/* Cuts this rank's two zones into four. The other host is larger, so a head can name local ranks
+ * that this one lacks. */
+static void share_host(job_memory *memory)
+{
+    upl_check(map_build(&this_job.map, (int[RANKS]){0, 1, 0, 1, 1}, RANKS, 0));
+    upl_impl_job.ranks = RANKS;
+    memory->control = memset(aligned_alloc(CACHE_LINE, HEAPS_SIZE), 0, HEAPS_SIZE);
+    windows_start(memory, memory->first_zone, ZONE_SIZE);
+    reservation array, own;
+    upl_check(heap_reserve(memory, __func__, 0, ZONE_SYMMETRIC, 1000, &array));
+    for (int local = 0; local < LOCAL_SIZE; local++) {
+        const uint32_t rank = (uint32_t)map_job_rank(&this_job.map, local);
+        upl_check(heap_prepare(memory, __func__, &array, rank));
+        upl_check(heap_reserve(memory, __func__, rank, ZONE_OWN, 1000, &own));
+    }
+}
+
 static void start(void)
 {
-    upl_ptr own, array;
-    setenv("UPLAND_HEAP_LIMIT", "64K", 1);
+    setenv("UPLAND_HEAP_LIMIT", "128K", 1);
     upl_check(upl_init());
-    upl_check(upl_alloc(1000, &own));
-    upl_check(upl_alloc_all(1000, (upl_layout){1, 1}, &array));
-    upl_check(map_build(&this_job.map, (int[]){0, 1}, 2, 0));
-    upl_impl_job.ranks = 2;
+    share_host(this_job.memory);
     upl_check(peers_start(this_job.net, NULL, 0));
     saved_peer = *peer_of(&this_job.net->peers, 1);
     saved_net = *this_job.net;
     memcpy(saved_zones, window_base(this_job.memory, 0, ZONE_SYMMETRIC), sizeof saved_zones);
+    memcpy(saved_heaps, this_job.memory->control, HEAPS_SIZE);
     saved_control = malloc(this_job.segment.control_size);
     memcpy(saved_control, this_job.segment.header, this_job.segment.control_size);
 }
@@ -108,6 +124,7 @@ static void restore(void)
     drop_unexpected_packets();
     memcpy(window_base(this_job.memory, 0, ZONE_SYMMETRIC), saved_zones, sizeof saved_zones);
     memcpy(this_job.segment.header, saved_control, this_job.segment.control_size);
+    memcpy(this_job.memory->control, saved_heaps, HEAPS_SIZE);
     network *net = this_job.net;
     free(net->bulk.transfers);
     for (size_t i = 0; i < TAGGED_BUCKETS; i++)
@@ -128,7 +145,8 @@ static void make_one_record(packet *batch, unsigned choice)
     batch->header.kind = PACKET_BATCH;
     batch->header.bytes = 1024;
     batch->size = words * sizeof(uint64_t);
-    batch->body[0] &= (UINT64_C(1) << RECORD_KIND_AT) - (UINT64_C(1) << RECORD_ZONE_AT) + 0x3f0;
+    batch->body[0] &=
+        (UINT64_C(1) << RECORD_KIND_AT) - (UINT64_C(1) << record_rank_at(&this_job.map)) + 0x3f0;
     batch->body[0] |= (uint64_t)(choice % RECORD_KINDS) << RECORD_KIND_AT;
     for (size_t i = 1; i < words; i++)
         if (batch->body[i] & 4)
@@ -144,9 +162,10 @@ static upl_status take_packet(const uint8_t **data, const uint8_t *end)
     memcpy(arrival->body, body, size);
     *data = body + size;
     if (head[0] & 4) { /* small numbers and positions, which get past the first checks */
-        arrival->header.bytes %= 1024;
+        arrival->header.piece.bytes %= 1024;
+        arrival->header.piece.rank %= 2 * RANKS;
         for (size_t i = 0; i < size / sizeof(uint64_t); i++)
-            arrival->body[i] &= ~(UINT64_C(0x3fffffff) << 16);
+            arrival->body[i] &= ~((UINT64_C(1) << record_rank_at(&this_job.map)) - (1 << 16));
     }
     if (head[0] & 8)
         make_one_record(arrival, head[1]);
@@ -183,7 +202,7 @@ static void expect_data(network *net)
 
 static void take_packets(const uint8_t *data, const uint8_t *end)
 {
-    upl_impl_job.ranks = 2;
+    upl_impl_job.ranks = RANKS;
     expect_data(this_job.net);
     net_lock(this_job.net);
     while (end - data >= 11 && take_packet(&data, end) == UPL_OK) {}

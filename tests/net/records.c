@@ -63,6 +63,27 @@ TEST(a_malformed_peek_is_refused)
     assert_ok(peek_at(letters, 1, NET_LARGEST_RECORD - 1, 0, 4, NET_LARGEST_RECORD));
 }
 
+TEST(a_record_for_no_rank_of_this_host_is_refused)
+{
+    this_job.map.largest_host = 2;
+    assert_answer(letters, 3, "abde\1");
+    upl_ptr elsewhere = letters;
+    elsewhere.rank = 1;
+    assert_refused(peek_at(elsewhere, 2, 2, 3, 4, 5), "no rank of this host");
+    this_job.map.largest_host = 1;
+}
+
+/* The zones of a host take at most 2^46 bytes. */
+TEST(a_head_has_room_for_every_position_and_local_rank)
+{
+    for (uint64_t size = 1; size <= UPL_IMPL_WINDOW_RANKS; size++) {
+        const unsigned rank_at = record_rank_at(&(job_map){.largest_host = (int)size});
+        const uint64_t zone_size = (UINT64_C(1) << 46) / (ZONES_PER_RANK * size);
+        assert_int_equal((zone_size - 1) >> rank_at, 0);
+        assert_int_equal((size - 1) << rank_at >> RECORD_ZONE_AT, 0);
+    }
+}
+
 /* A kind that only a checked program handles. With flags of n, it has n words, and answers with
  * their sum. */
 #define RECORD_SUM RECORD_CHECK_USE
@@ -120,6 +141,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_peek_says_whether_its_elements_are_there),
         cmocka_unit_test(a_malformed_peek_is_refused),
+        cmocka_unit_test(a_record_for_no_rank_of_this_host_is_refused),
+        cmocka_unit_test(a_head_has_room_for_every_position_and_local_rank),
         cmocka_unit_test(each_record_reaches_its_handler_with_its_own_shape),
     };
     upl_check(upl_init());
