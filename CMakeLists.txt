@@ -12,7 +12,7 @@ set(abi_version 1)
 option(UPLAND_UPCRUN "Build the launcher, which needs hwloc" ON)
 option(UPLAND_UPCC "Build the UPC compiler" ON)
 option(UPLAND_NETWORK "Run across hosts, if the headers of UCX and PMIx are found" ON)
-option(UPLAND_EXAMPLES "Build the examples, which need htslib" OFF)
+option(UPLAND_EXAMPLES "Build the examples, which need htslib and utf8proc" OFF)
 option(UPLAND_TESTS "Build the tests, which need cmocka and the examples" OFF)
 option(UPLAND_BENCH "Build the benchmarks, which need the peers and the examples" OFF)
 

@@ -21,6 +21,18 @@ foreach(example kmers align)
   target_link_libraries(${example} PRIVATE htslib::htslib)
 endforeach()
 
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+add_library(utf8proc::utf8proc UNKNOWN IMPORTED GLOBAL)
+set_target_properties(utf8proc::utf8proc PROPERTIES
+  IMPORTED_LOCATION ${UTF8PROC_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${UTF8PROC_INCLUDE_DIR})
+
+foreach(example bfs wordcount)
+  add_executable(${example} ${example}/main.c)
+  target_link_libraries(${example} PRIVATE upland::upland)
+endforeach()
+target_link_libraries(wordcount PRIVATE utf8proc::utf8proc)
+
 # These two are built only where their peers are found.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(OPEN_MPI QUIET IMPORTED_TARGET ompi-c)

@@ -14,6 +14,18 @@ foreach(example align cache cg)
 endforeach()
 upland_register(cg_between_hosts "$<TARGET_FILE:test_examples_cg>;--hosts" HOSTS 2x0 LABELS plain)
 
+upland_test(wordcount)
+target_compile_definitions(test_examples_wordcount PRIVATE TEST_WORDCOUNT="$<TARGET_FILE:wordcount>")
+add_dependencies(test_examples_wordcount wordcount)
+upland_register(wordcount_between_hosts "$<TARGET_FILE:test_examples_wordcount>;--hosts"
+  HOSTS 2x0 LABELS plain)
+
+upland_test(bfs)
+target_compile_definitions(test_examples_bfs PRIVATE TEST_BFS="$<TARGET_FILE:bfs>")
+add_dependencies(test_examples_bfs bfs)
+upland_test(bfs_parts RANKS 1 3 HOSTS 2x1)
+target_include_directories(test_examples_bfs_parts PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+
 upland_test(sequences)
 target_compile_definitions(test_examples_sequences PRIVATE
   TEST_KMERS="$<TARGET_FILE:kmers>" TEST_ALIGN="$<TARGET_FILE:align>")
