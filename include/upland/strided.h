@@ -52,6 +52,17 @@ void upl_put_strided_nbi(upl_ptr to, const void *from, size_t size, const upl_di
 void upl_get_strided_nbi(void *to, upl_ptr from, size_t size, const upl_dimension *dimensions,
                          size_t count);
 
+/* A put and then a signal, as upl_put_signal and its non-blocking forms are (wait.h). */
+void upl_put_strided_signal(upl_ptr to, const void *from, size_t size,
+                            const upl_dimension *dimensions, size_t count, upl_ptr word, upl_op op,
+                            uint64_t value);
+upl_handle upl_put_strided_signal_nb(upl_ptr to, const void *from, size_t size,
+                                     const upl_dimension *dimensions, size_t count, upl_ptr word,
+                                     upl_op op, uint64_t value);
+void upl_put_strided_signal_nbi(upl_ptr to, const void *from, size_t size,
+                                const upl_dimension *dimensions, size_t count, upl_ptr word,
+                                upl_op op, uint64_t value);
+
 UPL_IMPL_END
 
 #ifdef UPLAND_CHECK

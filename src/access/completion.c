@@ -5,6 +5,7 @@
 #include "base/exit_key.h"
 #include "base/status.h"
 #include "job/job.h"
+#include "memory/checker.h"
 
 #include <upland/atomic.h>
 #include <upland/sync.h>
@@ -102,11 +103,18 @@ static void complete_deferred(const job_state *job)
 
 /* Calls */
 
-void completion_finish(void)
+void completion_await_all(void)
 {
     queue_complete_own(&this_job.access->queues);
     queue_complete_others(&this_job.access->queues);
     complete_deferred(&this_job);
+}
+
+void completion_finish(void)
+{
+    if (UPL_IMPL_UNLIKELY(checker))
+        checker->completing();
+    completion_await_all();
 }
 
 static void sync_handle(const char *call, upl_handle handle)
@@ -122,6 +130,8 @@ static void sync_handle(const char *call, upl_handle handle)
 
 void upl_sync(upl_handle handle)
 {
+    if (UPL_IMPL_UNLIKELY(checker) && checker->syncing(handle))
+        return;
     sync_handle(__func__, handle);
     if (handle.upl_impl_ticket & REMOTE_TICKET)
         net_complete(this_job.net, handle.upl_impl_ticket - REMOTE_TICKET);
@@ -129,6 +139,8 @@ void upl_sync(upl_handle handle)
 
 bool upl_test(upl_handle handle)
 {
+    if (UPL_IMPL_UNLIKELY(checker) && checker->syncing(handle))
+        return true;
     sync_handle(__func__, handle);
     return !(handle.upl_impl_ticket & REMOTE_TICKET) ||
            net_test(this_job.net, handle.upl_impl_ticket - REMOTE_TICKET);

@@ -14,6 +14,12 @@
 /* A handle's ticket with this bit is the network's. Any other is a place in its thread's queue. */
 #define REMOTE_TICKET (UINT64_C(1) << 63)
 
+/* One with only this of the two is the checker's, which withholds results until their sync. */
+#define CHECKER_TICKET (UINT64_C(1) << 62)
+
+/* As the next, but leaves those results withheld. */
+void completion_await_all(void);
+
 /* Completes it all. Earlier layers reach this through pending_complete. */
 void completion_finish(void);
 

@@ -1,10 +1,12 @@
-/* Where a checked program (docs/checking.md) is let into the heap and the collective calls.
- * src/diagnose/check registers itself before upl_init, or not at all. */
+/* Where a checked program (docs/checking.md) is let into the heap, completion and the collective
+ * calls. src/diagnose/check registers itself before upl_init, or not at all. */
 #ifndef MEMORY_CHECKER_H
 #define MEMORY_CHECKER_H
 
 #include "memory/heap.h"
 #include "observe/site.h"
+
+#include <upland/types.h>
 
 struct communicator;
 
@@ -19,6 +21,10 @@ typedef struct checker_hooks {
      * left twice, since it counts from its first half. */
     void (*entering)(struct communicator *comm);
     void (*leaving)(struct communicator *comm);
+    /* The program is completing all its operations, or those up to a handle. The second returns
+     * whether that handle was the checker's own, in which case it is complete. */
+    void (*completing)(void);
+    bool (*syncing)(upl_handle handle);
 } checker_hooks;
 
 /* NULL unless the program is checked. */

@@ -3,5 +3,6 @@ target_sources(upland_internals PRIVATE
   lock.c
   semaphore.c
   signal.c
+  strided_signal.c
   wait_until.c
   words.c)

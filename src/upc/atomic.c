@@ -3,8 +3,10 @@
 #include "access/domain.h"
 #include "access/handle.h"
 #include "base/numbers.h"
+#include "diagnose/check/twins.h"
 #include "memory/types.h"
 #include "upc/compiler_support/atomic_interface.h"
+#include "upc/compiler_support/checked_interface.h"
 #include "upc/face.h"
 
 #include <upc/upc_atomic.h>
@@ -180,4 +182,19 @@ EXPORTED void upc_atomic_relaxed_nbi(upl_ptr domain, void *fetched, upc_op_t op,
 {
     handle_imply(start((request){__func__, UPL_RELAXED, UPL_BY_SYNC_PENDING}, domain, fetched, op,
                        target, a, b));
+}
+
+unsigned long __upc_checked_fetch(upl_ptr domain, void *fetched, int op, upl_ptr target,
+                                  const void *a, const void *b, int has_handle)
+{
+    const request how = has_handle
+                            ? (request){"upc_atomic_relaxed_nb", UPL_RELAXED, UPL_BY_HANDLE}
+                            : (request){"upc_atomic_relaxed_nbi", UPL_RELAXED, UPL_BY_SYNC_PENDING};
+    withheld_result got = check_begin_fetch(CALLER, (upl_domain){domain.offset}, fetched);
+    upl_handle handle =
+        result_withhold(got, start(how, domain, got.room, op, target, a, b), how.completion);
+    if (has_handle)
+        return handle_issue(handle);
+    handle_imply(handle);
+    return HANDLE_COMPLETE;
 }

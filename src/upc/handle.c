@@ -44,6 +44,8 @@ EXPORTED int upc_sync_attempt(upc_handle_t handle)
 
 static bool complete_implicit(bool waits)
 {
+    if (UPL_IMPL_UNLIKELY(checker))
+        buffers_sync_implicit();
     return complete(handle_own_implicit(), waits) && handle_complete_implicit(waits);
 }
 

@@ -17,6 +17,8 @@ upland_test(ordering RANKS 2 HOSTS 2x1 2x2 FULL_HOSTS 2x2r)
 upland_test(queue RANKS 1 2)
 upland_test(refusals RANKS 3 HOSTS 2x1 2x2 FULL_HOSTS 2x2r)
 upland_test(strided RANKS 2 HOSTS 2x1 FULL_HOSTS 2x2r)
+upland_test(strided_traffic HOSTS 2x1 LABELS plain)
+target_link_libraries(test_access_strided_traffic PRIVATE upland_internals)
 upland_test(table RANKS 2 HOSTS 2x1 2x2 FULL_HOSTS 2x2r)
 
 foreach(name contention queue table)

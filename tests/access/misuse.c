@@ -187,6 +187,34 @@ static void free_twice(upl_ptr memory)
     upl_free(cited(memory));
 }
 
+static void put_section(upl_ptr to, size_t size, upl_dimension inner, upl_dimension outer)
+{
+    upl_put_strided(to, &value, size, (upl_dimension[]){inner, outer}, 2);
+}
+
+TEST(bad_sections)
+{
+    const upl_dimension one = {1, 0, 0}, many[UPL_MAX_DIMENSIONS + 1] = {{0}};
+    const size_t half = (size_t)1 << 32;
+    assert_fatal(upl_get_strided(&value, words, 8, many, COUNT_OF(many)),
+                 "upl_get_strided:", "16 dimensions", "most is 15");
+    assert_fatal(upl_get_strided_nb(&value, words, 8, NULL, 2),
+                 "upl_get_strided_nb:", "2 dimensions are at NULL");
+    assert_fatal(upl_get_strided_nbi(NULL, words, 8, NULL, 0), "upl_get_strided_nbi:", "at NULL");
+    assert_fatal(put_section(UPL_NULL, 8, (upl_dimension){2, -8, 0}, one), "pointer is null");
+    assert_fatal(put_section(words, 8, one, (upl_dimension){2, 1, 0}),
+                 "upl_put_strided:", "dimension 1 has a stride of 1;", "in bytes");
+    assert_fatal(put_section(words, 8, (upl_dimension){2, FAR, 0}, one), "outside the heap");
+    assert_fatal(put_section(cited(words), 8, (upl_dimension){2, -FAR, 0}, one),
+                 "1099511627776 bytes below");
+    assert_fatal(put_section(words, 8, (upl_dimension){half + 1, (ptrdiff_t)half, 0}, one),
+                 "larger than any memory");
+    assert_fatal(put_section(words, 1, (upl_dimension){half, 1, 0}, (upl_dimension){half, 1, 0}),
+                 "larger than any memory");
+    assert_fatal(upl_put_strided_signal(words, &value, 8, NULL, 0, at(4), UPL_ADD, 1),
+                 "upl_put_strided_signal:", "misaligned");
+}
+
 TEST(bad_frees)
 {
     assert_fatal(free_twice(own), "upl_free:", "double free of");
@@ -294,6 +322,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(bad_operations),
         cmocka_unit_test(bad_operands),
         cmocka_unit_test(bad_accesses),
+        cmocka_unit_test(bad_sections),
         cmocka_unit_test(bad_frees),
         cmocka_unit_test(bad_locking),
         cmocka_unit_test(bad_barriers),

@@ -148,6 +148,36 @@ TEST(transfers_keep_their_place_among_scalar_accesses)
     upl_free_all(words);
 }
 
+TEST(a_signal_follows_its_section)
+{
+    enum { COUNT = BYTES / 16 };
+    static uint64_t values[COUNT];
+    upl_ptr words, theirs = prepare(&words), flags = new_words(1);
+    const uint64_t *own = upl_local(word_of(words, upl_rank(), 0));
+    for (uint64_t round = 1; round <= 12; round++) {
+        /* The signal goes to the data's owner, and then to the rank after that. */
+        const int last = round % 2 ? (int)theirs.rank : ((int)theirs.rank + 1) % upl_ranks();
+        const upl_ptr flag = word_of(flags, last, 0);
+        const upl_dimension spread = {COUNT, 16, 8};
+        values[COUNT - 1] = round;
+        if (round % 3 == 0)
+            upl_put_strided_signal(theirs, values, 8, &spread, 1, flag, UPL_SET, round);
+        else if (round % 3 == 1)
+            upl_put_strided_signal_nb(theirs, values, 8, &spread, 1, flag, UPL_ADD, 1);
+        else
+            upl_put_strided_signal_nbi(theirs, values, 8, &spread, 1, flag, UPL_ADD, 1);
+        assert_int_equal(upl_wait_u64(word_of(flags, upl_rank(), 0), UPL_GE, round), round);
+        const int before = (upl_rank() + upl_ranks() - 1) % upl_ranks();
+        assert_int_equal(round % 2
+                             ? own[2 * COUNT - 2]
+                             : upl_get_u64(word_of(words, before, 2 * COUNT - 2), UPL_RELAXED),
+                         round);
+        upl_barrier();
+    }
+    upl_free_all(words);
+    upl_free_all(flags);
+}
+
 TEST(an_empty_section_needs_no_memory)
 {
     const upl_dimension none[] = {{SIZE_MAX, 0, 1}, {0, 8, 8}};
@@ -161,6 +191,7 @@ int main(void)
         cmocka_unit_test(a_put_writes_its_section_and_nothing_else),
         cmocka_unit_test(a_get_does_too),
         cmocka_unit_test(transfers_keep_their_place_among_scalar_accesses),
+        cmocka_unit_test(a_signal_follows_its_section),
         cmocka_unit_test(an_empty_section_needs_no_memory),
     };
     ranks_join();

@@ -155,8 +155,31 @@ static void changed_destination(void)
     if (MYTHREAD != 0)
         return;
     upc_handle_t handle = upc_memget_nb(bytes, &counters[1], sizeof bytes); /* get */
-    bytes[3] = 1;
-    upc_sync(handle); /* sync */
+    bytes[3] = 1;                                                           /* overwrite */
+    upc_sync(handle);
+}
+
+/* That sync is for operations with no handle. */
+static void early_fetch(void)
+{
+    upc_atomicdomain_t *domain = new_domain();
+    long old;
+    if (MYTHREAD != 0)
+        return;
+    upc_handle_t handle =
+        upc_atomic_relaxed_nb(domain, &old, UPC_GET, &counters[1], NULL, NULL); /* fetch */
+    upc_synci();
+    numbers[0] = (int)old; /* early */
+    upc_sync(handle);
+}
+
+static void early_shared_read(void)
+{
+    if (MYTHREAD != 0)
+        return;
+    upc_memcpy_nbi(&counters[0], &counters[1], sizeof(long)); /* copy */
+    numbers[0] = (int)counters[0];                            /* too soon */
+    upc_synci();
 }
 
 /* On both threads' memory, by both threads, in several rounds. */
@@ -254,7 +277,8 @@ static const struct {
     MISTAKE(result_is_operand), MISTAKE(operand_is_target), MISTAKE(operands_are_one),
     MISTAKE(wrong_type), MISTAKE(barrier_and_allocation), MISTAKE(barrier_ids),
     MISTAKE(two_collectives), MISTAKE(collective_and_barrier), MISTAKE(changed_source),
-    MISTAKE(changed_destination), MISTAKE(mixed_uses), MISTAKE(freed_lock), MISTAKE(none)};
+    MISTAKE(changed_destination), MISTAKE(mixed_uses), MISTAKE(freed_lock), MISTAKE(early_fetch),
+    MISTAKE(early_shared_read), MISTAKE(none)};
 /* clang-format on */
 
 int main(int argc, char **argv)

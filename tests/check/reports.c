@@ -137,8 +137,17 @@ TEST(a_buffer_may_not_change_before_its_sync)
     assert_reported(make("changed_source"), "rank 0: ",
                     UPC("put", ": the source of this non-blocking transfer of 16 bytes"),
                     UPC("synci", ": byte 8 went from 0x00 to 0x07; sync it first"));
-    assert_reported(make("changed_destination"), UPC("get", ": the destination"),
-                    UPC("sync", ": byte 3 went from 0x00 to 0x01"));
+    assert_reported(make("changed_destination"), UPC("get", ": the result"), "is overwritten",
+                    UPC("overwrite", ": byte 3 of 8"));
+}
+
+/* early_reads.c has the rest, in C. */
+TEST(a_result_may_not_be_read_before_its_sync)
+{
+    assert_reported(make("early_fetch"), UPC("fetch", ": the result"), "is read before its sync",
+                    UPC("early", ": byte 0 of 8"));
+    assert_reported(make("early_shared_read"), UPC("copy", ": the result"),
+                    UPC("too soon", ": byte 0 of 8"));
 }
 
 TEST(a_barrier_is_a_sync)
@@ -192,6 +201,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_target_must_have_the_domains_type),
         cmocka_unit_test(different_barriers_give_each_ones_line),
         cmocka_unit_test(a_barrier_is_a_sync),
+        cmocka_unit_test(a_result_may_not_be_read_before_its_sync),
         cmocka_unit_test(a_use_is_forgotten_before_its_epoch_returns),
     };
     return cmocka_run_group_tests(anywhere, NULL, NULL) +

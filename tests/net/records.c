@@ -84,6 +84,32 @@ TEST(a_head_has_room_for_every_position_and_local_rank)
     }
 }
 
+/* Asks for some of the bytes of a section of one dimension, whose elements are of one byte. */
+static upl_status get_piece(upl_ptr at, uint64_t start, uint64_t bytes, uint64_t extent,
+                            int64_t stride)
+{
+    const uint64_t get[] = {
+        record_head(RECORD_GET_STRIDED, at), start, bytes, 1, 1, extent, (uint64_t)stride};
+    memset(results, UNTOUCHED, sizeof results);
+    return records_handle(this_job.net, 0, get, COUNT_OF(get), results, bytes);
+}
+
+TEST(the_owner_checks_a_whole_section)
+{
+    assert_ok(get_piece(upl_ptr_add_bytes(letters, 6), 1, 3, 4, -2));
+    assert_memory_equal(results, "eca", 3);
+    assert_refused(get_piece(letters, 0, 0, 4, 2), "empty or too long");
+    assert_refused(get_piece(letters, 0, 1, 0, 2), "impossible section");
+    assert_refused(get_piece(letters, 2, 3, 4, 2), "impossible section");
+    assert_refused(get_piece(letters, UINT64_MAX, 2, 4, 2), "impossible section");
+    assert_refused(get_piece(letters, 0, 2, 3, INT64_MIN), "impossible section");
+    for (int64_t sign = -1; sign <= 1; sign += 2) {
+        assert_int_equal(get_piece(letters, 0, 1, 2, sign * (INT64_C(1) << 40)), UPL_ERR_ARGUMENT);
+        assert_mentions(upl_error_message(), "its strided transfer", "outside the heap");
+        assert_int_equal(results[0], UNTOUCHED);
+    }
+}
+
 /* A kind that only a checked program handles. With flags of n, it has n words, and answers with
  * their sum. */
 #define RECORD_SUM RECORD_CHECK_USE
@@ -143,6 +169,7 @@ int main(void)
         cmocka_unit_test(a_malformed_peek_is_refused),
         cmocka_unit_test(a_record_for_no_rank_of_this_host_is_refused),
         cmocka_unit_test(a_head_has_room_for_every_position_and_local_rank),
+        cmocka_unit_test(the_owner_checks_a_whole_section),
         cmocka_unit_test(each_record_reaches_its_handler_with_its_own_shape),
     };
     upl_check(upl_init());

@@ -1,5 +1,5 @@
 set(prelude ${CMAKE_CURRENT_BINARY_DIR})
-foreach(part base checked loops atomics)
+foreach(part base checked loops atomics instrumented)
   # The parts that follow the base have the core's macros, but not its text again.
   set(macros "")
   if(part MATCHES "loops|atomics")

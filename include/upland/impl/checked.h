@@ -18,6 +18,15 @@
 #pragma redefine_extname upl_fill upl_impl_checked_fill
 #pragma redefine_extname upl_fill_nb upl_impl_checked_fill_nb
 #pragma redefine_extname upl_fill_nbi upl_impl_checked_fill_nbi
+#pragma redefine_extname upl_put_strided upl_impl_checked_put_strided
+#pragma redefine_extname upl_put_strided_nb upl_impl_checked_put_strided_nb
+#pragma redefine_extname upl_put_strided_nbi upl_impl_checked_put_strided_nbi
+#pragma redefine_extname upl_put_strided_signal upl_impl_checked_put_strided_signal
+#pragma redefine_extname upl_put_strided_signal_nb upl_impl_checked_put_strided_signal_nb
+#pragma redefine_extname upl_put_strided_signal_nbi upl_impl_checked_put_strided_signal_nbi
+#pragma redefine_extname upl_get_strided upl_impl_checked_get_strided
+#pragma redefine_extname upl_get_strided_nb upl_impl_checked_get_strided_nb
+#pragma redefine_extname upl_get_strided_nbi upl_impl_checked_get_strided_nbi
 #pragma redefine_extname upl_sync upl_impl_checked_sync
 #pragma redefine_extname upl_test upl_impl_checked_test
 #pragma redefine_extname upl_sync_pending upl_impl_checked_sync_pending
@@ -30,6 +39,22 @@ UPL_IMPL_BEGIN
 /* If this is anywhere in a program, the library keeps track of all its allocations. */
 extern char upl_impl_is_checked;
 __attribute__((weak)) char upl_impl_is_checked; /* NOLINT(misc-definitions-in-headers) */
+
+/* The checker may believe the processor's watchpoints only where each load is one that the source
+ * makes. A later subsection follows all the file's functions. */
+#if !defined(__OPTIMIZE__) && !defined(__UPC__) && defined(__x86_64__)
+void upl_impl_note_unoptimised(const void *first, const void *end);
+
+__attribute__((constructor)) static void upl_impl_note_this_file(void)
+{
+    const void *first, *end;
+    __asm__(".pushsection .text, 1\n1:\n.popsection\n"
+            "lea {.text(%%rip), %0|%0, [rip + .text]}\n"
+            "lea {1b(%%rip), %1|%1, [rip + 1b]}"
+            : "=r"(first), "=r"(end));
+    upl_impl_note_unoptimised(first, end);
+}
+#endif
 
 UPL_IMPL_END
 

@@ -15,6 +15,7 @@
 #include <upland/mailbox.h>
 #include <upland/reduction.h>
 #include <upland/relocation.h>
+#include <upland/strided.h>
 #include <upland/sync.h>
 #include <upland/team.h>
 
@@ -79,6 +80,15 @@ UPL_IMPL_HELPER void upl_impl_unpin(const int *line)
 #define upl_fill(...) UPL_IMPL_PIN(upl_fill(__VA_ARGS__))
 #define upl_fill_nb(...) UPL_IMPL_PIN(upl_fill_nb(__VA_ARGS__))
 #define upl_fill_nbi(...) UPL_IMPL_PIN(upl_fill_nbi(__VA_ARGS__))
+#define upl_put_strided(...) UPL_IMPL_PIN(upl_put_strided(__VA_ARGS__))
+#define upl_put_strided_nb(...) UPL_IMPL_PIN(upl_put_strided_nb(__VA_ARGS__))
+#define upl_put_strided_nbi(...) UPL_IMPL_PIN(upl_put_strided_nbi(__VA_ARGS__))
+#define upl_put_strided_signal(...) UPL_IMPL_PIN(upl_put_strided_signal(__VA_ARGS__))
+#define upl_put_strided_signal_nb(...) UPL_IMPL_PIN(upl_put_strided_signal_nb(__VA_ARGS__))
+#define upl_put_strided_signal_nbi(...) UPL_IMPL_PIN(upl_put_strided_signal_nbi(__VA_ARGS__))
+#define upl_get_strided(...) UPL_IMPL_PIN(upl_get_strided(__VA_ARGS__))
+#define upl_get_strided_nb(...) UPL_IMPL_PIN(upl_get_strided_nb(__VA_ARGS__))
+#define upl_get_strided_nbi(...) UPL_IMPL_PIN(upl_get_strided_nbi(__VA_ARGS__))
 #define upl_sync(...) UPL_IMPL_PIN(upl_sync(__VA_ARGS__))
 #define upl_test(...) UPL_IMPL_PIN(upl_test(__VA_ARGS__))
 #define upl_sync_pending(...) UPL_IMPL_PIN(upl_sync_pending(__VA_ARGS__))

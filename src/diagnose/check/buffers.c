@@ -1,138 +1,344 @@
-/* Much besides a checked sync completes a transfer and gives the program its buffer back: a fence,
- * an unlock, another thread's barrier, a sync in an unchecked file. All of them drain the thread's
- * queue (access/queue.h). So while buffers are watched, the queue holds a tripwire: an operation
- * that sets `tripped`. Once that is set, no buffer is looked at again. Its ticket also serves as
- * a handle for a transfer that is already complete. */
+/* Nothing may be reported, or hold poison, once docs/ordering.md calls its operation complete. So
+ * every way of completing comes here (access/completion.c), from checked and unchecked files and
+ * from any thread, and errs towards settling too much. A completing thread reads `latest`, waits
+ * for all that has been started, and then settles the watches up to that serial. It holds the lock
+ * while it does, so another that finds them gone also finds their results in place. */
 #include "diagnose/check/buffers.h"
 
-#include "access/queue.h"
-#include "base/exit_key.h"
-#include "diagnose/check/owner.h"
+#include "access/completion.h"
+#include "diagnose/check/report.h"
+#include "diagnose/check/watchpoint.h"
 
+#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* For each thread. What would pass them is not watched. */
-enum { MOST_WATCHES = 1024, MOST_BYTES = 16 * MIB };
+/* At the first, all that is watched is completed. Sources beyond the second are not watched. */
+enum { MOST_WATCHES = 1 << 18, MOST_SOURCE_BYTES = 16 * MIB };
+
+/* As a number it is far from 0, and as a pointer it faults. */
+enum { POISON = 0xfd };
+
+/* A watchpoint costs some microseconds, so a call that is repeated soon gets only a few. */
+enum { FIRST_STARTS_WATCHED = 64, THEN_ONE_IN = 1024 };
 
 typedef struct watch {
     struct watch *next;
+    uint64_t serial;
     buffer watched;
     size_t copied;
-    uint64_t ticket;
-    interval_name interval;
-    unsigned char copy[];
+    bool is_result;
+    uintptr_t thread;
+    watchpoint edges[2];
+    alignas(max_align_t) unsigned char copy[]; /* packed; then the shape, if there is one */
 } watch;
 
-typedef struct watch_list {
-    watch *first;
-    size_t count, bytes;
-    uint8_t tripped; /* atomic: any thread may drain the queue */
-} watch_list;
-
-static UPL_IMPL_THREAD_LOCAL watch_list own;
-
-static void drop(watch **link)
+static watch_list *own_list(void)
 {
-    watch *dropped = *link;
-    *link = dropped->next;
-    own.count--;
-    own.bytes -= dropped->copied;
-    free(dropped);
+    return this_job.check ? &this_job.check->buffers : NULL;
 }
 
-static void drop_all(void *unused)
+/* Going through a buffer */
+
+/* Adjacent bytes of the program's, and their place in the copy. */
+typedef struct run {
+    unsigned char *at;
+    size_t bytes, index;
+} run;
+
+typedef struct pass {
+    watch_list *list;
+    watch *of;
+    bool (*step)(struct pass *self, run next); /* returns whether to go on */
+    const unsigned char *byte;                 /* that a step looks for, or has found */
+    size_t index;                              /* of the next run, or of the byte found */
+} pass;
+
+static bool take_step(void *context, ptrdiff_t offset, size_t size)
 {
-    (void)unused;
-    while (own.first)
-        drop(&own.first);
+    pass *self = context;
+    const run next = {(unsigned char *)(uintptr_t)self->of->watched.address + offset,
+                      smaller(size, self->of->copied - self->index), self->index};
+    self->index += next.bytes;
+    return self->step(self, next);
 }
 
-static exit_key thread_exit = {.destructor = drop_all};
-
-static bool is_tripped(void)
+/* Returns false if a step did. */
+static bool go_through(pass *self)
 {
-    return own.first && __atomic_load_n(&own.tripped, __ATOMIC_RELAXED);
+    const watch *of = self->of;
+    return of->watched.shape ? shape_visit(of->watched.shape, of->is_result ? SHAPE_TO : SHAPE_FROM,
+                                           take_step, self)
+                             : take_step(self, 0, of->copied);
 }
 
-void buffers_suspend(void)
+static bool stop_at(pass *self, run within, size_t i)
 {
-    if (is_tripped())
-        drop_all(NULL);
+    self->byte = within.at + i;
+    self->index = within.index + i;
+    return false;
 }
 
-static upl_handle set_tripwire(void)
+static bool copy_source(pass *self, run next)
 {
-    __atomic_store_n(&own.tripped, false, __ATOMIC_RELAXED);
-    const upl_impl_request request = {UPL_SET, UPL_U8, false, UPL_BY_HANDLE};
-    return upl_impl_enqueue(request, &own.tripped, true, 0, NULL);
+    memcpy(self->of->copy + next.index, next.at, next.bytes);
+    return true;
 }
 
-void buffers_resume(void)
+static bool is_as_copied(pass *self, run next)
 {
-    if (is_tripped())
-        set_tripwire();
+    const unsigned char *copy = self->of->copy + next.index;
+    if (memcmp(next.at, copy, next.bytes) != 0)
+        for (size_t i = 0; i < next.bytes; i++)
+            if (next.at[i] != copy[i])
+                return stop_at(self, next, i);
+    return true;
 }
 
-static bool overlap(const buffer *a, const buffer *b)
+static bool poison(pass *self, run next)
 {
-    return (uintptr_t)a->address - (uintptr_t)b->address < b->bytes ||
-           (uintptr_t)b->address - (uintptr_t)a->address < a->bytes;
+    memset(next.at, POISON, next.bytes);
+    byte_set_add(&self->list->withheld, next.at, next.bytes);
+    return true;
 }
 
-upl_handle buffers_watch(buffer watched, upl_handle transfer)
+/* Operations may share a destination, so an earlier one may have delivered these bytes. */
+static bool is_still_poison(pass *self, run next)
 {
-    /* Transfers may share a destination, if the program does not mind whose bytes it gets. */
-    for (watch **link = &own.first; !watched.is_source && *link;) {
-        if (!(*link)->watched.is_source && overlap(&(*link)->watched, &watched))
-            drop(link);
-        else
-            link = &(*link)->next;
-    }
-    size_t copied = own.count < MOST_WATCHES ? smaller(watched.bytes, MOST_BYTES - own.bytes) : 0;
-    bool may_add = watched.address && copied > 0 && exit_key_set(&thread_exit, &own) == 0;
-    watch *added = may_add ? malloc(sizeof *added + copied) : NULL;
-    if (!added) {
-        buffers_resume();
-        return transfer;
-    }
-    upl_handle tripwire = set_tripwire(), handle = transfer.upl_impl_ticket ? transfer : tripwire;
-    *added = (watch){own.first, watched, copied, handle.upl_impl_ticket,
-                     interval_current(&this_job.check->clock)};
-    memcpy(added->copy, watched.address, copied);
-    own.first = added;
-    own.count++;
-    own.bytes += copied;
-    return handle;
-}
-
-static void compare(const watch *one)
-{
-    const unsigned char *now = one->watched.address;
-    if (memcmp(now, one->copy, one->copied) == 0)
-        return;
-    size_t at = 0;
-    while (at < one->copied - 1 && now[at] == one->copy[at])
-        at++;
-    report_mistake(
-        origin_here(one->watched.caller),
-        "the %s of this non-blocking transfer of %zu bytes was changed before its sync at %s: "
-        "byte %zu went from 0x%02x to 0x%02x; sync it first, or use another buffer",
-        one->watched.is_source ? "source" : "destination", one->watched.bytes,
-        report_place(call_trace_here().sites[0]).text, at, one->copy[at], now[at]);
-}
-
-void buffers_settle(upl_handle synced)
-{
-    buffers_suspend();
-    for (watch **link = &own.first; *link;) {
-        if ((*link)->ticket > synced.upl_impl_ticket) {
-            link = &(*link)->next;
+    for (size_t i = 0; i < next.bytes; i++) {
+        if (next.at[i] == POISON)
             continue;
-        }
-        /* Another thread's barrier may have tripped the wire while it was suspended. */
-        if ((*link)->interval == interval_current(&this_job.check->clock))
-            compare(*link);
-        drop(link);
+        i += byte_set_find(&self->list->withheld, next.at + i, next.bytes - i);
+        if (i < next.bytes && next.at[i] != POISON)
+            return stop_at(self, next, i);
     }
+    return true;
+}
+
+static bool release(pass *self, run next)
+{
+    byte_set_remove(&self->list->withheld, next.at, next.bytes);
+    return true;
+}
+
+static bool deliver(pass *self, run next)
+{
+    memcpy(next.at, self->of->copy + next.index, next.bytes);
+    return true;
+}
+
+static bool lacks_byte(pass *self, run next)
+{
+    size_t i = (uintptr_t)self->byte - (uintptr_t)next.at;
+    return i >= next.bytes || stop_at(self, next, i);
+}
+
+/* Accesses */
+
+UPL_IMPL_COLD static void report_access(watch_list *list, uintptr_t caller,
+                                        const unsigned char *byte, bool writes)
+{
+    ticket_acquire(&list->lock);
+    for (watch *each = list->first; each; each = each->next) {
+        pass search = {list, each, lacks_byte, .byte = byte};
+        if (each->is_result && !go_through(&search))
+            report_mistake(
+                origin_here(each->watched.caller),
+                "the result of this non-blocking operation is %s before its sync, at %s: "
+                "byte %zu of %zu; sync it first",
+                writes ? "overwritten" : "read", report_place(site_of_caller(caller)).text,
+                search.index, each->watched.bytes);
+    }
+    ticket_release(&list->lock);
+}
+
+static watch_list *list_with_results(void)
+{
+    watch_list *list = own_list();
+    return list && atomic_load_explicit(&list->result_count, memory_order_relaxed) ? list : NULL;
+}
+
+bool result_is_withheld(const char *address, size_t bytes)
+{
+    const watch_list *list = list_with_results();
+    for (size_t i = 0; list && i < bytes; i++)
+        if (byte_set_find(&list->withheld, address + i, 1) != 0)
+            return false;
+    return list != NULL;
+}
+
+void results_access(uintptr_t caller, const void *address, size_t bytes, bool writes)
+{
+    watch_list *list = list_with_results();
+    if (!list)
+        return;
+    size_t at = byte_set_find(&list->withheld, address, bytes);
+    if (at < bytes && job_is_member(&this_job))
+        report_access(list, caller, (const unsigned char *)address + at, writes);
+}
+
+static void on_watchpoint(uintptr_t next, const void *word)
+{
+    results_access(next, word, 1, *(const unsigned char *)word != POISON);
+}
+
+/* A program that reads a result early most often reads its first or its last bytes. */
+static void set_watchpoints(watch_list *list, watch *added)
+{
+    const buffer *of = &added->watched;
+    uint32_t starts = list->starts[hash_word(of->caller) % BUFFER_SITES]++;
+    if (!watchpoints_are_useful() || (starts >= FIRST_STARTS_WATCHED && starts % THEN_ONE_IN != 0))
+        return;
+    const char *first = of->address, *last = first;
+    size_t size = of->shape ? of->shape->size : of->bytes;
+    for (size_t d = 0; of->shape && d < of->shape->count; d++)
+        last += (ptrdiff_t)(of->shape->dimensions[d].extent - 1) *
+                of->shape->dimensions[d].stride[SHAPE_TO];
+    added->edges[0] = watchpoint_set(first, size, false, on_watchpoint);
+    if (of->bytes > sizeof(uint64_t))
+        added->edges[1] = watchpoint_set(last, size, true, on_watchpoint);
+}
+
+/* Starting */
+
+/* Returns NULL if the buffer is not to be watched. */
+static watch *create(buffer watched, size_t copied, bool is_result)
+{
+    if (!watched.address || watched.bytes == 0 || copied > PTRDIFF_MAX / 2 ||
+        !completion_register_thread())
+        return NULL;
+    size_t shape_at = round_up(copied, alignof(transfer_shape));
+    watch *made = malloc(sizeof *made + shape_at + (watched.shape ? sizeof *watched.shape : 0));
+    if (!made)
+        return NULL;
+    if (watched.shape)
+        watched.shape = memcpy(made->copy + shape_at, watched.shape, sizeof *watched.shape);
+    *made = (watch){.watched = watched,
+                    .copied = copied,
+                    .is_result = is_result,
+                    .thread = upl_impl_identity()};
+    return made;
+}
+
+static upl_handle add(watch_list *list, watch *added, upl_completion completion)
+{
+    if (list->count >= MOST_WATCHES)
+        buffers_complete(BY_OTHER_CALL);
+    ticket_acquire(&list->lock);
+    if (added->is_result) {
+        go_through(&(pass){list, added, .step = poison});
+        set_watchpoints(list, added);
+        list->result_count++;
+    } else {
+        list->source_bytes += added->copied;
+    }
+    if (list->count++ == 0)
+        pending_raise();
+    *(list->first ? &list->last->next : &list->first) = added;
+    list->last = added;
+    const uint64_t serial = added->serial = ++list->latest;
+    if (completion == UPL_BY_SYNC_PENDING)
+        list->latest_implicit = serial;
+    ticket_release(&list->lock);
+    return (upl_handle){CHECKER_TICKET | serial};
+}
+
+upl_handle buffers_watch_source(buffer source, upl_handle started, upl_completion completion)
+{
+    watch_list *list = own_list();
+    if (!list)
+        return started;
+    size_t room = MOST_SOURCE_BYTES - smaller(list->source_bytes, MOST_SOURCE_BYTES);
+    watch *added = create(source, smaller(source.bytes, room), false);
+    if (!added)
+        return started;
+    go_through(&(pass){list, added, .step = copy_source});
+    return add(list, added, completion);
+}
+
+withheld_result result_begin(buffer destination)
+{
+    watch *made = own_list() ? create(destination, destination.bytes, true) : NULL;
+    return (withheld_result){made ? made->copy : (void *)(uintptr_t)destination.address, made};
+}
+
+upl_handle result_withhold(withheld_result begun, upl_handle started, upl_completion completion)
+{
+    return begun.watch ? add(own_list(), begun.watch, completion) : started;
+}
+
+/* Completing */
+
+static _Noreturn void report_change(const pass *found, unsigned char was)
+{
+    const watch *of = found->of;
+    report_mistake(origin_here(of->watched.caller),
+                   "the %s of this non-blocking %s of %zu bytes was changed before its sync at %s: "
+                   "byte %zu went from 0x%02x to 0x%02x; sync it first, or use another buffer",
+                   of->is_result ? "destination" : "source",
+                   of->is_result ? "operation" : "transfer", of->watched.bytes,
+                   report_place(call_trace_here().sites[0]).text, found->index, was, *found->byte);
+}
+
+/* A result whose poison has gone may be in a frame that has been left, so it is not written. */
+static void settle_result(watch_list *list, watch *done, completion_cause cause)
+{
+    for (size_t i = 0; i < COUNT_OF(done->edges); i++)
+        watchpoint_clear(&done->edges[i]);
+    pass check = {list, done, .step = is_still_poison};
+    if (go_through(&check))
+        go_through(&(pass){list, done, .step = deliver});
+    else if (cause != BY_EXIT)
+        report_change(&check, POISON);
+    go_through(&(pass){list, done, .step = release});
+    list->result_count--;
+}
+
+static void settle_source(watch_list *list, watch *done, completion_cause cause)
+{
+    pass check = {list, done, .step = is_as_copied};
+    if (cause == BY_SYNC && done->thread == upl_impl_identity() && !go_through(&check))
+        report_change(&check, done->copy[check.index]);
+    list->source_bytes -= done->copied;
+}
+
+/* Every operation up to `serial` has been started. */
+static void complete_up_to(watch_list *list, uint64_t serial, completion_cause cause)
+{
+    completion_await_all();
+    ticket_acquire(&list->lock);
+    for (watch *done; (done = list->first) && done->serial <= serial; free(done)) {
+        (done->is_result ? settle_result : settle_source)(list, done, cause);
+        list->first = done->next;
+        if (--list->count == 0)
+            pending_lower();
+    }
+    ticket_release(&list->lock);
+}
+
+void buffers_complete(completion_cause cause)
+{
+    watch_list *list = own_list();
+    if (list && list->count > 0)
+        complete_up_to(list, list->latest, cause);
+}
+
+/* Another handle cannot be placed among the serials, so it stands for the latest. */
+bool buffers_sync(upl_handle handle, completion_cause cause)
+{
+    watch_list *list = own_list();
+    uint64_t serial = handle.upl_impl_ticket - CHECKER_TICKET;
+    bool is_own = list && serial <= list->latest;
+    if (is_own)
+        complete_up_to(list, serial, cause);
+    else if (handle.upl_impl_ticket != 0)
+        buffers_complete(cause);
+    return is_own;
+}
+
+void buffers_sync_implicit(void)
+{
+    watch_list *list = own_list();
+    if (list && list->count > 0)
+        complete_up_to(list, list->latest_implicit, BY_SYNC);
 }

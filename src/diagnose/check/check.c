@@ -41,11 +41,9 @@ static bool freeing(const char *call, upl_ptr start, heap_tag tag)
     return quarantine_add(&check->quarantine, check->job->memory, call, freed);
 }
 
-/* After a return from main, the buffers may be gone. */
 static void entering(communicator *comm)
 {
-    if (history_latest(comm)->call.kind != CALL_EXIT)
-        buffers_settle(BUFFERS_ALL);
+    buffers_complete(history_latest(comm)->call.kind == CALL_EXIT ? BY_EXIT : BY_SYNC);
     interval_enter_call(&this_job.check->clock, comm);
 }
 
@@ -54,9 +52,20 @@ static void leaving(communicator *comm)
     interval_leave_call(&this_job.check->clock, comm);
 }
 
+static void completing(void)
+{
+    buffers_complete(BY_OTHER_CALL);
+}
+
+static bool syncing(upl_handle handle)
+{
+    return buffers_sync(handle, BY_OTHER_CALL);
+}
+
 __attribute__((constructor(101))) void check_prepare(void)
 {
-    static const checker_hooks hooks = {padded, allocated, freeing, entering, leaving};
+    static const checker_hooks hooks = {padded,  allocated,  freeing, entering,
+                                        leaving, completing, syncing};
     if (&upl_impl_is_checked && upl_impl_job.ranks == 0)
         checker = &hooks;
 }

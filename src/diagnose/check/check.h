@@ -2,6 +2,7 @@
 #ifndef DIAGNOSE_CHECK_CHECK_H
 #define DIAGNOSE_CHECK_CHECK_H
 
+#include "diagnose/check/buffers.h"
 #include "diagnose/check/interval.h"
 #include "diagnose/check/quarantine.h"
 #include "diagnose/check/shadow.h"
@@ -12,6 +13,7 @@ typedef struct check_state {
     shadow_map shadow;
     interval_clock clock;
     quarantine quarantine;
+    watch_list buffers;
     const struct static_name *_Atomic static_names; /* a list that only grows; see report.c */
 } check_state;
 

@@ -9,6 +9,7 @@
 #include "access/completion.h"
 #include "base/status.h"
 #include "memory/checker.h"
+#include "memory/window.h"
 #include "net/net.h"
 
 /* On the owner's host */
@@ -123,6 +124,8 @@ void owner_touch(uintptr_t caller, touch_kind what, upl_ptr at, uint64_t bytes, 
         report_outside(check, origin_here(caller), what, at, bytes);
     if (verdict.conflict)
         report_conflict(check, upl_impl_job.rank, at, use, verdict.conflict);
+    if (what == TOUCH_READ && domain == 0 && check->buffers.result_count > 0)
+        results_access(caller, window_find(at, bytes), bytes, false);
 }
 
 upl_status owner_open(const check_state *check, const char *call, upl_ptr part, uint64_t bytes,

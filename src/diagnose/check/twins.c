@@ -1,10 +1,10 @@
 #include "diagnose/check/twins.h"
 
 #include "access/domain.h"
-#include "diagnose/check/buffers.h"
+#include "base/pending.h"
 #include "diagnose/check/owner.h"
-#include "memory/checker.h"
 #include "memory/types.h"
+#include "memory/window.h"
 
 #include <upland/access.h>
 #include <upland/atomic.h>
@@ -12,88 +12,93 @@
 
 /* Transfers */
 
-static void begin_transfer(uintptr_t caller, const upl_ptr *to, const upl_ptr *from, size_t bytes)
+static void touch_both(uintptr_t caller, upl_ptr to, upl_ptr from, size_t bytes)
 {
-    buffers_suspend();
-    if (from)
-        owner_touch(caller, TOUCH_READ, *from, bytes, 0);
-    if (to)
-        owner_touch(caller, TOUCH_WRITE, *to, bytes, 0);
+    owner_touch(caller, TOUCH_READ, from, bytes, 0);
+    owner_touch(caller, TOUCH_WRITE, to, bytes, 0);
 }
 
 void check_put(uintptr_t caller, upl_ptr to, const void *from, size_t bytes)
 {
-    begin_transfer(caller, &to, NULL, bytes);
+    results_access(caller, from, bytes, false);
+    owner_touch(caller, TOUCH_WRITE, to, bytes, 0);
     upl_put(to, from, bytes);
-    buffers_resume();
 }
 
 void check_get(uintptr_t caller, void *to, upl_ptr from, size_t bytes)
 {
-    begin_transfer(caller, NULL, &from, bytes);
+    results_access(caller, to, bytes, true);
+    owner_touch(caller, TOUCH_READ, from, bytes, 0);
     upl_get(to, from, bytes);
-    buffers_resume();
 }
 
 void check_copy(uintptr_t caller, upl_ptr to, upl_ptr from, size_t bytes)
 {
-    begin_transfer(caller, &to, &from, bytes);
+    touch_both(caller, to, from, bytes);
     upl_copy(to, from, bytes);
-    buffers_resume();
 }
 
 void check_fill(uintptr_t caller, upl_ptr to, int byte, size_t bytes)
 {
-    begin_transfer(caller, &to, NULL, bytes);
+    owner_touch(caller, TOUCH_WRITE, to, bytes, 0);
     upl_fill(to, byte, bytes);
-    buffers_resume();
 }
 
-static upl_handle watch(buffer watched, upl_handle transfer)
+upl_handle check_put_nb(uintptr_t caller, upl_ptr to, const void *from, size_t bytes,
+                        upl_completion completion)
 {
-    return checker ? buffers_watch(watched, transfer) : transfer;
+    results_access(caller, from, bytes, false);
+    owner_touch(caller, TOUCH_WRITE, to, bytes, 0);
+    return buffers_watch_source((buffer){caller, from, bytes, NULL}, upl_put_nb(to, from, bytes),
+                                completion);
 }
 
-upl_handle check_put_nb(uintptr_t caller, upl_ptr to, const void *from, size_t bytes)
+upl_handle check_get_nb(uintptr_t caller, void *to, upl_ptr from, size_t bytes,
+                        upl_completion completion)
 {
-    begin_transfer(caller, &to, NULL, bytes);
-    return watch((buffer){caller, from, bytes, true}, upl_put_nb(to, from, bytes));
+    owner_touch(caller, TOUCH_READ, from, bytes, 0);
+    withheld_result got = result_begin((buffer){caller, to, bytes, NULL});
+    return result_withhold(got, upl_get_nb(got.room, from, bytes), completion);
 }
 
-/* It waits, so that any later change to the destination is the program's. */
-upl_handle check_get_nb(uintptr_t caller, void *to, upl_ptr from, size_t bytes)
+/* A copy from another rank to this one is a get. Any other destination is not withheld: its owner
+ * may see the bytes arrive, and use them. */
+upl_handle check_copy_nb(uintptr_t caller, upl_ptr to, upl_ptr from, size_t bytes,
+                         upl_completion completion)
 {
-    begin_transfer(caller, NULL, &from, bytes);
-    upl_get(to, from, bytes);
-    return watch((buffer){caller, to, bytes, false}, (upl_handle){0});
+    touch_both(caller, to, from, bytes);
+    bool is_get = to.rank == (uint32_t)upl_impl_job.rank && from.rank != to.rank;
+    withheld_result got =
+        result_begin((buffer){caller, is_get ? window_find(to, bytes) : NULL, bytes, NULL});
+    upl_handle started = result_withhold(
+        got, got.watch ? upl_get_nb(got.room, from, bytes) : upl_copy_nb(to, from, bytes),
+        completion);
+    return buffers_watch_source((buffer){caller, window_find(from, bytes), bytes, NULL}, started,
+                                completion);
 }
 
-/* Its destination is not watched: the owner may see the bytes arrive, and use them. */
-upl_handle check_copy_nb(uintptr_t caller, upl_ptr to, upl_ptr from, size_t bytes)
+upl_handle check_fill_nb(uintptr_t caller, upl_ptr to, int byte, size_t bytes,
+                         upl_completion completion)
 {
-    begin_transfer(caller, &to, &from, bytes);
-    upl_handle transfer = upl_copy_nb(to, from, bytes);
-    return watch((buffer){caller, window_find(from, bytes), bytes, true}, transfer);
-}
-
-upl_handle check_fill_nb(uintptr_t caller, upl_ptr to, int byte, size_t bytes)
-{
-    begin_transfer(caller, &to, NULL, bytes);
-    upl_handle transfer = upl_fill_nb(to, byte, bytes);
-    buffers_resume();
-    return transfer;
+    (void)completion;
+    owner_touch(caller, TOUCH_WRITE, to, bytes, 0);
+    return upl_fill_nb(to, byte, bytes);
 }
 
 bool check_sync(upl_handle handle, bool waits)
 {
-    buffers_suspend();
+    if (buffers_sync(handle, BY_SYNC))
+        return true;
     if (waits)
         upl_sync(handle);
-    bool is_complete = waits || upl_test(handle);
-    buffers_resume();
-    if (is_complete)
-        buffers_settle(handle);
-    return is_complete;
+    return waits || upl_test(handle);
+}
+
+void check_scalar(uintptr_t caller, touch_kind what, upl_ptr at, size_t bytes, upl_order order)
+{
+    if (order != UPL_RELAXED)
+        pending_complete(); /* as the access will, before it reads a result */
+    owner_touch(caller, what, at, bytes, 0);
 }
 
 void check_lock(uintptr_t caller, upl_ptr lock)
@@ -161,6 +166,15 @@ void check_atomic(uintptr_t caller, upl_domain domain, upl_type type, upl_ptr ta
     owner_touch(caller, TOUCH_ATOMIC, target, size, domain.upl_impl_key);
     if (pointers->fetched || pointers->a)
         check_aliases(caller, target, pointers, size);
+    if (pointers->a)
+        results_access(caller, pointers->a, size, false);
+    if (pointers->b)
+        results_access(caller, pointers->b, size, false);
+}
+
+withheld_result check_begin_fetch(uintptr_t caller, upl_domain domain, void *fetched)
+{
+    return result_begin((buffer){caller, fetched, type_table[domain_type(domain)].size, NULL});
 }
 
 /* What a checked C file calls, by the renaming in <upland/impl/checked.h> */
@@ -171,8 +185,8 @@ UPL_IMPL_BEGIN
 void upl_impl_checked_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank,
                              upl_order order, void *value)
 {
-    owner_touch(CALLER, op == UPL_GET ? TOUCH_READ : TOUCH_WRITE, (upl_ptr){offset, rank, 0},
-                type_table[type].size, 0);
+    check_scalar(CALLER, op == UPL_GET ? TOUCH_READ : TOUCH_WRITE, (upl_ptr){offset, rank, 0},
+                 type_table[type].size, order);
     upl_impl_access(type, op, offset, rank, order, value);
 }
 
@@ -182,7 +196,11 @@ upl_impl_checked_atomic(upl_domain domain, upl_impl_request request, upl_ptr tar
 {
     check_atomic(CALLER, domain, (upl_type)request.type, target,
                  &(atomic_pointers){.fetched = fetched});
-    return upl_impl_atomic(domain, request, target, operands, fetched);
+    if (!fetched || request.completion == UPL_BLOCKING || request.fenced)
+        return upl_impl_atomic(domain, request, target, operands, fetched);
+    withheld_result got = check_begin_fetch(CALLER, domain, fetched);
+    return result_withhold(got, upl_impl_atomic(domain, request, target, operands, got.room),
+                           (upl_completion)request.completion);
 }
 
 upl_handle upl_impl_checked_atomic_start_any(upl_domain domain, upl_op op, upl_ptr target,
@@ -190,7 +208,22 @@ upl_handle upl_impl_checked_atomic_start_any(upl_domain domain, upl_op op, upl_p
                                              upl_order order, upl_completion completion)
 {
     check_atomic(CALLER, domain, 0, target, &(atomic_pointers){fetched, a, b});
-    return upl_atomic_start_any(domain, op, target, a, b, fetched, order, completion);
+    if (completion == UPL_BLOCKING || order != UPL_RELAXED)
+        return upl_atomic_start_any(domain, op, target, a, b, fetched, order, completion);
+    withheld_result got = check_begin_fetch(CALLER, domain, fetched);
+    return result_withhold(
+        got, upl_atomic_start_any(domain, op, target, a, b, got.room, order, completion),
+        completion);
+}
+
+/* For src/upc/prelude/instrumented.h. gcc makes one load of a word for a condition on several
+ * members, even if the source would not read them all. So such a load counts only if all of it
+ * is withheld. */
+void upl_impl_checked_private_access(uintptr_t caller, const char *address, size_t bytes,
+                                     int writes)
+{
+    if (writes || bytes > sizeof(uint64_t) || result_is_withheld(address, bytes))
+        results_access(caller, address, bytes, writes);
 }
 
 #define DEFINE_TWINS(blocking, by_handle, by_sync_all, check, check_nb, To, From)                  \
@@ -200,11 +233,11 @@ upl_handle upl_impl_checked_atomic_start_any(upl_domain domain, upl_op op, upl_p
     }                                                                                              \
     upl_handle by_handle(To to, From from, size_t bytes)                                           \
     {                                                                                              \
-        return check_nb(CALLER, to, from, bytes);                                                  \
+        return check_nb(CALLER, to, from, bytes, UPL_BY_HANDLE);                                   \
     }                                                                                              \
     void by_sync_all(To to, From from, size_t bytes)                                               \
     {                                                                                              \
-        check_nb(CALLER, to, from, bytes);                                                         \
+        check_nb(CALLER, to, from, bytes, UPL_BY_SYNC_PENDING);                                    \
     }
 DEFINE_TWINS(upl_impl_checked_put, upl_impl_checked_put_nb, upl_impl_checked_put_nbi, check_put,
              check_put_nb, upl_ptr, const void *)
@@ -227,7 +260,7 @@ bool upl_impl_checked_test(upl_handle handle)
 
 void upl_impl_checked_sync_pending(void)
 {
-    buffers_settle(BUFFERS_ALL);
+    buffers_complete(BY_SYNC);
     upl_sync_pending();
 }
 

@@ -1,6 +1,5 @@
 /* What a checked UPC file calls, in the place of the functions that prelude/checked.h renames. */
 #include "access/handle.h"
-#include "diagnose/check/buffers.h"
 #include "diagnose/check/owner.h"
 #include "diagnose/check/twins.h"
 #include "job/job.h"
@@ -21,7 +20,7 @@ static_assert((int)__upc_type_pointer == (int)UPL_PTR,
 EXPORTED void __upc_checked_read(void *to, unsigned long offset, unsigned rank, unsigned long bytes,
                                  int order)
 {
-    owner_touch(CALLER, TOUCH_READ, (upl_ptr){offset, rank, 0}, bytes, 0);
+    check_scalar(CALLER, TOUCH_READ, (upl_ptr){offset, rank, 0}, bytes, (upl_order)order);
     __upc_read(to, offset, rank, bytes, order);
 }
 
@@ -48,7 +47,8 @@ EXPORTED void __upc_checked_read_field(struct __upc_field *field, int order)
 {
     __upc_find_field(field);
     if (field->masks[0])
-        owner_touch(CALLER, TOUCH_READ, first_byte(field), field->end - field->first, 0);
+        check_scalar(CALLER, TOUCH_READ, first_byte(field), field->end - field->first,
+                     (upl_order)order);
     else
         owner_touch(CALLER, TOUCH_READ, first_byte(field), 1, OWNER_BOUNDS_ONLY);
     __upc_read_field(field, order);
@@ -63,7 +63,7 @@ EXPORTED void __upc_checked_write_field(struct __upc_field *field, int order)
 EXPORTED void *__upc_checked_view(void **variable, upl_ptr from, unsigned long bytes,
                                   unsigned long alignment, int order)
 {
-    owner_touch(CALLER, TOUCH_READ, from, bytes, 0);
+    check_scalar(CALLER, TOUCH_READ, from, bytes, (upl_order)order);
     return __upc_view(variable, from, bytes, alignment, order);
 }
 
@@ -88,10 +88,7 @@ void *__upc_checked_cast(upl_ptr pointer)
                        pointer_phrase(pointer).text);
     if (pointer.offset != 0 && pointer.rank != (uint32_t)__upc_me)
         warn_of_cast(origin_here(CALLER), pointer);
-    buffers_suspend();
-    void *local = __upc_local(pointer);
-    buffers_resume();
-    return local;
+    return __upc_local(pointer);
 }
 
 void __upc_check_atomic(unsigned long key, int type, upl_ptr target, const void *fetched,
@@ -136,12 +133,12 @@ EXPORTED void __upc_checked_unlock(upl_ptr lock)
     EXPORTED upc_handle_t by_handle(To to, From from, size_t bytes)                                \
     {                                                                                              \
         FACE(name "_nb");                                                                          \
-        return handle_issue(check_nb(CALLER, to, from, bytes));                                    \
+        return handle_issue(check_nb(CALLER, to, from, bytes, UPL_BY_HANDLE));                     \
     }                                                                                              \
     EXPORTED void implicit(To to, From from, size_t bytes)                                         \
     {                                                                                              \
         FACE(name "_nbi");                                                                         \
-        handle_imply(check_nb(CALLER, to, from, bytes));                                           \
+        handle_imply(check_nb(CALLER, to, from, bytes, UPL_BY_SYNC_PENDING));                      \
     }
 DEFINE_TWINS("upc_memput", __upc_checked_memput, __upc_checked_memput_nb, __upc_checked_memput_nbi,
              check_put, check_put_nb, upl_ptr, const void *)

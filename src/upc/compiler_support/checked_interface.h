@@ -14,6 +14,10 @@ enum { __upc_type_unknown, __upc_type_pointer = __upc_type_double + 1 };
 void __upc_check_atomic(unsigned long key, int type, __upc_ptr target, const void *fetched,
                         const void *a, const void *b);
 
+/* After that, upc_atomic_relaxed_nb or upc_atomic_relaxed_nbi, with its result withheld. */
+unsigned long __upc_checked_fetch(__upc_ptr domain, void *fetched, int op, __upc_ptr target,
+                                  const void *a, const void *b, int has_handle);
+
 /* A cast to a local pointer. */
 void *__upc_checked_cast(__upc_ptr pointer);
 

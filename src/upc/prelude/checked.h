@@ -25,9 +25,6 @@
 
 __upc_atomic_function __upc_library_strict __asm__("upc_atomic_strict");
 __upc_atomic_function __upc_library_relaxed __asm__("upc_atomic_relaxed");
-__upc_atomic_function __upc_library_relaxed_nbi __asm__("upc_atomic_relaxed_nbi");
-unsigned long __upc_library_relaxed_nb(__upc_ptr, void *, int, __upc_ptr, const void *,
-                                       const void *) __asm__("upc_atomic_relaxed_nb");
 
 /* Which of the functions of <upc_atomic.h> was called. */
 enum { __upc_form_strict, __upc_form_relaxed, __upc_form_relaxed_nb, __upc_form_relaxed_nbi };
@@ -39,11 +36,10 @@ INLINE unsigned long __upc_checked_atomic(__upc_ptr domain, void *fetched, int o
     int is_strict = form == __upc_form_strict;
     __upc_atomic_function *library = is_strict ? __upc_library_strict : __upc_library_relaxed;
     __upc_check_atomic(domain.offset, type, target, fetched, a, b);
-    if (form == __upc_form_relaxed_nb)
-        return __upc_library_relaxed_nb(domain, fetched, op, target, a, b);
-    if (form == __upc_form_relaxed_nbi)
-        __upc_library_relaxed_nbi(domain, fetched, op, target, a, b);
-    else if (__builtin_constant_p(op) && type != __upc_type_unknown && type != __upc_type_pointer)
+    if (form == __upc_form_relaxed_nb || form == __upc_form_relaxed_nbi)
+        return __upc_checked_fetch(domain, fetched, op, target, a, b,
+                                   form == __upc_form_relaxed_nb);
+    if (__builtin_constant_p(op) && type != __upc_type_unknown && type != __upc_type_pointer)
         __upc_atomic(domain, fetched, op, target, a, b, library, is_strict, type, __upc_relaxed);
     else
         library(domain, fetched, op, target, a, b);

@@ -1,5 +1,6 @@
 #include "driver/generated.h"
 
+#include "driver/instrument.h"
 #include "driver/source.h"
 #include "source/arena.h"
 
@@ -96,5 +97,7 @@ generated_c generated_from(const options *chosen, const input *source, const cha
     }
     if (chosen->keeps_c)
         keep(&code, source, output);
+    if (instrument_is_wanted(chosen))
+        instrument(&code, is_clang);
     return code;
 }

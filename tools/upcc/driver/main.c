@@ -3,6 +3,7 @@
 #include "driver/backend.h"
 #include "driver/file.h"
 #include "driver/generated.h"
+#include "driver/instrument.h"
 #include "driver/query.h"
 #include "driver/source.h"
 #include "source/arena.h"
@@ -238,7 +239,8 @@ static bool take_upc(link_job *job, const input *source)
  * as profiles, after the program. With no files, the options are a question for it. */
 static int link_all(const options *chosen)
 {
-    link_job job = {chosen, !chosen->link_with && !chosen->uses_mpi,
+    link_job job = {chosen,
+                    !chosen->link_with && !chosen->uses_mpi && !instrument_is_wanted(chosen),
                     .linker = backend_compiler_with_mpi(chosen)};
     bool is_sound = true;
     for (const input *each = chosen->inputs; each; each = each->next) {

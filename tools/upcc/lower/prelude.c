@@ -17,6 +17,7 @@ EMBED(prelude_base, "base.i");
 EMBED(prelude_checked, "checked.i");
 EMBED(prelude_loops, "loops.i");
 EMBED(prelude_atomics, "atomics.i");
+EMBED(prelude_instrumented, "instrumented.i");
 
 static const char *const texts[PRELUDE_PARTS] = {prelude_base, prelude_checked, prelude_loops,
                                                  prelude_atomics};

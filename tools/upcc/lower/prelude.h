@@ -31,6 +31,9 @@ prelude_function *prelude_find(const prelude *self, text_span word);
  * With no code, it leaves out none. */
 void prelude_write(FILE *out, const prelude *self, text_span code);
 
+/* The one part that follows a file. */
+extern const char prelude_instrumented[];
+
 bool is_in_word(char c);
 bool text_equals(text_span a, text_span b);
 

@@ -1,0 +1,88 @@
+/* How many messages a strided transfer takes, and how much memory. */
+#include "net/net.h"
+#include "net/pair.h"
+
+#include <malloc.h>
+
+enum { EDGE = 256, ROW = EDGE * sizeof(double), HUGE_ROWS = 16 * 1024 };
+
+/* Written under the network's lock. */
+static size_t batches, most_memory;
+
+static size_t memory_in_use(void)
+{
+    const struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+static void count_batch(size_t used, size_t capacity)
+{
+    (void)used, (void)capacity;
+    batches++;
+    size_t now = memory_in_use();
+    most_memory = now > most_memory ? now : most_memory;
+}
+
+static void ignore(void)
+{
+}
+
+static upl_ptr words;
+static double face[EDGE][EDGE];
+
+typedef enum way { PUT, PUT_WITH_SIGNAL, GET, WAYS } way;
+
+/* To or from every other cell. While the lock is held, the timer cannot send a batch early. */
+static size_t batches_for(way how, size_t rows)
+{
+    const upl_ptr far = word_of(words, FAR, 1), flag = word_of(words, FAR, 0);
+    const upl_dimension out[] = {{EDGE, 16, 8}, {rows, 2 * ROW + 8, ROW}};
+    const upl_dimension in[] = {{EDGE, 8, 16}, {rows, ROW, 2 * ROW + 8}};
+    net_lock(this_job.net);
+    size_t before = batches;
+    if (how == PUT)
+        upl_put_strided(far, face, 8, out, 2);
+    else if (how == PUT_WITH_SIGNAL)
+        upl_put_strided_signal(far, face, 8, out, 2, flag, UPL_ADD, 1);
+    else
+        upl_get_strided_nbi(face, far, 8, in, 2);
+    net_unlock(this_job.net);
+    upl_fence();
+    return batches - before;
+}
+
+TEST(a_section_takes_one_message_for_each_64_kib)
+{
+    for (way how = 0; upl_rank() == 0 && how < WAYS; how++) {
+        assert_int_equal(batches_for(how, 31), 1);
+        assert_int_equal(batches_for(how, EDGE - 2), 8);
+    }
+}
+
+TEST(a_huge_section_takes_little_memory)
+{
+    const upl_dimension out[] = {{EDGE, 8, 8}, {HUGE_ROWS, ROW + 8, 0}};
+    if (upl_rank() != 0)
+        return;
+    size_t before = memory_in_use();
+    face[0][EDGE - 1] = 7;
+    upl_put_strided_nbi(word_of(words, FAR, 0), face, 8, out, 2);
+    upl_fence();
+    assert_true(upl_get_double(word_of(words, FAR, HUGE_ROWS * (EDGE + 1) - 2), UPL_RELAXED) == 7);
+    assert_in_range(most_memory, before, before + HUGE_ROWS * ROW / 8);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_section_takes_one_message_for_each_64_kib),
+        cmocka_unit_test(a_huge_section_takes_little_memory),
+    };
+    static const net_tracer tracer = {count_batch, ignore};
+    ranks_join();
+    words = new_words(HUGE_ROWS * (EDGE + 1));
+    net_lock(this_job.net);
+    net_set_tracer(this_job.net, &tracer);
+    net_unlock(this_job.net);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
