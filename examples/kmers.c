@@ -1,4 +1,4 @@
-/* kmers: counts the k-mers of FASTA or FASTQ files, in a hash table that lives in global memory.
+/* kmers: counts the k-mers of FASTA or FASTQ files, by sending each to its owner's mailbox.
  *
  *     cc -O2 kmers.c -o kmers $(pkg-config --cflags --libs upland htslib)
  *     upcrun ./kmers -k 21 genome.fa.gz
@@ -6,244 +6,111 @@
  * A k-mer is a run of k bases. It and its reverse complement are the two strands of the same DNA,
  * so they count as one, under the smaller of their codes: the canonical k-mer. RNA's U is T.
  *
- * The work goes in rounds. While rank 0 reads the next round's bases into global memory, the others
- * claim pieces of this round's, and add each k-mer to the table with atomic operations. Between
- * rounds the table grows if it must. Read the four parts in order: table, counting, input, main. */
+ * Each rank reads its share of the input (kmers_shares.h), and cuts it into super-k-mers: runs of
+ * k-mers that have the same owner (kmers_split.h). It mails each to that rank, whose handler puts
+ * it in a bin (kmers_bins.h). When all mail is in, each rank counts its own bins, and rank 0
+ * gathers the histogram (kmers_histogram.h). */
 #define _GNU_SOURCE
 
+#include "kmers_bins.h"
+#include "kmers_histogram.h"
+#include "kmers_shares.h"
+#include "kmers_split.h"
 #include "sequences.h"
 
 #include <upland/upland.h>
 
-#include <ctype.h>
-#include <errno.h>
-#include <inttypes.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_K = 31 }; /* two bits a base, in 64 bits */
+/* ---- 1. Progress: one counter in global memory ---- */
 
-/* ---- 1. The table: open addressing, spread over all ranks ---- */
+typedef struct progress {
+    upl_domain_u64 atomics;
+    upl_ptr millions;  /* of bases, read by all ranks */
+    size_t unreported; /* bases that this rank has read since it last added to those */
+    struct timespec last;
+    bool is_shown;
+} progress;
 
-typedef struct slot {
-    uint64_t key;     /* a k-mer's code plus 1, or 0 while the slot is empty */
-    uint64_t repeats; /* its count less 1, so that the first sighting only sets the key */
-} slot;
-
-/* Slots are dealt to the ranks in blocks, so a probe's next slot is nearly always close by. */
-static const upl_layout slot_layout = {sizeof(slot), 4096};
-
-/* A key on its way into the table. */
-typedef struct item {
-    slot entry;
-    uint64_t probes; /* how many slots it has found taken by others */
-} item;
-
-enum { BATCH = 4096 };
-
-typedef struct table {
-    upl_ptr slots;
-    unsigned bits;          /* there are 2^bits slots */
-    upl_domain_u64 atomics; /* every access between two barriers goes through it */
-    uint64_t claimed;       /* how many slots this rank was the first to use */
-    item waiting[BATCH];
-    size_t waiting_count;
-} table;
-
-static uint64_t home_of(const table *t, uint64_t key)
+static void progress_start(progress *self)
 {
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash = key * odd;
-    return (hash ^ hash >> 32) * odd >> (64 - t->bits);
+    upl_check(upl_domain_create(UPL_ADD | UPL_GET | UPL_SET, UPL_HINT_DEFAULT, &self->atomics));
+    upl_check(upl_alloc_all(1, (upl_layout){sizeof(uint64_t), 0}, &self->millions));
+    clock_gettime(CLOCK_MONOTONIC, &self->last);
 }
 
-static inline upl_ptr slot_for(const table *t, const item *it)
+/* Rank 0 shows it on a terminal, once a second has passed. */
+static void progress_add(progress *self, size_t bases)
 {
-    uint64_t index = (home_of(t, it->entry.key) + it->probes) & ((UINT64_C(1) << t->bits) - 1);
-    return upl_ptr_add(t->slots, (ptrdiff_t)index, slot_layout);
-}
-
-/* Tries one slot for each waiting item. Those that find another key there wait on.
- *
- * A compare-and-swap from 0 to the key either claims a slot or says whose it is. One at a time,
- * each would wait for a cache miss or a message. So start a whole batch without blocking, and wait
- * once. */
-static void table_probe(table *t)
-{
-    static uint64_t found[BATCH];
-    size_t count = t->waiting_count, unplaced = 0;
-    for (size_t i = 0; i < count; i++) {
-        const item *it = &t->waiting[i];
-        upl_atomic_cswap_nbi(t->atomics, slot_for(t, it), 0, it->entry.key, &found[i], UPL_RELAXED);
-    }
-    upl_sync_pending();
-
-    for (size_t i = 0; i < count; i++) {
-        const item *it = &t->waiting[i];
-        if (found[i] != 0 && found[i] != it->entry.key) {
-            t->waiting[unplaced++] = (item){it->entry, it->probes + 1};
-            continue;
-        }
-        t->claimed += found[i] == 0;
-        uint64_t repeats = it->entry.repeats + (found[i] != 0);
-        if (repeats > 0) {
-            upl_ptr tally = upl_ptr_add_bytes(slot_for(t, it), offsetof(slot, repeats));
-            upl_atomic_add(t->atomics, tally, repeats, UPL_RELAXED);
-        }
-    }
-    t->waiting_count = unplaced;
-}
-
-/* Merges the entry into its key's slot, by the next table_flush. */
-static inline void table_add(table *t, slot entry)
-{
-    t->waiting[t->waiting_count++] = (item){entry, 0};
-    while (t->waiting_count == BATCH)
-        table_probe(t);
-}
-
-static void table_flush(table *t)
-{
-    while (t->waiting_count > 0)
-        table_probe(t);
-}
-
-/* This rank's own slots, as a plain C array. */
-static const slot *own_slots(const table *t, size_t *count)
-{
-    *count = t->bits ? upl_layout_count(slot_layout, (size_t)1 << t->bits, upl_rank()) : 0;
-    return upl_local(upl_ptr_part(t->slots, upl_rank()));
-}
-
-/* Collective: makes sure that `more` new keys would leave the table at most three quarters full.
- * To grow it, every rank moves the keys that it owns into a larger one. */
-static void table_reserve(table *t, uint64_t more)
-{
-    uint64_t needed = upl_reduce_u64(t->claimed, UPL_ADD) + more; /* also a barrier */
-    unsigned bits = t->bits;
-    while ((UINT64_C(1) << bits) / 4 * 3 < needed)
-        bits++;
-    if (bits == t->bits)
+    const size_t million = 1000000;
+    if ((self->unreported += bases) < million)
         return;
+    upl_atomic_add(self->atomics, self->millions, self->unreported / million, UPL_RELAXED);
+    self->unreported %= million;
 
-    size_t count;
-    const slot *mine = own_slots(t, &count);
-    upl_ptr old = t->slots;
-    upl_check(upl_alloc_all((size_t)1 << bits, slot_layout, &t->slots));
-    t->bits = bits;
-    t->claimed = 0;
-    for (size_t i = 0; i < count; i++)
-        if (mine[i].key != 0)
-            table_add(t, mine[i]);
-    table_flush(t);
-    upl_free_all(old);
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    bool is_due = now.tv_sec - self->last.tv_sec > (now.tv_nsec < self->last.tv_nsec);
+    if (upl_rank() == 0 && is_due && isatty(STDERR_FILENO)) {
+        fprintf(stderr, "\rcounted %" PRIu64 " million bases",
+                upl_atomic_get(self->atomics, self->millions, UPL_RELAXED));
+        self->last = now;
+        self->is_shown = true;
+    }
 }
 
-/* Collective: each rank sums up its own slots, and reductions combine the sums. */
-static void table_report(const table *t)
+/* ---- 2. Mail ---- */
+
+typedef struct counter {
+    upl_mailbox mailbox;
+    splitter unsent;
+    bin_set bins;
+    progress progress;
+} counter;
+
+/* The handler. It runs only inside this rank's calls on the mailbox, so the bins need no lock. */
+static void receive_super_kmers(void *bins, const upl_mail *mail)
 {
-    enum { ROWS = 10 }; /* the last is for that count and more */
-    uint64_t histogram[ROWS + 1] = {0}, total = 0, distinct = 0, max = 0;
-    size_t count;
-    const slot *mine = own_slots(t, &count);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t seen = (mine[i].key != 0) + mine[i].repeats;
-        histogram[seen < ROWS ? seen : ROWS]++;
-        total += seen;
-        max = seen > max ? seen : max;
+    const super_kmer *messages = mail->messages;
+    const uint32_t ranks = (uint32_t)upl_ranks();
+    for (size_t i = 0; i < mail->count; i++) {
+        super_kmer entry = {messages[i].low, messages[i].high, .copies = 1};
+        bins_add(bins, messages[i].minimiser / ranks % BINS, entry);
     }
-
-    total = upl_reduce_u64(total, UPL_ADD);
-    max = upl_reduce_u64(max, UPL_MAX);
-    for (int row = 1; row <= ROWS; row++) {
-        histogram[row] = upl_reduce_u64(histogram[row], UPL_ADD);
-        distinct += histogram[row];
-    }
-    if (upl_rank() != 0)
-        return;
-
-    printf("total %" PRIu64 "\ndistinct %" PRIu64 "\nunique %" PRIu64 "\nmax %" PRIu64 "\n", total,
-           distinct, histogram[1], max);
-    printf("\n%6s %12s\n", "count", "k-mers");
-    for (int row = 1; row <= ROWS && (uint64_t)row <= max; row++)
-        printf("%*d%s %12" PRIu64 "\n", row < ROWS ? 6 : 5, row, row < ROWS ? "" : "+",
-               histogram[row]);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        upl_abort(1, "cannot write the result: %s", strerror(errno));
 }
 
-/* ---- 2. Counting ---- */
-
-/* A base's complement is T minus the base. No k-mer spans a BREAK. */
-enum { A, C, G, T, BREAK };
-
-/* A round's bases are cut into pieces. Each piece begins with the last k - 1 bases of the one
- * before it, so that every k-mer ends in exactly one piece. */
-enum { PIECES = 256 };
-
-typedef struct piece {
-    uint32_t length;
-    uint8_t bases[BATCH];
-} piece;
-
-static const upl_layout piece_layout = {sizeof(piece), 1};
-
-static void count_piece(table *t, const piece *p, int k)
+/* One send for each: the runtime gathers them into batches. */
+static void send_super_kmers(counter *self)
 {
-    uint64_t forward = 0, reverse = 0, mask = (UINT64_C(1) << 2 * k) - 1;
-    int run = 0;
-    for (size_t i = 0; i < p->length; i++) {
-        uint64_t base = p->bases[i] & T;
-        forward = (forward << 2 | base) & mask;
-        reverse = reverse >> 2 | (T - base) << 2 * (k - 1);
-        run = p->bases[i] == BREAK ? 0 : run + 1;
-        if (run >= k)
-            table_add(t, (slot){(forward < reverse ? forward : reverse) + 1, 0});
-    }
+    static super_kmer found[BLOCK];
+    const uint32_t ranks = (uint32_t)upl_ranks();
+    for (size_t i = 0, count = splitter_drain(&self->unsent, found); i < count; i++)
+        upl_mailbox_send(self->mailbox, (int)(found[i].minimiser % ranks), &found[i],
+                         sizeof *found);
 }
 
-/* One round's input. */
-typedef struct feed {
-    upl_ptr pieces;
-    upl_ptr taken;  /* a counter that hands them out, so a rank that is late or slow takes fewer */
-    uint64_t count; /* how many were filled */
-} feed;
-
-static void count_round(table *t, const feed *r, int k)
+static void add_letters(counter *self, const char *letters, size_t count)
 {
-    static piece copy;
-    for (uint64_t i; (i = upl_atomic_fetch_inc(t->atomics, r->taken, UPL_RELAXED)) < r->count;) {
-        upl_get(&copy, upl_ptr_add(r->pieces, (ptrdiff_t)i, piece_layout), sizeof copy);
-        count_piece(t, &copy, k);
+    for (size_t taken; (taken = splitter_append(&self->unsent, letters, count)) < count;) {
+        letters += taken;
+        count -= taken;
+        send_super_kmers(self);
     }
-    table_flush(t);
 }
 
-/* ---- 3. Input: plain C, on rank 0 ---- */
-
-typedef struct reader {
-    char **paths; /* those not yet opened, up to a NULL */
-    sequence_file in;
-    size_t used; /* of the record's letters; the terminator is the last */
-    piece previous;
-} reader;
-
-/* Returns false at the end of the last file. */
-static bool next_record(reader *r)
+/* Collective: afterwards, all that any rank has read is in its owner's bins. */
+static void deliver(counter *self)
 {
-    while (!r->in.record || !sequences_read(&r->in)) {
-        if (r->in.record)
-            sequences_close(&r->in);
-        if (!*r->paths)
-            return false;
-        sequences_open(&r->in, *r->paths++);
-    }
-    r->used = 0;
-    return true;
+    send_super_kmers(self);
+    upl_mailbox_quiet(self->mailbox);
 }
+
+/* ---- 3. Input ---- */
 
 /* For a character that is not a base: whether it stands for an unknown one, or is only a blank. */
 static bool is_break(const sequence_file *in, unsigned char letter)
@@ -251,75 +118,91 @@ static bool is_break(const sequence_file *in, unsigned char letter)
     if (!is_residue(letter) && !isblank(letter))
         sequences_refuse_letter(in, letter);
     if (strchr(PROTEIN_LETTERS, toupper(letter)))
-        upl_abort(1,
-                  "%s is not FASTA or FASTQ of DNA or RNA: record %" PRIu64
-                  " has '%c', as a protein would",
-                  in->from.path, in->records, letter);
+        source_fail(&in->from,
+                    "%s is not FASTA or FASTQ of DNA or RNA: record %" PRIu64
+                    " has '%c', as a protein would",
+                    in->from.path, in->records, letter);
     return !isblank(letter);
 }
 
-/* Appends letters of the current record to the piece, and after its last one a BREAK. */
-static void append_bases(reader *r, piece *p)
+/* A record's letters end with a zero, which breaks it from the next. */
+static void add_record(counter *self, const sequence_file *in)
 {
-    static const uint8_t bases[256] = {
-        ['A'] = A + 1, ['C'] = C + 1,     ['G'] = G + 1, ['T'] = T + 1,
-        ['U'] = T + 1, ['N'] = BREAK + 1, ['a'] = A + 1, ['c'] = C + 1,
-        ['g'] = G + 1, ['t'] = T + 1,     ['u'] = T + 1, ['n'] = BREAK + 1};
-    const kstring_t letters = r->in.record->seq;
-    size_t used = r->used;
-    uint32_t length = p->length;
-    for (; used <= letters.l && length < BATCH; used++) {
-        unsigned char letter = (unsigned char)letters.s[used];
-        if (bases[letter])
-            p->bases[length++] = (uint8_t)(bases[letter] - 1);
-        else if (used == letters.l || is_break(&r->in, letter))
-            p->bases[length++] = BREAK;
+    const kstring_t *text = &in->record->seq;
+    for (const char *next = text->s, *end = next + text->l; next <= end; next++) {
+        size_t bases = strspn(next, BASE_LETTERS);
+        add_letters(self, next, bases);
+        next += bases;
+        if (next == end || is_break(in, (unsigned char)*next))
+            add_letters(self, &(char){BREAK}, 1);
+        if (*next == 'N' || *next == 'n') /* a gap may have millions */
+            next += strspn(next, "Nn") - 1;
     }
-    r->used = used;
-    p->length = length;
+    progress_add(&self->progress, text->l);
 }
 
-/* Turns the previous piece into the next. Returns false if there are no more bases. */
-static bool next_piece(reader *r, piece *p, int k)
+static void read_whole(counter *self, const char *path)
 {
-    uint32_t overlap = p->length < (uint32_t)k ? p->length : (uint32_t)k - 1;
-    memmove(p->bases, p->bases + p->length - overlap, overlap);
-    p->length = overlap;
-    while (p->length < BATCH &&
-           ((r->in.record && r->used <= r->in.record->seq.l) || next_record(r)))
-        append_bases(r, p);
-    return p->length > overlap;
+    sequence_file in;
+    sequences_open(&in, path);
+    while (sequences_read(&in))
+        add_record(self, &in);
+    sequences_close(&in);
 }
 
-static void fill_round(reader *r, feed *next, int k)
+/* Returns false if the share has a fault, or was cut in the wrong place. */
+static bool read_share(counter *self, const input_file *file)
 {
-    upl_put_u64(next->taken, 0, UPL_RELAXED);
-    for (next->count = 0; next->count < PIECES && next_piece(r, &r->previous, k); next->count++)
-        upl_put(upl_ptr_add(next->pieces, (ptrdiff_t)next->count, piece_layout), &r->previous,
-                sizeof(piece));
+    static sequence_file in; /* longjmp may lose changes to a local */
+    jmp_buf on_fault;
+    sequences_open(&in, file->path);
+    in.from.on_fault = &on_fault;
+    if (setjmp(on_fault) != 0) {
+        sequences_close(&in);
+        return false;
+    }
+    bool must_end_inside = share_select(file, &in, self->unsent.k);
+    while (sequences_read(&in))
+        add_record(self, &in);
+    bool ends_right = !must_end_inside || in.record->qual.l == 0;
+    sequences_close(&in);
+    return ends_right;
+}
+
+/* Collective. If any share fails, all start again with whole files. That gives the right counts, or
+ * else a message with the right record's number. Streams come later, as they cannot be read twice.
+ */
+static bool read_shares(counter *self, const input_file *files, int count)
+{
+    bool is_good = true;
+    for (int i = 0; i < count && is_good; i++)
+        is_good = !files[i].is_divided || read_share(self, &files[i]);
+    deliver(self);
+    if (upl_reduce_u64(is_good, UPL_MIN))
+        return true;
+
+    self->unsent.length = 0;
+    bins_clear(&self->bins);
+    upl_atomic_set(self->progress.atomics, self->progress.millions, 0, UPL_RELAXED);
+    upl_barrier();
+    return false;
+}
+
+/* Collective. */
+static void read_files(counter *self, char **paths, int count)
+{
+    input_file *files = resize(NULL, (size_t)count, sizeof *files);
+    for (int i = 0; i < count; i++)
+        files[i] = input_assign(paths[i], i);
+    bool has_shares = read_shares(self, files, count);
+    for (int i = 0; i < count; i++)
+        if (!(files[i].is_divided && has_shares) && files[i].reader == upl_rank())
+            read_whole(self, files[i].path);
+    deliver(self);
+    free(files);
 }
 
 /* ---- 4. The program ---- */
-
-/* On a terminal, once a second has passed. With `pieces` 0, erases what it showed. */
-static void show_progress(uint64_t pieces, int k)
-{
-    static struct timespec last;
-    static bool shown;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    if (last.tv_sec == 0)
-        last = now;
-    bool due = now.tv_sec - last.tv_sec > (now.tv_nsec < last.tv_nsec);
-    if (pieces > 0 && due && isatty(STDERR_FILENO)) {
-        fprintf(stderr, "\rcounted %" PRIu64 " million bases",
-                pieces * (uint64_t)(BATCH - k + 1) / 1000000);
-        last = now;
-        shown = true;
-    } else if (pieces == 0 && shown) {
-        fputs("\r\033[K", stderr);
-    }
-}
 
 /* Returns k, or 0 after printing the help. */
 static int parse_options(int argc, char **argv)
@@ -338,7 +221,7 @@ static int parse_options(int argc, char **argv)
     }
     if (optind == argc)
         upl_abort(2, "%s", usage);
-    for (int i = optind; i < argc; i++) /* now, not after hours on the others */
+    for (int i = optind; i < argc && upl_rank() == 0; i++) /* now, not after hours on the others */
         if (strcmp(argv[i], "-") != 0 && access(argv[i], R_OK) != 0)
             upl_abort(1, "%s: %s", argv[i], strerror(errno));
     return (int)k;
@@ -347,39 +230,29 @@ static int parse_options(int argc, char **argv)
 int main(int argc, char **argv)
 {
     upl_check(upl_init());
-    bool reads = upl_rank() == 0;
-    int k = reads ? parse_options(argc, argv) : 0;
+
+    /* Rank 0 goes first, so that only it complains or helps. */
+    int k = upl_rank() == 0 ? parse_options(argc, argv) : 0;
     upl_broadcast(&k, sizeof k, 0);
     if (k == 0)
         return 0;
+    if (upl_rank() != 0)
+        parse_options(argc, argv);
 
-    /* The hint lets the runtime hold non-blocking operations back while their slots load. */
-    static table counts;
-    upl_check(
-        upl_domain_create(UPL_CSWAP | UPL_ADD | UPL_INC, UPL_HINT_THROUGHPUT, &counts.atomics));
-    feed rounds[2] = {0};
-    for (int i = 0; i < 2; i++) {
-        upl_check(upl_alloc_all(PIECES, piece_layout, &rounds[i].pieces));
-        upl_check(upl_alloc_all(1, (upl_layout){sizeof(uint64_t), 0}, &rounds[i].taken));
-    }
+    static counter self;
+    self.unsent.k = self.bins.k = (size_t)k;
+    progress_start(&self.progress);
+    upl_mailbox_options options = {
+        .handler = receive_super_kmers, .context = &self.bins, .size = sizeof(super_kmer)};
+    upl_check(upl_mailbox_create(upl_team_world(), &options, &self.mailbox));
+    read_files(&self, argv + optind, argc - optind);
+    upl_mailbox_free(self.mailbox);
 
-    static reader files;
-    files.paths = argv + optind;
-    uint64_t counted = 0;
-    for (int i = 0;; i = !i) {
-        feed *current = &rounds[i], *next = &rounds[!i];
-        if (reads)
-            fill_round(&files, next, k);
-        count_round(&counts, current, k);
-        counted += current->count;
-
-        upl_broadcast(&next->count, sizeof next->count, 0); /* also a barrier */
-        if (reads)
-            show_progress(next->count > 0 ? counted : 0, k);
-        if (next->count == 0)
-            break;
-        table_reserve(&counts, next->count * BATCH);
-    }
-    table_report(&counts);
+    histogram result = histogram_gather(&self.bins);
+    if (self.progress.is_shown)
+        fputs("\r\033[K", stderr);
+    if (upl_rank() == 0)
+        histogram_print(&result);
+    free(result.rows);
     return 0;
 }

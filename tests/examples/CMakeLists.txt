@@ -1,3 +1,5 @@
+upland_test(kmers_bins)
+target_include_directories(test_examples_kmers_bins PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 upland_test(kmers_counts)
 upland_test(kmers_messages)
 upland_test(kmers_genome)

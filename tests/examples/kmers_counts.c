@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LETTERS = 3 * 1000 * 1000, HISTOGRAM_ROWS = 10 };
+enum { MAX_LETTERS = 1000 * 1000 };
 
 /* The sequences under test, each followed by a space. */
 static char sequences[MAX_LETTERS];
@@ -54,25 +54,26 @@ static int compare_codes(const void *a, const void *b)
 static const char *serial_report(int k)
 {
     static uint64_t codes[MAX_LETTERS];
-    size_t total = 0, distinct = 0, max = 0, histogram[HISTOGRAM_ROWS + 1] = {0};
+    static size_t histogram[MAX_LETTERS];
+    memset(histogram, 0, sizeof histogram);
+    size_t total = 0, distinct = 0, max = 0;
     for (const char *start = sequences; *start; start++)
         total += canonical_code(start, k, &codes[total]);
     qsort(codes, total, sizeof *codes, compare_codes);
     for (size_t first = 0, count; first < total; first += count, distinct++) {
         for (count = 1; first + count < total && codes[first + count] == codes[first];)
             count++;
-        histogram[count < HISTOGRAM_ROWS ? count : HISTOGRAM_ROWS]++;
+        histogram[count]++;
         max = count > max ? count : max;
     }
 
-    static char report[1024];
+    static char report[1 << 16];
     FILE *out = fmemopen(report, sizeof report, "w");
     fprintf(out, "total %zu\ndistinct %zu\nunique %zu\nmax %zu\n\n count       k-mers\n", total,
             distinct, histogram[1], max);
-    for (size_t row = 1; row < HISTOGRAM_ROWS && row <= max; row++)
-        fprintf(out, "%6zu %12zu\n", row, histogram[row]);
-    if (max >= HISTOGRAM_ROWS)
-        fprintf(out, "%5d+ %12zu\n", HISTOGRAM_ROWS, histogram[HISTOGRAM_ROWS]);
+    for (size_t count = 1; count <= max; count++)
+        if (count < 10 || histogram[count] > 0)
+            fprintf(out, "%6zu %12zu\n", count, histogram[count]);
     fclose(out);
     return report;
 }
@@ -110,15 +111,12 @@ static outcome count(int ranks, int k, const char *files)
     return run_shell(UPCRUN " -n %d " KMERS " -k %d %s", ranks, k, files);
 }
 
-TEST(each_k_on_each_number_of_ranks)
+TEST(every_k)
 {
-    const int ks[] = {1, 2, 8, 21, 31};
-    generate(1, 12, 0, 6000);
+    generate(1, 6, 0, 4000);
     write_fasta("in.fa", 70);
-    for (size_t i = 0; i < COUNT_OF(ks); i++) {
-        for (int ranks = 1; ranks <= 3; ranks++)
-            assert_printed(count(ranks, ks[i], "in.fa"), serial_report(ks[i]));
-    }
+    for (int k = 1; k <= 31; k++)
+        assert_printed(count(1 + k % 3, k, "in.fa"), serial_report(k));
 }
 
 TEST(by_itself_and_with_k_21_by_default)
@@ -128,14 +126,15 @@ TEST(by_itself_and_with_k_21_by_default)
     assert_printed(run_shell(KMERS " in.fa"), serial_report(21));
 }
 
+/* Each file is large enough for two shares, unless it is compressed. */
 TEST(each_way_to_save_a_file)
 {
     const char *const filters[] = {
         "cat",
         "gzip",
-        "split -b 5000 --filter=gzip", /* several members */
+        "split -b 50000 --filter=gzip", /* several members */
         "bgzip",
-        "split -b 5000 --filter=bgzip",
+        "split -b 50000 --filter=bgzip",
         "(dd bs=5000 count=1 status=none | bgzip; cat | gzip)",
         "tr Tt Uu",
         "sed 's/$/\\r/'",
@@ -144,7 +143,7 @@ TEST(each_way_to_save_a_file)
         "sed '1s/^/\\xef\\xbb\\xbf/'",
         "sed '1s/^/\\n/; 0~4s/$/\\n/; $s/$/\\n\\n/'",
     };
-    generate(3, 200, 1, 300);
+    generate(3, 800, 1, 300);
     write_fasta("in.fa", 60);
     write_fastq("in.fq");
     const char *report = serial_report(11);
@@ -161,6 +160,7 @@ TEST(several_files_and_standard_input_add_up)
     write_fastq("in.fq");
     assert_printed(run_shell("head -n 40 in.fq | gzip >head.gz && tail -n +41 in.fq >tail"), "");
     assert_printed(count(2, 9, "head.gz /dev/null - <tail"), serial_report(9));
+    assert_printed(count(3, 9, "/dev/null head.gz tail"), serial_report(9));
 }
 
 TEST(no_k_mer_at_all)
@@ -171,23 +171,124 @@ TEST(no_k_mer_at_all)
     assert_printed(count(2, 21, "/dev/null"), serial_report(21));
 }
 
-/* A round is about a million bases, and the first table has room for one and a half. */
-TEST(several_rounds_and_a_table_that_grows)
+/* With -l0, bgzip stores its blocks as they are, so the file stays large enough to divide. */
+static void assert_shares_add_up(const char *path, int k, const char *report)
 {
-    generate(6, 2, 1200 * 1000, 1300 * 1000);
-    write_fasta("in.fa", MAX_LETTERS);
-    assert_printed(count(3, 21, "in.fa"), serial_report(21));
+    assert_printed(
+        run_shell("bgzip -l0 <%s >one.gz && split -b 65536 --filter='bgzip -l0' <%s >many.gz &&"
+                  "(head -c 100000 %s | bgzip -l0; tail -c +100001 %s | gzip -1) >mixed.gz",
+                  path, path, path, path),
+        "");
+    for (int ranks = 2; ranks <= 4; ranks++)
+        assert_printed(count(ranks, k, path), report);
+    assert_printed(count(3, k, "one.gz"), report);
+    assert_printed(count(4, k, "many.gz"), report);
+    assert_printed(count(2, k, "mixed.gz"), report);
+}
+
+TEST(shares_of_long_records)
+{
+    generate(6, 2, 140 * 1000, 150 * 1000);
+    const char *report = serial_report(31);
+    const int widths[] = {30, 31, MAX_LETTERS};
+    for (size_t i = 0; i < COUNT_OF(widths); i++) {
+        write_fasta("in.fa", widths[i]);
+        assert_shares_add_up("in.fa", 31, report);
+    }
+}
+
+TEST(shares_of_reads)
+{
+    generate(7, 2000, 0, 150);
+    write_fastq("in.fq");
+    assert_shares_add_up("in.fq", 21, serial_report(21));
+}
+
+/* Each rank opens a file to compare it, and again for its share. Were a cut wrong, the counts would
+ * still be right, but rank 0 would open the file once more. */
+TEST(ordinary_files_are_read_in_shares)
+{
+    if (!TEST_IS_PLAIN)
+        skip();
+    generate(11, 3, 90 * 1000, 100 * 1000);
+    write_fasta("in.fa", 70);
+    generate(12, 1000, 100, 150);
+    write_fastq("in.fq");
+    outcome opens = run_shell("sed 's/$/\\r/' in.fq >in.crlf && bgzip -l0 <in.fq >in.gz &&"
+                              "strace -f -e openat -o log " UPCRUN " -n 3 " KMERS
+                              " in.fa in.fq in.crlf in.gz >/dev/null && grep -c '\"in[.]' log");
+    assert_printed(opens, "24\n");
+}
+
+/* Qualities on several lines can look just like a record, and FASTQ may follow FASTA. */
+TEST(a_share_that_starts_in_the_wrong_place)
+{
+    const char *const records[] = {"@r\nACGTACGTTGCA\n+\nI\n@\nGGGG\n+\nIIII\n@\n",
+                                   "@r\nACGTACGTTGCA\n+\nGGGGGGGGGGGG\n"};
+    const char *const firsts[] = {"", ">empty\n"};
+    enum { COPIES = 9000 };
+    for (size_t i = 0; i < COPIES; i++)
+        memcpy(sequences + 13 * i, "ACGTACGTTGCA ", 14);
+    const char *report = serial_report(3);
+    for (size_t kind = 0; kind < COUNT_OF(records); kind++) {
+        FILE *file = fopen("in", "w");
+        fputs(firsts[kind], file);
+        for (int i = 0; i < COPIES; i++)
+            fputs(records[kind], file);
+        fclose(file);
+        for (int ranks = 2; ranks <= 4; ranks++)
+            assert_printed(count(ranks, 3, "in"), report);
+    }
+}
+
+/* As on hosts with no common file system. */
+TEST(a_path_means_what_it_means_to_rank_0)
+{
+    generate(9, 1000, 150, 150);
+    assert_printed(run_shell("mkdir 0 1 2"), "");
+    write_fastq("1/in.fq");
+    generate(10, 1000, 150, 150);
+    write_fastq("0/in.fq");
+    assert_printed(run_shell("touch -r 0/in.fq 1/in.fq"), "");
+    write_file("elsewhere", "cd $UPLAND_RANK && exec " KMERS " /dev/null in.fq");
+    const char *report = serial_report(21);
+    for (int ranks = 2; ranks <= 3; ranks++)
+        assert_printed(run_shell(UPCRUN " -n %d sh elsewhere", ranks), report);
+}
+
+/* Few bins get nearly everything, and they merge and grow many times. */
+TEST(low_complexity)
+{
+    enum { PART = 100 * 1000 };
+    uint64_t seed = 8;
+    char *next = sequences;
+    for (int i = 0; i < PART; i++)
+        *next++ = "AT"[random_below(&seed, 2)];
+    for (int i = 0; i < PART; i++)
+        *next++ = random_below(&seed, 500) == 0 ? 'C' : 'A';
+    for (int i = 0; i < PART; i++)
+        *next++ = random_below(&seed, 500) == 0 ? 'G' : "TTAGGG"[i % 6];
+    memcpy(next, " ", 2);
+    write_fasta("in.fa", 70);
+    const int ks[] = {5, 11, 31};
+    for (size_t i = 0; i < COUNT_OF(ks); i++)
+        assert_printed(count(3, ks[i], "in.fa"), serial_report(ks[i]));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_k_on_each_number_of_ranks),
+        cmocka_unit_test(every_k),
         cmocka_unit_test(by_itself_and_with_k_21_by_default),
         cmocka_unit_test(each_way_to_save_a_file),
         cmocka_unit_test(several_files_and_standard_input_add_up),
         cmocka_unit_test(no_k_mer_at_all),
-        cmocka_unit_test(several_rounds_and_a_table_that_grows),
+        cmocka_unit_test(shares_of_long_records),
+        cmocka_unit_test(shares_of_reads),
+        cmocka_unit_test(ordinary_files_are_read_in_shares),
+        cmocka_unit_test(a_share_that_starts_in_the_wrong_place),
+        cmocka_unit_test(a_path_means_what_it_means_to_rank_0),
+        cmocka_unit_test(low_complexity),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

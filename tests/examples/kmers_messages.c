@@ -44,6 +44,17 @@ TEST(a_fastq_file_cut_anywhere_in_a_record)
     }
 }
 
+TEST(a_fault_in_any_share_is_told_by_its_record)
+{
+    assert_printed(run_shell("seq 20000 | sed 's/.*/@&\\nACGT\\n+\\nIIII/' >good.fq &&"
+                             "sed 8s/I// good.fq >early.fq && sed 79998s/A/%%/ good.fq >late.fq &&"
+                             "bgzip -l0 <good.fq | head -c -28 >cut.gz"),
+                   "");
+    assert_ended(fail_with("early.fq"), 1, "early.fq", "record 2 ");
+    assert_ended(fail_with("good.fq late.fq"), 1, "late.fq", "record 20000 ", "'%'");
+    assert_ended(fail_with("cut.gz"), 1, "cut.gz", "is truncated");
+}
+
 TEST(a_foreign_file)
 {
     const char *const texts[] = {
@@ -108,6 +119,7 @@ int main(void)
         cmocka_unit_test(a_file_that_cannot_be_read),
         cmocka_unit_test(a_truncated_or_damaged_gzip_file),
         cmocka_unit_test(a_fastq_file_cut_anywhere_in_a_record),
+        cmocka_unit_test(a_fault_in_any_share_is_told_by_its_record),
         cmocka_unit_test(a_foreign_file),
         cmocka_unit_test(a_protein),
         cmocka_unit_test(a_bad_k),

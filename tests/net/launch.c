@@ -51,11 +51,11 @@ TEST(a_program_that_a_rank_starts_is_a_job_of_its_own)
 
 TEST(the_examples_give_what_they_give_on_one_host)
 {
-    assert_printed(
-        run_shell("{ echo '>a'; seq 30000 | tr 0-9 ACGTACGTAC; } >a.fa; head -c 4000 a.fa >b.fa; "
-                  "{ echo '>c'; seq 7 1000 | tr 0-9 ACGTTGCAAC; } >c.fa"),
-        "");
-    const char *const commands[] = {"'" TEST_KMERS "' - <a.fa", "'" TEST_ALIGN "' b.fa c.fa"};
+    assert_printed(run_shell("{ echo '>a'; seq 50000 | tr -d '\\n' | tr 0-9 ACGTACGTAC | fold; } "
+                             ">a.fa; head -c 4000 a.fa >b.fa; "
+                             "{ echo '>c'; seq 7 1000 | tr 0-9 ACGTTGCAAC; } >c.fa"),
+                   "");
+    const char *const commands[] = {"'" TEST_KMERS "' a.fa - <a.fa", "'" TEST_ALIGN "' b.fa c.fa"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         char *expected = strdup(run_shell("%s", commands[i]).out);
         assert_true(strlen(expected) > 10);
