@@ -1,19 +1,19 @@
 #include "genome.h"
 
+#include "figures.h"
+#include "kmc.h"
+#include "reads.h"
+
 #include "harness/clock.h"
 #include "harness/memory.h"
+#include "harness/peers.h"
 
 #include <err.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
-
-typedef struct kmer_figures {
-    long total, distinct, unique, max;
-} kmer_figures;
 
 typedef struct command_line {
     char text[128];
@@ -27,6 +27,7 @@ static command_line command_for(const char *program, const char *input)
 }
 
 static const char kmers[] = "upcrun -n 2 kmers -k 21";
+static const char kmers_on_two_hosts[] = PAIR PINNED "kmers -k 21";
 static const char jellyfish[] = "jellyfish count -C -m 21 -s 8M -t 2 -o counts.jf";
 
 static void link_genome(void)
@@ -56,21 +57,10 @@ static void unpack_genome(const char *name, int copies)
         errx(1, "cannot unpack the genome: it is damaged, or memory is full");
 }
 
-/* Reads a line such as kmers' "total 12" or jellyfish's "Total: 12". */
-static long figure(const char *text, const char *name)
+static kmer_figures figures_in(const char *text)
 {
-    const char *line = strcasestr(text, name);
-    const char *digits = line ? strpbrk(line, "0123456789") : NULL;
-    if (!digits)
-        errx(1, "no '%s' in:\n%s", name, text);
-    return strtol(digits, NULL, 10);
-}
-
-static kmer_figures figures_in(const process_output *output)
-{
-    const char *text = output->text;
-    return (kmer_figures){figure(text, "total"), figure(text, "distinct"), figure(text, "unique"),
-                          figure(text, "max")};
+    return (kmer_figures){figure_named(text, "total"), figure_named(text, "distinct"),
+                          figure_named(text, "unique"), figure_named(text, "max")};
 }
 
 /* Removes the counts too, so that the next run does not pay for truncating them. */
@@ -86,26 +76,50 @@ static kmer_figures make_input(const char *name, int copies)
     unpack_genome(name, copies);
     process_run(command_for(jellyfish, name).text);
     process_output stats = jellyfish_stats();
-    return figures_in(&stats);
+    return figures_in(stats.text);
 }
 
-/* Makes sure that the inputs exist, and returns the right figures for one of them. */
+static void check_whole_output(const char *program, const char *wanted)
+{
+    command_line command = command_for(program, GENOME_READS);
+    bench_process process = process_start(command.text, PROCESS_PLAIN);
+    char *found = NULL;
+    size_t size;
+    if (getdelim(&found, &size, '\0', process.output) < 0 || strcmp(found, wanted) != 0)
+        errx(1, "'%s' should print KMC's histogram:\n%s", command.text, wanted);
+    process_finish(&process, 0);
+    free(found);
+}
+
+static kmer_figures make_reads(void)
+{
+    reads_simulate(GENOME_PLAIN, 30, GENOME_READS);
+    char *report = kmc_report(GENOME_READS);
+    check_whole_output(kmers, report);
+    check_whole_output(kmers_on_two_hosts, report);
+    kmer_figures figures = figures_in(report);
+    free(report);
+    return figures;
+}
+
+/* Makes sure that an input exists, and returns its right figures. */
 static kmer_figures prepare(const char *input)
 {
-    static bool ready;
-    static kmer_figures one, ten;
-    if (!ready) {
+    static kmer_figures one, ten, reads;
+    if (one.total == 0) {
         link_genome();
         one = make_input(GENOME_PLAIN, 1);
-        ten = make_input(GENOME_TEN, 10);
-        ready = true;
     }
-    return strcmp(input, GENOME_TEN) == 0 ? ten : one;
+    if (strcmp(input, GENOME_TEN) == 0)
+        return ten = ten.total ? ten : make_input(GENOME_TEN, 10);
+    if (strcmp(input, GENOME_READS) == 0)
+        return reads = reads.total ? reads : make_reads();
+    return one;
 }
 
 static void check(const char *command, const process_output *output, kmer_figures wanted)
 {
-    kmer_figures found = figures_in(output);
+    kmer_figures found = figures_in(output->text);
     if (memcmp(&found, &wanted, sizeof found) != 0)
         errx(1, "'%s' should give total %ld, distinct %ld, unique %ld, max %ld, but gave:\n%s",
              command, wanted.total, wanted.distinct, wanted.unique, wanted.max, output->text);
@@ -133,11 +147,20 @@ double kmers_profiled_seconds(const char *input)
     return time_kmers("upcrun -n 2 --profile profile kmers -k 21", input, PROCESS_QUIET);
 }
 
-double kmers_counting_seconds(const char *launcher)
+static double time_counting(const char *program, const char *input)
 {
-    command_line program = command_for(launcher, "kmers -k 21");
-    return time_kmers(program.text, GENOME_PLAIN, PROCESS_PLAIN) -
-           process_seconds(command_for(program.text, "/dev/null").text);
+    return time_kmers(program, input, PROCESS_PLAIN) -
+           process_seconds(command_for(program, "/dev/null").text);
+}
+
+double kmers_one_host_seconds(const char *input)
+{
+    return time_counting(kmers, input);
+}
+
+double kmers_two_hosts_seconds(const char *input)
+{
+    return time_counting(kmers_on_two_hosts, input);
 }
 
 double kmers_peak_bytes(const char *input)
@@ -158,6 +181,16 @@ double jellyfish_seconds(const char *input)
     process_output stats = jellyfish_stats();
     check(command.text, &stats, wanted);
     return seconds;
+}
+
+double kmc_seconds(const char *input)
+{
+    return kmc_run_seconds(input, prepare(input));
+}
+
+double kmc_peak_bytes(const char *input)
+{
+    return kmc_run_peak_bytes(input, prepare(input));
 }
 
 double kmers_allowed_bytes(const char *input)

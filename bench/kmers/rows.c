@@ -1,7 +1,6 @@
 /* The example kmers, as whole processes. */
 #include "genome.h"
 
-#include "harness/peers.h"
 #include "harness/row.h"
 
 /* clang-format off */
@@ -20,9 +19,18 @@ static const bench_row rows[] = {
     {"ten copies, memory", &megabytes, {
         {"Upland",          CALL(kmers_peak_bytes, GENOME_TEN)},
         {"at most",         CALL(kmers_allowed_bytes, GENOME_TEN), WITHIN(1)}}},
-    {"two hosts", &milliseconds, {
-        {"Upland",          CALL(kmers_counting_seconds, PAIR "bench-network-pin")},
-        {"one host",        CALL(kmers_counting_seconds, "upcrun -n 2"), WITHIN(1.5)}}},
+    {"reads, time", &milliseconds, {
+        {"Upland",          CALL(kmers_seconds, GENOME_READS)},
+        {PEER("KMC"),       CALL(kmc_seconds, GENOME_READS), FASTER(2)}}},
+    {"reads, memory", &megabytes, {
+        {"Upland",          CALL(kmers_peak_bytes, GENOME_READS)},
+        {PEER("KMC"),       CALL(kmc_peak_bytes, GENOME_READS), WITHIN(1)}}},
+    {"two hosts, one copy", &milliseconds, {
+        {"Upland",          CALL(kmers_two_hosts_seconds, GENOME_PLAIN)},
+        {"one host",        CALL(kmers_one_host_seconds, GENOME_PLAIN), WITHIN(1.5)}}},
+    {"two hosts, reads", &milliseconds, {
+        {"Upland",          CALL(kmers_two_hosts_seconds, GENOME_READS)},
+        {"one host",        CALL(kmers_one_host_seconds, GENOME_READS), WITHIN(1.5)}}},
     {0},
 };
 /* clang-format on */
