@@ -71,4 +71,15 @@
 #define UPL_IMPL_CHECKS false
 #endif
 
+/* Asks for a cache line in the state that a write needs. On x86-64 the builtin asks only for a copy
+ * to read, unless an option says otherwise; a processor that lacks this instruction ignores it. */
+UPL_IMPL_HELPER void upl_impl_prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+    __asm__ __volatile__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 #endif
