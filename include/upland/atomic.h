@@ -13,10 +13,10 @@
 #ifndef UPLAND_ATOMIC_H
 #define UPLAND_ATOMIC_H
 
-#include <upland/impl/dispatch.h>
+#include <upland/impl/generic.h>
 
 /* Below, `d` is the domain, `p` the target, `a` and `b` the operands, and `o` the order. Each
- * argument is evaluated once. */
+ * argument is evaluated once. A view and an index (view.h) may stand for `d` and `p`. */
 /* clang-format off */
 
 /* Blocking; returns the target's old value. A cswap has swapped if that equals `a`. */

@@ -24,7 +24,7 @@ uint64_t upl_impl_reduce(upl_type type, upl_op op, uint64_t bits);
  *
  *     T upl_reduce_i64(T value, upl_op op);
  */
-#define UPL_IMPL_DEFINE_REDUCE(T, tag, kind, get, put, domain_type, fetch, start, reduce)          \
+#define UPL_IMPL_DEFINE_REDUCE(T, tag, kind, get, put, domain_type, fetch, start, reduce, ...)     \
     UPL_IMPL_INLINE T reduce(T value, upl_op op)                                                   \
     {                                                                                              \
         uint64_t bits = upl_impl_reduce(tag, op, upl_impl_bits(&value, sizeof value));             \

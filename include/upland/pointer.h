@@ -73,13 +73,18 @@ UPL_IMPL_HELPER int64_t upl_impl_divide(int64_t n, uint32_t divisor)
     return sign ^ (int64_t)((uint64_t)(n ^ sign) / divisor);
 }
 
-/* The product falls short of (n + 1) / ranks by at most (n + 1) / 2^64, so its whole part is exact
- * while n < 2^64 / ranks. No array has that many blocks. */
+/* n / d, given (2^64 - 1) / d. The product falls short of (n + 1) / d by at most (n + 1) / 2^64, so
+ * its whole part is exact while n < 2^64 / d. */
+UPL_IMPL_HELPER uint64_t upl_impl_quotient(uint64_t n, uint64_t reciprocal)
+{
+    return (uint64_t)((__uint128_t)(n + 1) * reciprocal >> 64);
+}
+
+/* No array has 2^64 / ranks blocks. */
 UPL_IMPL_HELPER int64_t upl_impl_divide_by_ranks(int64_t n)
 {
     int64_t sign = n >> 63;
-    __uint128_t product = (__uint128_t)((uint64_t)(n ^ sign) + 1) * upl_impl_job.reciprocal;
-    return sign ^ (int64_t)(product >> 64);
+    return sign ^ (int64_t)upl_impl_quotient((uint64_t)(n ^ sign), upl_impl_job.reciprocal);
 }
 
 /* The element `count` places after `pointer`, or before it if `count` is negative. */

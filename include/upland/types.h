@@ -78,34 +78,57 @@ typedef struct upl_handle {
 /* The one table of types. Each header expands it into the functions that its columns name.
  *
  *    C type, tag, kind, access functions,
- *    domain type, its functions, reduction */
+ *    domain type, its functions, reduction,
+ *    view type, its functions */
 /* clang-format off */
 #define UPL_IMPL_NUMBER_TYPES(X)                                                                   \
     X(int8_t,   UPL_I8,     UPL_IMPL_SIGNED,   upl_get_i8,     upl_put_i8,                         \
-      upl_domain_i8,     upl_atomic_fetch_i8,     upl_atomic_start_i8,     upl_reduce_i8)          \
+      upl_domain_i8,     upl_atomic_fetch_i8,     upl_atomic_start_i8,     upl_reduce_i8,          \
+      upl_view_i8,     upl_view_of_i8,     upl_view_get_i8,     upl_view_put_i8,                   \
+      upl_view_fetch_i8,     upl_view_start_i8)                                                    \
     X(uint8_t,  UPL_U8,     UPL_IMPL_UNSIGNED, upl_get_u8,     upl_put_u8,                         \
-      upl_domain_u8,     upl_atomic_fetch_u8,     upl_atomic_start_u8,     upl_reduce_u8)          \
+      upl_domain_u8,     upl_atomic_fetch_u8,     upl_atomic_start_u8,     upl_reduce_u8,          \
+      upl_view_u8,     upl_view_of_u8,     upl_view_get_u8,     upl_view_put_u8,                   \
+      upl_view_fetch_u8,     upl_view_start_u8)                                                    \
     X(int16_t,  UPL_I16,    UPL_IMPL_SIGNED,   upl_get_i16,    upl_put_i16,                        \
-      upl_domain_i16,    upl_atomic_fetch_i16,    upl_atomic_start_i16,    upl_reduce_i16)         \
+      upl_domain_i16,    upl_atomic_fetch_i16,    upl_atomic_start_i16,    upl_reduce_i16,         \
+      upl_view_i16,    upl_view_of_i16,    upl_view_get_i16,    upl_view_put_i16,                  \
+      upl_view_fetch_i16,    upl_view_start_i16)                                                   \
     X(uint16_t, UPL_U16,    UPL_IMPL_UNSIGNED, upl_get_u16,    upl_put_u16,                        \
-      upl_domain_u16,    upl_atomic_fetch_u16,    upl_atomic_start_u16,    upl_reduce_u16)         \
+      upl_domain_u16,    upl_atomic_fetch_u16,    upl_atomic_start_u16,    upl_reduce_u16,         \
+      upl_view_u16,    upl_view_of_u16,    upl_view_get_u16,    upl_view_put_u16,                  \
+      upl_view_fetch_u16,    upl_view_start_u16)                                                   \
     X(int32_t,  UPL_I32,    UPL_IMPL_SIGNED,   upl_get_i32,    upl_put_i32,                        \
-      upl_domain_i32,    upl_atomic_fetch_i32,    upl_atomic_start_i32,    upl_reduce_i32)         \
+      upl_domain_i32,    upl_atomic_fetch_i32,    upl_atomic_start_i32,    upl_reduce_i32,         \
+      upl_view_i32,    upl_view_of_i32,    upl_view_get_i32,    upl_view_put_i32,                  \
+      upl_view_fetch_i32,    upl_view_start_i32)                                                   \
     X(uint32_t, UPL_U32,    UPL_IMPL_UNSIGNED, upl_get_u32,    upl_put_u32,                        \
-      upl_domain_u32,    upl_atomic_fetch_u32,    upl_atomic_start_u32,    upl_reduce_u32)         \
+      upl_domain_u32,    upl_atomic_fetch_u32,    upl_atomic_start_u32,    upl_reduce_u32,         \
+      upl_view_u32,    upl_view_of_u32,    upl_view_get_u32,    upl_view_put_u32,                  \
+      upl_view_fetch_u32,    upl_view_start_u32)                                                   \
     X(int64_t,  UPL_I64,    UPL_IMPL_SIGNED,   upl_get_i64,    upl_put_i64,                        \
-      upl_domain_i64,    upl_atomic_fetch_i64,    upl_atomic_start_i64,    upl_reduce_i64)         \
+      upl_domain_i64,    upl_atomic_fetch_i64,    upl_atomic_start_i64,    upl_reduce_i64,         \
+      upl_view_i64,    upl_view_of_i64,    upl_view_get_i64,    upl_view_put_i64,                  \
+      upl_view_fetch_i64,    upl_view_start_i64)                                                   \
     X(uint64_t, UPL_U64,    UPL_IMPL_UNSIGNED, upl_get_u64,    upl_put_u64,                        \
-      upl_domain_u64,    upl_atomic_fetch_u64,    upl_atomic_start_u64,    upl_reduce_u64)         \
+      upl_domain_u64,    upl_atomic_fetch_u64,    upl_atomic_start_u64,    upl_reduce_u64,         \
+      upl_view_u64,    upl_view_of_u64,    upl_view_get_u64,    upl_view_put_u64,                  \
+      upl_view_fetch_u64,    upl_view_start_u64)                                                   \
     X(float,    UPL_FLOAT,  UPL_IMPL_FLOATING, upl_get_float,  upl_put_float,                      \
-      upl_domain_float,  upl_atomic_fetch_float,  upl_atomic_start_float,  upl_reduce_float)       \
+      upl_domain_float,  upl_atomic_fetch_float,  upl_atomic_start_float,  upl_reduce_float,       \
+      upl_view_float,  upl_view_of_float,  upl_view_get_float,  upl_view_put_float,                \
+      upl_view_fetch_float,  upl_view_start_float)                                                 \
     X(double,   UPL_DOUBLE, UPL_IMPL_FLOATING, upl_get_double, upl_put_double,                     \
-      upl_domain_double, upl_atomic_fetch_double, upl_atomic_start_double, upl_reduce_double)
+      upl_domain_double, upl_atomic_fetch_double, upl_atomic_start_double, upl_reduce_double,      \
+      upl_view_double, upl_view_of_double, upl_view_get_double, upl_view_put_double,               \
+      upl_view_fetch_double, upl_view_start_double)
 
 #define UPL_IMPL_TYPES(X)                                                                          \
     UPL_IMPL_NUMBER_TYPES(X)                                                                       \
     X(upl_ptr,  UPL_PTR,    UPL_IMPL_POINTER,  upl_get_ptr,    upl_put_ptr,                        \
-      upl_domain_ptr,    upl_atomic_fetch_ptr,    upl_atomic_start_ptr,    /* none */)
+      upl_domain_ptr,    upl_atomic_fetch_ptr,    upl_atomic_start_ptr,    /* none */,             \
+      upl_view_ptr,    upl_view_of_ptr,    upl_view_get_ptr,    upl_view_put_ptr,                  \
+      upl_view_fetch_ptr,    upl_view_start_ptr)
 /* clang-format on */
 
 #endif

@@ -28,6 +28,7 @@
 #include <upland/thread.h>
 #include <upland/types.h>
 #include <upland/version.h>
+#include <upland/view.h>
 #include <upland/wait.h>
 
 #endif

@@ -22,4 +22,5 @@ target_sources(upland_internals PRIVATE
   stream_buffer.c
   stride.c
   strided.c
+  view.c
   workspace.c)

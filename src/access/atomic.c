@@ -110,8 +110,7 @@ void upl_impl_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank, u
 
 /* Through a domain */
 
-/* The name in atomic.h that makes this request. */
-static phrase call_for(upl_impl_request request, const void *fetched)
+phrase atomic_call_name(upl_impl_request request, bool fetches)
 {
     const op_facts *op = op_find(request.op);
     if (!op)
@@ -119,7 +118,7 @@ static phrase call_for(upl_impl_request request, const void *fetched)
     if (request.completion != UPL_BLOCKING)
         return phrase_of("upl_atomic_%s_%s", op->verb,
                          request.completion == UPL_BY_HANDLE ? "nb" : "nbi");
-    return phrase_of("upl_atomic_%s%s", fetched && request.op != UPL_GET ? "fetch_" : "", op->verb);
+    return phrase_of("upl_atomic_%s%s", fetches && request.op != UPL_GET ? "fetch_" : "", op->verb);
 }
 
 static void require_op(const char *call, upl_domain domain, upl_op op)
@@ -137,7 +136,7 @@ static void require_op(const char *call, upl_domain domain, upl_op op)
 UPL_IMPL_COLD static void *examine(upl_domain domain, upl_impl_request request, upl_ptr target,
                                    const void *fetched)
 {
-    const phrase call = call_for(request, fetched);
+    const phrase call = atomic_call_name(request, fetched != NULL);
     domain_require_live(call.text, domain);
     if (domain_type(domain) != request.type)
         fatal("%s: the domain was created for %s but is used for %s", call.text,

@@ -2,12 +2,17 @@
 #ifndef ACCESS_ATOMIC_H
 #define ACCESS_ATOMIC_H
 
+#include "base/phrase.h"
+
 #include <upland/access.h>
 #include <upland/atomic.h>
 
 /* As upl_impl_atomic, for a request that the domain is known to allow. */
 upl_handle atomic_start(upl_domain domain, upl_impl_request request, upl_ptr target,
                         const upl_impl_value operands[2], void *fetched);
+
+/* The name in <upland/atomic.h> that makes this request. */
+phrase atomic_call_name(upl_impl_request request, bool fetches);
 
 /* A blocking operation on a word of any host, with no domain. A bad pointer ends the job, naming
  * `call`. If it is relaxed and `fetched` is NULL, it may be buffered. */

@@ -163,6 +163,43 @@ TEST(bad_operands)
     assert_fatal(upl_test((upl_handle){5}), "upl_test:", "did not start the handle 5");
 }
 
+static upl_view_i64 view_of(upl_domain_i64 domain, upl_ptr array, size_t count)
+{
+    return upl_view_of(domain, array, (upl_layout){sizeof(int64_t), 4}, count);
+}
+
+TEST(bad_views)
+{
+    assert_fatal(view_of(counters, UPL_NULL, 1), "upl_view_of:", "null");
+    assert_fatal(view_of(counters, cited(at(4)), 1), "upl_view_of:", "misaligned");
+    assert_fatal(view_of(counters, cited(words), FAR), "upl_view_of:", "outside the heap");
+    assert_fatal(view_of(counters, words, SIZE_MAX / 4), "upl_view_of:", "no array has");
+    assert_fatal(view_of(counters, cited(own), 1), "upl_view_of:", "start of a block on rank 0");
+    assert_fatal(view_of(freed, words, 1), "upl_view_of:", "freed");
+    assert_fatal(view_of(with_key(reals.any.upl_impl_key), words, 1), "upl_view_of:", "UPL_DOUBLE");
+    assert_fatal(upl_view_of(counters, words, (upl_layout){4, 1}, 1), "upl_view_of:", "4 bytes");
+}
+
+TEST(bad_uses_of_views)
+{
+    const upl_view_i64 zeroed = {0};
+    assert_fatal(upl_atomic_fetch_add(view_of(counters, words, 10), 10, 1, UPL_RELAXED),
+                 "upl_atomic_fetch_add:", "index 10", "10 elements");
+    assert_fatal(upl_atomic_inc_nbi(view_of(queued, words, 10), SIZE_MAX, NULL, UPL_RELAXED),
+                 "upl_atomic_inc_nbi:", "index -1");
+    assert_fatal(upl_view_get(zeroed, 0, UPL_RELAXED), "upl_view_get:", "0 elements");
+    assert_fatal(upl_view_put(view_of(counters, words, 3), 3, 1, UPL_STRICT),
+                 "upl_view_put:", "index 3");
+    assert_fatal(upl_view_at(view_of(counters, words, 3), 3), "upl_view_at:", "index 3");
+    assert_fatal(upl_atomic_dec(view_of(counters, words, 3), 0, UPL_RELAXED),
+                 "upl_atomic_dec:", "does not allow UPL_DEC");
+    assert_fatal(upl_atomic_inc(view_of(with_key(0), words, 3), 0, UPL_RELAXED),
+                 "upl_atomic_inc:", "domain is null");
+    assert_fatal(
+        upl_view_fetch_i64(view_of(counters, words, 3), UPL_ADD | UPL_INC, 0, 1, 0, UPL_RELAXED),
+        "not a single operation");
+}
+
 TEST(bad_accesses)
 {
     assert_fatal(upl_get_double(UPL_NULL, UPL_RELAXED), "upl_get_double:", "null");
@@ -310,6 +347,7 @@ TEST(calls_before_upl_init)
     assert_needs_a_job(upl_reduce_i8(1, UPL_ADD), "upl_reduce:");
     assert_needs_a_job(upl_get_i8(stray, UPL_RELAXED), "upl_get_i8:");
     assert_needs_a_job(upl_atomic_inc(counters, stray, UPL_RELAXED), "upl_atomic_inc:");
+    assert_needs_a_job(view_of(counters, stray, 1), "upl_view_of:");
     assert_needs_a_job(upl_lock(stray), "upl_lock:");
     assert_needs_a_job(upl_free(stray), "upl_free:");
 }
@@ -321,6 +359,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(bad_domains),
         cmocka_unit_test(bad_operations),
         cmocka_unit_test(bad_operands),
+        cmocka_unit_test(bad_views),
+        cmocka_unit_test(bad_uses_of_views),
         cmocka_unit_test(bad_accesses),
         cmocka_unit_test(bad_sections),
         cmocka_unit_test(bad_frees),

@@ -77,6 +77,13 @@ TEST(an_access_after_free_gives_all_three_lines)
                     C("own", " and freed at "), C("free", ";"));
 }
 
+TEST(a_views_accesses_are_checked)
+{
+    assert_reported(play("uses_a_view_after_free"), C("dangling", ": a write of 8 bytes"),
+                    "is after free");
+    assert_reported(play("overruns_a_view"), C("overrun", ": upl_atomic_inc: index 4 is outside"));
+}
+
 TEST(a_freed_lock_is_found)
 {
     assert_reported(make("freed_lock"), UPC("lock", ": a use of the lock"), "is after free");
@@ -195,6 +202,7 @@ int main(int argc, char **argv)
     /* A second host adds no path to these. */
     const struct CMUnitTest on_one_host[] = {
         cmocka_unit_test(bounds_are_exact),
+        cmocka_unit_test(a_views_accesses_are_checked),
         cmocka_unit_test(a_freed_lock_is_found),
         cmocka_unit_test(a_double_free_gives_both_lines),
         cmocka_unit_test(atomic_arguments_may_not_alias),

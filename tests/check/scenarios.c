@@ -35,6 +35,31 @@ static void updates_after_free(void)
     upl_barrier();
 }
 
+static upl_view_u64 new_view(upl_ptr memory)
+{
+    return upl_view_of(new_counters(UPL_HINT_DEFAULT), memory, (upl_layout){8, 1}, 4);
+}
+
+static void uses_a_view_after_free(void)
+{
+    const upl_ptr memory = unchecked_alloc(16);
+    const upl_view_u64 view = new_view(memory);
+    upl_free_all(memory);
+    if (upl_rank() == 0)
+        upl_view_put(view, 3, 1, UPL_STRICT); /* dangling */
+    upl_barrier();
+}
+
+static void overruns_a_view(void)
+{
+    const upl_view_u64 view = new_view(unchecked_alloc(16));
+    for (size_t i = 0; upl_rank() == 0; i++) {
+        upl_atomic_inc(view, i, UPL_RELAXED);
+        upl_atomic_inc(view, i + 1, UPL_RELAXED); /* overrun */
+    }
+    upl_barrier();
+}
+
 static void frees_twice(void)
 {
     upl_ptr memory = unchecked_alloc(8);
@@ -132,6 +157,8 @@ static void mixes_with_unchecked_code(void)
 const scenario c_scenarios[] = {
     SCENARIO(overruns_with_the_second_of_like_calls),
     SCENARIO(updates_after_free),
+    SCENARIO(uses_a_view_after_free),
+    SCENARIO(overruns_a_view),
     SCENARIO(frees_twice),
     SCENARIO(reduces_alone),
     SCENARIO(exits_alone),

@@ -74,6 +74,20 @@ TEST(the_right_element_type_compiles_cleanly)
         assert_printed(compile(compilers[i], WARNINGS " -O2 -c use.c"), "");
 }
 
+TEST(views_compile_cleanly_checked_or_not)
+{
+    write_use("const upl_layout layout = {8, 1};"
+              "const upl_view_i64 v = upl_view_of(i64, p, layout, 9);"
+              "upl_view_put(v, 1, upl_view_get(v, 2, UPL_RELAXED), UPL_STRICT);"
+              "upl_atomic_add(v, 3, upl_atomic_fetch_inc(v, 4, UPL_RELAXED), UPL_RELAXED);"
+              "upl_sync(upl_atomic_get_nb(v, 5, wide, UPL_RELAXED));"
+              "upl_view_put(upl_view_of(ptr, p, layout, 1), 0, upl_view_at(v, 6), UPL_RELAXED)");
+    for (size_t i = 0; i < COUNT_OF(compilers); i++)
+        assert_printed(compile(compilers[i], i % 2 ? WARNINGS " -O2 -c use.c"
+                                                   : WARNINGS " -DUPLAND_CHECK -c use.c"),
+                       "");
+}
+
 /* With warnings off: each must be an error. */
 TEST(a_wrong_element_type_does_not_compile)
 {
@@ -100,6 +114,7 @@ int main(void)
         cmocka_unit_test(each_header_compiles_alone_and_spells_no_upc_keyword),
         cmocka_unit_test(the_macros_for_threads_compile_cleanly),
         cmocka_unit_test(the_right_element_type_compiles_cleanly),
+        cmocka_unit_test(views_compile_cleanly_checked_or_not),
         cmocka_unit_test(a_wrong_element_type_does_not_compile),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);

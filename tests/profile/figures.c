@@ -52,7 +52,8 @@ static void assert_ring_of_three(void)
                     "{type:\"UPL_U64\",op:\"get\",count:3}", "notes:[]");
     assert_line("jobs.c", "puts", PROFILE_WRITE, (profile_sum){30, 240});
     assert_line("jobs.c", "gets", PROFILE_READ, (profile_sum){3, 2400});
-    assert_line("jobs.c", "adds", PROFILE_ATOMIC, (profile_sum){21, 168});
+    assert_line("jobs.c", "adds", PROFILE_ATOMIC, (profile_sum){12, 96});
+    assert_line("jobs.c", "by view", PROFILE_ATOMIC, (profile_sum){9, 72});
 }
 
 TEST(a_short_job_is_counted_exactly)

@@ -21,8 +21,12 @@ static void ring(void)
     upl_put_u64(word_of(words, upl_rank(), 120), 1, UPL_RELAXED);
 
     upl_domain_u64 counters = new_counters(UPL_HINT_DEFAULT);
-    for (int i = 0; i < 7; i++)
+    const upl_view_u64 view =
+        upl_view_of(counters, word_of(words, NEXT, 0), (upl_layout){8, 0}, 128);
+    for (int i = 0; i < 4; i++)
         upl_atomic_add(counters, word_of(words, NEXT, 127), 1, UPL_RELAXED); /* adds */
+    for (int i = 0; i < 3; i++)
+        upl_atomic_add(view, 127, 1, UPL_RELAXED); /* by view */
     upl_barrier();
     assert_int_equal(upl_atomic_get(counters, word_of(words, upl_rank(), 127), UPL_STRICT), 7);
     assert_int_equal(block[9], 9);

@@ -1,4 +1,4 @@
-/* From the names in atomic.h to one function per type, and from there to the instruction. */
+/* From one function per type to the instruction. */
 #ifndef UPLAND_IMPL_DISPATCH_H
 #define UPLAND_IMPL_DISPATCH_H
 
@@ -78,57 +78,5 @@ UPL_IMPL_TYPES(UPL_IMPL_DEFINE_ATOMIC)
 #undef UPL_IMPL_DEFINE_ATOMIC
 
 UPL_IMPL_END
-
-/* Choosing by the domain's type: overloads in C++, _Generic in C. UPL_IMPL_RESULT makes a result
- * pointer of the wrong type an error, where C would only warn. */
-#ifdef __cplusplus
-#define UPL_IMPL_DEFINE_OVERLOADS(T, tag, kind, get, put, domain_type, fetch, start, ...)          \
-    UPL_IMPL_HELPER T upl_impl_fetch(domain_type d, upl_op op, upl_ptr p, T a, T b, upl_order o)   \
-    {                                                                                              \
-        return fetch(d, op, p, a, b, o);                                                           \
-    }                                                                                              \
-    UPL_IMPL_HELPER upl_handle upl_impl_start(domain_type d, upl_op op, upl_ptr p, T a, T b,       \
-                                              __typeof__(T) *f, upl_order o, upl_completion c)     \
-    {                                                                                              \
-        return start(d, op, p, a, b, f, o, c);                                                     \
-    }
-UPL_IMPL_TYPES(UPL_IMPL_DEFINE_OVERLOADS)
-#undef UPL_IMPL_DEFINE_OVERLOADS
-#define UPL_IMPL_FETCH(d) upl_impl_fetch
-#define UPL_IMPL_START(d) upl_impl_start
-#define UPL_IMPL_RESULT(d, f) (f)
-#define UPL_IMPL_NONE(d)                                                                           \
-    {                                                                                              \
-    }
-#else
-/* clang-format off */
-#define UPL_IMPL_FETCH_CASE(T, tag, kind, get, put, domain_type, fetch, ...) , domain_type: fetch
-#define UPL_IMPL_START_CASE(T, tag, kind, get, put, domain_type, fetch, start, ...) , domain_type: start
-#define UPL_IMPL_FETCH(d) (__extension__ _Generic((d) UPL_IMPL_TYPES(UPL_IMPL_FETCH_CASE)))
-#define UPL_IMPL_START(d) (__extension__ _Generic((d) UPL_IMPL_TYPES(UPL_IMPL_START_CASE)))
-#define UPL_IMPL_RESULT(d, f) (__extension__ _Generic((f), __typeof__(*(d).upl_impl_element) *: (f), void *: (f)))
-#define UPL_IMPL_NONE(d) ((__typeof__(*(d).upl_impl_element)){0})
-/* clang-format on */
-#endif
-
-/* The four forms, by the number of operands. */
-#define UPL_IMPL_FETCH2(op, d, p, a, b, o) UPL_IMPL_FETCH(d)(d, op, p, a, b, o)
-#define UPL_IMPL_FETCH1(op, d, p, a, o) UPL_IMPL_FETCH2(op, d, p, a, UPL_IMPL_NONE(d), o)
-#define UPL_IMPL_FETCH0(op, d, p, o) UPL_IMPL_FETCH1(op, d, p, UPL_IMPL_NONE(d), o)
-
-#define UPL_IMPL_UPDATE2(op, d, p, a, b, o)                                                        \
-    ((void)UPL_IMPL_START(d)(d, op, p, a, b, NULL, o, UPL_BLOCKING))
-#define UPL_IMPL_UPDATE1(op, d, p, a, o) UPL_IMPL_UPDATE2(op, d, p, a, UPL_IMPL_NONE(d), o)
-#define UPL_IMPL_UPDATE0(op, d, p, o) UPL_IMPL_UPDATE1(op, d, p, UPL_IMPL_NONE(d), o)
-
-#define UPL_IMPL_NB2(op, d, p, a, b, f, o)                                                         \
-    UPL_IMPL_START(d)(d, op, p, a, b, UPL_IMPL_RESULT(d, f), o, UPL_BY_HANDLE)
-#define UPL_IMPL_NB1(op, d, p, a, f, o) UPL_IMPL_NB2(op, d, p, a, UPL_IMPL_NONE(d), f, o)
-#define UPL_IMPL_NB0(op, d, p, f, o) UPL_IMPL_NB1(op, d, p, UPL_IMPL_NONE(d), f, o)
-
-#define UPL_IMPL_NBI2(op, d, p, a, b, f, o)                                                        \
-    ((void)UPL_IMPL_START(d)(d, op, p, a, b, UPL_IMPL_RESULT(d, f), o, UPL_BY_SYNC_PENDING))
-#define UPL_IMPL_NBI1(op, d, p, a, f, o) UPL_IMPL_NBI2(op, d, p, a, UPL_IMPL_NONE(d), f, o)
-#define UPL_IMPL_NBI0(op, d, p, f, o) UPL_IMPL_NBI1(op, d, p, UPL_IMPL_NONE(d), f, o)
 
 #endif

@@ -18,6 +18,7 @@
 #include <upland/strided.h>
 #include <upland/sync.h>
 #include <upland/team.h>
+#include <upland/view.h>
 
 UPL_IMPL_HELPER void upl_impl_unpin(const int *line)
 {
@@ -45,6 +46,11 @@ UPL_IMPL_HELPER void upl_impl_unpin(const int *line)
     UPL_IMPL_PINNED_START(d, op, p, a, b, UPL_IMPL_RESULT(d, f), o, UPL_BY_HANDLE)
 #define UPL_IMPL_NBI2(op, d, p, a, b, f, o)                                                        \
     ((void)UPL_IMPL_PINNED_START(d, op, p, a, b, UPL_IMPL_RESULT(d, f), o, UPL_BY_SYNC_PENDING))
+
+#undef upl_view_get
+#undef upl_view_put
+#define upl_view_get(v, index, o) UPL_IMPL_PIN(UPL_IMPL_VIEW_GET(v)(v, index, o))
+#define upl_view_put(v, index, ...) UPL_IMPL_PIN(UPL_IMPL_VIEW_PUT(v)(v, index, __VA_ARGS__))
 
 #define upl_get_i8(...) UPL_IMPL_PIN(upl_get_i8(__VA_ARGS__))
 #define upl_get_u8(...) UPL_IMPL_PIN(upl_get_u8(__VA_ARGS__))
