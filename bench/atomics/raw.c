@@ -58,12 +58,40 @@ static uint64_t get(uint64_t n)
     return sum;
 }
 
+static inline _Atomic uint64_t *next_element(uint64_t *seed)
+{
+    size_t index = next_index(seed);
+    _Atomic uint64_t *part = mapped.parts[index % PAIR];
+    return &part[index / PAIR];
+}
+
 static void table_add(uint64_t n, uint64_t seed)
 {
+    for (uint64_t i = 0; i < n; i++)
+        atomic_fetch_add_explicit(next_element(&seed), 1, memory_order_relaxed);
+}
+
+/* Still blocking: each add is done before the next index is chosen. */
+static void table_add_prefetched(uint64_t n, uint64_t seed)
+{
     for (uint64_t i = 0; i < n; i++) {
-        size_t index = next_index(&seed);
-        _Atomic uint64_t *part = mapped.parts[index % PAIR];
-        atomic_fetch_add_explicit(&part[index / PAIR], 1, memory_order_relaxed);
+        _Atomic uint64_t *element = next_element(&seed);
+        __builtin_prefetch(element, 1);
+        atomic_fetch_add_explicit(element, 1, memory_order_relaxed);
+    }
+}
+
+/* The limit for non-blocking adds: each waits in a ring while its element is prefetched. */
+static void table_add_batched(uint64_t n, uint64_t seed)
+{
+    enum { DISTANCE = 32 };
+    _Atomic uint64_t *ring[DISTANCE];
+    for (uint64_t i = 0; i < n + DISTANCE; i++) {
+        _Atomic uint64_t **slot = &ring[i % DISTANCE];
+        if (i >= DISTANCE)
+            atomic_fetch_add_explicit(*slot, 1, memory_order_relaxed);
+        *slot = next_element(&seed);
+        __builtin_prefetch(*slot, 1);
     }
 }
 
@@ -98,6 +126,8 @@ const work_loops *raw_loops_on(raw_memory memory)
         .get = get,
         .table_add = table_add,
         .table_double_add = table_double_add,
+        .table_add_prefetched = table_add_prefetched,
+        .table_add_batched = table_add_batched,
         .barrier = barrier,
     };
     mapped = memory;

@@ -37,8 +37,25 @@ static const bench_row rows[] = {
     PAIR_ROW("double add",                  "double-add",       WITHIN(1.15), FASTER(5), FASTER(5)),
     PAIR_ROW("8-byte put",                  "put",              WITHIN(1.5),  NO_TARGET, NO_TARGET),
     PAIR_ROW("8-byte get",                  "get",              WITHIN(1.5),  NO_TARGET, NO_TARGET),
-    PAIR_ROW("1 GB table, random add",      "table-add",        WITHIN(1.2),  FASTER(3), FASTER(3)),
     PAIR_ROW("1 GB table, double, hinted",  "table-double-add", FASTER(1.5),  NO_TARGET, NO_TARGET),
+
+    {"1 GB table, add by pointer", &nanoseconds, {
+        {"Upland",          ASK(upland, "table-add")},
+        {"raw",             ASK(upland, "raw-table-add"), WITHIN(1.2)},
+        {"raw, prefetched", ASK(upland, "raw-table-add-prefetched"), NO_TARGET},
+        {PEER("Open MPI"),  ASK(mpi, "table-add"), FASTER(3)},
+        {PEER("OpenSHMEM"), ASK(openshmem, "table-add"), FASTER(3)}}},
+    {"1 GB table, add by view", &nanoseconds, {
+        {"Upland",          ASK(upland, "table-add-by-view")},
+        {"raw",             ASK(upland, "raw-table-add"), WITHIN(1.3)},
+        {"raw, prefetched", ASK(upland, "raw-table-add-prefetched"), OR}}},
+    {"1 GB table, non-blocking", &nanoseconds, {
+        {"Upland",          ASK(upland, "table-add-nbi")},
+        {"raw",             ASK(upland, "raw-table-add"), FASTER(1.5)}}},
+    {"1 GB table, non-blocking, hinted", &nanoseconds, {
+        {"Upland",          ASK(upland, "table-add-hinted")},
+        {"raw",             ASK(upland, "raw-table-add"), FASTER(1.5)},
+        {"raw, batched",    ASK(upland, "raw-table-add-batched"), NO_TARGET}}},
 
     {"barrier", &nanoseconds, {
         {"Upland",          ASK(upland, "barrier")},

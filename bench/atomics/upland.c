@@ -8,7 +8,7 @@ static const upl_layout cyclic = {sizeof(uint64_t), 1};
 
 static struct {
     upl_ptr word, table;
-    upl_domain_u64 integers;
+    upl_domain_u64 integers, queued_integers;
     upl_domain_double reals, queued_reals;
 } job;
 
@@ -66,6 +66,33 @@ static void table_add(uint64_t n, uint64_t seed)
         upl_ptr element = upl_ptr_add(table, (ptrdiff_t)next_index(&seed), cyclic);
         upl_atomic_add(domain, element, 1, UPL_RELAXED);
     }
+}
+
+static void table_add_by_view(uint64_t n, uint64_t seed)
+{
+    const upl_view_u64 table = upl_view_of(job.integers, job.table, cyclic, TABLE_SIZE);
+    for (uint64_t i = 0; i < n; i++)
+        upl_atomic_add(table, next_index(&seed), 1, UPL_RELAXED);
+}
+
+static void add_nbi(upl_domain_u64 domain, uint64_t n, uint64_t seed)
+{
+    const upl_ptr table = job.table;
+    for (uint64_t i = 0; i < n; i++) {
+        upl_ptr element = upl_ptr_add(table, (ptrdiff_t)next_index(&seed), cyclic);
+        upl_atomic_add_nbi(domain, element, 1, NULL, UPL_RELAXED);
+    }
+    upl_sync_pending();
+}
+
+static void table_add_nbi(uint64_t n, uint64_t seed)
+{
+    add_nbi(job.integers, n, seed);
+}
+
+static void table_add_hinted(uint64_t n, uint64_t seed)
+{
+    add_nbi(job.queued_integers, n, seed);
 }
 
 static void table_double_add(uint64_t n, uint64_t seed)
@@ -160,6 +187,9 @@ int main(void)
         .get = get,
         .table_add = table_add,
         .table_double_add = table_double_add,
+        .table_add_by_view = table_add_by_view,
+        .table_add_nbi = table_add_nbi,
+        .table_add_hinted = table_add_hinted,
         .barrier = barrier,
         .double_fetch_add = double_fetch_add,
         .gather = gather,
@@ -169,6 +199,7 @@ int main(void)
     };
     upl_check(upl_init());
     upl_check(upl_domain_create(UPL_ADD | UPL_CSWAP, UPL_HINT_DEFAULT, &job.integers));
+    upl_check(upl_domain_create(UPL_ADD, UPL_HINT_THROUGHPUT, &job.queued_integers));
     upl_check(upl_domain_create(UPL_ADD, UPL_HINT_DEFAULT, &job.reals));
     upl_check(upl_domain_create(UPL_ADD, UPL_HINT_THROUGHPUT, &job.queued_reals));
 

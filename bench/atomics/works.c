@@ -193,6 +193,16 @@ static double time_work(const work_loops *loops, const char *work, uint64_t n)
         return time_word(loops->get, n, INTEGER, n, 1);
     if (strcmp(work, "table-add") == 0)
         return time_table(loops->table_add, n, INTEGER);
+    if (strcmp(work, "table-add-by-view") == 0)
+        return time_table(loops->table_add_by_view, n, INTEGER);
+    if (strcmp(work, "table-add-nbi") == 0)
+        return time_table(loops->table_add_nbi, n, INTEGER);
+    if (strcmp(work, "table-add-hinted") == 0)
+        return time_table(loops->table_add_hinted, n, INTEGER);
+    if (strcmp(work, "table-add-prefetched") == 0)
+        return time_table(loops->table_add_prefetched, n, INTEGER);
+    if (strcmp(work, "table-add-batched") == 0)
+        return time_table(loops->table_add_batched, n, INTEGER);
     if (strcmp(work, "table-double-add") == 0)
         return time_table(loops->table_double_add, n, REAL);
     if (strcmp(work, "double-fetch-add") == 0)

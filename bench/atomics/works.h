@@ -30,6 +30,13 @@ typedef struct work_loops {
     void (*table_add)(uint64_t n, uint64_t seed);
     void (*table_double_add)(uint64_t n, uint64_t seed);
 
+    /* Other ways to do table_add, where a runtime has them. */
+    void (*table_add_by_view)(uint64_t n, uint64_t seed);
+    void (*table_add_nbi)(uint64_t n, uint64_t seed);
+    void (*table_add_hinted)(uint64_t n, uint64_t seed);
+    void (*table_add_prefetched)(uint64_t n, uint64_t seed);
+    void (*table_add_batched)(uint64_t n, uint64_t seed);
+
     void (*barrier)(uint64_t n);
 
     /* For the group `network`. A runtime has only those that its rows ask for. */
