@@ -47,6 +47,27 @@ static void fetched_to_a_static(void)
     upl_fence();
 }
 
+static void gathered(void)
+{
+    static const size_t indices[] = {7, 0};
+    static uint64_t values[2];
+    const upl_index_list list = {far, {sizeof *values, 0}, WORDS, indices, 2};
+    upl_get_indexed_nbi(values, list); /* gather */
+    sink = values[1];                  /* gathered read */
+    upl_sync_pending();
+}
+
+static void fetched_by_a_list(void)
+{
+    static const size_t indices[] = {0, 0};
+    static uint64_t old[2];
+    const uint64_t one = 1;
+    const upl_index_list list = {counter, {sizeof one, 0}, 1, indices, 2};
+    upl_atomic_indexed_uniform_nbi(counters, UPL_ADD, list, &one, NULL, old); /* list */
+    sink = old[0];                                                            /* listed read */
+    upl_sync_pending();
+}
+
 static void in_global_memory(void)
 {
     const uint64_t *words = upl_local(own);
@@ -341,7 +362,8 @@ static const struct {
     CASE(on_the_stack), CASE(at_the_end_of_the_heap), CASE(fetched_to_a_static),
     CASE(in_global_memory), CASE(in_a_section), CASE(after_an_earlier_sync), CASE(overwritten),
     CASE(by_another_thread), CASE(by_a_put), CASE(by_a_get), CASE(by_the_kernel),
-    CASE(past_a_section), CASE(changed_section), CASE(none)};
+    CASE(gathered), CASE(fetched_by_a_list), CASE(past_a_section), CASE(changed_section),
+    CASE(none)};
 /* clang-format on */
 
 int main(int argc, char **argv)

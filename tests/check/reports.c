@@ -54,6 +54,8 @@ TEST(an_access_past_the_end_names_the_object)
     assert_reported(play("overruns_with_the_second_of_like_calls"),
                     "rank 0: ", C("second fill", ": a write of 24 bytes"),
                     "byte 0 of that rank's 20 bytes");
+    assert_reported(play("lists_an_element_past_the_end"), C("scatter", ": a write of 8 bytes"),
+                    "byte 24 of that rank's 24 bytes");
 }
 
 TEST(bounds_are_exact)
@@ -110,6 +112,8 @@ TEST(atomic_arguments_may_not_alias)
                     "aliases its first operand");
     assert_reported(make("operand_is_target"),
                     UPC("self", ": this atomic operation's first operand"), "aliases its target");
+    assert_reported(play("gathers_over_the_indices"), C("in place", ": this call's results"),
+                    "overlap its indices");
     outcome harmless = make("operands_are_one");
     assert_warned(harmless, 1);
     assert_mentions(harmless.err, UPC("twice", ": warning: "), "aliases its second");

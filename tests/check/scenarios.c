@@ -20,6 +20,24 @@ static void overruns_with_the_second_of_like_calls(void)
     upl_barrier();
 }
 
+static void lists_an_element_past_the_end(void)
+{
+    const size_t indices[] = {0, 3}, values[2] = {0};
+    const upl_index_list list = {upl_ptr_part(unchecked_alloc(24), FAR), {8, 0}, 4, indices, 2};
+    if (upl_rank() == 0)
+        upl_put_indexed(list, values); /* scatter */
+    upl_barrier();
+}
+
+static void gathers_over_the_indices(void)
+{
+    size_t indices[] = {0, 1};
+    const upl_index_list list = {unchecked_alloc(16), {8, 0}, 2, indices, 2};
+    if (upl_rank() == 0)
+        upl_get_indexed(indices, list); /* in place */
+    upl_barrier();
+}
+
 static void updates_after_free(void)
 {
     upl_check(upl_init());
@@ -156,6 +174,8 @@ static void mixes_with_unchecked_code(void)
 
 const scenario c_scenarios[] = {
     SCENARIO(overruns_with_the_second_of_like_calls),
+    SCENARIO(lists_an_element_past_the_end),
+    SCENARIO(gathers_over_the_indices),
     SCENARIO(updates_after_free),
     SCENARIO(uses_a_view_after_free),
     SCENARIO(overruns_a_view),

@@ -41,7 +41,7 @@ TEST(each_header_compiles_alone_and_spells_no_upc_keyword)
 
 static void write_use(const char *statement)
 {
-    char text[512];
+    char text[1024];
     snprintf(text, sizeof text,
              "#include <upland/upland.h>\n"
              "void use(upl_domain_i64 i64, upl_domain_ptr ptr, upl_ptr p, int64_t *wide,\n"
@@ -68,6 +68,9 @@ TEST(the_right_element_type_compiles_cleanly)
 {
     write_use("upl_atomic_add_nbi(i64, p, 1, wide, UPL_RELAXED);"
               "upl_atomic_inc_nbi(i64, p, NULL, UPL_RELAXED);"
+              "const upl_index_list list = {p, {8, 1}, 0, NULL, 0}; const int64_t one[] = {1};"
+              "upl_atomic_indexed(i64, UPL_CSWAP, list, one, wide, NULL);"
+              "upl_sync(upl_atomic_indexed_uniform_nb(ptr, UPL_SET, list, &p, NULL, &p));"
               "upl_sync(upl_atomic_get_nb(i64, p, wide, UPL_RELAXED));"
               "upl_atomic_set(ptr, p, upl_atomic_get(ptr, p, UPL_STRICT), UPL_STRICT)");
     for (size_t i = 0; i < COUNT_OF(compilers); i++)
@@ -94,6 +97,7 @@ TEST(a_wrong_element_type_does_not_compile)
     const char *const mistakes[] = {
         "upl_atomic_add_nbi(i64, p, 1, narrow, UPL_RELAXED)",
         "upl_atomic_get_nb(ptr, p, wide, UPL_RELAXED)",
+        "upl_index_list l; upl_atomic_indexed(i64, UPL_ADD, l, narrow, NULL, NULL)",
         "upl_atomic_set(i64, p, p, UPL_RELAXED)",
         "upl_atomic_set(ptr, p, 1, UPL_RELAXED)",
     };

@@ -67,6 +67,14 @@ TEST(a_short_job_is_counted_exactly)
     assert_printed(run_shell("ls -A out"), "profile.html\ntrace.json\n");
 }
 
+TEST(each_element_of_an_index_list_is_counted)
+{
+    profile(2, "lists");
+    assert_mentions(page_data(), "accesses:8,bytes:64,", "op:\"add\",count:6}");
+    assert_line("jobs.c", "gathers", PROFILE_READ, (profile_sum){4, 32});
+    assert_line("jobs.c", "updates", PROFILE_ATOMIC, (profile_sum){4, 32});
+}
+
 TEST(lines_are_found_without_optimisation)
 {
     succeeded(run_shell(PROFILE " -n 3 '" TEST_JOBS "_unoptimised' ring"));
@@ -219,6 +227,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest on_one_host[] = {
         AFRESH(a_short_job_is_counted_exactly),
+        AFRESH(each_element_of_an_index_list_is_counted),
         AFRESH(lines_are_found_without_optimisation),
         AFRESH(without_debugging_information_functions_stand_for_lines),
         AFRESH(upc_loops_and_atomics_are_counted),

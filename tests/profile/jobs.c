@@ -32,6 +32,17 @@ static void ring(void)
     assert_int_equal(block[9], 9);
 }
 
+/* Two of each list's three elements are on the other rank. */
+static void lists(void)
+{
+    const size_t other = (size_t)NEXT, indices[] = {other, 1 - other, 2 + other};
+    const upl_index_list list = {new_words(2), {sizeof(uint64_t), 1}, 4, indices, 3};
+    uint64_t values[3];
+    upl_get_indexed(values, list); /* gathers */
+    upl_domain_u64 counters = new_counters(UPL_HINT_DEFAULT);
+    upl_atomic_indexed(counters, UPL_ADD, list, values, NULL, NULL); /* updates */
+}
+
 /* Rank 0 alone works. Its lines have 3 and 1 of each 4 accesses, in a fixed rhythm. */
 static void many_accesses(void)
 {
@@ -248,6 +259,7 @@ static void hostile(void)
 int main(int argc, char **argv)
 {
     static const scenario scenarios[] = {SCENARIO(ring),
+                                         SCENARIO(lists),
                                          SCENARIO(many_accesses),
                                          SCENARIO(queued),
                                          SCENARIO(queued_among_reads),

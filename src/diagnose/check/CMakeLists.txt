@@ -1,5 +1,5 @@
 target_sources(upland_internals PRIVATE
-  buffers.c byte_set.c check.c epoch.c interval.c owner.c quarantine.c report.c shadow.c
+  buffers.c byte_set.c check.c epoch.c indexed_twins.c interval.c owner.c quarantine.c report.c shadow.c
   strided_twins.c twins.c uses.c watchpoint.c)
 
 # A project may define this for all its C. The twins must still call the unchecked functions.
