@@ -12,7 +12,7 @@
 enum {
     CHUNK = 32768, /* of 8,192 to 262,144, the fastest */
     AHEAD = 32,    /* places between a prefetch and its use */
-    STAGES = 3     /* a chunk is sent, then served, then collected */
+    STAGES = 4     /* a chunk is sorted, then sent, then served, then collected */
 };
 
 enum { REQUEST, REPLY }; /* tags */
@@ -27,7 +27,7 @@ typedef struct chunk {
     MPI_Request request_out, request_in, reply_out, reply_in;
 } chunk;
 
-enum { CHUNKS_BYTES = 4 << 20 };
+enum { CHUNKS_BYTES = 6 << 20 };
 _Static_assert(STAGES * sizeof(chunk) <= CHUNKS_BYTES, "the chunks fit");
 
 static int rank;
@@ -41,44 +41,65 @@ INLINE bool has_values(operation op)
     return op == GET || op == FETCH_ADD;
 }
 
-INLINE void perform(operation op, const uint32_t places[], size_t count, uint64_t values[])
-{
-    uint64_t *const table = part;
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(&table[places[i + AHEAD]], 0, 0); /* non-temporal gains a fifth */
-        uint64_t *element = &table[places[i]];
-        switch (op) {
-        case ADD: ++*element; break;
-        case LOCKED_ADD: __atomic_fetch_add(element, 1, __ATOMIC_RELAXED); break;
-        case GET: values[i] = *element; break;
-        case FETCH_ADD: values[i] = (*element)++; break;
-        }
-    }
-}
+/* Chooses a chunk's indices, and sorts them by owner. */
+typedef struct sorter {
+    chunk *into;
+    uint64_t seed;
+    size_t done, odd;
+} sorter;
 
 /* With two owners, both counts stay in registers if each place is written to both buffers. */
-INLINE void sort_by_owner(operation op, chunk *self, uint64_t *seed)
+INLINE void sort_one(operation op, sorter *self)
 {
-    uint64_t state = *seed;
-    size_t odd = 0;
-    for (size_t i = 0, size = self->size; i < size; i++) {
-        size_t index = next_index(&state);
-        self->places[0][i - odd] = self->places[1][odd] = (uint32_t)(index / PAIR);
-        odd += index % PAIR;
-        if (has_values(op))
-            self->owners[i] = index % PAIR;
-    }
-    self->counts[0] = self->size - odd;
-    self->counts[1] = odd;
-    *seed = state;
+    const size_t index = next_index(&self->seed);
+    self->into->places[0][self->done - self->odd] = (uint32_t)(index / PAIR);
+    self->into->places[1][self->odd] = (uint32_t)(index / PAIR);
+    if (has_values(op))
+        self->into->owners[self->done] = index % PAIR;
+    self->odd += index % PAIR;
+    self->done++;
 }
 
-INLINE void send_chunk(operation op, chunk *self, size_t size, uint64_t *seed)
+INLINE void perform_one(operation op, uint64_t table[], const uint32_t *place, uint64_t *value)
 {
-    const int other = !rank;
-    self->size = size;
-    sort_by_owner(op, self, seed);
-    const int count = (int)self->counts[other];
+    __builtin_prefetch(&table[place[AHEAD]], 0, 0); /* non-temporal is the fastest */
+    switch (op) {
+    case ADD: table[*place]++; break;
+    case LOCKED_ADD: __atomic_fetch_add(&table[*place], 1, __ATOMIC_RELAXED); break;
+    case GET: *value = table[*place]; break;
+    case FETCH_ADD: *value = table[*place]++; break;
+    }
+}
+
+/* The next chunk is sorted meanwhile, in time that would be spent waiting for memory. */
+INLINE void perform(operation op, const uint32_t places[], size_t count, uint64_t values[],
+                    sorter *next)
+{
+    uint64_t *const table = part;
+    const size_t unsorted = next->into->size - next->done;
+    size_t i = 0;
+    for (const size_t both = count < unsorted ? count : unsorted; i < both; i++) {
+        sort_one(op, next);
+        perform_one(op, table, &places[i], &values[i]);
+    }
+    for (; i < count; i++)
+        perform_one(op, table, &places[i], &values[i]);
+}
+
+/* Finishes one chunk, and turns to another of `size` indices. */
+INLINE void sort_rest(operation op, sorter *self, chunk *following, size_t size)
+{
+    while (self->done < self->into->size)
+        sort_one(op, self);
+    self->into->counts[0] = self->done - self->odd;
+    self->into->counts[1] = self->odd;
+    following->size = size;
+    *self = (sorter){following, self->seed, 0, 0};
+}
+
+INLINE void send_chunk(operation op, chunk *self, sorter *next)
+{
+    const int other = !rank, count = (int)self->counts[other];
     MPI_Irecv(self->their_places, CHUNK, MPI_UINT32_T, other, REQUEST, MPI_COMM_WORLD,
               &self->request_in);
     if (has_values(op))
@@ -86,16 +107,16 @@ INLINE void send_chunk(operation op, chunk *self, size_t size, uint64_t *seed)
                   &self->reply_in);
     MPI_Isend(self->places[other], count, MPI_UINT32_T, other, REQUEST, MPI_COMM_WORLD,
               &self->request_out);
-    perform(op, self->places[rank], self->counts[rank], self->values[rank]);
+    perform(op, self->places[rank], self->counts[rank], self->values[rank], next);
 }
 
-INLINE void serve_chunk(operation op, chunk *self)
+INLINE void serve_chunk(operation op, chunk *self, sorter *next)
 {
     MPI_Status status;
     int count;
     MPI_Wait(&self->request_in, &status);
     MPI_Get_count(&status, MPI_UINT32_T, &count);
-    perform(op, self->their_places, (size_t)count, self->their_values);
+    perform(op, self->their_places, (size_t)count, self->their_values, next);
     if (has_values(op))
         MPI_Isend(self->their_values, count, MPI_UINT64_T, !rank, REPLY, MPI_COMM_WORLD,
                   &self->reply_out);
@@ -116,16 +137,24 @@ INLINE digest collect_chunk(operation op, chunk *self, digest read)
     return read;
 }
 
+static size_t size_of_chunk(uint64_t number, uint64_t n)
+{
+    const uint64_t before = number * CHUNK;
+    return before >= n ? 0 : n - before < CHUNK ? n - before : CHUNK;
+}
+
 INLINE digest by_hand(operation op, uint64_t n, uint64_t seed)
 {
     const uint64_t count = (n + CHUNK - 1) / CHUNK;
     digest read = {0};
-    for (uint64_t step = 0; step < count + STAGES - 1; step++) {
+    sorter next = {chunks, seed, 0, 0};
+    chunks->size = size_of_chunk(0, n);
+    for (uint64_t step = 0; step < count + 2; step++) {
+        sort_rest(op, &next, &chunks[(step + 1) % STAGES], size_of_chunk(step + 1, n));
         if (step < count)
-            send_chunk(op, &chunks[step % STAGES], step + 1 < count ? CHUNK : n - step * CHUNK,
-                       &seed);
+            send_chunk(op, &chunks[step % STAGES], &next);
         if (step >= 1 && step - 1 < count)
-            serve_chunk(op, &chunks[(step - 1) % STAGES]);
+            serve_chunk(op, &chunks[(step - 1) % STAGES], &next);
         if (step >= 2)
             read = collect_chunk(op, &chunks[(step - 2) % STAGES], read);
     }
