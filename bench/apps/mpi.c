@@ -128,9 +128,15 @@ static void visit(void *t, const char *records, size_t size)
     tree_visit(t, (const edge *)records, size / sizeof(edge));
 }
 
-/* For two ranks only, which is faster than send_edge: both cursors stay in registers if each edge
+static inline void send_to_any(exchange *x, graph g, vertex from, vertex_range neighbours)
+{
+    for (const vertex *to = neighbours.begin; to < neighbours.end; to++)
+        send_edge(x, owner_of(&g, *to), (edge){from, *to});
+}
+
+/* For two ranks only, which is faster: both cursors stay in registers if each edge
  * is written to both buffers. Room is checked once for many. */
-static inline void send_to_neighbours(exchange *x, vertex from, vertex_range neighbours)
+static inline void send_to_pair(exchange *x, vertex from, vertex_range neighbours)
 {
     enum { MOST = 128, AHEAD = 512 };
     for (const vertex *to = neighbours.begin; to < neighbours.end;) {
@@ -150,17 +156,22 @@ static inline void send_to_neighbours(exchange *x, vertex from, vertex_range nei
     }
 }
 
-static void search(const graph *g, vertex root, tree *t, exchange *x)
+static void search(const graph *g, vertex root, tree *t, exchange *x, bool is_for_pair)
 {
     tree_start(t, g, root);
     while (sum_over_ranks(tree_next_level(t)) > 0) {
-        for (size_t i = 0; i < t->frontier_size; i++)
-            send_to_neighbours(x, t->frontier[i], neighbours_of(g, t->frontier[i]));
+        for (size_t i = 0; i < t->frontier_size; i++) {
+            const vertex from = t->frontier[i];
+            if (is_for_pair)
+                send_to_pair(x, from, neighbours_of(g, from));
+            else
+                send_to_any(x, *g, from, neighbours_of(g, from));
+        }
         exchange_finish(x);
     }
 }
 
-static uint64_t time_searches(void)
+static uint64_t time_searches(bool is_for_pair)
 {
     static graph g;
     static tree t;
@@ -176,7 +187,7 @@ static uint64_t time_searches(void)
             continue;
         roots++;
         const uint64_t start = now_at_barrier();
-        search(&g, root, &t, &x);
+        search(&g, root, &t, &x, is_for_pair);
         taken += now_at_barrier() - start;
         digest += works_digest_tree(&g, &t);
     }
@@ -192,7 +203,8 @@ static double answer(const char *work, uint64_t repetitions)
         errx(1, "'%s' gives no size for the buffers", work);
     uint64_t nanoseconds = 0;
     for (uint64_t i = 0; i < repetitions; i++)
-        nanoseconds += strncmp(work, "words/", 6) == 0 ? time_words() : time_searches();
+        nanoseconds +=
+            strncmp(work, "words/", 6) == 0 ? time_words() : time_searches(strstr(work, "-pair/"));
     return 1e-9 * (double)nanoseconds;
 }
 

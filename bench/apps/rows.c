@@ -24,21 +24,25 @@ static bench_worker mpi_queue = {.command = MPIRUN "-n 2 " THROUGH_QUEUE BY_HAND
 /* clang-format off */
 static const bench_row rows[] = {
     {"word counts, two hosts", &milliseconds, {
-        {"Upland",                   ASK(upland_far, "words")},
-        {PEER("MPI by hand"),        ASK(mpi_tcp, "words/128"), WITHIN(1.2)},
-        {PEER("MPI by hand, UCX"),   ASK(mpi_ucx, "words/128"), OR}}},
+        {"Upland",                      ASK(upland_far, "words")},
+        {PEER("MPI by hand"),           ASK(mpi_tcp, "words/128"), WITHIN(1.2)},
+        {PEER("MPI by hand, UCX"),      ASK(mpi_ucx, "words/128"), OR}}},
     {"search, two hosts", &milliseconds, {
-        {"Upland",                   ASK(upland_far, "search")},
-        {PEER("MPI by hand"),        ASK(mpi_tcp, "search/128"), WITHIN(1.2)},
-        {PEER("MPI by hand, UCX"),   ASK(mpi_ucx, "search/128"), OR}}},
+        {"Upland",                      ASK(upland_far, "search")},
+        {PEER("MPI by hand"),           ASK(mpi_tcp, "search/128"), WITHIN(1.2)},
+        {PEER("MPI by hand, UCX"),      ASK(mpi_ucx, "search/128"), OR},
+        {PEER("MPI for a pair"),        ASK(mpi_tcp, "search-pair/128"), WITHIN(1.2)},
+        {PEER("MPI for a pair, UCX"),   ASK(mpi_ucx, "search-pair/128"), OR}}},
     {"word counts, one host", &milliseconds, {
-        {"Upland",                   ASK(upland_near, "words")},
-        {PEER("MPI by hand"),        ASK(mpi_kernel, "words/32"), WITHIN(1.2)},
-        {PEER("MPI by hand, eager"), ASK(mpi_queue, "words/32"), OR}}},
+        {"Upland",                      ASK(upland_near, "words")},
+        {PEER("MPI by hand"),           ASK(mpi_kernel, "words/32"), WITHIN(1.2)},
+        {PEER("MPI by hand, eager"),    ASK(mpi_queue, "words/32"), OR}}},
     {"search, one host", &milliseconds, {
-        {"Upland",                   ASK(upland_near, "search")},
-        {PEER("MPI by hand"),        ASK(mpi_kernel, "search/128"), WITHIN(1.2)},
-        {PEER("MPI by hand, eager"), ASK(mpi_queue, "search/32"), OR}}},
+        {"Upland",                      ASK(upland_near, "search")},
+        {PEER("MPI by hand"),           ASK(mpi_kernel, "search/128"), WITHIN(1.2)},
+        {PEER("MPI by hand, eager"),    ASK(mpi_queue, "search/32"), OR},
+        {PEER("MPI for a pair"),        ASK(mpi_kernel, "search-pair/128"), WITHIN(1.2)},
+        {PEER("MPI for a pair, eager"), ASK(mpi_queue, "search-pair/32"), OR}}},
     {0},
 };
 /* clang-format on */

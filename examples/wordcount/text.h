@@ -142,7 +142,9 @@ static inline void text_normalise(text *t, string run)
         (const unsigned char *)run.bytes, (utf8proc_ssize_t)run.size, &t->normal,
         UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE | UTF8PROC_IGNORE, blank_unless_in_word, NULL);
     if (size == UTF8PROC_ERROR_INVALIDUTF8)
-        upl_abort(1, "%s is not UTF-8 text, near byte %jd; unpack it, or convert it with iconv",
+        upl_abort(1,
+                  "%s is not UTF-8 text, or has a zero byte, near byte %jd; unpack it, or "
+                  "convert it with iconv",
                   t->name, (intmax_t)t->position - (t->in_block.end - t->in_block.at));
     if (size < 0)
         upl_abort(1, "%s: %s", t->name, utf8proc_errmsg(size));

@@ -113,7 +113,7 @@ TEST(words_are_looked_up_at_their_owners)
 TEST(what_cannot_be_counted_is_refused)
 {
     write_file("latin1", "un caf\xe9 noir");
-    assert_ended(run_shell(ON_THREE " latin1"), 1, "latin1 is not UTF-8 text, near byte 7",
+    assert_ended(run_shell(ON_THREE " latin1"), 1, "latin1 is not UTF-8 text", "near byte 7",
                  "iconv");
     assert_ended(run_shell("printf 'h\\0i\\0' | " WORDCOUNT " -"), 1, "input is not UTF-8");
     assert_ended(run_shell(ON_THREE " absent"), 1, "absent: No such file");
