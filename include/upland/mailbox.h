@@ -140,20 +140,19 @@ UPL_IMPL_INLINE void *upl_mailbox_reserve(upl_mailbox mailbox, int rank, size_t 
 {
     const uint64_t key = mailbox.upl_impl_key;
     const upl_impl_outbox *out = upl_impl_outbox_of(key);
-    if (UPL_IMPL_LIKELY(upl_impl_outbox_serves(out, key, rank) && most < out->varying_bound))
-        return out->lanes[rank].next;
-    return upl_impl_mail_reserve(key, rank, most);
+    return upl_impl_takes_varying(out, key, rank, most) ? out->lanes[(uint32_t)rank].next
+                                                        : upl_impl_mail_reserve(key, rank, most);
 }
 
 UPL_IMPL_INLINE void upl_mailbox_commit(upl_mailbox mailbox, int rank, size_t size)
 {
     const uint64_t key = mailbox.upl_impl_key;
     const upl_impl_outbox *out = upl_impl_outbox_of(key);
-    if (UPL_IMPL_LIKELY(upl_impl_outbox_serves(out, key, rank) && size < out->varying_bound))
-        upl_impl_mail_check_room(out, key, rank,
-                                 upl_impl_lane_add_varying(&out->lanes[rank], size, out->mask));
-    else
+    if (!upl_impl_takes_varying(out, key, rank, size))
         upl_impl_mail_commit(key, rank, size);
+    else if (UPL_IMPL_UNLIKELY(
+                 upl_impl_lane_add_varying(&out->lanes[(uint32_t)rank], size, out->mask)))
+        upl_impl_mail_appended(key, rank);
 }
 
 UPL_IMPL_INLINE void upl_mailbox_send(upl_mailbox mailbox, int rank, const void *message,
@@ -161,19 +160,19 @@ UPL_IMPL_INLINE void upl_mailbox_send(upl_mailbox mailbox, int rank, const void 
 {
     const uint64_t key = mailbox.upl_impl_key;
     const upl_impl_outbox *out = upl_impl_outbox_of(key);
-    const bool is_served = upl_impl_outbox_serves(out, key, rank);
-    if (UPL_IMPL_LIKELY(is_served) && size == out->fixed_size && size > 0) {
-        upl_impl_lane *lane = &out->lanes[rank];
-        char *at = lane->next;
-        __builtin_memcpy(at, message, size);
-        upl_impl_mail_check_room(out, key, rank, upl_impl_lane_add_fixed(lane, at, size));
-    } else if (UPL_IMPL_LIKELY(is_served && size < out->varying_bound)) {
-        upl_impl_lane *lane = &out->lanes[rank];
+    const uint32_t member = (uint32_t)rank;
+    const bool is_fixed = size > 0 && out->fixed_key == upl_impl_fixed_key(key, size);
+    if (__builtin_expect(is_fixed, __builtin_constant_p(size)) &&
+        UPL_IMPL_LIKELY(member < out->members)) {
+        if (UPL_IMPL_UNLIKELY(upl_impl_lane_add_fixed(&out->lanes[member], message, size)))
+            upl_impl_mail_appended(key, rank);
+    } else if (upl_impl_takes_varying(out, key, rank, size)) {
         if (size > 0)
-            __builtin_memcpy(lane->next, message, size);
-        upl_impl_mail_check_room(out, key, rank, upl_impl_lane_add_varying(lane, size, out->mask));
+            __builtin_memcpy(out->lanes[member].next, message, size);
+        if (UPL_IMPL_UNLIKELY(upl_impl_lane_add_varying(&out->lanes[member], size, out->mask)))
+            upl_impl_mail_appended(key, rank);
     } else {
-        upl_impl_mail_send(key, rank, message, size);
+        upl_impl_mail_send_slowly(key, rank, message, size);
     }
 }
 

@@ -8,6 +8,7 @@
 
 void collective_refuse(const communicator *comm, const char *call)
 {
+    awaiting_require_allowed(call);
     if (this_job.is_past_final_barrier)
         fatal(
             "%s: this rank has passed the final barrier; make collective calls from exit handlers "

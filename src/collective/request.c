@@ -248,6 +248,7 @@ static void observe(const request_wait *wait)
 void upl_request_wait(upl_request request_handle)
 {
     static char text[] = "in upl_request_wait";
+    awaiting_require_allowed(__func__);
     if (request_handle.upl_impl_number == 0)
         return;
     request_wait wait = find(__func__, request_handle);

@@ -7,4 +7,5 @@ target_sources(upland_internals PRIVATE
   receive.c
   route.c
   send.c
-  timer.c)
+  timer.c
+  withheld.c)

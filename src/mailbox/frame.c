@@ -42,7 +42,7 @@ upl_status format_choose(const upl_mailbox_options *options, int members, mail_f
         round_down(larger(smaller(wanted, LARGEST_LANE), SMALLEST_LANE), FRAME_ALIGNMENT);
     const size_t alignment = options->alignment ? options->alignment : 8;
     const size_t largest =
-        smaller(options->size, options->is_varying ? smaller(lane / 4, UINT16_MAX) : lane / 2);
+        smaller(options->size, options->is_varying ? smaller(lane / 4, UINT16_MAX - 1) : lane / 2);
     *format = (mail_format){
         .size = options->size,
         .reply_size = options->reply_size,

@@ -54,18 +54,31 @@ static sender *own_sender(mailbox_table *table)
 
 static void rewind_lane(const mailbox *box, upl_impl_lane *cursor, lane_state *lane)
 {
-    lane->sealed = (upl_impl_lane){lane->start, lane->start + box->format.lane_size};
-    *cursor = lane->sealed;
+    cursor->next = lane->sealed.next = lane->start;
+    cursor->end = lane->sealed.end = lane->start + box->format.lane_size;
 }
 
-/* Returns the room that is left. */
-static size_t append(const mail_format *format, upl_impl_lane *cursor, const void *message,
-                     size_t size)
+static bool is_full(const mail_format *format, const upl_impl_lane *cursor)
 {
+    return (size_t)(cursor->end - cursor->next) < format->least_room;
+}
+
+/* The highest level at which it is not. */
+static intptr_t limit_of(const mail_format *format, const lane_state *lane)
+{
+    const intptr_t top = format->is_varying ? 0 : (intptr_t)(lane->start + format->lane_size);
+    return top - (intptr_t)format->least_room;
+}
+
+/* Returns whether it is over its limit. */
+static bool append(const mail_format *format, upl_impl_lane *cursor, const void *message,
+                   size_t size)
+{
+    if (!format->is_varying)
+        return upl_impl_lane_add_fixed(cursor, message, size);
     if (size > 0)
         memcpy(cursor->next, message, size);
-    return format->is_varying ? upl_impl_lane_add_varying(cursor, size, format->mask)
-                              : upl_impl_lane_add_fixed(cursor, cursor->next, size);
+    return upl_impl_lane_add_varying(cursor, size, format->mask);
 }
 
 static char *published(const mail_format *format, const upl_impl_lane *cursor)
@@ -84,7 +97,8 @@ static void seal(mailbox *box, int member, frame_kind kind, char *up_to, lane_st
         sizes = (const uint16_t *)up_to;
         count = (size_t)(sealed->end - up_to) / sizeof *sizes;
         bytes = frame_varying_bytes(format, sizes, count);
-        *sealed = (upl_impl_lane){sealed->next + round_up(bytes, format->mask + 1), up_to};
+        sealed->next += round_up(bytes, format->mask + 1);
+        sealed->end = up_to;
     } else {
         bytes = (size_t)(up_to - data);
         count = bytes / format->size;
@@ -142,7 +156,7 @@ static void *allocate_lines(size_t bytes)
 
 void outbox_set_inline(const mailbox *box, const outbox *self)
 {
-    self->inlined->members = self->draft.bytes || checker ? 0 : (size_t)box->members;
+    self->inlined->members = self->draft.bytes || checker ? 0 : (uint32_t)box->members;
 }
 
 static outbox *create(mailbox *box, sender *own)
@@ -157,16 +171,16 @@ static outbox *create(mailbox *box, sender *own)
     char *buffers = allocate_lines(members * format->lane_size);
     for (size_t member = 0; member < members; member++) {
         self->lanes[member] = (lane_state){.start = buffers + member * format->lane_size};
+        self->cursors[member].limit = INTPTR_MIN;
         rewind_lane(box, &self->cursors[member], &self->lanes[member]);
     }
     const bool is_fixed_inline = !format->is_varying && format->size == format->largest_shared;
-    *self->inlined =
-        (upl_impl_outbox){.key = box->key,
-                          .lanes = self->cursors,
-                          .fixed_size = is_fixed_inline ? format->size : 0,
-                          .varying_bound = format->is_varying ? format->largest_shared + 1 : 0,
-                          .mask = format->mask,
-                          .least_room = SIZE_MAX};
+    *self->inlined = (upl_impl_outbox){
+        .fixed_key = is_fixed_inline ? upl_impl_fixed_key(box->key, format->size) : 0,
+        .key = box->key,
+        .lanes = self->cursors,
+        .varying_bound = format->is_varying ? (uint16_t)(format->largest_shared + 1) : 0,
+        .mask = (uint16_t)format->mask};
     outbox_set_inline(box, self);
     mutex_lock(&box->sending);
     self->next = box->outboxes;
@@ -213,8 +227,10 @@ void outboxes_destroy(mailbox *box)
 static void set_watched(const mailbox *box, outbox *self, bool is_watched)
 {
     atomic_store_explicit(&self->is_watched, is_watched, memory_order_relaxed);
-    __atomic_store_n(&self->inlined->least_room, is_watched ? box->format.least_room : SIZE_MAX,
-                     __ATOMIC_RELAXED);
+    for (int member = 0; member < box->members; member++)
+        __atomic_store_n(&self->cursors[member].limit,
+                         is_watched ? limit_of(&box->format, &self->lanes[member]) : INTPTR_MIN,
+                         __ATOMIC_RELAXED);
 }
 
 static void watch(mailbox *box, outbox *self)
@@ -277,9 +293,9 @@ bool outboxes_tick(mailbox *box)
 bool outbox_appended(mailbox *box, outbox *self, int member)
 {
     upl_impl_lane *cursor = &self->cursors[member];
-    const bool is_full = (size_t)(cursor->end - cursor->next) < box->format.least_room;
+    const bool was_full = is_full(&box->format, cursor);
     mutex_lock(&box->sending);
-    if (is_full) {
+    if (was_full) {
         seal_sends(box, self, member);
         rewind_lane(box, cursor, &self->lanes[member]);
         self->lanes[member].was_rewound = true;
@@ -287,7 +303,7 @@ bool outbox_appended(mailbox *box, outbox *self, int member)
     }
     watch(box, self);
     mutex_unlock(&box->sending);
-    return is_full;
+    return was_full;
 }
 
 static void send_alone(mailbox *box, outbox *self, int member, frame_kind kind, const void *message,
@@ -299,10 +315,9 @@ static void send_alone(mailbox *box, outbox *self, int member, frame_kind kind, 
 
 bool outbox_send(mailbox *box, outbox *self, int member, const void *message, size_t size)
 {
-    if (size <= box->format.largest_shared) {
-        const size_t room = append(&box->format, &self->cursors[member], message, size);
-        return upl_impl_outbox_must_tell(self->inlined, room) && outbox_appended(box, self, member);
-    }
+    if (size <= box->format.largest_shared)
+        return append(&box->format, &self->cursors[member], message, size) &&
+               outbox_appended(box, self, member);
     mutex_lock(&box->sending);
     send_alone(box, self, member, FRAME_SENDS, message, size);
     mutex_unlock(&box->sending);
@@ -318,8 +333,8 @@ static bool append_ask(mailbox *box, int member, const void *message, size_t siz
         asks->state.start = allocate_lines(format->lane_size);
         rewind_lane(box, &asks->cursor, &asks->state);
     }
-    const size_t room = append(format, &asks->cursor, message, size);
-    return ++asks->count == format->most_asks || room < format->least_room;
+    append(format, &asks->cursor, message, size);
+    return ++asks->count == format->most_asks || is_full(format, &asks->cursor);
 }
 
 bool outbox_ask(mailbox *box, outbox *self, int member, const void *message, size_t size,
@@ -327,12 +342,15 @@ bool outbox_ask(mailbox *box, outbox *self, int member, const void *message, siz
 {
     mutex_lock(&box->sending);
     bool has_sealed = seal_sends(box, self, member);
+    const bool is_batched = reply.due == &self->replies_due;
+    if (UPL_IMPL_UNLIKELY(checker) && is_batched)
+        reply.to = withheld_add(&self->withheld, reply.to, box->format.reply_size);
     route_expect_reply(&box->routes[member], reply);
     count_event(reply.due);
     if (size > box->format.largest_shared) {
         send_alone(box, self, member, FRAME_ASKS, message, size);
         has_sealed = true;
-    } else if (append_ask(box, member, message, size) || reply.due != &self->replies_due) {
+    } else if (append_ask(box, member, message, size) || !is_batched) {
         seal_asks(box, member);
         self->lanes[member].was_rewound = has_sealed = true;
     } else {
@@ -341,4 +359,10 @@ bool outbox_ask(mailbox *box, outbox *self, int member, const void *message, siz
     }
     mutex_unlock(&box->sending);
     return has_sealed;
+}
+
+void outbox_deliver(const char *call, const mailbox *box, outbox *self)
+{
+    if (self->replies_due == 0)
+        withheld_deliver(call, &self->withheld, box->format.reply_size);
 }

@@ -6,8 +6,8 @@
  * it, under that lock and having sealed it. So the bytes that a sealer reads do not change.
  *
  * Why no message is left behind. The timer seals the lanes of every outbox that it *watches*. To
- * stop watching, it sets `least_room` to SIZE_MAX, fences all threads, and seals once more. A
- * sender publishes and then reads `least_room`. So either that last seal has the message, or the
+ * stop watching, it lowers their limits to INTPTR_MIN, fences all threads, and seals once more. A
+ * sender publishes and then reads its `limit`. So either that last seal has the message, or the
  * sender calls the library, which has the outbox watched again. tests/models/outbox.pml checks
  * this.
  *
@@ -17,6 +17,7 @@
 #define MAILBOX_OUTBOX_H
 
 #include "mailbox/route.h"
+#include "mailbox/withheld.h"
 
 /* The rest of a lane. Guarded by the `sending` lock. */
 typedef struct lane_state {
@@ -49,6 +50,7 @@ typedef struct outbox {
     /* Guarded by the `sending` lock. The atomics are also read without it. */
     _Atomic uint64_t replies_due;
     _Atomic uint64_t events; /* rewinds and asks */
+    withheld_reply *withheld;
     atomic_bool is_watched;
     uint64_t timers_activity; /* outbox_activity at the last tick */
 
@@ -84,6 +86,9 @@ void outbox_set_inline(const mailbox *box, const outbox *self);
 /* These seal the asks, and the lanes of one outbox or of all. */
 void outbox_seal(mailbox *box, outbox *self);
 void outboxes_seal(mailbox *box);
+
+/* In a checked program, hands over its withheld replies if all have come. */
+void outbox_deliver(const char *call, const mailbox *box, outbox *self);
 
 /* The timer's tick. Returns whether it still watches any. */
 bool outboxes_tick(mailbox *box);

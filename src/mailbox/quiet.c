@@ -8,8 +8,9 @@
  *
  *     the last round's handled <= handled at T <= sent at T <= this round's sent
  *
- * and if the ends are equal then at T no message was on its way and no handler was running. All
- * members had made their call by T or have counted what they sent before it, so nothing follows.
+ * and if the ends are equal then at T no message was on its way and no handler was running. And
+ * this round's count has all that was sent before the call. The last round may be an earlier
+ * quiet's.
  *
  * Members handle mail while they wait for a round, and learn of its end at different times. So a
  * frame carries its sender's *epoch*, the number of quiets that it has left, and stays in its ring
@@ -100,10 +101,12 @@ static mail_counts count_all(quiet_call *call)
 }
 
 /* Frames of the new epoch may have been passed over. */
-static void begin_epoch(mailbox *box)
+static void begin_epoch(const char *call, mailbox *box)
 {
     mutex_lock(&box->sending);
     box->epoch++;
+    for (outbox *each = box->outboxes; each; each = each->next)
+        outbox_deliver(call, box, each);
     mutex_unlock(&box->sending);
     for (int member = 0; member < box->members; member++)
         if (box->inbox->links[member].written != box->inbox->links[member].consumed)
@@ -126,7 +129,7 @@ void mailbox_quiet(mailbox *box, call_kind kind)
         box->handled_by_all = all.handled;
     }
     collective_end(call.comm);
-    begin_epoch(box);
+    begin_epoch(name, box);
 }
 
 void upl_mailbox_quiet(upl_mailbox handle)

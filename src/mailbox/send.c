@@ -1,5 +1,6 @@
 /* The calls that any thread makes, beyond their inline paths. */
 #include "mailbox/mailbox.h"
+#include "memory/checker.h"
 #include "net/source.h"
 
 #include <inttypes.h>
@@ -163,11 +164,16 @@ void upl_mailbox_sync(upl_mailbox handle)
 {
     awaiting_require_allowed(__func__);
     mailbox *box = mailbox_require(__func__, handle.upl_impl_key);
-    const outbox *own = outbox_find(box);
+    outbox *own = outbox_find(box);
     outbox_require_no_draft(__func__, own);
     if (own && own->replies_due > 0) {
         mailbox_flush_own(box);
         await_replies(box, (reply_wait){__func__, &own->replies_due, NULL});
+    }
+    if (own && UPL_IMPL_UNLIKELY(checker)) {
+        mutex_lock(&box->sending);
+        outbox_deliver(__func__, box, own);
+        mutex_unlock(&box->sending);
     }
 }
 

@@ -22,8 +22,7 @@ void awaiting_refuse(const awaiting *wait)
     fatal("a mailbox's handler waits %s; " HANDLERS_RULE, description.what.text);
 }
 
-void awaiting_require_allowed(const char *call)
+void awaiting_refuse_call(const char *call)
 {
-    if (UPL_IMPL_UNLIKELY(wait_current == &awaiting_forbidden))
-        fatal("%s: it was called in a mailbox's handler; " HANDLERS_RULE, call);
+    fatal("%s: it was called in a mailbox's handler; " HANDLERS_RULE, call);
 }

@@ -57,8 +57,14 @@ bool stall_sleep(const futex_wait *futex, uint64_t deadline);
 extern const wait_subject awaiting_forbidden;
 UPL_IMPL_COLD _Noreturn void awaiting_refuse(const awaiting *wait);
 
-/* The same for a call that might wait, if the thread is in a handler. */
-void awaiting_require_allowed(const char *call);
+/* The same for a call that might wait. */
+UPL_IMPL_COLD _Noreturn void awaiting_refuse_call(const char *call);
+
+static inline void awaiting_require_allowed(const char *call)
+{
+    if (UPL_IMPL_UNLIKELY(wait_current == &awaiting_forbidden))
+        awaiting_refuse_call(call);
+}
 
 static inline void awaiting_begin(awaiting *self)
 {

@@ -77,6 +77,7 @@ static bool describe_wait(void *semaphore, wait_description *out)
 
 bool upl_semaphore_wait_until(upl_semaphore *semaphore, uint64_t deadline)
 {
+    awaiting_require_allowed("upl_semaphore_wait");
     if (upl_semaphore_try_wait(semaphore))
         return true;
     AWAITING(AWAITED_SEMAPHORE, describe_wait, semaphore);

@@ -249,6 +249,7 @@ static void require_joinable(const char *call, const upl_thread *thread)
 
 void upl_thread_join(upl_thread *thread)
 {
+    awaiting_require_allowed(__func__);
     require_joinable(__func__, thread);
     if (atomic_load(&thread->state) == UPL_THREAD_INITIALISED)
         fatal("upl_thread_join: \"%.64s\" was never started; start it, or destroy it",
@@ -273,6 +274,7 @@ void upl_thread_destroy(upl_thread *thread)
 
 void upl_thread_suspend(void)
 {
+    awaiting_require_allowed(__func__);
     semaphore_wait_as(&upl_thread_current()->resumes, AWAITED_SEMAPHORE, "to be resumed");
 }
 
