@@ -1,4 +1,6 @@
-/* Random adds by mailbox, with default options. The handler is the inner loop of mpi.c. */
+/* Random adds by mailbox, with default options. The table and the handler's loop are as in mpi.c.
+ */
+#include "harness/pages.h"
 #include "table.h"
 
 #include <upland/upland.h>
@@ -41,9 +43,7 @@ int main(void)
 {
     static const table_work works[] = {{"add", .add = add}, {0}};
     upl_check(upl_init());
-    upl_ptr table;
-    upl_check(upl_alloc_all(TABLE_SIZE, (upl_layout){sizeof(uint64_t), 1}, &table));
-    uint64_t *part = upl_local(upl_ptr_part(table, upl_rank()));
+    uint64_t *part = huge_pages_allocate(PART_SIZE * sizeof *part);
     const upl_mailbox_options options = {add_at_places, part, .size = sizeof(uint32_t)};
     upl_check(upl_mailbox_create(upl_team_world(), &options, &adds));
     table_serve(&(table_runtime){upl_rank(), part, sum_over_ranks, upl_barrier, works});
