@@ -11,8 +11,10 @@ target_sources(upland_internals PRIVATE
   indexed_calls.c
   indexed_part.c
   kernel.c
+  merge.c
   prefetch.c
   queue.c
+  queue_list.c
   region.c
   remote.c
   run.c

@@ -10,6 +10,7 @@
 #include "access/strided.h"
 #include "access/tracer.h"
 #include "base/status.h"
+#include "memory/types.h"
 #include "memory/window.h"
 
 #include <stdlib.h>
@@ -44,6 +45,19 @@ static void require_buffer(const char *call, const void *buffer, size_t bytes)
         fatal("%s: the local buffer of %zu bytes is at NULL", call, bytes);
 }
 
+/* Queues a transfer with no handle, if it is one aligned word of another host. Returns whether it
+ * did. This comes before any check, since it finds no far address where one would fail. */
+static inline bool queue_word(upl_op op, upl_ptr at, void *local, size_t bytes)
+{
+    static const upl_type types[] = {[1] = UPL_U8, [2] = UPL_U16, [4] = UPL_U32, [8] = UPL_U64};
+    void *far;
+    if (bytes >= COUNT_OF(types) || !types[bytes] || !local || !upl_impl_find_far(at, bytes, &far))
+        return false;
+    if (op == UPL_GET)
+        return queue_add_ordered(types[bytes], op, far, 0, 0, local);
+    return queue_add_ordered(types[bytes], op, far, word_bits(local, bytes), 0, NULL);
+}
+
 static upl_handle put_remotely(upl_ptr to, const void *from, size_t bytes, bool blocks)
 {
     if (!blocks)
@@ -66,7 +80,8 @@ static upl_handle put(const char *call, upl_ptr to, const void *from, size_t byt
 
 void upl_put(upl_ptr to, const void *from, size_t bytes)
 {
-    put(__func__, to, from, bytes, true);
+    if (!queue_word(UPL_SET, to, (void *)(uintptr_t)from, bytes))
+        put(__func__, to, from, bytes, true);
 }
 
 upl_handle upl_put_nb(upl_ptr to, const void *from, size_t bytes)
@@ -76,7 +91,8 @@ upl_handle upl_put_nb(upl_ptr to, const void *from, size_t bytes)
 
 void upl_put_nbi(upl_ptr to, const void *from, size_t bytes)
 {
-    put(__func__, to, from, bytes, false);
+    if (!queue_word(UPL_SET, to, (void *)(uintptr_t)from, bytes))
+        put(__func__, to, from, bytes, false);
 }
 
 static upl_handle get(const char *call, void *to, upl_ptr from, size_t bytes, net_urgency urgency)
@@ -103,7 +119,8 @@ upl_handle upl_get_nb(void *to, upl_ptr from, size_t bytes)
 
 void upl_get_nbi(void *to, upl_ptr from, size_t bytes)
 {
-    get(__func__, to, from, bytes, NET_BUFFER);
+    if (!queue_word(UPL_GET, from, to, bytes))
+        get(__func__, to, from, bytes, NET_BUFFER);
 }
 
 /* Different ranks' ranges cannot overlap. */

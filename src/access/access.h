@@ -10,14 +10,16 @@
 
 #include <stdalign.h>
 
-/* The queues that may have entries; queue.c has the protocol. `lock` guards it, but the atomics are
- * also read without. */
+/* The queues that may have entries; queue_list.h has the protocol. `lock` guards it, but the
+ * atomics are also read without. */
 typedef struct queue_list {
     ticket_lock lock;
     struct queue *first;
-    _Atomic size_t count;
-    struct queue *_Atomic holder; /* the one that may have ordered entries, or NULL */
-    bool cannot_fence;            /* membarrier(2) is refused */
+    _Atomic size_t count, ordered;
+    struct queue *_Atomic sole;  /* the ordered one, if there is exactly one */
+    struct merged_queue *merged; /* made before there are two */
+    bool cannot_fence;           /* membarrier(2) is refused */
+    bool has_fine_clock;         /* it will do for stamps */
     net_source source;
 } queue_list;
 

@@ -56,7 +56,8 @@ UPL_IMPL_HELPER upl_handle send_access(upl_impl_request request, upl_ptr target,
         if (request.completion == UPL_BY_SYNC_PENDING)
             return queue_add(request, far, operands[0].bits, operands[1].bits, fetched);
         if (request.completion == UPL_BLOCKING && !fetched &&
-            queue_add_ordered(request, far, operands[0].bits, operands[1].bits, NULL))
+            queue_add_ordered(request.type, request.op, far, operands[0].bits, operands[1].bits,
+                              NULL))
             return (upl_handle){0};
     }
     return make_record(request, target, operands, fetched, urgency);
@@ -100,10 +101,16 @@ void upl_impl_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank, u
                      void *value)
 {
     const upl_impl_request request = {op, (uint8_t)type, order != UPL_RELAXED, UPL_BLOCKING};
+    const size_t size = type_table[type].size;
+    void *far;
+    if (op == UPL_SET && order == UPL_RELAXED && type != UPL_PTR &&
+        upl_impl_find_far((upl_ptr){offset, rank, 0}, size, &far) &&
+        queue_add_ordered(type, op, far, word_bits(value, size), 0, NULL))
+        return;
     upl_impl_value operands[2] = {{0}};
     if (op == UPL_SET)
-        operands[0] = upl_impl_value_of(value, type_table[type].size);
-    trace_transfer(op == UPL_GET ? TRACE_READ : TRACE_WRITE, rank, type_table[type].size);
+        operands[0] = upl_impl_value_of(value, size);
+    trace_transfer(op == UPL_GET ? TRACE_READ : TRACE_WRITE, rank, size);
     perform(op == UPL_GET ? names[type].get : names[type].put, request, (upl_ptr){offset, rank, 0},
             operands, op == UPL_GET ? value : NULL);
 }

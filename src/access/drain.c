@@ -1,6 +1,8 @@
 #include "access/drain.h"
 
+#include "access/completion.h"
 #include "access/run.h"
+#include "access/tracer.h"
 #include "memory/types.h"
 #include "memory/window.h"
 
@@ -219,8 +221,10 @@ static net_ticket drain_entry(const upl_impl_queue *ring, size_t i)
                      tag & UPL_IMPL_TAG_FETCHES ? ring->fetched[i] : NULL);
 }
 
-net_ticket drain_entries(drain_space *space, const upl_impl_queue *ring, size_t first, size_t count)
+void drain_entries(drain_space *space, const upl_impl_queue *ring, size_t first, size_t count)
 {
+    if (UPL_IMPL_UNLIKELY(this_job.tracer))
+        this_job.tracer->queue_drains(ring, first, count);
     net_ticket ticket = 0;
     for (size_t next = first, prefetched = first, end = first + count; next < end;) {
         const size_t alike = count_alike(ring->tags + next, end - next);
@@ -235,5 +239,6 @@ net_ticket drain_entries(drain_space *space, const upl_impl_queue *ring, size_t 
         for (const size_t stop = next + alike; next < stop; next++)
             ticket = larger(ticket, drain_entry(ring, next));
     }
-    return ticket;
+    if (ticket != 0)
+        completion_defer_implicit(this_job.access, ticket);
 }

@@ -19,9 +19,11 @@ typedef struct drain_space {
     void *fetched[QUEUE_CAPACITY];
 } drain_space;
 
-/* Neither waits for another rank. Each returns a ticket that covers what it pushed, or 0. */
-net_ticket drain_entries(drain_space *space, const upl_impl_queue *ring, size_t first,
-                         size_t count);
+/* Drains `count` entries, not 0, from index `first`. Those for other hosts are left for a
+ * completing call. It does not wait for another rank. */
+void drain_entries(drain_space *space, const upl_impl_queue *ring, size_t first, size_t count);
+
+/* For one that is in no queue. Returns a ticket that covers it, or 0 if it is complete. */
 net_ticket drain_one(uint32_t tag, void *target, uint64_t a, uint64_t b, void *fetched);
 
 #endif

@@ -16,8 +16,10 @@
 
 enum { QUEUE_CAPACITY = UPL_IMPL_QUEUE_CAPACITY };
 
-/* The library's own entries have this in their tags: a tracer has seen them already. */
-enum { TAG_TRACED = UPL_IMPL_TAG_FETCHES << 1 };
+enum {
+    TAG_TRACED = UPL_IMPL_TAG_NON_BLOCKING << 1, /* it is the library's: a tracer has seen it */
+    TAG_STAMPED = TAG_TRACED << 1
+};
 
 static inline upl_op tag_op(uint32_t tag)
 {
@@ -32,16 +34,32 @@ static inline upl_type tag_type(uint32_t tag)
 /* Before the network starts. */
 void queues_start(job_state *job);
 
-/* For the library's own use of upl_impl_queue_add. */
-upl_handle queue_add(upl_impl_request request, void *target, uint64_t a, uint64_t b, void *fetched);
+/* The library's own forms of upl_impl_queue_add and upl_impl_queue_try_ordered. The second fails
+ * only where such entries cannot be had at all; the caller then makes a record. */
 
-/* Adds an ordered operation on a far address. If it returns false, the caller must make
- * a record of it instead. */
-bool queue_add_ordered(upl_impl_request request, void *target, uint64_t a, uint64_t b,
-                       void *fetched);
+static inline upl_handle queue_add(upl_impl_request request, void *target, uint64_t a, uint64_t b,
+                                   void *fetched)
+{
+    return upl_impl_queue_add(upl_impl_tag_of(request, fetched) | TAG_TRACED, target, a, b,
+                              fetched);
+}
+
+bool queue_add_ordered_slowly(uint32_t tag, void *target, uint64_t a, uint64_t b, void *fetched);
+
+static inline bool queue_add_ordered(upl_type type, upl_op op, void *target, uint64_t a, uint64_t b,
+                                     void *fetched)
+{
+    const upl_impl_request request = {op, (uint8_t)type, false, UPL_BLOCKING};
+    const uint32_t tag = upl_impl_tag_of(request, fetched) | TAG_TRACED;
+    return upl_impl_queue_try_ordered(tag, target, a, b, fetched) ||
+           queue_add_ordered_slowly(tag, target, a, b, fetched);
+}
 
 /* Performs the calling thread's entries for this host, and hands the rest to the network. */
-void queue_drain(void);
+static inline void queue_drain(void)
+{
+    upl_impl_drain();
+}
 
 /* For an access to this host's memory, which follows the thread's non-blocking atomics. */
 static inline void queue_drain_if_needed(void)

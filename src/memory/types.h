@@ -38,6 +38,17 @@ static inline size_t operand_count(upl_op op)
     return op == UPL_CSWAP ? 2 : !(op & (UPL_GET | UPL_INC | UPL_DEC));
 }
 
+/* upl_impl_bits, with no call for a size that is not a constant. */
+static inline uint64_t word_bits(const void *number, size_t size)
+{
+    switch (size) {
+    case 1: return upl_impl_bits(number, 1);
+    case 2: return upl_impl_bits(number, 2);
+    case 4: return upl_impl_bits(number, 4);
+    default: return upl_impl_bits(number, 8);
+    }
+}
+
 phrase type_phrase(upl_type type);
 phrase ops_phrase(upl_ops ops);
 phrase pointer_phrase(upl_ptr pointer);

@@ -19,6 +19,14 @@ UPL_IMPL_HELPER bool upl_impl_may_queue(upl_domain domain, upl_impl_request requ
            (domain.upl_impl_key & UPL_IMPL_KEY_QUEUES);
 }
 
+/* Whether it is a blocking operation that may be queued if its target is on another host. */
+UPL_IMPL_HELPER bool upl_impl_may_buffer(upl_domain domain, upl_impl_request request,
+                                         const void *fetched)
+{
+    return request.completion == UPL_BLOCKING && !fetched && !request.fenced &&
+           request.type != UPL_PTR && (domain.upl_impl_key & UPL_IMPL_KEY_QUEUES);
+}
+
 /* The inline path. One branch checks the target, and one the domain. The library is given
  * copies, so that the caller's values can stay in registers. */
 UPL_IMPL_HELPER upl_handle upl_impl_dispatch(upl_impl_kind kind, size_t size, upl_domain domain,
@@ -36,11 +44,17 @@ UPL_IMPL_HELPER upl_handle upl_impl_dispatch(upl_impl_kind kind, size_t size, up
                 upl_impl_find_below(upl_impl_windows->queue_end, target, size, &word)) &&
             UPL_IMPL_LIKELY(objection == 0) &&
             (request.completion != UPL_BY_HANDLE || !upl_impl_is_far(word)))
-            return upl_impl_queue_add(request, word, x.bits, y.bits, fetched);
+            return upl_impl_queue_add(upl_impl_tag_of(request, fetched), word, x.bits, y.bits,
+                                      fetched);
     } else if (UPL_IMPL_LIKELY(upl_impl_find(target, size, &word)) &&
                UPL_IMPL_LIKELY((objection | earlier) == 0)) {
         upl_impl_execute(kind, size, op, request.fenced ? UPL_STRICT : UPL_RELAXED, word, &x, &y,
                          fetched);
+        return complete;
+    } else if (upl_impl_may_buffer(domain, request, fetched) && objection == 0 &&
+               upl_impl_find_far(target, size, &word) &&
+               upl_impl_queue_try_ordered(upl_impl_tag_of(request, NULL), word, x.bits, y.bits,
+                                          NULL)) {
         return complete;
     }
 

@@ -136,7 +136,8 @@ UPL_IMPL_HELPER upl_handle upl_impl_view_dispatch(upl_impl_kind kind, size_t siz
         const upl_handle complete = {0};
         void *word = upl_impl_view_address(view, index);
         if (upl_impl_may_queue(view->domain, request))
-            return upl_impl_queue_add(request, word, x.bits, y.bits, fetched);
+            return upl_impl_queue_add(upl_impl_tag_of(request, fetched), word, x.bits, y.bits,
+                                      fetched);
         if (UPL_IMPL_LIKELY(!(request.fenced ? upl_impl_is_incomplete() : upl_impl_queued))) {
             if (op != UPL_GET &&
                 (op & upl_impl_native_ops(kind))) /* the others begin with a load */

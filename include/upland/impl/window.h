@@ -40,6 +40,13 @@ UPL_IMPL_HELPER bool upl_impl_find(upl_ptr pointer, size_t size, void **address)
     return upl_impl_find_below(upl_impl_windows->end, pointer, size, address);
 }
 
+/* Whether they are on another host, and may be queued; and if so their far address. */
+UPL_IMPL_HELPER bool upl_impl_find_far(upl_ptr pointer, size_t size, void **address)
+{
+    return upl_impl_find_below(upl_impl_windows->queue_end, pointer, size, address) &&
+           upl_impl_is_far(*address);
+}
+
 UPL_IMPL_END
 
 #endif
