@@ -32,7 +32,7 @@ add_dependencies(bench bench-collectives-buffers-mpi bench-collectives-buffers-u
 # `./dev bench` unpacks MPICH. Linting builds the rest without it; the rows that need it then fail.
 set(mpich ${PROJECT_SOURCE_DIR}/build/mpich/usr)
 if(EXISTS ${mpich})
-  add_library(mpich SHARED IMPORTED)
+  add_library(mpich SHARED IMPORTED GLOBAL)
   set_target_properties(mpich PROPERTIES
     IMPORTED_LOCATION ${mpich}/lib/${CMAKE_LIBRARY_ARCHITECTURE}/libmpich.so
     INTERFACE_INCLUDE_DIRECTORIES ${mpich}/include/${CMAKE_LIBRARY_ARCHITECTURE}/mpich)
