@@ -10,8 +10,11 @@
  *     - has as many messages handled as sent: so none was in flight at T.
  *
  * An epoch begins only when the rank's records and transfers are complete, and a quiescent rank
- * starts only reads. So after T, nothing is left that could end a stall. tests/models/deadlock.pml
- * checks this. */
+ * starts only reads. So after T, nothing is left that could end a stall.
+ *
+ * A plain write ends a wait on a word with no wake-up and no counted message. But by the above,
+ * every write has landed by T, and none follows. Such a waiter answers a probe only by reading its
+ * words after it, so it has seen their last values. tests/models/deadlock.pml checks all this. */
 #ifndef DIAGNOSE_DEADLOCK_H
 #define DIAGNOSE_DEADLOCK_H
 

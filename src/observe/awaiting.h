@@ -45,9 +45,9 @@ typedef struct awaiting {
     uint64_t since; /* 0 unless it is being timed */
 } awaiting;
 
-/* While it is set, it is called at the end of each outermost wait, with its start on clock_now. Set
- * it before other threads wait. */
-typedef void awaiting_timer(awaited_kind kind, uint64_t since);
+/* While it is set, it is called at the end of each outermost wait, whose `since` is its start on
+ * clock_now. Set it before other threads wait. */
+typedef void awaiting_timer(const awaiting *ended);
 extern awaiting_timer *_Atomic awaiting_timed_by;
 
 bool stall_sleep(const futex_wait *futex, uint64_t deadline);
@@ -82,7 +82,7 @@ static inline void awaiting_end(const awaiting *self)
     wait_current = self->outer;
     awaiting_timer *timer;
     if (UPL_IMPL_UNLIKELY(self->since) && (timer = awaiting_timed_by))
-        timer(self->kind, self->since);
+        timer(self);
 }
 
 /* Holds to the end of the block. */

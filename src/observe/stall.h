@@ -3,8 +3,9 @@
  * A sleeper wakes at every tick. From the first it is *stalled*: it stands in a list, with what it
  * waits for. Only a running thread or a message can end an untimed stall, and it changes the
  * sleeper's futex as it does so. A sleep that lasts a whole tick therefore shows that the stall had
- * not been ended when that sleep began. No thread is spent on watching: the sleepers take the
- * snapshot.
+ * not been ended when that sleep began. A wait that a plain write can end polls as it sleeps, and
+ * last at the tick's end, which shows the same. No thread is spent on watching: the sleepers take
+ * the snapshot.
  */
 #ifndef OBSERVE_STALL_H
 #define OBSERVE_STALL_H

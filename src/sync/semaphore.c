@@ -1,8 +1,8 @@
 /* A semaphore is a pointer to its 64-bit count. That is the first word of a 16-byte
  * allocation, or for a boolean one the second, so a poster knows the kind without asking.
  *
- * No post is missed: a waiter sleeps only while the count is the value that it saw, and a poster
- * wakes the word's waiters after it has changed the count. futex.h orders those two. */
+ * No post is missed: a waiter sleeps only while the count is the value that it saw, and a post is
+ * a signal, which wakes the word's waiters after it has changed the count. */
 #include "sync/semaphore.h"
 
 #include "access/atomic.h"
@@ -36,14 +36,17 @@ void global_semaphore_destroy(upl_ptr semaphore)
         upl_ptr_add_bytes(semaphore, global_semaphore_is_boolean(semaphore) ? -BOOLEAN_AT : 0));
 }
 
-/* The fence orders earlier writes before the update. That is relaxed, so that it travels to another
- * host in one message with the wake-up, and nobody waits for the answer. */
 void global_semaphore_post(const char *call, upl_ptr semaphore, uint64_t count)
 {
+    global_semaphore_post_after(call, (signal_data){.bytes = 0}, semaphore, count);
+}
+
+void global_semaphore_post_after(const char *call, signal_data data, upl_ptr semaphore,
+                                 uint64_t count)
+{
+    const upl_op op = count == 1 && global_semaphore_is_boolean(semaphore) ? UPL_SET : UPL_ADD;
     upl_fence();
-    access_word(call, UPL_U64, global_semaphore_is_boolean(semaphore) ? UPL_OR : UPL_ADD,
-                UPL_RELAXED, semaphore, (upl_impl_value[]){{count}, {0}}, NULL);
-    global_futex_wake(this_job.futexes, semaphore);
+    signal_put(call, data, (word_signal){semaphore, op, count});
 }
 
 /* If there are too few, `*seen` is how many. The first guess spares a read where it is right. */

@@ -5,19 +5,13 @@
 #include "access/remote.h"
 #include "access/tracer.h"
 #include "memory/types.h"
-#include "sync/doorbell.h"
+#include "sync/futex.h"
 
 #include <upland/atomic.h>
 
 #include <string.h>
 
 enum { SIGNAL_ARGUMENTS = 4, LARGEST_CARRIED = 16 * 1024 };
-
-typedef struct signal_data {
-    upl_ptr to;
-    const void *from;
-    size_t bytes;
-} signal_data;
 
 static bool is_signal_op(uint64_t op)
 {
@@ -58,7 +52,7 @@ static inline void deliver(const job_state *job, _Atomic uint64_t *word, word_si
         atomic_store_explicit(word, signal.value, memory_order_release);
         upl_impl_fence();
     }
-    doorbell_ring(job, signal.word);
+    global_futex_wake(job->futexes, signal.word);
 }
 
 /* Between hosts */
@@ -150,6 +144,11 @@ static inline upl_handle put_signal(const char *call, signal_data data, word_sig
         return send_record(signal, data);
     }
     return finish(word, signal);
+}
+
+void signal_put(const char *call, signal_data data, word_signal signal)
+{
+    put_signal(call, data, signal);
 }
 
 void upl_signal(upl_ptr word, upl_op op, uint64_t value)

@@ -3,7 +3,7 @@
  * On this host the update releases the caller's writes. For another host it is a record, which
  * carries data of up to one record's size, and otherwise follows the data's records or its
  * transfer. No wake-up is lost: a full fence parts the update from the look for sleepers, which is
- * what base/wait.h asks. */
+ * what futex.h asks. */
 #ifndef SYNC_SIGNAL_H
 #define SYNC_SIGNAL_H
 
@@ -17,6 +17,12 @@ typedef struct word_signal {
     uint64_t value;
 } word_signal;
 
+typedef struct signal_data {
+    upl_ptr to;
+    const void *from;
+    size_t bytes;
+} signal_data;
+
 /* Before the network starts: lets other hosts signal here. */
 void signals_start(job_state *job);
 
@@ -28,5 +34,8 @@ void signal_require(const char *call, word_signal signal);
  * for the word's rank, which leave with it, now. It may overtake a net_start_put. The handle covers
  * those records too. A bad signal ends the job, naming `call`. */
 upl_handle signal_send(const char *call, word_signal signal);
+
+/* upl_put_signal, under another name. */
+void signal_put(const char *call, signal_data data, word_signal signal);
 
 #endif

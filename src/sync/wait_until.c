@@ -36,7 +36,8 @@ typedef struct word_wait {
     fetched_words *fetched; /* in that case */
     size_t next;            /* where a scan begins; for all, those before it have been seen */
     size_t found;           /* indices */
-    uint64_t seen;          /* the latest value read */
+    size_t last_read;       /* an index */
+    uint64_t seen;          /* that word's value */
     bool is_over;           /* for good, whatever is written later */
 } word_wait;
 
@@ -84,10 +85,16 @@ static bool is_excluded(const word_wait *self, size_t index)
     return self->excluded && self->excluded[index];
 }
 
+static inline uint64_t read_word(const word_wait *self, size_t index)
+{
+    return self->here ? word_load(self->range.type, self->here + index * self->range.stride)
+                      : read_remotely(self, index);
+}
+
 static inline bool is_satisfied(word_wait *self, size_t index)
 {
-    self->seen = self->here ? word_load(self->range.type, self->here + index * self->range.stride)
-                            : read_remotely(self, index);
+    self->last_read = index;
+    self->seen = read_word(self, index);
     return compares(self->range.type, self->seen, self->comparison, operand_at(self, index));
 }
 
@@ -146,29 +153,39 @@ static phrase number_phrase(upl_type type, uint64_t value)
     return is_signed(type) ? phrase_of("%" PRId64, (int64_t)value) : phrase_of("%" PRIu64, value);
 }
 
-/* It names the first word that is still awaited. The last scan has just failed, so there is one. */
+/* The first word that is still awaited; or, for a profile, the one that ended the wait. A wait is
+ * described only if a scan has failed, so its set is not empty. */
+static size_t index_to_describe(const word_wait *self)
+{
+    if (self->is_over)
+        return self->goal == GOAL_ALL ? self->last_read : self->indices[0];
+    size_t index = self->goal == GOAL_ALL ? self->next : 0;
+    while (is_excluded(self, index))
+        index++;
+    return index;
+}
+
+static phrase word_phrase(const word_wait *self, size_t index)
+{
+    const phrase place = pointer_phrase(word_at(self, index));
+    if (self->range.count == 1)
+        return phrase_of("the word at %s", place.text);
+    return phrase_of("word %zu of %zu, at %s,%s", index, self->range.count, place.text,
+                     self->goal == GOAL_ALL ? "" : " or another");
+}
+
 static bool describe(void *context, wait_description *out)
 {
     static const char *const symbols[] = {[UPL_LT] = "<",  [UPL_EQ] = "==", [UPL_GT] = ">",
                                           [UPL_LE] = "<=", [UPL_NE] = "!=", [UPL_GE] = ">="};
-    word_wait copy = *(const word_wait *)context;
-    size_t index = copy.goal == GOAL_ALL ? copy.next : 0;
-    while (is_excluded(&copy, index))
-        index++;
-    is_satisfied(&copy, index);
-    const upl_type type = copy.range.type;
-    const phrase which = copy.range.count == 1
-                             ? phrase_of("the word")
-                             : phrase_of("word %zu of %zu,", index, copy.range.count);
-    const bool has_others = copy.goal != GOAL_ALL && copy.range.count > 1;
-    out->what = phrase_of(
-        "in %s for %s at %s%s to be %s %s; it is %s", status_call ? status_call : copy.call,
-        which.text, pointer_phrase(word_at(&copy, index)).text,
-        has_others             ? ", or another,"
-        : copy.range.count > 1 ? ","
-                               : "",
-        symbols[copy.comparison], number_phrase(type, operand_at(&copy, index)).text,
-        number_phrase(type, copy.seen).text);
+    const word_wait *self = context;
+    const size_t index = index_to_describe(self);
+    const upl_type type = self->range.type;
+    out->what =
+        phrase_of("in %s for %s to be %s %s; it is %s", status_call ? status_call : self->call,
+                  word_phrase(self, index).text, symbols[self->comparison],
+                  number_phrase(type, operand_at(self, index)).text,
+                  number_phrase(type, read_word(self, index)).text);
     return true;
 }
 
@@ -205,19 +222,27 @@ static bool await_here(word_wait *self, uint64_t timeout)
 }
 
 /* Nothing rings for another host's word, so it sleeps on an event of its own. */
+static bool poll_remotely(word_wait *self, uint64_t deadline)
+{
+    if (scan(self) || clock_now() >= deadline)
+        return self->is_over;
+    AWAITING(AWAITED_WORD, describe, self);
+    for (const uint64_t end = smaller(deadline, clock_now() + EAGER_FETCHING_NS);
+         clock_now() < end;)
+        if (scan_afresh(self))
+            return true;
+    return wait_asleep_polling(&(wait_event){0}, WAIT_ALL_CHANNELS, scan_between_sleeps, self,
+                               deadline);
+}
+
+/* It stands apart, so that only such a wait has this room on its stack. */
 __attribute__((noinline)) static bool await_remotely(word_wait *self, uint64_t timeout)
 {
     fetched_words fetched = {0};
     self->fetched = &fetched;
-    AWAITING(AWAITED_WORD, describe, self);
-    const uint64_t deadline = deadline_after(timeout);
-    const uint64_t eager_until = smaller(deadline, clock_now() + EAGER_FETCHING_NS);
-    while (!scan_afresh(self) && clock_now() < eager_until) {}
-    if (!self->is_over && clock_now() < deadline)
-        wait_asleep_polling(&(wait_event){0}, WAIT_ALL_CHANNELS, scan_between_sleeps, self,
-                            deadline);
+    const bool is_over = poll_remotely(self, deadline_after(timeout));
     self->fetched = NULL;
-    return self->is_over;
+    return is_over;
 }
 
 static inline bool await(word_wait *self, uint64_t timeout)
@@ -273,15 +298,9 @@ static word_wait wait_on_set(const char *call, wait_goal goal, const upl_wait_se
     if (!set->values && !fits(set->type, set->value))
         fatal("%s: the value %" PRId64 " does not fit the words' type, %s", call, set->value,
               type_phrase(set->type).text);
-    const size_t stride = set->stride ? set->stride : type_table[set->type].size;
-    return (word_wait){call,
-                       goal,
-                       {set->first, set->count, stride, set->type},
-                       set->comparison,
-                       (uint64_t)set->value,
-                       set->values,
-                       set->excluded,
-                       .indices = indices};
+    return (word_wait){
+        call,        goal,          words_of(set),     set->comparison, (uint64_t)set->value,
+        set->values, set->excluded, .indices = indices};
 }
 
 bool upl_wait_all(const upl_wait_set *set, uint64_t timeout)

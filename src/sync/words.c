@@ -4,19 +4,23 @@
 #include "memory/window.h"
 #include "net/net.h"
 
+size_t words_span(word_range range)
+{
+    size_t bytes;
+    return __builtin_mul_overflow(range.count - 1, range.stride, &bytes) ||
+                   __builtin_add_overflow(bytes, type_table[range.type].size, &bytes)
+               ? SIZE_MAX
+               : bytes;
+}
+
 upl_status words_locate(const char *call, word_range range, void **first)
 {
     const size_t size = type_table[range.type].size;
-    size_t bytes;
     if (range.stride % size != 0)
         return status_fail(UPL_ERR_ARGUMENT,
                            "%s: the stride, %zu, is not a multiple of the words' %zu bytes", call,
                            range.stride, size);
-    if (__builtin_mul_overflow(range.count - 1, range.stride, &bytes) ||
-        __builtin_add_overflow(bytes, size, &bytes))
-        return status_fail(UPL_ERR_ARGUMENT, "%s: %zu words, %zu bytes apart, exceed any heap",
-                           call, range.count, range.stride);
-    return window_locate(call, range.first, bytes, size, first);
+    return window_locate(call, range.first, words_span(range), size, first);
 }
 
 void words_fetch(const job_state *job, word_range range, uint64_t *values)

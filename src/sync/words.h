@@ -6,6 +6,8 @@
 #include "job/job.h"
 #include "memory/types.h"
 
+#include <upland/wait.h>
+
 /* `count` words, `stride` bytes apart in one rank's memory. */
 typedef struct word_range {
     upl_ptr first;
@@ -30,6 +32,16 @@ static inline uint64_t word_load(upl_type type, const void *word)
     default: return atomic_load((const _Atomic uint64_t *)word);
     }
 }
+
+/* For a set of integers. */
+static inline word_range words_of(const upl_wait_set *set)
+{
+    return (word_range){set->first, set->count,
+                        set->stride ? set->stride : type_table[set->type].size, set->type};
+}
+
+/* The bytes from the first word to the end of the last, which must exist; at most SIZE_MAX. */
+size_t words_span(word_range range);
 
 /* As window_locate, for a range that is not empty and whose type is an integer. */
 upl_status words_locate(const char *call, word_range range, void **first);

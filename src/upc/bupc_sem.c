@@ -3,7 +3,6 @@
 #include "upc/face.h"
 
 #include <upc/bupc_sem.h>
-#include <upland/access.h>
 
 enum {
     FIRST_OF_PAIRS = BUPC_SEM_BOOLEAN | BUPC_SEM_SPRODUCER | BUPC_SEM_SCONSUMER,
@@ -72,15 +71,13 @@ EXPORTED int bupc_sem_tryN(upl_ptr semaphore, size_t count)
 EXPORTED void bupc_memput_signal(upl_ptr to, const void *from, size_t bytes, upl_ptr semaphore,
                                  size_t count)
 {
-    FACE(__func__);
-    upl_put(to, from, bytes);
-    global_semaphore_post(__func__, semaphore, valid_count(__func__, semaphore, count));
+    global_semaphore_post_after(__func__, (signal_data){to, from, bytes}, semaphore,
+                                valid_count(__func__, semaphore, count));
 }
 
 EXPORTED void bupc_memput_signal_async(upl_ptr to, const void *from, size_t bytes,
                                        upl_ptr semaphore, size_t count)
 {
-    FACE(__func__);
-    upl_put(to, from, bytes);
-    global_semaphore_post(__func__, semaphore, valid_count(__func__, semaphore, count));
+    global_semaphore_post_after(__func__, (signal_data){to, from, bytes}, semaphore,
+                                valid_count(__func__, semaphore, count));
 }

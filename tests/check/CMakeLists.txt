@@ -35,3 +35,6 @@ upland_test(silence LABELS plain)
 target_compile_definitions(test_check_silence PRIVATE TEST_UPCC="$<TARGET_FILE:upcc>"
   TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TEST_LIBRARY="$<TARGET_FILE:upland_static>")
 add_dependencies(test_check_silence upcc)
+
+upland_test(signals LABELS plain)
+target_compile_options(test_check_signals PRIVATE -DUPLAND_CHECK -g)

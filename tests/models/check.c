@@ -53,6 +53,8 @@ TEST(finding_a_deadlock)
     assert_mentions(verify("deadlock.pml", "-DBROKEN_SAME_EPOCH_FOR_A_NEW_STALL"), "errors: 1");
     assert_mentions(verify("deadlock.pml", "-DBROKEN_ANSWER_BEFORE_SLEEPING"), "errors: 1");
     assert_mentions(verify("deadlock.pml", "-DBROKEN_IGNORE_MESSAGES_IN_FLIGHT"), "errors: 1");
+    assert_mentions(verify("deadlock.pml", "-DBROKEN_IGNORE_WRITES_IN_FLIGHT"), "errors: 1");
+    assert_mentions(verify("deadlock.pml", "-DBROKEN_ANSWER_WITHOUT_READING"), "errors: 1");
 }
 
 TEST(the_barrier)

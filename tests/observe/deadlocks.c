@@ -52,6 +52,22 @@ static void exit_holding_a_lock(void)
         upl_lock(lock);
 }
 
+/* Rank 0 waits on its own word, rank 1 on the last rank's, and that one on a set. */
+static void await_words(void)
+{
+    upl_check(upl_init());
+    const upl_ptr words = new_words(3), far = upl_ptr_part(words, FAR);
+    const upl_wait_set set = {far, 3, UPL_U64, UPL_EQ, .values = (const uint64_t[]){0, 0, 9}};
+    if (upl_rank() == 0) {
+        upl_put_i8(words, -2, UPL_RELAXED);
+        upl_wait_i8(words, UPL_GE, 3); /* own word */
+    } else if (upl_rank() == 1) {
+        upl_wait_u64(far, UPL_NE, 0); /* far word */
+    } else {
+        upl_wait_all(&set, UPL_FOREVER); /* set */
+    }
+}
+
 static upl_status take_the_lock(upl_memo *table, size_t index, void *result, void *context)
 {
     (void)table, (void)index, (void)result, (void)context;
@@ -154,7 +170,7 @@ static const char *report_of(process job)
 TEST(ranks_that_wait_for_each_other)
 {
     process locks = start("", 4, "cross_locks"), leaver = start("", 2, "exit_holding_a_lock"),
-            cell = start("", 2, "demand_from_a_blocked_rank"),
+            cell = start("", 2, "demand_from_a_blocked_rank"), words = start("", 4, "await_words"),
             upc = start_shell(STDERR_FILENO, "%s -n 4 " TEST_UPC_PROGRAM, launcher);
     assert_mentions(report_of(locks), "rank 0: waits for the lock at offset ",
                     AT("of rank 0, held by rank 3", "first lock"),
@@ -164,6 +180,11 @@ TEST(ranks_that_wait_for_each_other)
                     "rank 1: waits in the final barrier");
     assert_mentions(report_of(cell), "rank 0: waits for the lock",
                     "rank 1: waits for the lazy value tiles[5], held by rank 0");
+    assert_mentions(report_of(words), "rank 0: waits in upl_wait_i8 for the word at offset ",
+                    AT("of rank 0 to be >= 3; it is -2", "own word"),
+                    AT("of rank 3 to be != 0; it is 0", "far word"),
+                    "ranks 2-3: waits in upl_wait_all for word 2 of 3, at offset ",
+                    AT("of rank 3, to be == 9; it is 0", "set"));
     assert_mentions(report_of(upc), "rank 0: waits for a post to the semaphore",
                     "deadlock.upc:14\n", "held by rank 3", "deadlock.upc:16\n",
                     "waits in upc_all_broadcast for rank ", "deadlock.upc:17\n");
@@ -275,6 +296,14 @@ static void one_rank_joins_late(void)
     upl_check(upl_init());
 }
 
+static void stop_for_a_lull(pid_t sleeper)
+{
+    sleep(2); /* several ticks, so that it counts as stalled */
+    assert_int_equal(kill(sleeper, SIGSTOP), 0);
+    assert_int_equal(
+        run_shell("(sleep %d; kill -CONT %d) >&- 2>&- &", LULL_SECONDS, sleeper).status, 0);
+}
+
 /* Rank 1's turn comes while it is stopped, so that it is awake but does not know. */
 static void a_woken_rank_is_stopped(void)
 {
@@ -285,14 +314,37 @@ static void a_woken_rank_is_stopped(void)
     upl_broadcast(&sleeper, sizeof sleeper, 1);
     if (upl_rank() == FAR) {
         AWAIT(upl_get_u32(lock, UPL_STRICT) != requests);
-        sleep(2); /* several ticks, so that it counts as stalled */
-        assert_int_equal(kill(sleeper, SIGSTOP), 0);
-        assert_int_equal(
-            run_shell("(sleep %d; kill -CONT %d) >&- 2>&- &", LULL_SECONDS, sleeper).status, 0);
+        stop_for_a_lull(sleeper);
         upl_unlock(lock);
     } else if (upl_rank() == 1) {
         upl_lock(lock);
     }
+}
+
+/* A put satisfies rank 1's wait while it is stopped. Nothing wakes it, or counts a message. */
+static void a_satisfied_rank_is_stopped(void)
+{
+    upl_check(upl_init());
+    const upl_ptr word = upl_ptr_part(new_words(1), 1);
+    pid_t sleeper = getpid();
+    upl_broadcast(&sleeper, sizeof sleeper, 1);
+    if (upl_rank() == 0) {
+        stop_for_a_lull(sleeper);
+        upl_put_u64(word, 1, UPL_RELAXED);
+    }
+    if (upl_rank() <= 1)
+        upl_wait_u64(word, UPL_EQ, 1);
+}
+
+static void one_wait_on_a_word_is_timed(void)
+{
+    upl_check(upl_init());
+    const upl_ptr word = new_words(1);
+    if (upl_rank() == FAR) {
+        assert_false(upl_timed_wait_u64(word, UPL_NE, 0, LULL_SECONDS * UINT64_C(1000000000)));
+        upl_put_u64(word, 1, UPL_RELAXED);
+    }
+    upl_wait_u64(word, UPL_EQ, 1);
 }
 
 static void be_left_waiting(void)
@@ -307,7 +359,8 @@ TEST(a_live_job_is_never_ended)
         start("", 4, "one_rank_is_elsewhere"),      start("", 2, "one_wait_is_timed"),
         start("", 2, "a_foreign_thread_will_post"), start("", 0, "a_handler_will_post"),
         start("", 2, "one_rank_joins_late"),        start("", 4, "a_woken_rank_is_stopped"),
-        start("", 0, "a_handler_will_exit")};
+        start("", 0, "a_handler_will_exit"),        start("", 4, "a_satisfied_rank_is_stopped"),
+        start("", 2, "one_wait_on_a_word_is_timed")};
     process unwatched = start("UPLAND_END_DEADLOCKS=no", 2, "be_left_waiting");
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         assert_printed(finish_shell(jobs[i]), "");
@@ -320,6 +373,7 @@ int main(int argc, char **argv)
 {
     const scenario scenarios[] = {
         SCENARIO(cross_locks),
+        SCENARIO(await_words),
         SCENARIO(exit_holding_a_lock),
         SCENARIO(demand_from_a_blocked_rank),
         SCENARIO(cross_monitors),
@@ -331,6 +385,8 @@ int main(int argc, char **argv)
         SCENARIO(a_handler_will_exit),
         SCENARIO(one_rank_joins_late),
         SCENARIO(a_woken_rank_is_stopped),
+        SCENARIO(a_satisfied_rank_is_stopped),
+        SCENARIO(one_wait_on_a_word_is_timed),
         SCENARIO(be_left_waiting),
     };
     const struct CMUnitTest anywhere[] = {

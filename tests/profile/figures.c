@@ -75,6 +75,16 @@ TEST(each_element_of_an_index_list_is_counted)
     assert_line("jobs.c", "updates", PROFILE_ATOMIC, (profile_sum){4, 32});
 }
 
+TEST(a_wait_is_named_with_its_word_and_a_signal_is_counted)
+{
+    assert_mentions(succeeded(run_shell("%s -n 2 " JOBS " late_signal", launcher)).err,
+                    ", in upl_wait_u64 for the word at offset ",
+                    " of rank 0 to be >= 3; it is 7\n");
+    assert_int_equal(sum_at("jobs.c", "awaits", AWAITED_WORD).count, 1);
+    assert_line("jobs.c", "signals", PROFILE_WRITE, (profile_sum){1, 5});
+    assert_line("jobs.c", "signals", PROFILE_ATOMIC, (profile_sum){1, 8});
+}
+
 TEST(lines_are_found_without_optimisation)
 {
     succeeded(run_shell(PROFILE " -n 3 '" TEST_JOBS "_unoptimised' ring"));
@@ -228,6 +238,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest on_one_host[] = {
         AFRESH(a_short_job_is_counted_exactly),
         AFRESH(each_element_of_an_index_list_is_counted),
+        AFRESH(a_wait_is_named_with_its_word_and_a_signal_is_counted),
         AFRESH(lines_are_found_without_optimisation),
         AFRESH(without_debugging_information_functions_stand_for_lines),
         AFRESH(upc_loops_and_atomics_are_counted),

@@ -112,6 +112,16 @@ static void straggler(void)
     upl_barrier(); /* waits */
 }
 
+static void late_signal(void)
+{
+    const upl_ptr words = new_words(2);
+    delay_the_last_rank();
+    if (upl_rank() == FAR)
+        upl_put_signal(word_of(words, 0, 1), "item", 5, words, UPL_ADD, 7); /* signals */
+    else
+        upl_wait_u64(words, UPL_GE, 3); /* awaits */
+}
+
 static void team_straggler(void)
 {
     static double sums[10000];
@@ -264,6 +274,7 @@ int main(int argc, char **argv)
                                          SCENARIO(queued),
                                          SCENARIO(queued_among_reads),
                                          SCENARIO(straggler),
+                                         SCENARIO(late_signal),
                                          SCENARIO(team_straggler),
                                          SCENARIO(collective),
                                          SCENARIO(lazy),

@@ -43,6 +43,14 @@
 #pragma redefine_extname upl_lock upl_impl_checked_lock
 #pragma redefine_extname upl_try_lock upl_impl_checked_try_lock
 #pragma redefine_extname upl_unlock upl_impl_checked_unlock
+#pragma redefine_extname upl_impl_wait upl_impl_checked_wait
+#pragma redefine_extname upl_signal upl_impl_checked_signal
+#pragma redefine_extname upl_put_signal upl_impl_checked_put_signal
+#pragma redefine_extname upl_put_signal_nb upl_impl_checked_put_signal_nb
+#pragma redefine_extname upl_put_signal_nbi upl_impl_checked_put_signal_nbi
+#pragma redefine_extname upl_wait_all upl_impl_checked_wait_all
+#pragma redefine_extname upl_wait_any upl_impl_checked_wait_any
+#pragma redefine_extname upl_wait_some upl_impl_checked_wait_some
 
 UPL_IMPL_BEGIN
 

@@ -19,6 +19,7 @@
 #include <upland/sync.h>
 #include <upland/team.h>
 #include <upland/view.h>
+#include <upland/wait.h>
 
 UPL_IMPL_HELPER void upl_impl_unpin(const int *line)
 {
@@ -123,6 +124,29 @@ UPL_IMPL_HELPER void upl_impl_unpin(const int *line)
 #define upl_lock(...) UPL_IMPL_PIN(upl_lock(__VA_ARGS__))
 #define upl_try_lock(...) UPL_IMPL_PIN(upl_try_lock(__VA_ARGS__))
 #define upl_unlock(...) UPL_IMPL_PIN(upl_unlock(__VA_ARGS__))
+#define upl_signal(...) UPL_IMPL_PIN(upl_signal(__VA_ARGS__))
+#define upl_put_signal(...) UPL_IMPL_PIN(upl_put_signal(__VA_ARGS__))
+#define upl_put_signal_nb(...) UPL_IMPL_PIN(upl_put_signal_nb(__VA_ARGS__))
+#define upl_put_signal_nbi(...) UPL_IMPL_PIN(upl_put_signal_nbi(__VA_ARGS__))
+#define upl_wait_all(...) UPL_IMPL_PIN(upl_wait_all(__VA_ARGS__))
+#define upl_wait_any(...) UPL_IMPL_PIN(upl_wait_any(__VA_ARGS__))
+#define upl_wait_some(...) UPL_IMPL_PIN(upl_wait_some(__VA_ARGS__))
+#define upl_wait_i8(...) UPL_IMPL_PIN(upl_wait_i8(__VA_ARGS__))
+#define upl_wait_u8(...) UPL_IMPL_PIN(upl_wait_u8(__VA_ARGS__))
+#define upl_wait_i16(...) UPL_IMPL_PIN(upl_wait_i16(__VA_ARGS__))
+#define upl_wait_u16(...) UPL_IMPL_PIN(upl_wait_u16(__VA_ARGS__))
+#define upl_wait_i32(...) UPL_IMPL_PIN(upl_wait_i32(__VA_ARGS__))
+#define upl_wait_u32(...) UPL_IMPL_PIN(upl_wait_u32(__VA_ARGS__))
+#define upl_wait_i64(...) UPL_IMPL_PIN(upl_wait_i64(__VA_ARGS__))
+#define upl_wait_u64(...) UPL_IMPL_PIN(upl_wait_u64(__VA_ARGS__))
+#define upl_timed_wait_i8(...) UPL_IMPL_PIN(upl_timed_wait_i8(__VA_ARGS__))
+#define upl_timed_wait_u8(...) UPL_IMPL_PIN(upl_timed_wait_u8(__VA_ARGS__))
+#define upl_timed_wait_i16(...) UPL_IMPL_PIN(upl_timed_wait_i16(__VA_ARGS__))
+#define upl_timed_wait_u16(...) UPL_IMPL_PIN(upl_timed_wait_u16(__VA_ARGS__))
+#define upl_timed_wait_i32(...) UPL_IMPL_PIN(upl_timed_wait_i32(__VA_ARGS__))
+#define upl_timed_wait_u32(...) UPL_IMPL_PIN(upl_timed_wait_u32(__VA_ARGS__))
+#define upl_timed_wait_i64(...) UPL_IMPL_PIN(upl_timed_wait_i64(__VA_ARGS__))
+#define upl_timed_wait_u64(...) UPL_IMPL_PIN(upl_timed_wait_u64(__VA_ARGS__))
 #define upl_barrier(...) UPL_IMPL_PIN(upl_barrier(__VA_ARGS__))
 #define upl_barrier_notify(...) UPL_IMPL_PIN(upl_barrier_notify(__VA_ARGS__))
 #define upl_barrier_wait(...) UPL_IMPL_PIN(upl_barrier_wait(__VA_ARGS__))

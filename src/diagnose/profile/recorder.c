@@ -203,9 +203,9 @@ static void catch_up(profile_record *record)
     record->lazy = upl_lazy_count();
 }
 
-/* `since` is the start of a wait that is to be an event, or else 0. */
+/* `wait` is NULL for an access. */
 static void take_sample(thread_slot *self, unsigned activity, uint64_t amount, double weight,
-                        uint64_t since)
+                        const awaiting *wait)
 {
     if (self->is_sampling)
         return;
@@ -213,10 +213,15 @@ static void take_sample(thread_slot *self, unsigned activity, uint64_t amount, d
     profile_recorder *recorder = self->recorder;
     profile_record *record = recorder->record;
     const call_trace calls = call_trace_here();
+    wait_description description = {{""}, 0};
+    if (wait && wait->kind == AWAITED_WORD)
+        wait->describe(wait->object, &description);
     pthread_mutex_lock(&recorder->lock);
     uint32_t line = add_to_line(record, &calls, activity, amount, weight);
-    if (since)
-        add_event(record, (profile_event){since, amount, (uint16_t)(self - recorder->slots),
+    if (line < PROFILE_LINES)
+        record->lines[line].awaited = description.what;
+    if (wait && amount >= PROFILE_LONG_WAIT)
+        add_event(record, (profile_event){wait->since, amount, (uint16_t)(self - recorder->slots),
                                           (uint16_t)activity, line});
     catch_up(record);
     pthread_mutex_unlock(&recorder->lock);
@@ -243,7 +248,7 @@ __attribute__((noinline)) static void sample_access(thread_slot *self, unsigned 
                                                     size_t bytes)
 {
     take_sample(self, activity, bytes,
-                sampler_weigh(&self->accesses, cost_of(bytes), LONGEST_ACCESS_PERIOD), 0);
+                sampler_weigh(&self->accesses, cost_of(bytes), LONGEST_ACCESS_PERIOD), NULL);
 }
 
 /* Accesses to the rank's own memory have a column too, since a branch would often be mispredicted.
@@ -297,9 +302,10 @@ void recorder_count_atomic(upl_impl_request request, upl_ptr target)
 
 /* Waits */
 
-void recorder_count_wait(awaited_kind kind, uint64_t since)
+void recorder_count_wait(const awaiting *ended)
 {
-    uint64_t length = clock_now() - since;
+    const awaited_kind kind = ended->kind;
+    uint64_t length = clock_now() - ended->since;
     thread_slot *self = kind == AWAITED_WORK || length == 0 ? NULL : current_slot();
     if (!self)
         return;
@@ -307,7 +313,7 @@ void recorder_count_wait(awaited_kind kind, uint64_t since)
     self->counts->waits[kind].amount += length;
     if (sampler_picks(&self->waits, length))
         take_sample(self, kind, length, sampler_weigh(&self->waits, length, PROFILE_LONG_WAIT),
-                    length >= PROFILE_LONG_WAIT ? since : 0);
+                    ended);
 }
 
 /* Buffers */
@@ -364,7 +370,7 @@ uint64_t recorder_sample_queue(uint32_t tag, const void *target)
     thread_slot *self = tag & TAG_TRACED ? NULL : current_slot();
     if (self && self->recorder->columns_by_local_rank[window_local_rank_at(
                     zone_divider_of(this_job.memory), target)] != OWN_COLUMN)
-        take_sample(self, PROFILE_ATOMIC, size_of(request_of(tag)), (double)gap, 0);
+        take_sample(self, PROFILE_ATOMIC, size_of(request_of(tag)), (double)gap, NULL);
     return gap;
 }
 

@@ -92,6 +92,7 @@ static void write_places(FILE *to, const place_table *places)
         write_text(to, "name", each->name);
         write_text(to, "within", each->function ? each->function : "");
         write_text(to, "source", place_source(each).text);
+        write_text(to, "awaited", each->awaited.text);
         write_number(to, "samples", each->samples);
         fputs("sums:", to);
         write_sums(to, each->sums, PROFILE_ACTIVITIES);

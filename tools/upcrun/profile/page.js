@@ -78,7 +78,8 @@ function drawLines(id, among, field, show, showOther) {
     const rows = lines.map(line => make("div.row", [
         make("div", [make("code.place", make("bdi", shortName(line))), " ",
                      make("small", line.within && make("bdi", line.within))],
-             {title: `${line.name}\n${plural(line.samples, "sample")}`}),
+             {title: [line.name, plural(line.samples, "sample"),
+                      line.awaited && `waits ${line.awaited}`].filter(Boolean).join("\n")}),
         bar(among.map(({name, index}) => ({
             name, value: line.sums[index][field],
             title: `${name}: ${show(line.sums[index][field])}`,

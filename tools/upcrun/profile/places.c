@@ -43,6 +43,8 @@ const call_path *places_add(place_table *self, const profile_line *line)
         self->paths = path;
         must_have(tsearch(path, &self->path_tree, compare_trails));
     }
+    if (*line->awaited.text)
+        path->figures.awaited = line->awaited;
     path->figures.samples += line->samples;
     sum_add(&path->figures.sums[line->activity], line->sum);
     return path;
@@ -147,6 +149,8 @@ static void merge_by_name(place_table *self)
             self->list[distinct++] = *each;
             continue;
         }
+        if (*each->awaited.text)
+            self->list[distinct - 1].awaited = each->awaited;
         self->list[distinct - 1].samples += each->samples;
         for (int activity = 0; activity < PROFILE_ACTIVITIES; activity++)
             sum_add(&self->list[distinct - 1].sums[activity], each->sums[activity]);

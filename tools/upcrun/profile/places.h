@@ -9,6 +9,7 @@ typedef struct place {
     char *function; /* NULL unless the name is a line */
     uint64_t samples;
     profile_sum sums[PROFILE_ACTIVITIES];
+    phrase awaited; /* one of its waits on a word, or empty */
 } place;
 
 /* One trace, from all the ranks that have it. */

@@ -79,7 +79,8 @@ static void add_lines_and_events(report *self, profile_record *record)
         places_add_module(&self->places, &record->modules[i]);
     }
     for (int i = 0; i < PROFILE_LINES; i++) {
-        const profile_line *line = &record->lines[i];
+        profile_line *line = &record->lines[i];
+        TERMINATE(line->awaited.text);
         bool is_used = line->samples > 0 && line->activity < PROFILE_ACTIVITIES;
         paths[i] = is_used ? places_add(&self->places, line) : NULL;
     }

@@ -61,6 +61,10 @@ static void write_costliest(FILE *to, const place_table *places, uint64_t (*cost
     for (int i = 0; i < LINES_SHOWN && best[i]; i++) {
         fprintf(to, "    %3.0f%%  ", percent(cost(best[i]), total));
         text_write_plain(to, best[i]->name);
+        if (cost == time_waited && *best[i]->awaited.text) {
+            fputs(", ", to);
+            text_write_plain(to, best[i]->awaited.text);
+        }
         fputc('\n', to);
     }
 }
