@@ -145,9 +145,9 @@ static void yield_timed(void)
 
 /* A thread that does not drive says nothing by a long yield. It waits for the network's lock, so it
  * may well have yielded to the thread that is driving. */
-ALWAYS_INLINE void yield(void)
+ALWAYS_INLINE void yield(bool is_timed)
 {
-    if (registered_driver && !abstains)
+    if (is_timed || (registered_driver && !abstains))
         yield_timed();
     else
         call_yield();
@@ -217,7 +217,8 @@ ALWAYS_INLINE bool spin_until(wait_condition *holds, void *context, uint64_t dea
     return false;
 }
 
-ALWAYS_INLINE bool yield_until(wait_condition *holds, void *context, uint64_t deadline)
+ALWAYS_INLINE bool yield_until(wait_condition *holds, void *context, uint64_t deadline,
+                               bool is_timed)
 {
     uint64_t limit = deadline;
     for (int yields = 0;; yields++) {
@@ -225,7 +226,7 @@ ALWAYS_INLINE bool yield_until(wait_condition *holds, void *context, uint64_t de
             limit = smaller(deadline, clock_now() + YIELD_NS);
         if ((limit != WAIT_FOREVER && clock_now() >= limit) || wait_is_contended())
             return false;
-        yield();
+        yield(is_timed);
         if (drive()) { /* asleep, it would only leave the same work to the progress thread */
             yields = 0;
             limit = deadline;
@@ -239,7 +240,7 @@ ALWAYS_INLINE bool wait_awake(bool may_spin, wait_condition *holds, void *contex
                               uint64_t deadline)
 {
     return (may_spin && spin_until(holds, context, deadline)) ||
-           yield_until(holds, context, deadline);
+           yield_until(holds, context, deadline, false);
 }
 
 bool wait_briefly(wait_condition *holds, void *context, uint64_t deadline)
@@ -254,7 +255,7 @@ void wait_poll(void)
     static UPL_IMPL_THREAD_LOCAL unsigned polls;
     pending_pause();
     if (!drive() && (is_crowded() || ++polls % SPINS == 0))
-        yield();
+        yield(false);
 }
 
 static bool sleep_on_event(wait_event *event, wait_channels channels, wait_condition *holds,
@@ -284,11 +285,14 @@ bool wait_asleep_polling(wait_event *event, wait_channels channels, wait_conditi
     return sleep_on_event(event, channels, holds, context, deadline, true);
 }
 
+/* Unlike a barrier, it needs only one other thread to run, so it spins on a crowded core too: a
+ * pair that are on their cores together then stay there. That other may also go on computing once
+ * it has ended the wait, so the yields are timed even with no network to drive. */
 bool wait_polling(wait_event *event, wait_channels channels, wait_condition *holds, void *context,
                   uint64_t deadline)
 {
     pending_pause();
-    return wait_awake(!is_crowded(), holds, context, deadline) ||
+    return spin_until(holds, context, deadline) || yield_until(holds, context, deadline, true) ||
            wait_asleep_polling(event, channels, holds, context, deadline);
 }
 

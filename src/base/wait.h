@@ -150,8 +150,8 @@ void wait_set_crowded(bool crowded);
 /* Gives wait_in_stage the table that the host's ranks share. */
 void wait_set_cores(core_table *common);
 
-/* Whether threads that compute have lately been found on a waiter's core, in a job with a driver.
- * Waits then neither drive nor yield before they sleep. */
+/* Whether threads that compute have lately been found on a waiter's core, in a job with a driver
+ * or by wait_polling. Waits then neither drive nor yield before they sleep. */
 bool wait_is_contended(void);
 
 #endif

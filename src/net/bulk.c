@@ -1,12 +1,14 @@
 /* A transfer moves one piece at a time, and whichever thread takes a piece's answer asks for the
  * next. It takes the same hop as records do, and a peer handles packets in order, so a transfer
  * follows the batches sent before it. A put is acknowledged only once its bytes are in place, and a
- * get ends only once they are here. */
+ * get ends only once they are here. A put's trailer leaves on the last acknowledgement, and the put
+ * then ends with the answer to that batch. */
 #include "net/bulk.h"
 
 #include "base/numbers.h"
 #include "base/status.h"
 #include "net/network.h"
+#include "net/source.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,6 +32,8 @@ typedef struct transfer {
     uint64_t id;         /* of the piece under way, or 0 while the peer has too many */
     operation operation; /* with no ticket, the transfer is on the stack of a thread that waits */
     atomic_bool is_done; /* that thread reads it without the lock */
+    net_request trailer; /* if it has any arguments */
+    uint64_t last_batch; /* the trailer's number among its hop's batches, once it has left */
     struct transfer *next;
 } transfer;
 
@@ -74,7 +78,7 @@ static void send_pieces(network *net)
 {
     for (transfer *each = net->bulk.transfers; each; each = each->next) {
         peer *partner = peer_towards(&net->peers, far_end(each)->rank);
-        if (each->id == 0 &&
+        if (each->id == 0 && each->last_batch == 0 &&
             (each->operation.ticket == 0 || partner->pieces < MOST_PIECES_TO_A_PEER))
             send_piece(net, each, partner);
     }
@@ -128,13 +132,16 @@ static bool has_room(void *bulk)
     return ((const bulk_state *)bulk)->started < MOST_STARTED;
 }
 
-/* `local` is NULL for a copy. */
-static net_ticket start(network *net, net_address to, net_address from, void *local, size_t bytes)
+/* `local` is NULL for a copy. `trailer` may be. */
+static net_ticket start(network *net, net_address to, net_address from, void *local, size_t bytes,
+                        const net_request *trailer)
 {
     transfer *self = malloc(sizeof *self + (local ? 0 : smaller(bytes, LARGEST_COPIED_PIECE)));
     if (!self)
         fatal("no memory for a non-blocking transfer between hosts");
     *self = (transfer){.to = to, .from = from, .local = local ? local : self + 1, .bytes = bytes};
+    if (trailer)
+        self->trailer = *trailer;
     net_order(net);
     for (net_lock(net); !has_room(&net->bulk); net_lock(net)) {
         net_unlock(net);
@@ -151,17 +158,37 @@ static net_ticket start(network *net, net_address to, net_address from, void *lo
 
 net_ticket net_start_put(network *net, net_address to, const void *from, size_t bytes)
 {
-    return start(net, to, here, (void *)(uintptr_t)from, bytes);
+    return start(net, to, here, (void *)(uintptr_t)from, bytes, NULL);
+}
+
+net_ticket net_start_put_then(network *net, net_address to, const void *from, size_t bytes,
+                              const net_request *trailer)
+{
+    return start(net, to, here, (void *)(uintptr_t)from, bytes, trailer);
 }
 
 net_ticket net_start_get(network *net, void *to, net_address from, size_t bytes)
 {
-    return start(net, here, from, to, bytes);
+    return start(net, here, from, to, bytes, NULL);
 }
 
 net_ticket net_start_copy(network *net, net_address to, net_address from, size_t bytes)
 {
-    return start(net, to, from, NULL, bytes);
+    return start(net, to, from, NULL, bytes, NULL);
+}
+
+void net_await_puts(network *net, int rank)
+{
+    if (net->bulk.started == 0)
+        return;
+    net_ticket latest = 0;
+    net_lock(net);
+    for (const transfer *each = net->bulk.transfers; each; each = each->next)
+        if (each->to.rank == rank && each->moved < each->bytes)
+            latest = larger(latest, each->operation.ticket);
+    net_unlock(net);
+    if (latest != 0)
+        net_complete(net, latest);
 }
 
 /* Answers */
@@ -181,6 +208,28 @@ static void finish(network *net, transfer **link)
     }
 }
 
+static void send_trailer(network *net, transfer *self)
+{
+    const net_request *trailer = &self->trailer;
+    uint64_t *words = net_push(net, self->to.rank, 1 + trailer->count, (net_results){0});
+    words[0] = record_head(trailer->kind, trailer->at);
+    memcpy(words + 1, trailer->arguments, trailer->count * sizeof *words);
+    self->last_batch = peer_towards(&net->peers, self->to.rank)->batches.opened;
+    net_commit(net, self->to.rank, NET_SEND);
+}
+
+void bulk_notice_results(network *net, const peer *from)
+{
+    for (transfer **link = &net->bulk.transfers; *link;) {
+        const transfer *each = *link;
+        if (each->last_batch != 0 && each->last_batch <= from->batches.answered &&
+            route_next_hop(&net->routes, each->to.rank) == from->rank)
+            finish(net, link);
+        else
+            link = &(*link)->next;
+    }
+}
+
 static void finish_piece(network *net, transfer **link)
 {
     transfer *self = *link;
@@ -189,7 +238,9 @@ static void finish_piece(network *net, transfer **link)
         self->moved += piece_size(self);
     if (is_copy(self))
         self->is_getting = !self->is_getting;
-    if (self->moved == self->bytes)
+    if (self->moved == self->bytes && self->trailer.count > 0)
+        send_trailer(net, self);
+    else if (self->moved == self->bytes)
         finish(net, link);
     send_pieces(net);
 }

@@ -15,4 +15,7 @@ typedef struct bulk_state {
  * packet. */
 upl_status bulk_handle(network *net, peer *from, packet *arrival);
 
+/* With the lock: that peer has answered a batch, which may have held a put's trailer. */
+void bulk_notice_results(network *net, const peer *from);
+
 #endif

@@ -37,7 +37,10 @@ static upl_status handle_eager(network *net, peer *from, const packet *arrival)
     switch (arrival->header.kind) {
     case PACKET_MESSAGE: return message_handle(net, arrival);
     case PACKET_BATCH: status = handle_batch(net, from, arrival); break;
-    case PACKET_RESULTS: status = batch_take_results(net, from, arrival); break;
+    case PACKET_RESULTS:
+        status = batch_take_results(net, from, arrival);
+        bulk_notice_results(net, from);
+        break;
     case PACKET_ABORT: cluster_end_quietly(net->job, (uint8_t)arrival->header.id);
     default: status = status_fail(UPL_ERR_ARGUMENT, "its kind is %u", arrival->header.kind);
     }

@@ -114,6 +114,14 @@ net_ticket net_start_put(network *net, net_address to, const void *from, size_t 
 net_ticket net_start_get(network *net, void *to, net_address from, size_t bytes);
 net_ticket net_start_copy(network *net, net_address to, net_address from, size_t bytes);
 
+/* As net_start_put, and once the bytes are in place, a record for the same rank. It has arguments
+ * and no result. The ticket covers both. */
+net_ticket net_start_put_then(network *net, net_address to, const void *from, size_t bytes,
+                              const net_request *trailer);
+
+/* Waits, if need be, until a record can overtake no put or copy that was started to that rank. */
+void net_await_puts(network *net, int rank);
+
 /* Tagged sends. A rank's nth send to another with some tag matches that one's nth receive from it
  * with that tag. Neither call waits. They take no credit, so each protocol must bound its own. */
 

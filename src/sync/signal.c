@@ -11,7 +11,11 @@
 
 #include <string.h>
 
-enum { SIGNAL_ARGUMENTS = 4, LARGEST_CARRIED = 16 * 1024 };
+enum {
+    SIGNAL_ARGUMENTS = 4,
+    LARGEST_CARRIED = 16 * 1024, /* by the signal's own record */
+    LARGEST_COPIED = 128 * 1024  /* through batches; more are worth a rendezvous */
+};
 
 static bool is_signal_op(uint64_t op)
 {
@@ -35,14 +39,14 @@ void signal_require(const char *call, word_signal signal)
     locate(call, signal);
 }
 
-static void trace(word_signal signal)
+static void trace(word_signal signal, signal_data data)
 {
+    if (data.bytes > 0)
+        trace_transfer(TRACE_WRITE, data.to.rank, data.bytes);
     if (UPL_IMPL_UNLIKELY(this_job.tracer))
         this_job.tracer->atomic((upl_impl_request){signal.op, UPL_U64, false, UPL_BLOCKING},
                                 signal.word);
 }
-
-/* On this host */
 
 static inline void deliver(const job_state *job, _Atomic uint64_t *word, word_signal signal)
 {
@@ -57,9 +61,8 @@ static inline void deliver(const job_state *job, _Atomic uint64_t *word, word_si
 
 /* Between hosts */
 
-static upl_handle send_record(word_signal signal, signal_data data)
+static upl_handle send_record(network *net, word_signal signal, signal_data data)
 {
-    network *net = this_job.net;
     const int rank = (int)signal.word.rank;
     const size_t count = 1 + SIGNAL_ARGUMENTS + (data.bytes + 7) / 8;
     uint64_t *words = net_append(net, rank, count, NULL, 0);
@@ -72,6 +75,26 @@ static upl_handle send_record(word_signal signal, signal_data data)
     if (data.bytes > 0)
         memcpy(words + 1 + SIGNAL_ARGUMENTS, data.from, data.bytes);
     return completion_defer(net_commit(net, rank, NET_SEND));
+}
+
+/* Any data is for the word's rank. */
+static upl_handle send_remotely(word_signal signal, signal_data data, bool blocks)
+{
+    network *net = this_job.net;
+    net_await_puts(net, (int)signal.word.rank);
+    if (data.bytes > LARGEST_COPIED && !blocks) {
+        const net_request trailer = {RECORD_SIGNAL, signal.word, SIGNAL_ARGUMENTS,
+                                     .arguments = {signal.op, signal.value}};
+        return completion_defer(
+            net_start_put_then(net, net_heap_address(data.to), data.from, data.bytes, &trailer));
+    }
+    while (data.bytes > LARGEST_CARRIED) {
+        const size_t step = data.bytes > LARGEST_COPIED ? data.bytes : LARGEST_CARRIED;
+        remote_put(data.to, data.from, step);
+        data = (signal_data){upl_ptr_add_bytes(data.to, (ptrdiff_t)step),
+                             (const char *)data.from + step, data.bytes - step};
+    }
+    return send_record(net, signal, data);
 }
 
 static upl_status measure_signal(net_record *request)
@@ -107,48 +130,55 @@ void signals_start(job_state *job)
 
 /* Calls */
 
-static inline upl_handle finish(_Atomic uint64_t *word, word_signal signal)
+__attribute__((noinline)) static upl_handle put_and_signal(const char *call, signal_data data,
+                                                           word_signal signal, bool blocks)
 {
+    _Atomic uint64_t *word = locate(call, signal);
+    if (data.bytes > 0 && !data.from)
+        fatal("%s: the local buffer of %zu bytes is at NULL", call, data.bytes);
+    void *to = data.bytes > 0 ? window_require(call, data.to, data.bytes, 1) : NULL;
+    queue_drain_if_needed();
+    trace(signal, data);
+    const bool is_carried = !to && data.to.rank == signal.word.rank;
+    if (to)
+        memmove(to, data.from, data.bytes);
+    else if (data.bytes > 0 && !is_carried)
+        upl_sync(remote_put_nb(data.to, data.from, data.bytes));
     if (!word)
-        return send_record(signal, (signal_data){.bytes = 0});
+        return send_remotely(signal, is_carried ? data : (signal_data){.bytes = 0}, blocks);
+    deliver(&this_job, word, signal);
+    return (upl_handle){0};
+}
+
+/* The usual case on this host is kept short, so that the processor can ask for its two cache lines
+ * while the caller's read of the previous message is still under way. */
+ALWAYS_INLINE upl_handle put_signal(const char *call, signal_data data, word_signal signal,
+                                    bool blocks)
+{
+    void *word, *to, *last;
+    if (UPL_IMPL_UNLIKELY(
+            upl_impl_queued || this_job.tracer || !is_signal_op(signal.op) || !data.from ||
+            data.bytes - 1 >= LARGEST_CARRIED ||
+            !window_has_word(signal.word, sizeof(uint64_t), &word) ||
+            !window_has_word(data.to, 1, &to) ||
+            !window_has_word(upl_ptr_add_bytes(data.to, (ptrdiff_t)data.bytes - 1), 1, &last)))
+        return put_and_signal(call, data, signal, blocks);
+    if (data.bytes == sizeof(uint64_t))
+        memmove(to, data.from, sizeof(uint64_t));
+    else
+        memmove(to, data.from, data.bytes);
     deliver(&this_job, word, signal);
     return (upl_handle){0};
 }
 
 upl_handle signal_send(const char *call, word_signal signal)
 {
-    _Atomic uint64_t *word = locate(call, signal);
-    queue_drain_if_needed();
-    trace(signal);
-    return finish(word, signal);
-}
-
-static inline upl_handle put_signal(const char *call, signal_data data, word_signal signal)
-{
-    if (data.bytes == 0)
-        return signal_send(call, signal);
-    if (!data.from)
-        fatal("%s: the local buffer of %zu bytes is at NULL", call, data.bytes);
-    _Atomic uint64_t *word = locate(call, signal);
-    void *to = window_require(call, data.to, data.bytes, 1);
-    queue_drain_if_needed();
-    trace_transfer(TRACE_WRITE, data.to.rank, data.bytes);
-    trace(signal);
-    if (to) {
-        memmove(to, data.from, data.bytes);
-    } else if (data.to.rank != signal.word.rank) {
-        upl_sync(remote_put_nb(data.to, data.from, data.bytes));
-    } else if (data.bytes > LARGEST_CARRIED) {
-        remote_put(data.to, data.from, data.bytes);
-    } else {
-        return send_record(signal, data);
-    }
-    return finish(word, signal);
+    return put_and_signal(call, (signal_data){.bytes = 0}, signal, true);
 }
 
 void signal_put(const char *call, signal_data data, word_signal signal)
 {
-    put_signal(call, data, signal);
+    put_and_signal(call, data, signal, true);
 }
 
 void upl_signal(upl_ptr word, upl_op op, uint64_t value)
@@ -159,17 +189,18 @@ void upl_signal(upl_ptr word, upl_op op, uint64_t value)
 void upl_put_signal(upl_ptr to, const void *from, size_t bytes, upl_ptr word, upl_op op,
                     uint64_t value)
 {
-    put_signal(__func__, (signal_data){to, from, bytes}, (word_signal){word, op, value});
+    put_signal(__func__, (signal_data){to, from, bytes}, (word_signal){word, op, value}, true);
 }
 
 upl_handle upl_put_signal_nb(upl_ptr to, const void *from, size_t bytes, upl_ptr word, upl_op op,
                              uint64_t value)
 {
-    return put_signal(__func__, (signal_data){to, from, bytes}, (word_signal){word, op, value});
+    return put_signal(__func__, (signal_data){to, from, bytes}, (word_signal){word, op, value},
+                      false);
 }
 
 void upl_put_signal_nbi(upl_ptr to, const void *from, size_t bytes, upl_ptr word, upl_op op,
                         uint64_t value)
 {
-    put_signal(__func__, (signal_data){to, from, bytes}, (word_signal){word, op, value});
+    put_signal(__func__, (signal_data){to, from, bytes}, (word_signal){word, op, value}, false);
 }

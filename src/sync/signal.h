@@ -1,7 +1,7 @@
 /* Signals: an update of a word that wakes its waiters, after some data.
  *
  * On this host the update releases the caller's writes. For another host it is a record, which
- * carries data of up to one record's size, and otherwise follows the data's records or its
+ * carries the end of the data, after any records with the rest, or follows the data's bulk
  * transfer. No wake-up is lost: a full fence parts the update from the look for sleepers, which is
  * what futex.h asks. */
 #ifndef SYNC_SIGNAL_H
@@ -30,9 +30,9 @@ void signals_start(job_state *job);
  * a signal before it has moved any data. */
 void signal_require(const char *call, word_signal signal);
 
-/* Signals after the calling thread's writes on this host, and after the records committed so far
- * for the word's rank, which leave with it, now. It may overtake a net_start_put. The handle covers
- * those records too. A bad signal ends the job, naming `call`. */
+/* Signals after the calling thread's writes on this host, and after the records and puts begun so
+ * far for the word's rank. Buffered ones leave with it, now. The handle covers
+ * them too. A bad signal ends the job, naming `call`. */
 upl_handle signal_send(const char *call, word_signal signal);
 
 /* upl_put_signal, under another name. */

@@ -131,6 +131,17 @@ static bool scan(void *context)
     return self->is_over;
 }
 
+/* The same, for one word of this host. A ping-pong spends its time here. */
+static bool scan_word(void *context)
+{
+    word_wait *self = context;
+    if (!self->is_over) {
+        self->seen = word_load(self->range.type, self->here);
+        self->is_over = compares(self->range.type, self->seen, self->comparison, self->value);
+    }
+    return self->is_over;
+}
+
 static bool scan_afresh(void *context)
 {
     ((word_wait *)context)->fetched->end = 0;
@@ -217,7 +228,9 @@ static bool await_here(word_wait *self, uint64_t timeout)
     AWAITING(AWAITED_WORD, describe, self);
     send_buffered(&this_job);
     const wait_slot slot = doorbell_of(&this_job, self->range.first);
-    return wait_polling(slot.event, self->range.count == 1 ? slot.channel : WAIT_ALL_CHANNELS, scan,
+    const bool is_single = self->range.count == 1;
+    return wait_polling(slot.event, is_single ? slot.channel : WAIT_ALL_CHANNELS,
+                        is_single && self->goal == GOAL_ALL && !self->values ? scan_word : scan,
                         self, deadline_after(timeout));
 }
 

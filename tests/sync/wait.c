@@ -170,7 +170,7 @@ static void send_in_form(unsigned form, upl_ptr to, size_t bytes, upl_ptr word, 
 
 TEST(whoever_sees_the_signal_sees_the_data)
 {
-    static const size_t sizes[] = {0, 1, 8, 13, 16384, 16385, 65536, 65537, 1 << 20, LARGEST};
+    static const size_t sizes[] = {0, 1, 8, 13, 16384, 16385, 65537, 131072, 131073, LARGEST};
     const upl_ptr previous = word_of(words = new_words(INBOX + LARGEST / 8 + 1),
                                      (upl_rank() + upl_ranks() - 1) % upl_ranks(), TAKEN);
     const char *inbox = upl_local(own(INBOX));
