@@ -39,7 +39,8 @@ void bupc_sem_waitN(bupc_sem_t *__semaphore, size_t __count);
 int bupc_sem_try(bupc_sem_t *__semaphore);
 int bupc_sem_tryN(bupc_sem_t *__semaphore, size_t __count);
 
-/* upc_memput and then bupc_sem_postN. The two are the same here. */
+/* upc_memput and then bupc_sem_postN, in one message where that can be. The two are the same here.
+ */
 void bupc_memput_signal(shared void *__to, const void *__from, size_t __bytes,
                         bupc_sem_t *__semaphore, size_t __count);
 void bupc_memput_signal_async(shared void *__to, const void *__from, size_t __bytes,
