@@ -3,6 +3,7 @@
  * only once its post's readers have counted themselves out, which releases their reads. */
 #include "collective/post.h"
 
+#include "base/prefetch.h"
 #include "base/status.h"
 #include "collective/history.h"
 #include "observe/awaiting.h"
@@ -130,15 +131,6 @@ void *post_reserve(communicator *comm, size_t bytes)
     post_slot *slot = &comm->own_area->posts[comm->step % MOST_STEPS];
     slot->bytes = bytes;
     return slot->value;
-}
-
-static inline void prefetch_for_writing(const void *line)
-{
-#ifdef __x86_64__
-    __asm__ __volatile__("prefetchw %0" : : "m"(*(const char *)line));
-#else
-    __builtin_prefetch(line, 1);
-#endif
 }
 
 void post_prefetch(communicator *comm, size_t bytes)

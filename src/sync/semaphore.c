@@ -70,6 +70,7 @@ static bool describe_wait(void *semaphore, wait_description *out)
 
 void global_semaphore_wait(const char *call, upl_ptr semaphore, uint64_t count)
 {
+    awaiting_require_allowed(call);
     for (uint64_t seen = 0; !take(call, semaphore, count, &seen);) {
         AWAITING(AWAITED_SEMAPHORE, describe_wait, &semaphore);
         global_futex_wait(this_job.futexes, semaphore, seen, WAIT_FOREVER);

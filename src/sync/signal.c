@@ -4,6 +4,7 @@
 #include "access/completion.h"
 #include "access/remote.h"
 #include "access/tracer.h"
+#include "base/prefetch.h"
 #include "memory/types.h"
 #include "sync/futex.h"
 
@@ -163,6 +164,8 @@ ALWAYS_INLINE upl_handle put_signal(const char *call, signal_data data, word_sig
             !window_has_word(data.to, 1, &to) ||
             !window_has_word(upl_ptr_add_bytes(data.to, (ptrdiff_t)data.bytes - 1), 1, &last)))
         return put_and_signal(call, data, signal, blocks);
+    prefetch_for_writing(to);
+    prefetch_for_writing(word);
     if (data.bytes == sizeof(uint64_t))
         memmove(to, data.from, sizeof(uint64_t));
     else

@@ -263,6 +263,8 @@ static inline bool await(word_wait *self, uint64_t timeout)
     if (UPL_IMPL_UNLIKELY(self->comparison < UPL_LT || self->comparison > UPL_GE))
         fatal("%s: %d is not a comparison; use UPL_EQ, UPL_NE, UPL_LT, UPL_LE, UPL_GT or UPL_GE",
               self->call, (int)self->comparison);
+    if (timeout != 0)
+        awaiting_require_allowed(self->call);
     queue_drain_if_needed();
     if (self->range.count == 0)
         return true;

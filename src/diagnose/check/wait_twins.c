@@ -1,30 +1,22 @@
-/* The twins of <upland/wait.h>. A wait may learn that a non-blocking transfer has arrived, so it
- * lets their buffers be forgotten (buffers.h). */
-#include "diagnose/check/signals.h"
-
+/* What a checked file calls in the place of <upland/wait.h>. The words of signals and waits are
+ * meant to race, and to be changed by any means, so only their bounds are checked. */
 #include "diagnose/check/buffers.h"
 #include "diagnose/check/owner.h"
 #include "diagnose/check/twins.h"
-#include "memory/checker.h"
 #include "sync/words.h"
 
 #include <upland/wait.h>
 
-void check_signal(uintptr_t caller, upl_ptr word)
+static void check_signal(uintptr_t caller, upl_ptr word)
 {
-    owner_touch(caller, TOUCH_WRITE, word, sizeof(uint64_t), OWNER_BOUNDS_ONLY);
+    owner_touch(caller, TOUCH_ATOMIC, word, sizeof(uint64_t), OWNER_BOUNDS_ONLY);
 }
 
-static void begin_put(uintptr_t caller, upl_ptr to, size_t bytes, upl_ptr word)
+static void begin_put(uintptr_t caller, upl_ptr to, const void *from, size_t bytes, upl_ptr word)
 {
-    buffers_suspend();
+    results_access(caller, from, bytes, false);
     owner_touch(caller, TOUCH_WRITE, to, bytes, 0);
     check_signal(caller, word);
-}
-
-static upl_handle watch_source(uintptr_t caller, const void *from, size_t bytes, upl_handle put)
-{
-    return checker ? buffers_watch((buffer){caller, from, bytes, true}, put) : put;
 }
 
 /* The call itself refuses a malformed set. */
@@ -39,32 +31,31 @@ UPL_IMPL_BEGIN
 
 void upl_impl_checked_signal(upl_ptr word, upl_op op, uint64_t value)
 {
-    buffers_suspend();
     check_signal(CALLER, word);
     upl_signal(word, op, value);
-    buffers_resume();
 }
 
 void upl_impl_checked_put_signal(upl_ptr to, const void *from, size_t bytes, upl_ptr word,
                                  upl_op op, uint64_t value)
 {
-    begin_put(CALLER, to, bytes, word);
+    begin_put(CALLER, to, from, bytes, word);
     upl_put_signal(to, from, bytes, word, op, value);
-    buffers_resume();
 }
 
 upl_handle upl_impl_checked_put_signal_nb(upl_ptr to, const void *from, size_t bytes, upl_ptr word,
                                           upl_op op, uint64_t value)
 {
-    begin_put(CALLER, to, bytes, word);
-    return watch_source(CALLER, from, bytes, upl_put_signal_nb(to, from, bytes, word, op, value));
+    begin_put(CALLER, to, from, bytes, word);
+    return buffers_watch_source((buffer){CALLER, from, bytes, NULL},
+                                upl_put_signal_nb(to, from, bytes, word, op, value), UPL_BY_HANDLE);
 }
 
 void upl_impl_checked_put_signal_nbi(upl_ptr to, const void *from, size_t bytes, upl_ptr word,
                                      upl_op op, uint64_t value)
 {
-    begin_put(CALLER, to, bytes, word);
-    watch_source(CALLER, from, bytes, upl_put_signal_nb(to, from, bytes, word, op, value));
+    begin_put(CALLER, to, from, bytes, word);
+    buffers_watch_source((buffer){CALLER, from, bytes, NULL},
+                         upl_put_signal_nb(to, from, bytes, word, op, value), UPL_BY_SYNC_PENDING);
 }
 
 bool upl_impl_checked_wait(upl_type type, upl_ptr word, upl_comparison comparison, uint64_t *value,
