@@ -140,6 +140,7 @@ static bool describe_wait(void *object, wait_description *out)
 
 void upl_lock(upl_ptr lock)
 {
+    awaiting_require_allowed(__func__);
     pending_pause();
     lock_words *words = find_lock(__func__, lock);
     uint64_t ticket = ask(__func__, lock, words, LOCK_DRAW, 0);
