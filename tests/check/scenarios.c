@@ -23,7 +23,8 @@ static void overruns_with_the_second_of_like_calls(void)
 static void lists_an_element_past_the_end(void)
 {
     const size_t indices[] = {0, 3}, values[2] = {0};
-    const upl_index_list list = {upl_ptr_part(unchecked_alloc(24), FAR), {8, 0}, 4, indices, 2};
+    const upl_ptr words = unchecked_alloc(24);
+    const upl_index_list list = {upl_ptr_part(words, FAR), {8, 0}, 4, indices, 2};
     if (upl_rank() == 0)
         upl_put_indexed(list, values); /* scatter */
     upl_barrier();
