@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "base/status.h"
 #include "net/network.h"
+#include "observe/awaiting.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -240,8 +241,10 @@ __attribute__((noinline)) static net_ticket commit_slowly(network *net, peer *to
         progress_set_timer(&net->progress);
     }
     lock_release(&net->lock);
-    if (urgency == NET_AWAIT)
+    if (urgency == NET_AWAIT) {
+        awaiting_require_allowed(NET_BLOCKING_ACCESS);
         lock_await_count(net, &to->batches.answered, opened);
+    }
     return ticket;
 }
 

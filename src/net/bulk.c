@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "net/network.h"
 #include "net/source.h"
+#include "observe/awaiting.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -109,6 +110,7 @@ static void run(network *net, net_address to, net_address from, void *local, siz
 {
     if (bytes == 0)
         return;
+    awaiting_require_allowed(NET_BLOCKING_ACCESS);
     transfer self = {.to = to, .from = from, .local = local, .bytes = bytes};
     net_order(net);
     net_lock(net);

@@ -18,6 +18,9 @@
 #include "net/tagged.h"
 #include "net/transport.h"
 
+/* Names it where waiting is misuse. */
+#define NET_BLOCKING_ACCESS "an access to another host's memory"
+
 typedef struct handler_table {
     record_handler records[RECORD_KINDS];
     message_handler messages[MESSAGE_KINDS];

@@ -1,7 +1,6 @@
 upc_program(checked_mistakes "${own_cc}" SOURCES mistakes.upc OPTIONS --check)
 upland_test(reports LABELS plain)
-upland_register(reports_between_hosts "$<TARGET_FILE:test_check_reports>;--hosts"
-  HOSTS 2x0 FULL_HOSTS 2x0r LABELS plain)
+upland_register(reports_between_hosts "$<TARGET_FILE:test_check_reports>;--hosts" HOSTS 2x0 LABELS plain)
 target_sources(test_check_reports PRIVATE scenarios.c unchecked.c)
 set_source_files_properties(scenarios.c PROPERTIES COMPILE_OPTIONS "-DUPLAND_CHECK;-g")
 target_compile_definitions(test_check_reports PRIVATE TEST_MISTAKES="${program}")

@@ -91,14 +91,20 @@ enum { GRACE_NS = 200 * 1000 * 1000 };
 static upl_ptr signals, newcomer;
 static upl_semaphore has_allocated;
 
+/* All lie on the first host, since the puncher may be the relay for its own. */
+static upl_ptr signal_of(int rank)
+{
+    return upl_ptr_add_bytes(signals, rank * (ptrdiff_t)sizeof(int32_t));
+}
+
 static void tell(int rank)
 {
-    upl_put_i32(upl_ptr_part(signals, rank), true, UPL_STRICT);
+    upl_put_i32(signal_of(rank), true, UPL_STRICT);
 }
 
 static void await_telling(void)
 {
-    const upl_ptr own = upl_ptr_part(signals, upl_rank());
+    const upl_ptr own = signal_of(upl_rank());
     while (!upl_get_i32(own, UPL_STRICT))
         sched_yield();
     upl_put_i32(own, false, UPL_STRICT);
@@ -133,7 +139,7 @@ TEST(a_late_punch_on_another_host_wipes_no_new_allocation)
         skip();
     const size_t bytes = heap_bytes / 8 * 5;
     pid_t puncher = getpid();
-    signals = new_parts(sizeof(int32_t));
+    signals = new_parts((size_t)upl_ranks() * sizeof(int32_t));
     upl_ptr array = new_parts(bytes);
     memset(own_part(array), 1, bytes);
     upl_broadcast(&puncher, sizeof puncher, PUNCHER);

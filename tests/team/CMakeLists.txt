@@ -12,6 +12,6 @@ target_compile_options(test_team_misuse PRIVATE -g -fno-optimize-sibling-calls)
 target_compile_options(test_team_checked PRIVATE -g -DUPLAND_CHECK)
 # Or mpirun sleeps for seconds whenever a job fails.
 if(TEST team/misuse_between_hosts:2x0)
-  set_tests_properties(team/misuse_between_hosts:2x0 PROPERTIES
+  set_tests_properties(team/misuse_between_hosts:2x0 team/misuse_between_hosts:2x0r PROPERTIES
     ENVIRONMENT OMPI_MCA_odls_base_sigkill_timeout=0)
 endif()

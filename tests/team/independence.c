@@ -47,10 +47,11 @@ static bool is_stopped(pid_t id)
     return strrchr(line, ')')[2] == 'T';
 }
 
-/* Those include rank 0, and with 2 ranks on each host, every host's first. */
+/* Those include rank 0, and with 2 ranks on each host, every host's first. A relay must run,
+ * whether it is a member or not. */
 TEST(a_team_works_while_all_other_ranks_are_stopped)
 {
-    if (upl_ranks() == 1)
+    if (upl_ranks() == 1 || getenv("UPLAND_RELAY"))
         skip();
     pid_t ids[MOST_RANKS];
     upl_team_allgather(upl_team_world(), ids, &(pid_t){getpid()}, sizeof *ids);
