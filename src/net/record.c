@@ -63,40 +63,52 @@ static upl_status measure(const record_handler *handlers, net_record *request, c
                : UPL_OK;
 }
 
-/* A record with the same kind and flags as the last has its shape, unless that was measured from
- * its words. So a run of like accesses is measured once. */
+/* Position 0 of the zone that a record is for. */
+typedef struct zone_start {
+    upl_ptr pointer;
+    uintptr_t address;
+} zone_start;
+
+static upl_status find_zone(const job_map *map, const net_record *request, zone_start *found)
+{
+    const uint64_t local = low_bits(request->head, RECORD_ZONE_AT) >> record_rank_at(map);
+    if (local >= (uint64_t)map->local_size)
+        return record_refuse(request, "is for no rank of this host");
+    const uint64_t zone = request->head >> RECORD_ZONE_AT & 1;
+    const uint32_t rank = (uint32_t)map_job_rank(map, (int)local);
+    const upl_ptr start = {UPL_IMPL_ORIGIN + (zone << 63), rank, 0};
+    *found = (zone_start){start, upl_impl_windows->bias[2 * rank + zone] + start.offset};
+    return UPL_OK;
+}
+
+/* A record whose head is the last one's but for its position has that one's zone. It has its shape
+ * too, unless that was measured from its words. So a run of like accesses is examined once. */
 __attribute__((noinline)) static upl_status decode(decoder *self)
 {
-    const job_map map = *self->map;
-    const unsigned rank_at = record_rank_at(&map);
-    const uintptr_t *biases = upl_impl_windows->bias;
+    enum { NO_HEAD = 1 }; /* it has a position */
+    const uint64_t position_mask = low_bits(UINT64_MAX, record_rank_at(self->map));
     const uint64_t *next = self->next;
-    uint64_t measured = 0; /* the kind and flags whose shape is `known` */
-    const record_shape *known = NULL;
+    uint64_t examined = NO_HEAD; /* the one that has `zone` and `shape`, less its position */
+    zone_start zone = {0};
+    record_shape shape = {0};
     size_t count = 0;
     for (; count < READ_AHEAD && next < self->end; count++) {
         net_record *request = &self->records[count];
-        uint64_t head = request->head = *next++;
-        uint64_t zone = head >> RECORD_ZONE_AT & 1;
-        uint64_t local = low_bits(head, RECORD_ZONE_AT) >> rank_at;
-        if (local >= (uint64_t)map.local_size)
-            return record_refuse(request, "is for no rank of this host");
-        uint32_t rank = (uint32_t)map_job_rank(&map, (int)local);
-        uint64_t offset = UPL_IMPL_ORIGIN + (zone << 63 | low_bits(head, rank_at));
-        self->targets[count] = biases[2 * rank + zone] + offset;
-        request->at = (upl_ptr){offset, rank, 0};
+        const uint64_t head = request->head = *next++, position = head & position_mask;
         request->arguments = next;
-        if (known && head >> RECORD_FLAGS_AT == measured) {
-            request->shape = *known;
-        } else {
+        if (UPL_IMPL_UNLIKELY(head - position != examined)) {
             TRY(measure(self->handlers, request, self->end));
-            measured = head >> RECORD_FLAGS_AT;
-            known =
-                self->handlers[head >> RECORD_KIND_AT].shape.words == 0 ? &request->shape : NULL;
+            TRY(find_zone(self->map, request, &zone));
+            shape = request->shape;
+            examined =
+                self->handlers[head >> RECORD_KIND_AT].shape.words == 0 ? head - position : NO_HEAD;
         }
-        if (request->shape.words > self->end - next)
+        request->shape = shape;
+        request->at = (upl_ptr){zone.pointer.offset + position, zone.pointer.rank, 0};
+        self->targets[count] = zone.address + position;
+        if (shape.words > self->end - next)
             return record_refuse(request, "is cut short");
-        next += request->shape.words;
+        next += shape.words;
     }
     self->next = next;
     self->count = count;
