@@ -73,14 +73,17 @@ typedef struct counter {
     progress progress;
 } counter;
 
-/* The handler. It runs only inside this rank's calls on the mailbox, so the bins need no lock. */
+/* The handler. It runs only inside this rank's calls on the mailbox, so the bins need no lock. It
+ * is given many messages at once, so it can look ahead. */
 static void receive_super_kmers(void *bins, const upl_mail *mail)
 {
+    enum { AHEAD = 12 };
     const super_kmer *messages = mail->messages;
-    const uint32_t ranks = (uint32_t)upl_ranks();
-    for (size_t i = 0; i < mail->count; i++) {
-        super_kmer entry = {messages[i].low, messages[i].high, .copies = 1};
-        bins_add(bins, messages[i].minimiser / ranks % BINS, entry);
+    for (size_t i = 0, count = mail->count; i < count; i++) {
+        if (i + AHEAD < count)
+            bins_prefetch(bins, messages[i + AHEAD].bin);
+        bins_add(bins, messages[i].bin,
+                 (super_kmer){messages[i].low, messages[i].high, .copies = 1});
     }
 }
 
@@ -89,9 +92,11 @@ static void send_super_kmers(counter *self)
 {
     static super_kmer found[BLOCK];
     const uint32_t ranks = (uint32_t)upl_ranks();
-    for (size_t i = 0, count = splitter_drain(&self->unsent, found); i < count; i++)
-        upl_mailbox_send(self->mailbox, (int)(found[i].minimiser % ranks), &found[i],
-                         sizeof *found);
+    for (size_t i = 0, count = splitter_drain(&self->unsent, found); i < count; i++) {
+        uint32_t minimiser = found[i].minimiser;
+        super_kmer message = {found[i].low, found[i].high, .bin = minimiser / ranks % BINS};
+        upl_mailbox_send(self->mailbox, (int)(minimiser % ranks), &message, sizeof message);
+    }
 }
 
 static void add_letters(counter *self, const char *letters, size_t count)

@@ -130,11 +130,11 @@ static void merge_copies(bin_set *self, bin *b)
 }
 
 /* A few k-mers can make very many super-k-mers, if k is small or the sequence is simple. Then an
- * entry for each k-mer takes less room. Only counting tells, so each try waits for twice as many
- * entries as the last found k-mers. */
+ * entry for each k-mer takes less room. Only counting tells, so each try waits for three times as
+ * many entries as the last found k-mers. */
 static void merge_kmers(bin_set *self, bin *b)
 {
-    if (b->count < 2 * b->kmers_seen)
+    if (b->count < 3 * b->kmers_seen)
         return;
     const kmer_count *counts = count_kmers(self, b, &b->kmers_seen);
     size_t needed = 0;
@@ -164,6 +164,13 @@ static void make_room(bin_set *self, bin *b)
         b->capacity = b->capacity ? 2 * b->capacity : FIRST_CAPACITY;
         b->entries = resize(b->entries, b->capacity, sizeof *b->entries);
     }
+}
+
+static inline void bins_prefetch(const bin_set *self, size_t index)
+{
+    const bin *b = &self->bins[index];
+    if (b->entries)
+        __builtin_prefetch(b->entries + b->count, 1);
 }
 
 static inline void bins_add(bin_set *self, size_t index, super_kmer entry)

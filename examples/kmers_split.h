@@ -22,8 +22,9 @@ typedef struct super_kmer {
     uint64_t low; /* with `high`, its packed_bases */
     uint32_t high;
     union {
-        uint32_t minimiser; /* on the way to its owner */
-        uint32_t copies;    /* in a bin there */
+        uint32_t minimiser; /* when it is found */
+        uint32_t bin;       /* on the way to its owner */
+        uint32_t copies;    /* in the bin */
     };
 } super_kmer;
 

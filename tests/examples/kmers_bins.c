@@ -32,7 +32,7 @@ TEST(a_bin_stays_small_while_its_k_mers_are_few)
         entry.copies = 1;
         bins_add(&set, 0, entry);
     }
-    assert_in_range(set.bins[0].capacity, 1, 6 * CANONICAL);
+    assert_in_range(set.bins[0].capacity, 1, 9 * CANONICAL);
 
     size_t distinct;
     const kmer_count *counts = bins_take(&set, 0, &distinct);
