@@ -70,5 +70,6 @@ TEST(every_run_agrees_with_the_model)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_run_agrees_with_the_model)};
+    upl_check(upl_init());
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
