@@ -1,12 +1,12 @@
 /* Making a view. <upland/impl/view.h> has the arithmetic that its fields serve. */
-#include "access/view.h"
-
 #include "access/atomic.h"
 #include "access/domain.h"
 #include "base/numbers.h"
 #include "base/status.h"
 #include "memory/types.h"
 #include "memory/window.h"
+
+#include <upland/view.h>
 
 static const char call[] = "upl_view_of";
 
@@ -105,15 +105,10 @@ upl_view upl_view_of_any(upl_type type, upl_domain domain, upl_ptr array, upl_la
     return view;
 }
 
-phrase view_refusal(const char *refused, size_t index, size_t count)
-{
-    return phrase_of("%s: index %td is outside the view, which has %zu elements", refused,
-                     (ptrdiff_t)index, count);
-}
-
 void upl_impl_view_refuse(const char *refused, size_t index, size_t count)
 {
-    fatal("%s", view_refusal(refused, index, count).text);
+    fatal("%s: index %td is outside the view, which has %zu elements", refused, (ptrdiff_t)index,
+          count);
 }
 
 void upl_impl_view_refuse_atomic(upl_impl_request request, bool fetches, size_t index, size_t count)

@@ -83,7 +83,8 @@ TEST(a_views_accesses_are_checked)
 {
     assert_reported(play("uses_a_view_after_free"), C("dangling", ": a write of 8 bytes"),
                     "is after free");
-    assert_reported(play("overruns_a_view"), C("overrun", ": upl_atomic_inc: index 4 is outside"));
+    assert_reported(play("overruns_a_view"), "upl_atomic_add: index 4 is outside",
+                    C("overrun", ""));
 }
 
 TEST(a_freed_lock_is_found)

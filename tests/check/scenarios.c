@@ -73,8 +73,8 @@ static void overruns_a_view(void)
 {
     const upl_view_u64 view = new_view(unchecked_alloc(16));
     for (size_t i = 0; upl_rank() == 0; i++) {
-        upl_atomic_inc(view, i, UPL_RELAXED);
-        upl_atomic_inc(view, i + 1, UPL_RELAXED); /* overrun */
+        upl_atomic_add(view, i, 1, UPL_RELAXED);
+        upl_atomic_add(view, i + 1, 1, UPL_RELAXED); /* overrun */
     }
     upl_barrier();
 }

@@ -119,7 +119,9 @@ UPL_IMPL_HELPER bool upl_impl_view_try_access(upl_impl_kind kind, size_t size, c
  * when the view was made. */
 UPL_IMPL_HELPER bool upl_impl_view_allows(const upl_view *view, upl_op op)
 {
-    return (uint16_t)(view->domain.upl_impl_key >> UPL_IMPL_KEY_OPS_AT) & op && !(op & (op - 1));
+    const upl_ops ops = (upl_ops)(view->domain.upl_impl_key >> UPL_IMPL_KEY_OPS_AT) & 0xffffU;
+    const upl_ops wanted = (upl_ops)op;
+    return (ops & wanted) != 0 && (wanted & (wanted - 1)) == 0;
 }
 
 /* As upl_impl_dispatch. Intel's processors hardly overlap the misses of locked instructions, but
@@ -139,8 +141,8 @@ UPL_IMPL_HELPER upl_handle upl_impl_view_dispatch(upl_impl_kind kind, size_t siz
             return upl_impl_queue_add(upl_impl_tag_of(request, fetched), word, x.bits, y.bits,
                                       fetched);
         if (UPL_IMPL_LIKELY(!(request.fenced ? upl_impl_is_incomplete() : upl_impl_queued))) {
-            if (op != UPL_GET &&
-                (op & upl_impl_native_ops(kind))) /* the others begin with a load */
+            /* The others begin with a plain load. */
+            if (op != UPL_GET && (request.op & upl_impl_native_ops(kind)))
                 upl_impl_prefetch_to_write(word);
             upl_impl_execute(kind, size, op, request.fenced, word, &x, &y, fetched);
             return complete;

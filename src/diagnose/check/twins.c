@@ -1,8 +1,6 @@
 #include "diagnose/check/twins.h"
 
-#include "access/atomic.h"
 #include "access/domain.h"
-#include "access/view.h"
 #include "base/pending.h"
 #include "diagnose/check/owner.h"
 #include "memory/types.h"
@@ -226,18 +224,6 @@ void upl_impl_checked_private_access(uintptr_t caller, const char *address, size
 {
     if (writes || bytes > sizeof(uint64_t) || result_is_withheld(address, bytes))
         results_access(caller, address, bytes, writes);
-}
-
-void upl_impl_checked_view_refuse(const char *call, size_t index, size_t count)
-{
-    report_mistake(origin_here(CALLER), "%s", view_refusal(call, index, count).text);
-}
-
-void upl_impl_checked_view_refuse_atomic(upl_impl_request request, bool fetches, size_t index,
-                                         size_t count)
-{
-    const phrase call = atomic_call_name(request, fetches);
-    report_mistake(origin_here(CALLER), "%s", view_refusal(call.text, index, count).text);
 }
 
 #define DEFINE_TWINS(blocking, by_handle, by_sync_all, check, check_nb, To, From)                  \
