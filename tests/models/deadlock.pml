@@ -22,6 +22,7 @@ byte probe;
 inline publish()
 {
     atomic { /* the lock keeps the list still, and the network's the counts */
+        was_quiescent || !is_writing[OTHER] || changes != changes_before; /* repeats add nothing */
         is_same = was_quiescent && changes == changes_before &&
                   sent[me] + handled[me] == messages_before;
 #ifdef BROKEN_IGNORE_WRITES_IN_FLIGHT
