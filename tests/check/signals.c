@@ -75,7 +75,7 @@ static void assert_found(const char *mistake, const char *mark, const char *word
 
 TEST(mistakes_are_found_at_their_lines)
 {
-    assert_found("signal_past_the_end", "signal", "a write of 8 bytes");
+    assert_found("signal_past_the_end", "signal", "an atomic operation on 8 bytes");
     assert_found("put_past_the_end", "put", "a write of 9 bytes");
     assert_found("wait_past_the_end", "one", "a read of 4 bytes");
     assert_found("wait_on_too_many", "set", "a read of 24 bytes");

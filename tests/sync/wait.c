@@ -320,7 +320,7 @@ TEST(a_sleeper_sees_any_other_write)
 
 TEST(a_wait_lets_queued_atomics_go)
 {
-    words = new_words(1);
+    words = new_words(2);
     const upl_domain_u64 counters = new_counters(UPL_HINT_THROUGHPUT);
     for (uint64_t round = 1; round <= 20; round++) {
         upl_atomic_add_nbi(counters, next(0), 1, NULL, UPL_RELAXED);
@@ -329,8 +329,12 @@ TEST(a_wait_lets_queued_atomics_go)
         else
             while (!upl_timed_wait_u64(own(0), UPL_GE, round, 0)) {}
     }
-    upl_barrier();
-    assert_int_equal(upl_get_u64(own(0), UPL_RELAXED), 20);
+
+    /* A signal follows them too. */
+    upl_atomic_add_nbi(counters, next(0), 1, NULL, UPL_RELAXED);
+    upl_signal(next(1), UPL_SET, 1);
+    upl_wait_u64(own(1), UPL_EQ, 1);
+    assert_int_equal(upl_get_u64(own(0), UPL_RELAXED), 21);
     upl_domain_free(counters);
     upl_free_all(words);
 }
