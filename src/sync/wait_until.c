@@ -3,6 +3,7 @@
  * writers need do nothing, the sleep is a polling one (base/wait.h). */
 #include "access/queue.h"
 #include "memory/window.h"
+#include "net/source.h"
 #include "observe/awaiting.h"
 #include "sync/doorbell.h"
 #include "sync/words.h"
@@ -213,8 +214,10 @@ static uint64_t deadline_after(uint64_t timeout)
 /* What is awaited may answer something that is still in a buffer. */
 static void send_buffered(const job_state *job)
 {
-    if (job->map.hosts > 1 && upl_impl_is_incomplete())
+    if (job->map.hosts > 1 && upl_impl_is_incomplete()) {
+        net_order(job->net);
         net_test(job->net, net_latest(job->net));
+    }
 }
 
 static bool await_here(word_wait *self, uint64_t timeout)
