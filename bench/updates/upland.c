@@ -31,44 +31,53 @@ static void add_nbi(uint64_t n, uint64_t seed)
     }
 }
 
-/* A list is short enough to stay in the cache. */
-enum { LIST = 32768 };
+enum { LIST = 16384 }; /* short enough to stay in the cache */
 
-static upl_index_list next_list(uint64_t count, uint64_t *seed)
-{
-    static size_t indices[LIST];
-    uint64_t state = *seed;
-    for (uint64_t i = 0; i < count; i++)
-        indices[i] = next_index(&state);
-    *seed = state;
-    return (upl_index_list){job.table, cyclic, TABLE_SIZE, indices, count};
-}
-
+static size_t indices[LIST];
 static const uint64_t one = 1;
+
+static upl_index_list list_for(uint64_t remaining)
+{
+    return (upl_index_list){job.table, cyclic, TABLE_SIZE, indices,
+                            remaining < LIST ? remaining : LIST};
+}
 
 static void add_indexed(uint64_t n, uint64_t seed)
 {
-    for (uint64_t step; n > 0; n -= step) {
-        step = n < LIST ? n : LIST;
-        upl_atomic_indexed_uniform(job.domain, UPL_ADD, next_list(step, &seed), &one, NULL, NULL);
+    for (upl_index_list list; (list = list_for(n)).count > 0; n -= list.count) {
+        for (size_t i = 0; i < list.count; i++)
+            indices[i] = next_index(&seed);
+        upl_atomic_indexed_uniform(job.domain, UPL_ADD, list, &one, NULL, NULL);
     }
 }
 
-/* Each list is started before the last one's values are used, as by hand. */
+/* As by hand, two lists are under way while an earlier one's values are used, and one loop uses
+ * those and chooses the next indices. */
 static digest read_lists(uint64_t n, uint64_t seed, bool adds)
 {
-    static uint64_t values[2][LIST];
+    enum { STAGES = 3 };
+    static uint64_t values[STAGES][LIST];
+    upl_handle handles[STAGES] = {{0}};
+    size_t counts[STAGES] = {0};
     digest read = {0};
-    upl_handle last = {0};
-    for (uint64_t turn = 0, last_step = 0; n > 0 || last_step > 0; turn ^= 1) {
-        const upl_index_list list = next_list(n < LIST ? n : LIST, &seed);
-        const upl_handle started = adds ? upl_atomic_indexed_uniform_nb(job.domain, UPL_ADD, list,
-                                                                        &one, NULL, values[turn])
-                                        : upl_get_indexed_nb(values[turn], list);
-        upl_sync(last);
-        read = digest_add(read, values[!turn], last_step);
-        last = started;
-        n -= last_step = list.count;
+    for (uint64_t stage = 0, unread = n; unread > 0; stage = (stage + 1) % STAGES) {
+        const upl_index_list list = list_for(n);
+        const size_t arrived = counts[stage], both = arrived < list.count ? arrived : list.count;
+        uint64_t *const old = values[stage];
+        upl_sync(handles[stage]);
+        for (size_t i = 0; i < both; i++) {
+            indices[i] = next_index(&seed);
+            read = digest_add(read, &old[i], 1);
+        }
+        for (size_t i = both; i < list.count; i++)
+            indices[i] = next_index(&seed);
+        read = digest_add(read, old + both, arrived - both);
+        unread -= arrived;
+
+        handles[stage] =
+            adds ? upl_atomic_indexed_uniform_nb(job.domain, UPL_ADD, list, &one, NULL, old)
+                 : upl_get_indexed_nb(old, list);
+        n -= counts[stage] = list.count;
     }
     return read;
 }
