@@ -3,6 +3,7 @@
 #include "access/domain.h"
 #include "base/status.h"
 #include "memory/types.h"
+#include "observe/awaiting.h"
 
 #include <upland/atomic.h>
 
@@ -65,10 +66,12 @@ upl_handle indexed_perform(indexed_call call)
     const upl_handle handle = indexed_start(&call.access);
     if (handle.upl_impl_ticket == 0)
         return handle;
-    if (call.completion == UPL_BLOCKING && call.access.results)
+    if (call.completion == UPL_BLOCKING && call.access.results) {
+        awaiting_require_allowed(call.access.call);
         upl_sync(handle);
-    else if (domain_sends_at_once(call.domain))
+    } else if (domain_sends_at_once(call.domain)) {
         upl_test(handle);
+    }
     return call.completion == UPL_BLOCKING ? (upl_handle){0} : handle;
 }
 

@@ -24,6 +24,7 @@ target_link_libraries(test_access_strided_traffic PRIVATE upland_internals)
 upland_test(table RANKS 2 HOSTS 2x1 2x2 FULL_HOSTS 2x2r)
 upland_test(view RANKS 1 3 HOSTS 2x2)
 
+target_link_libraries(test_access_indexed PRIVATE upland_internals)
 target_link_libraries(test_access_kernel PRIVATE upland_internals)
 foreach(name contention queue table)
   target_link_libraries(test_access_${name} PRIVATE test_calls)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "access/indexed.h"
 #include "support/fixtures.h"
 #include "support/model.h"
 
@@ -169,6 +170,32 @@ TEST(gathers_and_scatters_are_the_plain_loops)
         free_subject(&array);
     }
     upl_barrier();
+}
+
+/* Only the library's own form can. */
+TEST(an_access_may_be_to_the_start_of_each_element)
+{
+    static const size_t sizes[][2] = {{8, 24}, {4, 6}, {5, 16}, {1, 3}};
+    for (size_t round = 0; round < COUNT_OF(sizes); round++) {
+        const size_t size = sizes[round][0], whole = sizes[round][1];
+        subject array = new_subject(whole, 500, 0);
+        while (array.list.count < 2)
+            choose_indices(&array, LONGEST);
+        char *values = random_bytes(array.list.count * size);
+        for (size_t i = 0; i < array.list.count; i++)
+            memcpy(copy_of(&array, i), values + i * size, size);
+        indexed_start(&(indexed_access){"put", array.list, INDEXED_BYTES, UPL_SET, size,
+                                        .a = values, .stride = size});
+        upl_sync(indexed_start(
+            &(indexed_access){"get", array.list, INDEXED_BYTES, UPL_GET, size, .results = values}));
+        for (size_t i = 0; i < array.list.count; i++)
+            assert_memory_equal(values + i * size, copy_of(&array, i), size);
+        char *found = read_back(&array);
+        assert_memory_equal(found, array.copy, array.elements * whole);
+        free(found);
+        free(values);
+        free_subject(&array);
+    }
 }
 
 static element element_at(const char *values, size_t i, size_t size)
@@ -374,6 +401,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_list_needs_little_memory),
         cmocka_unit_test(gathers_and_scatters_are_the_plain_loops),
+        cmocka_unit_test(an_access_may_be_to_the_start_of_each_element),
         cmocka_unit_test(every_atomic_is_the_plain_loop),
         cmocka_unit_test(lists_keep_their_place_among_a_threads_atomics),
         cmocka_unit_test(contending_lists_draw_each_ticket_once),
