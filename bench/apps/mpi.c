@@ -130,22 +130,24 @@ static void visit(void *t, const char *records, size_t size)
 
 static inline void send_to_any(exchange *x, graph g, vertex from, vertex_range neighbours)
 {
-    for (const vertex *to = neighbours.begin; to < neighbours.end; to++)
+    for (const vertex *to = neighbours.begin; to < neighbours.end; to++) {
+        prefetch_neighbours(to);
         send_edge(x, owner_of(&g, *to), (edge){from, *to});
+    }
 }
 
 /* For two ranks only, which is faster: both cursors stay in registers if each edge
  * is written to both buffers. Room is checked once for many. */
 static inline void send_to_pair(exchange *x, vertex from, vertex_range neighbours)
 {
-    enum { MOST = 128, AHEAD = 512 };
+    enum { MOST = 128 };
     for (const vertex *to = neighbours.begin; to < neighbours.end;) {
         const size_t count = neighbours.end - to < MOST ? (size_t)(neighbours.end - to) : MOST;
         outgoing *low = exchange_room(x, 0, count * sizeof(edge));
         outgoing *high = exchange_room(x, 1, count * sizeof(edge));
         edge *first = (edge *)low->next, *second = (edge *)high->next;
         for (const vertex *end = to + count; to < end; to++) {
-            __builtin_prefetch(to + AHEAD);
+            prefetch_neighbours(to);
             const size_t owner = *to >> (SCALE - 1);
             *first = *second = (edge){from, *to};
             first += 1 - owner;

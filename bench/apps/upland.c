@@ -42,10 +42,12 @@ static uint64_t time_searches(void)
     static edge_list input;
     static graph g;
     static tree t;
+    static upl_mailbox mailbox;
     if (!g.starts) {
         input = kronecker_share(SCALE, upl_rank(), upl_ranks());
         g = construct(SCALE, &input);
         t = tree_create(&g);
+        mailbox = mailbox_for_searches(&t);
     }
     uint64_t taken = 0, digest = 0;
     for (uint64_t i = 0, roots = 0; roots < ROOTS; i++) {
@@ -54,7 +56,7 @@ static uint64_t time_searches(void)
             continue;
         roots++;
         const uint64_t start = now_at_barrier();
-        search(&g, root, &t);
+        search(&g, root, &t, mailbox);
         taken += now_at_barrier() - start;
         digest += works_digest_tree(&g, &t);
         if (input.edges && validate(&g, &input, root, t.labels).faults)

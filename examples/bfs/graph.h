@@ -98,6 +98,8 @@ static inline edge_list kronecker_share(int scale, int share, int shares)
 
 /* ---- A rank's part of the graph ---- */
 
+enum { PREFETCH_DISTANCE = 512 }; /* neighbours */
+
 /* Each rank owns a range of vertices, and has their neighbours in compressed sparse rows. Its
  * arrays are indexed by a vertex less `first`. */
 typedef struct graph {
@@ -130,7 +132,7 @@ static inline graph graph_part(int scale, int rank, int ranks)
 static inline void graph_set_neighbours(graph *g, const edge_list *list)
 {
     g->starts = resize(NULL, g->count + 1, sizeof *g->starts);
-    g->neighbours = resize(NULL, list->count, sizeof *g->neighbours);
+    g->neighbours = resize(NULL, list->count + PREFETCH_DISTANCE, sizeof *g->neighbours);
     memset(g->starts, 0, (g->count + 1) * sizeof *g->starts);
     for (size_t i = 0; i < list->count; i++)
         g->starts[list->edges[i].from - g->first]++;
@@ -148,6 +150,12 @@ static inline vertex_range neighbours_of(const graph *g, vertex v)
 {
     const size_t *start = &g->starts[v - g->first];
     return (vertex_range){g->neighbours + start[0], g->neighbours + start[1]};
+}
+
+/* For a sweep that has come this far. The processor's own prefetching stops at each page. */
+static inline void prefetch_neighbours(const vertex *current)
+{
+    __builtin_prefetch(current + PREFETCH_DISTANCE);
 }
 
 /* False for another rank's vertex. */

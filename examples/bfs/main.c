@@ -27,10 +27,11 @@ static double seconds_at_barrier(void)
 }
 
 /* Collective. Returns the seconds that the search took for each edge. */
-static double search_and_report(const graph *g, const edge_list *input, vertex root, tree *t)
+static double search_and_report(const graph *g, const edge_list *input, vertex root, tree *t,
+                                upl_mailbox mailbox)
 {
     const double start = seconds_at_barrier();
-    search(g, root, t);
+    search(g, root, t, mailbox);
     const double seconds = seconds_at_barrier() - start;
 
     const verdict found = validate(g, input, root, t->labels);
@@ -74,12 +75,13 @@ int main(int argc, char **argv)
                UINT64_C(1) << scale, (uint64_t)EDGE_FACTOR << scale, seconds);
 
     tree t = tree_create(&g);
+    const upl_mailbox mailbox = mailbox_for_searches(&t);
     int roots = 0;
     double seconds_per_edge = 0; /* summed over the roots */
     for (uint64_t i = 0; roots < wanted && i < UINT64_C(1) << scale; i++) {
         const vertex root = candidate_root(i, scale);
         if (upl_reduce_u32(has_neighbours(&g, root), UPL_OR)) {
-            seconds_per_edge += search_and_report(&g, &input, root, &t);
+            seconds_per_edge += search_and_report(&g, &input, root, &t, mailbox);
             roots++;
         }
     }
@@ -87,6 +89,7 @@ int main(int argc, char **argv)
         printf("%.3g edges a second, the harmonic mean of %d searches\n", roots / seconds_per_edge,
                roots);
 
+    upl_mailbox_free(mailbox);
     tree_destroy(&t);
     graph_destroy(&g);
     free(input.edges);

@@ -45,21 +45,27 @@ static void visit(void *t, const upl_mail *mail)
     tree_visit(t, mail->messages, mail->count);
 }
 
-/* Level by level. While the loop sends one level's edges, the handler marks the next level. */
-static inline void search(const graph *g, vertex root, tree *t)
+/* It serves any number of searches that fill `t`. */
+static inline upl_mailbox mailbox_for_searches(tree *t)
 {
-    const upl_mailbox mailbox = mailbox_for(visit, t, sizeof(edge));
+    return mailbox_for(visit, t, sizeof(edge));
+}
+
+/* Level by level. While the loop sends one level's edges, the handler marks the next level. */
+static inline void search(const graph *g, vertex root, tree *t, upl_mailbox mailbox)
+{
     tree_start(t, g, root);
     while (upl_reduce_u64(tree_next_level(t), UPL_ADD) > 0) {
         for (size_t i = 0; i < t->frontier_size; i++) {
             const vertex from = t->frontier[i];
             const vertex_range neighbours = neighbours_of(g, from);
-            for (const vertex *to = neighbours.begin; to < neighbours.end; to++)
+            for (const vertex *to = neighbours.begin; to < neighbours.end; to++) {
+                prefetch_neighbours(to);
                 upl_mailbox_send(mailbox, owner_of(g, *to), &(edge){from, *to}, sizeof(edge));
+            }
         }
         upl_mailbox_quiet(mailbox);
     }
-    upl_mailbox_free(mailbox);
 }
 
 #endif

@@ -73,17 +73,19 @@ TEST(the_levels_are_the_distances)
     const graph g = construct(SCALE, &own);
     assert_int_equal(upl_reduce_u32(g.count, UPL_ADD), VERTICES);
     tree t = tree_create(&g);
+    const upl_mailbox mailbox = mailbox_for_searches(&t);
     const vertex roots[] = {permute(0, SCALE), permute(VERTICES - 1, SCALE), 0, VERTICES - 1};
     for (size_t i = 0; i < COUNT_OF(roots); i++) {
         int32_t distances[VERTICES];
         const uint64_t edges = find_distances(&all, roots[i], distances);
-        search(&g, roots[i], &t);
+        search(&g, roots[i], &t, mailbox);
         for (vertex v = 0; v < g.count; v++)
             assert_int_equal(t.labels[v].level, distances[g.first + v]);
         const verdict found = validate(&g, &own, roots[i], t.labels);
         assert_int_equal(found.faults, 0);
         assert_int_equal(found.edges, edges);
     }
+    upl_mailbox_free(mailbox);
     tree_destroy(&t);
     graph_destroy(&g);
     free(all.edges);
