@@ -53,7 +53,8 @@ static double delay_of(upl_ptr words, size_t percentile)
         delays[i] = clock_now() - written;
     }
     qsort(delays, WRITES, sizeof *delays, compare_delays);
-    return 1e-9 * (double)delays[WRITES * percentile / 100 - 1];
+    const uint64_t delay = delays[WRITES * percentile / 100 - 1];
+    return 1e-9 * (double)delay;
 }
 
 static double share_of_core(upl_ptr word)
