@@ -136,7 +136,7 @@ static void write_whole(const stream *self, const section *part)
     const upl_dimension elements = {part->count, (ptrdiff_t)part->byte_stride, from.byte_stride};
     transfer_shape shape;
     shape_require("a shared write", &shape, self->size, &elements, 1);
-    strided_put("a shared write", part->at, from.first, &shape);
+    strided_put("a shared write", part->at, from.first, &shape, NET_BUFFER);
 }
 
 void stream_buffer_write_back(const stream *self, size_t count, workspace *space)

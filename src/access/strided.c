@@ -122,7 +122,8 @@ static upl_status read_piece(const net_record *request, piece *found)
 
 /* Puts */
 
-static upl_handle send_put(network *net, upl_ptr to, const char *from, const transfer_shape *shape)
+static upl_handle send_put(network *net, upl_ptr to, const char *from, const transfer_shape *shape,
+                           net_urgency urgency)
 {
     const size_t header = 1 + argument_words(shape->count);
     const size_t most = RECORD_BYTES - header * sizeof(uint64_t);
@@ -136,18 +137,20 @@ static upl_handle send_put(network *net, upl_ptr to, const char *from, const tra
         write_piece(words + 1, shape, SHAPE_TO, done, bytes);
         words[count - 1] = 0;
         shape_pack(&cursor, (char *)(words + header), from, bytes);
-        ticket = net_commit(net, (int)to.rank, NET_BUFFER);
+        ticket =
+            net_commit(net, (int)to.rank, done + bytes < shape->bytes ? NET_CONTINUE : urgency);
     }
     return completion_defer(ticket);
 }
 
-upl_handle strided_put(const char *call, upl_ptr to, const void *from, const transfer_shape *shape)
+upl_handle strided_put(const char *call, upl_ptr to, const void *from, const transfer_shape *shape,
+                       net_urgency urgency)
 {
     if (shape->bytes == 0)
         return (upl_handle){0};
     char *here = begin(call, to, from, shape, SHAPE_TO);
     if (!here)
-        return send_put(this_job.net, to, from, shape);
+        return send_put(this_job.net, to, from, shape, urgency);
     shape_copy(shape, here, from);
     return (upl_handle){0};
 }
@@ -214,7 +217,7 @@ static upl_handle send_get(const char *call, char *to, upl_ptr from, const trans
                                    : net_append(net, rank, count, to + done, bytes);
         words[0] = record_head(RECORD_GET_STRIDED, from);
         write_piece(words + 1, shape, SHAPE_FROM, done, bytes);
-        ticket = net_commit(net, rank, done + bytes < shape->bytes ? NET_BUFFER : urgency);
+        ticket = net_commit(net, rank, done + bytes < shape->bytes ? NET_CONTINUE : urgency);
     }
     return urgency == NET_AWAIT ? (upl_handle){0} : completion_defer(ticket);
 }
@@ -264,7 +267,7 @@ static upl_handle put(const char *call, upl_ptr to, const void *from, size_t siz
 {
     transfer_shape shape;
     shape_require(call, &shape, size, dimensions, count);
-    return strided_put(call, to, from, &shape);
+    return strided_put(call, to, from, &shape, NET_BUFFER);
 }
 
 void upl_put_strided(upl_ptr to, const void *from, size_t size, const upl_dimension *dimensions,

@@ -5,9 +5,10 @@
 #include "access/shape.h"
 #include "net/net.h"
 
-/* `from` may be reused on return. To another host it goes as buffered records, so later ones for
- * that rank follow it. */
-upl_handle strided_put(const char *call, upl_ptr to, const void *from, const transfer_shape *shape);
+/* `from` may be reused on return. To another host it goes as records, so later ones for that rank
+ * follow it. `urgency` is NET_BUFFER or NET_CONTINUE. */
+upl_handle strided_put(const char *call, upl_ptr to, const void *from, const transfer_shape *shape,
+                       net_urgency urgency);
 
 /* `urgency` is NET_AWAIT or NET_BUFFER. */
 upl_handle strided_get(const char *call, void *to, upl_ptr from, const transfer_shape *shape,

@@ -14,6 +14,10 @@
  * each. One peer may take enough credit to keep a fast link busy. */
 enum { SMALLEST_BATCH = 256, MOST_FOR_A_PEER = 1024 * 1024 };
 
+/* Asking for deferred answers takes a message. If it has saved too few, the peer's next batches are
+ * answered at once. */
+enum { WORTH_DEFERRING = 4, PROMPT_AFTER_ASKING = 64 };
+
 typedef struct fetch {
     void *to;
     uint32_t bytes;
@@ -45,13 +49,26 @@ static void charge(network *net, send_queue *queue, batch *user, size_t bytes)
 
 /* Sending */
 
-void batch_send(network *net, peer *to)
+/* Answers that may wait hold at most about half the credit. */
+static bool may_defer_answer(const network *net, send_queue *queue)
+{
+    if (queue->prompt_left > 0) {
+        queue->prompt_left--;
+        return false;
+    }
+    return queue->open->result_bytes == 0 && queue->credit_used < MOST_FOR_A_PEER / 2 &&
+           net->batch.credit_used < net->batch.credit / 2;
+}
+
+static void send_open(network *net, peer *to, bool is_awaited)
 {
     send_queue *queue = &to->batches;
     batch *full = queue->open;
-    if (!full)
-        return;
-    if (UPL_IMPL_UNLIKELY(net->tracer))
+    const bool defers = !is_awaited && may_defer_answer(net, queue);
+    net->batch.deferring_count += (size_t)defers - queue->is_deferring;
+    queue->is_deferring = defers;
+    queue->deferred += defers;
+    if (UPL_IMPL_UNLIKELY(net->tracer) && full->packet->size > 0)
         net->tracer->batch_sent(larger(full->packet->size, full->result_bytes), PACKET_LARGEST);
     queue->open = NULL;
     queue->usual_size =
@@ -62,8 +79,22 @@ void batch_send(network *net, peer *to)
         atomic_store_explicit(&net->batch.waiting_since, 0, memory_order_relaxed);
     charge(net, queue, full, full->result_bytes); /* the peer must hold those until they are read */
     full->packet->header.bytes = full->result_bytes;
-    peer_send(to, full->packet);
+    full->packet->header.id = defers;
+    batch_send_with_answers(to, full->packet);
     full->packet = NULL;
+}
+
+void batch_send_with_answers(peer *to, packet *sent)
+{
+    sent->header.offset = to->batches.answers_owed;
+    to->batches.answers_owed = 0;
+    peer_send(to, sent);
+}
+
+void batch_send(network *net, peer *to)
+{
+    if (to->batches.open)
+        send_open(net, to, true);
 }
 
 void batches_send_all(network *net)
@@ -106,6 +137,28 @@ static void open_batch(network *net, peer *to)
     }
 }
 
+void batches_ask_for_answers(network *net)
+{
+    batches_send_all(net);
+    for (peer *each = net->peers.first; net->batch.deferring_count > 0; each = each->next) {
+        send_queue *queue = &each->batches;
+        if (!queue->is_deferring)
+            continue;
+        queue->prompt_left = queue->deferred < WORTH_DEFERRING ? PROMPT_AFTER_ASKING : 0;
+        queue->deferred = 0;
+        open_batch(net, each);
+        send_open(net, each, true);
+    }
+}
+
+void net_flush(network *net)
+{
+    if (lock_acquire_if_open(&net->lock)) {
+        batches_send_all(net);
+        net_unlock(net);
+    }
+}
+
 static inline bool has_room(const batch *open, size_t bytes, net_results results)
 {
     return open && open->packet->size + bytes <= open->capacity &&
@@ -130,7 +183,7 @@ static void await_credit(network *net)
     uint64_t answers = net->batch.answers;
     if (net->tracer)
         net->tracer->out_of_credit();
-    batches_send_all(net);
+    batches_ask_for_answers(net);
     net_unlock(net);
     lock_await_count(net, &net->batch.answers, answers + 1);
     net_lock(net);
@@ -144,7 +197,7 @@ static bool make_room(network *net, peer *to, size_t bytes, net_results results)
     if (open->packet->size + bytes > PACKET_LARGEST ||
         open->result_bytes + results.count * results.bytes > PACKET_LARGEST ||
         (is_spent(net) && open->packet->size > 0)) {
-        batch_send(net, to);
+        send_open(net, to, false);
         return true;
     }
     if (open->packet->size + bytes > open->capacity) {
@@ -234,9 +287,9 @@ __attribute__((noinline)) static net_ticket commit_slowly(network *net, peer *to
 {
     net_ticket ticket = to->batches.open->operation.ticket;
     uint64_t opened = to->batches.opened;
-    if (urgency != NET_BUFFER) {
-        batch_send(net, to);
-    } else if (net->batch.waiting_since == 0) {
+    if (urgency > NET_BUFFER) {
+        send_open(net, to, urgency != NET_POST);
+    } else if (urgency == NET_BUFFER && net->batch.waiting_since == 0) {
         net->batch.waiting_since = clock_now();
         progress_set_timer(&net->progress);
     }
@@ -267,14 +320,30 @@ static void retire(network *net, send_queue *queue, batch *answered)
     outstanding_remove(net, &answered->operation);
     queue->credit_used -= answered->credit_used;
     net->batch.credit_used -= answered->credit_used;
+    if (!queue->oldest && queue->is_deferring) {
+        queue->is_deferring = false;
+        net->batch.deferring_count--;
+    }
     free(answered->fetches);
     free(answered);
     lock_count(net, &queue->answered);
     lock_count(net, &net->batch.answers);
 }
 
+upl_status batch_take_answers(network *net, peer *from, const packet *carrier)
+{
+    for (uint64_t left = carrier->header.offset; left > 0; left--) {
+        batch *answered = from->batches.oldest;
+        if (!answered || answered->result_bytes != 0)
+            return status_fail(UPL_ERR_ARGUMENT, "it has answers that were not asked for");
+        retire(net, &from->batches, answered);
+    }
+    return UPL_OK;
+}
+
 upl_status batch_take_results(network *net, peer *from, const packet *results)
 {
+    TRY(batch_take_answers(net, from, results));
     batch *answered = from->batches.oldest;
     if (!answered || results->size != answered->result_bytes)
         return status_fail(UPL_ERR_ARGUMENT, "it has %zu bytes of results that were not asked for",

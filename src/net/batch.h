@@ -3,7 +3,13 @@
  * Each next hop has its own batches. Flow control is by credit, in bytes. A batch takes it for its
  * buffers and its results, and its answer gives it back. A sender that is out of credit sends every
  * open batch and then waits for any answer. One must come: all the credit in use is then in batches
- * that have left, and their handlers never wait for another rank. */
+ * that have left, and their handlers never wait for another rank.
+ *
+ * An empty answer costs as much to send as a small batch. So a batch that has no results, and that
+ * no thread waits for, may let its answer be deferred. The peer then counts it on the next batch or
+ * results that it sends back. Answers stay in order, so any batch that is not deferred brings all
+ * the earlier ones: whoever waits for an answer first makes sure that each peer's newest is such a
+ * batch, if need be an empty one. */
 #ifndef NET_BATCH_H
 #define NET_BATCH_H
 
@@ -14,6 +20,7 @@ typedef struct batch_state {
     _Atomic uint64_t waiting_since; /* when the oldest buffered record was committed, or 0 */
     peer *listed;                   /* those that may have an open batch */
     size_t open_count;
+    size_t deferring_count;  /* of the peers that are */
     size_t credit_used;      /* passes `credit` by one batch's growth, and by what is overdrawn */
     peer *_Atomic overdrawn; /* the latest that net_push had no credit for, until net_pace */
     uint64_t credit;
@@ -25,6 +32,12 @@ upl_status batches_start(network *net);
 /* These need the lock. */
 void batch_send(network *net, peer *to); /* its open one, if any */
 void batches_send_all(network *net);
+void batches_ask_for_answers(network *net); /* after that, each is sure to come */
+
+/* For a batch or results, which carry the deferred answers. */
+void batch_send_with_answers(peer *to, packet *sent);
+upl_status batch_take_answers(network *net, peer *from, const packet *carrier);
+
 upl_status batch_take_results(network *net, peer *from, const packet *results);
 
 #endif

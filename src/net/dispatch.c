@@ -18,13 +18,16 @@ static upl_status handle_batch(network *net, peer *from, const packet *batch)
     if (batch->size % sizeof(uint64_t) != 0 || batch->header.bytes > PACKET_LARGEST)
         return status_fail(UPL_ERR_ARGUMENT, "it is a batch of %zu bytes with results of %" PRIu64,
                            batch->size, batch->header.bytes);
+    TRY(batch_take_answers(net, from, batch));
     packet *results = packet_create(PACKET_RESULTS, batch->header.bytes);
     lock_lend_transport(&net->lock);
     upl_status status = records_handle(net, from->rank, batch->body, batch->size / sizeof(uint64_t),
                                        (char *)results->body, results->size);
     lock_reclaim_transport(&net->lock);
-    if (status == UPL_OK)
-        peer_send(from, results);
+    const bool defers = batch->header.id == 1 && results->size == 0;
+    from->batches.answers_owed += defers;
+    if (status == UPL_OK && !defers)
+        batch_send_with_answers(from, results);
     else
         free(results);
     return status;

@@ -100,6 +100,8 @@ uint64_t keepalive_check(network *net, uint64_t now)
         return WAIT_FOREVER;
     if (now < self->next_check)
         return self->next_check;
+    if (net->batch.deferring_count > 0) /* or an idle peer would owe its answers for ever */
+        batches_ask_for_answers(net);
     for (peer *each = net->peers.first; each; each = each->next) {
         if (!each->is_kept_alive && !each->batches.oldest && each->pieces == 0)
             each->silence = 0;

@@ -55,7 +55,9 @@ bool net_test(network *net, net_ticket ticket);
 /* Records */
 
 typedef enum net_urgency {
+    NET_CONTINUE, /* the caller is about to commit another for that rank, which decides */
     NET_BUFFER, /* it leaves when its batch is full, when a thread waits, or within about 200 us */
+    NET_POST,   /* it leaves now, and is seldom waited for */
     NET_SEND,   /* it leaves now */
     NET_AWAIT   /* and is complete on return */
 } net_urgency;
@@ -74,6 +76,9 @@ typedef struct net_receiver {
 /* As net_append. `result_bytes` is not 0. */
 uint64_t *net_append_for(network *net, int rank, size_t words, net_receiver *receiver,
                          size_t result_bytes);
+
+/* Sends what is buffered in batches, and waits for nothing. */
+void net_flush(network *net);
 
 /* A record with no payload, for the rank of `at`. */
 typedef struct net_request {

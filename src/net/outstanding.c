@@ -34,7 +34,7 @@ bool net_test(network *net, net_ticket ticket)
     if (!lock_acquire_if_open(&net->lock))
         return net->outstanding.completed >= ticket;
     if (net->outstanding.completed < ticket) {
-        batches_send_all(net);
+        batches_ask_for_answers(net);
         progress_drive(net);
     }
     bool is_complete = net->outstanding.completed >= ticket;

@@ -10,7 +10,7 @@
 enum { PACKET_LARGEST = 64 * 1024 };
 
 typedef enum packet_kind {
-    PACKET_BATCH,       /* records; `bytes` is the size of their results */
+    PACKET_BATCH,       /* records; `bytes` is the size of their results; see below */
     PACKET_RESULTS,     /* answers the oldest unanswered batch */
     PACKET_PUT,         /* a `piece` for `offset` in region `handler`, by rendezvous, as `id` */
     PACKET_PUT_ACK,     /* answers it */
@@ -23,6 +23,9 @@ typedef enum packet_kind {
     PACKET_PONG,
     PACKET_ABORT /* the job has ended; `id` is its exit status */
 } packet_kind;
+
+/* A batch's `id` is 1 if its answer may be deferred (batch.h). The `offset` of a batch or of
+ * results is a number of such answers, which come first. */
 
 typedef struct packet_header {
     uint16_t kind;

@@ -20,6 +20,10 @@ typedef struct send_queue {
     size_t usual_size;             /* for the next batch to start with */
     bool is_listed;                /* among those that may have an open batch */
     struct peer *next_listed;
+    bool is_deferring;     /* the answer to `newest` may be deferred */
+    uint64_t deferred;     /* such batches since it was last asked for answers */
+    unsigned prompt_left;  /* batches that are not to be such */
+    uint64_t answers_owed; /* to its own batches, and deferred here */
 } send_queue;
 
 typedef struct peer {

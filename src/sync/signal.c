@@ -75,7 +75,7 @@ static upl_handle send_record(network *net, word_signal signal, signal_data data
     words[4] = data.bytes;
     if (data.bytes > 0)
         memcpy(words + 1 + SIGNAL_ARGUMENTS, data.from, data.bytes);
-    return completion_defer(net_commit(net, rank, NET_SEND));
+    return completion_defer(net_commit(net, rank, NET_POST));
 }
 
 /* Any data is for the word's rank. */

@@ -11,8 +11,9 @@ static upl_handle put_signal(const char *call, upl_ptr to, const void *from, siz
     transfer_shape shape;
     shape_require(call, &shape, size, dimensions, count);
     signal_require(call, signal);
-    upl_handle data = strided_put(call, to, from, &shape);
-    if (to.rank != signal.word.rank)
+    const bool is_together = to.rank == signal.word.rank;
+    upl_handle data = strided_put(call, to, from, &shape, is_together ? NET_CONTINUE : NET_BUFFER);
+    if (!is_together)
         upl_sync(data);
     return signal_send(call, signal);
 }

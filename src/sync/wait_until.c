@@ -216,7 +216,7 @@ static void send_buffered(const job_state *job)
 {
     if (job->map.hosts > 1 && upl_impl_is_incomplete()) {
         net_order(job->net);
-        net_test(job->net, net_latest(job->net));
+        net_flush(job->net);
     }
 }
 

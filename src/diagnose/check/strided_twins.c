@@ -66,7 +66,7 @@ static upl_handle put(section *self, size_t size, const upl_dimension *dimension
     upl_handle started =
         signal ? upl_put_strided_signal_nb(self->global, self->local, size, dimensions, count,
                                            signal->word, signal->op, signal->value)
-               : strided_put(self->call, self->global, self->local, &self->shape);
+               : strided_put(self->call, self->global, self->local, &self->shape, NET_BUFFER);
     return completion == UPL_BLOCKING ? started
                                       : buffers_watch_source(buffer_of(self), started, completion);
 }
