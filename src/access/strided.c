@@ -1,9 +1,9 @@
 /* <upland/strided.h>: each record's sender, and then its handler.
  *
- * Between hosts, a section's packed bytes are cut into pieces, four to a batch. Each piece is a
- * record that describes the owner's whole side, so the owner keeps no state, and refuses a section
- * that leaves its heap before it touches any of it. Nothing waits for a rendezvous, the owner
- * unpacks one batch while the next is packed, and the batches' credit bounds the memory.
+ * Between hosts, a section's packed bytes are cut into pieces, if they are too many for one. Each
+ * piece is a record that describes the owner's whole side, so the owner keeps no state, and refuses
+ * a section that leaves its heap before it touches any of it. Nothing waits for a rendezvous, the
+ * owner unpacks one batch while the next is packed, and the batches' credit bounds the memory.
  *
  *                            arguments                                          result
  *     RECORD_PUT_STRIDED     a piece; an extent and a stride for each
@@ -32,7 +32,8 @@ enum {
     PIECE_WORDS
 };
 
-enum { RECORD_BYTES = 16 * KIB };
+/* Of a get. Four fill a batch's results. */
+enum { RESULT_BYTES = 16 * KIB };
 
 static size_t argument_words(size_t dimensions)
 {
@@ -86,10 +87,10 @@ static void write_piece(uint64_t *arguments, const transfer_shape *shape, shape_
     }
 }
 
-static upl_status measure_piece(net_record *request)
+static upl_status measure_piece(net_record *request, size_t most_bytes)
 {
     const uint64_t *arguments = request->arguments;
-    if (arguments[PIECE_BYTES] - 1 >= RECORD_BYTES ||
+    if (arguments[PIECE_BYTES] - 1 >= most_bytes ||
         arguments[PIECE_DIMENSIONS] - 1 >= UPL_MAX_DIMENSIONS)
         return record_refuse(request, "is empty or too long");
     request->shape.words = (uint32_t)argument_words(arguments[PIECE_DIMENSIONS]);
@@ -126,7 +127,7 @@ static upl_handle send_put(network *net, upl_ptr to, const char *from, const tra
                            net_urgency urgency)
 {
     const size_t header = 1 + argument_words(shape->count);
-    const size_t most = RECORD_BYTES - header * sizeof(uint64_t);
+    const size_t most = NET_LONG_RECORD - header * sizeof(uint64_t);
     shape_cursor cursor;
     shape_seek(&cursor, shape, 0);
     net_ticket ticket = 0;
@@ -157,7 +158,7 @@ upl_handle strided_put(const char *call, upl_ptr to, const void *from, const tra
 
 static upl_status measure_put(net_record *request)
 {
-    TRY(measure_piece(request));
+    TRY(measure_piece(request, NET_LONG_RECORD));
     request->shape.words += (uint32_t)(request->arguments[PIECE_BYTES] + 7) / 8;
     return UPL_OK;
 }
@@ -211,8 +212,8 @@ static upl_handle send_get(const char *call, char *to, upl_ptr from, const trans
     net_receiver *receiver =
         shape_is_packed(shape, SHAPE_TO) ? NULL : create_unpacker(call, to, shape);
     net_ticket ticket = 0;
-    for (size_t done = 0; done < shape->bytes; done += RECORD_BYTES) {
-        size_t bytes = smaller(shape->bytes - done, RECORD_BYTES);
+    for (size_t done = 0; done < shape->bytes; done += RESULT_BYTES) {
+        size_t bytes = smaller(shape->bytes - done, RESULT_BYTES);
         uint64_t *words = receiver ? net_append_for(net, rank, count, receiver, bytes)
                                    : net_append(net, rank, count, to + done, bytes);
         words[0] = record_head(RECORD_GET_STRIDED, from);
@@ -236,7 +237,7 @@ upl_handle strided_get(const char *call, void *to, upl_ptr from, const transfer_
 
 static upl_status measure_get(net_record *request)
 {
-    TRY(measure_piece(request));
+    TRY(measure_piece(request, RESULT_BYTES));
     request->shape.result_bytes = (uint32_t)request->arguments[PIECE_BYTES];
     return UPL_OK;
 }

@@ -7,12 +7,17 @@
 #include "net/network.h"
 #include "observe/awaiting.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* A batch starts as large as its peer's last one grew, so a rank with many peers holds little for
  * each. One peer may take enough credit to keep a fast link busy. */
 enum { SMALLEST_BATCH = 256, MOST_FOR_A_PEER = 1024 * 1024 };
+
+/* A long record has a batch to itself, but for this room, which a signal can take. */
+enum { ROOM_AFTER_LONG = 256 };
+static_assert(NET_LONG_RECORD + ROOM_AFTER_LONG <= PACKET_LONG_BATCH, "a batch is one packet");
 
 /* Asking for deferred answers takes a message. If it has saved too few, the peer's next batches are
  * answered at once. */
@@ -35,8 +40,18 @@ typedef struct batch {
     size_t credit_used;
 } batch;
 
+/* glibc gives memory back to the kernel once twice the largest block ever freed is idle
+ * (mallopt(3)). Until a large one has been, each burst of packets would fault its pages in again.
+ */
+static void keep_packets_mapped(void)
+{
+    void *volatile block = malloc(2 * MOST_FOR_A_PEER);
+    free(block);
+}
+
 upl_status batches_start(network *net)
 {
+    keep_packets_mapped();
     return setting_read(SETTING_BUFFER_LIMIT, &net->batch.credit);
 }
 
@@ -69,10 +84,14 @@ static void send_open(network *net, peer *to, bool is_awaited)
     queue->is_deferring = defers;
     queue->deferred += defers;
     if (UPL_IMPL_UNLIKELY(net->tracer) && full->packet->size > 0)
-        net->tracer->batch_sent(larger(full->packet->size, full->result_bytes), PACKET_LARGEST);
+        net->tracer->batch_sent(larger(full->packet->size, full->result_bytes),
+                                larger(full->capacity, PACKET_LARGEST));
     queue->open = NULL;
     queue->usual_size =
-        larger(SMALLEST_BATCH, full->capacity / (2 * full->packet->size > full->capacity ? 1 : 2));
+        full->capacity > PACKET_LARGEST
+            ? SMALLEST_BATCH
+            : larger(SMALLEST_BATCH,
+                     full->capacity / (2 * full->packet->size > full->capacity ? 1 : 2));
     *(queue->oldest ? &queue->newest->next : &queue->oldest) = full;
     queue->newest = full;
     if (--net->batch.open_count == 0) /* a timer that is seen late only wakes a thread in vain */
@@ -194,16 +213,18 @@ static bool make_room(network *net, peer *to, size_t bytes, net_results results)
 {
     send_queue *queue = &to->batches;
     batch *open = queue->open;
-    if (open->packet->size + bytes > PACKET_LARGEST ||
-        open->result_bytes + results.count * results.bytes > PACKET_LARGEST ||
-        (is_spent(net) && open->packet->size > 0)) {
+    if (open->packet->size > 0 &&
+        (open->packet->size + bytes > PACKET_LARGEST ||
+         open->result_bytes + results.count * results.bytes > PACKET_LARGEST || is_spent(net))) {
         send_open(net, to, false);
         return true;
     }
     if (open->packet->size + bytes > open->capacity) {
-        size_t size = sizeof(packet) + open->capacity;
-        open->packet = resize(net, queue, open->packet, size, size + open->capacity);
-        open->capacity *= 2;
+        size_t capacity =
+            bytes + ROOM_AFTER_LONG > PACKET_LARGEST ? bytes + ROOM_AFTER_LONG : 2 * open->capacity;
+        open->packet = resize(net, queue, open->packet, sizeof(packet) + open->capacity,
+                              sizeof(packet) + capacity);
+        open->capacity = capacity;
     } else {
         size_t count = larger(open->fetch_count + results.count + 3, 2 * open->fetch_capacity);
         open->fetches = resize(net, queue, open->fetches, open->fetch_capacity * sizeof(fetch),

@@ -6,8 +6,9 @@
 
 #include <stdalign.h>
 
-/* The most that a body holds. */
-enum { PACKET_LARGEST = 64 * 1024 };
+/* The most that a body holds, unless it is a batch with a long record. That fits one TCP segment of
+ * UCX's. */
+enum { PACKET_LARGEST = 64 * 1024, PACKET_LONG_BATCH = 255 * 1024 };
 
 typedef enum packet_kind {
     PACKET_BATCH,       /* records; `bytes` is the size of their results; see below */

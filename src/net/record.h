@@ -67,7 +67,8 @@ enum {
     RECORD_FLAGS_AT = 47,
     RECORD_KIND_AT = 57,
     RECORD_MOST_ARGUMENTS = 4,
-    NET_LARGEST_RECORD = 17 * 1024 /* bytes, and also of its result */
+    NET_LARGEST_RECORD = 17 * 1024, /* bytes, and also of its result */
+    NET_LONG_RECORD = 254 * 1024 /* for one that is worth a message of its own, and has no result */
 };
 
 static inline unsigned record_rank_at(const job_map *map)

@@ -1,5 +1,5 @@
 /* How many messages a strided transfer takes, and how much memory. */
-#include "net/net.h"
+#include "net/network.h"
 #include "net/pair.h"
 
 #include <malloc.h>
@@ -51,12 +51,38 @@ static size_t batches_for(way how, size_t rows)
     return batches - before;
 }
 
-TEST(a_section_takes_one_message_for_each_64_kib)
+TEST(a_section_takes_one_message_unless_it_is_very_long)
 {
     for (way how = 0; upl_rank() == 0 && how < WAYS; how++) {
-        assert_int_equal(batches_for(how, 31), 1);
-        assert_int_equal(batches_for(how, EDGE - 2), 8);
+        assert_int_equal(batches_for(how, 32), 1);
+        assert_int_equal(batches_for(how, 126), how == GET ? 4 : 1);
+        assert_int_equal(batches_for(how, EDGE), how == GET ? 8 : 3);
     }
+}
+
+static uint64_t packets_sent(void)
+{
+    net_lock(this_job.net);
+    uint64_t sent = peer_of(&this_job.net->peers, FAR - upl_rank())->sent;
+    net_unlock(this_job.net);
+    return sent;
+}
+
+/* The first few may be answered at once, and so may the last, which the fence asks about. */
+TEST(an_exchange_carries_its_own_answers)
+{
+    enum { STEPS = 1000 };
+    upl_ptr flags = new_words(1);
+    const upl_dimension column = {EDGE, 16, 8};
+    uint64_t before = packets_sent();
+    for (uint64_t step = 1; step <= STEPS; step++) {
+        upl_put_strided_signal(word_of(words, FAR - upl_rank(), 0), face, 8, &column, 1,
+                               word_of(flags, FAR - upl_rank(), 0), UPL_ADD, 1);
+        upl_wait_u64(word_of(flags, upl_rank(), 0), UPL_GE, step);
+    }
+    upl_fence();
+    assert_in_range(packets_sent() - before, STEPS, STEPS + STEPS / 2);
+    upl_free_all(flags);
 }
 
 TEST(a_huge_section_takes_little_memory)
@@ -75,7 +101,8 @@ TEST(a_huge_section_takes_little_memory)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_section_takes_one_message_for_each_64_kib),
+        cmocka_unit_test(an_exchange_carries_its_own_answers),
+        cmocka_unit_test(a_section_takes_one_message_unless_it_is_very_long),
         cmocka_unit_test(a_huge_section_takes_little_memory),
     };
     static const net_tracer tracer = {count_batch, ignore};

@@ -178,6 +178,8 @@ static upl_status take_packet(const uint8_t **data, const uint8_t *end)
     arrival->header.number = peer_of(&this_job.net->peers, 1)->received +
                              (head[0] == 2 ? arrival->header.bytes | 1 << 20 : 0);
     arrival->header.offset = size >= sizeof(uint64_t) ? UPL_IMPL_ORIGIN + arrival->body[0] : 0;
+    if (arrival->header.kind <= PACKET_RESULTS) /* there it counts answers */
+        arrival->header.offset = head[1] / 16 == 15;
     if (head[0] % 4 == 1) {
         arrival->state = PACKET_RENDEZVOUS;
         arrival->size = head[0] & 4 ? arrival->header.bytes % 4 * 8 : arrival->header.bytes;

@@ -11,6 +11,7 @@
 #include "memory/checker.h"
 #include "memory/window.h"
 #include "net/net.h"
+#include "observe/awaiting.h"
 
 /* On the owner's host */
 
@@ -114,6 +115,7 @@ void owner_touch(uintptr_t caller, touch_kind what, upl_ptr at, uint64_t bytes, 
     }
     use_id use = use_of_caller(&shadow->uses, caller, domain);
     if (map_is_remote(&check->job->map, at.rank)) {
+        awaiting_require_allowed("an access to another host's memory");
         site where = use ? use_site(&shadow->uses, use) : site_of_caller(caller);
         send_touch(check, where, what, at, bytes, domain);
         return;

@@ -18,9 +18,12 @@
 
 enum { MESSAGE_ID };
 
-/* UCX copies so few bytes anyway. A card sends them sooner if they are given as contiguous. TCP
- * sends them sooner if not: UCX then packs one buffer, where it would hand the kernel several. */
+/* UCX copies so few bytes anyway, and a card sends them sooner if they are given as contiguous. */
 enum { LARGEST_INLINE = 256 };
+
+/* TCP sends so many sooner if not: UCX then packs one buffer, where it would hand the kernel
+ * several. */
+enum { LARGEST_PACKED_FOR_TCP = 4096 };
 
 /* The caller lets one thread at a time use these. UCX calls back only within that thread's calls.
  */
@@ -90,7 +93,8 @@ typedef struct buffer {
 
 static buffer buffer_of(const transport *self, packet *carrier, bool is_bulk)
 {
-    const bool is_large = is_bulk || carrier->size > LARGEST_INLINE;
+    const bool is_large =
+        is_bulk || carrier->size > (self->worker.may_pin ? LARGEST_INLINE : LARGEST_PACKED_FOR_TCP);
     if (self->worker.may_pin ? is_large : !is_large && carrier->size > 0)
         return (buffer){carrier, 1, self->copied_bytes};
     return (buffer){carrier->data, carrier->size, ucp_dt_make_contig(1)};
@@ -104,13 +108,21 @@ static void deliver(transport *self, packet *arrival, packet_state state)
     packet_enqueue(&self->arrivals, arrival);
 }
 
+/* `header` may not be aligned. */
+static size_t largest_body(const void *header)
+{
+    packet_header copy;
+    memcpy(&copy, header, sizeof copy);
+    return copy.kind == PACKET_BATCH ? PACKET_LONG_BATCH : PACKET_LARGEST;
+}
+
 /* Copying aligns the body, and lets its handler run outside UCX. */
 static ucs_status_t on_message(void *context, const void *header, size_t header_size, void *data,
                                size_t size, const ucp_am_recv_param_t *facts)
 {
     transport *self = context;
     bool is_rendezvous = facts->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV;
-    if (header_size != sizeof(packet_header) || (!is_rendezvous && size > PACKET_LARGEST)) {
+    if (header_size != sizeof(packet_header) || (!is_rendezvous && size > largest_body(header))) {
         deliver(self, packet_create(PACKET_MESSAGE, 0), PACKET_GARBLED);
         return UCS_OK;
     }
