@@ -444,8 +444,8 @@ UPL_IMPL_HELPER upl_impl_value upl_impl_value_of(const void *element, unsigned l
     upl_impl_value value;
     if (size == sizeof value)
         __builtin_memcpy(&value, element, size);
-    else
-        value.bits = upl_impl_bits(element, size);
+    else /* without the remainder, gcc -O0 warns of a pointer's size in this dead branch */
+        value.bits = upl_impl_bits(element, size % sizeof value);
     return value;
 }
 
