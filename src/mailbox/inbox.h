@@ -26,7 +26,7 @@ typedef struct inbox_link {
     _Atomic uint64_t credit; /* that member's `consumed` of the owner's stream, and this flag: */
 } inbox_link;
 
-enum { CREDIT_CONGESTED = 1 }; /* see route.h */
+enum { CREDIT_CONGESTED = 1 }; /* see flow.h */
 
 typedef struct inbox {
     uint64_t signature;

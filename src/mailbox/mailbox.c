@@ -49,14 +49,14 @@ static void destroy(mailbox *box)
     if (box->key)
         box->table->live[box->key % UPL_IMPL_MAILBOXES] = NULL;
     outboxes_destroy(box);
-    for (int member = 0; box->routes && box->assemblies && member < box->members; member++) {
-        route_destroy(&box->routes[member]);
+    for (int member = 0; box->flows && box->assemblies && member < box->members; member++) {
+        flow_destroy(&box->flows[member]);
         free(box->assemblies[member].frame);
     }
     free(box->replies);
     free(box->assemblies);
     free(box->asks);
-    free(box->routes);
+    free(box->flows);
     free(box);
 }
 
@@ -88,10 +88,10 @@ static upl_status allocate(const team *members, const upl_mailbox_options *optio
                          .handler = options->handler,
                          .context = options->context,
                          .format = format,
-                         .routes = calloc(count, sizeof *box->routes),
+                         .flows = calloc(count, sizeof *box->flows),
                          .asks = calloc(count, sizeof *box->asks),
                          .assemblies = calloc(count, sizeof *box->assemblies)};
-    if (!box || !box->routes || !box->asks || !box->assemblies)
+    if (!box || !box->flows || !box->asks || !box->assemblies)
         return status_fail(UPL_ERR_MEMORY, CREATE ": no memory for a mailbox");
     return take_key(box);
 }
@@ -102,9 +102,9 @@ static upl_status connect(mailbox *box, const team *members, size_t bytes)
         const upl_ptr global = upl_ptr_part(box->inboxes, members->ranks[member]);
         void *near = NULL;
         TRY(window_locate(CREATE, global, bytes, alignof(inbox), &near));
-        box->routes[member].to = (inbox_address){global, near};
+        box->flows[member].to = (inbox_address){global, near};
     }
-    box->inbox = box->routes[box->member].to.near;
+    box->inbox = box->flows[box->member].to.near;
     inbox_init(box->inbox, (size_t)box->members, box->format.ring_size);
     return timer_start(box);
 }
@@ -171,8 +171,8 @@ static void check_sent(mailbox *box)
 {
     mutex_lock(&box->sending);
     outboxes_seal(box);
-    routes_pump(box);
-    for (const route *each = box->routes; each < box->routes + box->members; each++) {
+    flows_pump(box);
+    for (const flow *each = box->flows; each < box->flows + box->members; each++) {
         if (each->replies.first != each->replies.end)
             report_loss("a reply is still due from", each->to.global.rank);
         if (each->backlog)
@@ -200,6 +200,6 @@ void mailboxes_check_handled(mailbox_table *table, int exit_status)
         for (int member = 0; box && box->inbox && member < box->members; member++)
             if (box->inbox->links[member].written != box->inbox->links[member].consumed)
                 report_loss("mail was never handled that came from",
-                            box->routes[member].to.global.rank);
+                            box->flows[member].to.global.rank);
     }
 }

@@ -2,7 +2,7 @@
  *
  *     outbox.h   its thread's lane for the owner, which timer.h keeps from waiting long
  *     frame.h    a frame, with the rest of that lane
- *     route.h    the stream to the owner, under flow control
+ *     flow.h    the stream to the owner, under flow control
  *     inbox.h    a ring in the owner's global memory
  *     receive.c  the handler
  *
@@ -46,10 +46,10 @@ struct mailbox {
 
     /* The lock guards the rest of this group. Its atomics are also read without it. */
     alignas(CACHE_LINE) mutex sending;
-    route *routes;     /* by member */
+    flow *flows;       /* by member */
     shared_lane *asks; /* by member */
     outbox *_Atomic outboxes;
-    route *_Atomic delayed;
+    flow *_Atomic delayed;
     size_t spill; /* bytes */
     atomic_bool is_congested;
     uint64_t sent;          /* messages and replies that have been put in frames */
@@ -87,7 +87,7 @@ static inline void mailbox_pump(mailbox *box)
 {
     if (box->delayed) {
         mutex_lock(&box->sending);
-        routes_pump(box);
+        flows_pump(box);
         mutex_unlock(&box->sending);
     }
 }
@@ -97,6 +97,9 @@ static inline void mailbox_pump(mailbox *box)
 /* Pumps the backlog, and handles what has arrived unless another thread is doing so. Returns the
  * number of messages. The caller is in no handler. */
 size_t mailbox_progress(mailbox *box);
+
+/* Returns whether it could handle the calling thread's full lane to its own rank with no copy. */
+bool mailbox_handle_in_place(mailbox *box, outbox *own);
 
 typedef struct news_wait {
     const inbox *inbox;

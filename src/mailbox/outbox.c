@@ -104,7 +104,7 @@ static void seal(mailbox *box, int member, frame_kind kind, char *up_to, lane_st
         count = bytes / format->size;
         sealed->next = up_to;
     }
-    route_send(box, member, (frame_header){kind, .count = (uint32_t)count, bytes}, data, sizes);
+    flow_send(box, member, (frame_header){kind, .count = (uint32_t)count, bytes}, data, sizes);
 }
 
 static void seal_asks(mailbox *box, int member)
@@ -168,7 +168,10 @@ static outbox *create(mailbox *box, sender *own)
                      .inlined = &own->inlined[box->key % UPL_IMPL_MAILBOXES],
                      .cursors = allocate_lines(members * sizeof *self->cursors),
                      .lanes = allocate_lines(members * sizeof *self->lanes)};
-    char *buffers = allocate_lines(members * format->lane_size);
+    /* A handler may read a little to either side of a lane. */
+    self->memory = allocate_lines((members + 1) * format->lane_size + 2 * CACHE_LINE);
+    char *buffers = self->memory + CACHE_LINE;
+    self->spare = buffers + members * format->lane_size;
     for (size_t member = 0; member < members; member++) {
         self->lanes[member] = (lane_state){.start = buffers + member * format->lane_size};
         self->cursors[member].limit = INTPTR_MIN;
@@ -214,7 +217,7 @@ void outboxes_destroy(mailbox *box)
         each->sender->outboxes[box->key % UPL_IMPL_MAILBOXES] = NULL;
         *each->inlined = (upl_impl_outbox){0};
         free(each->draft.bytes);
-        free(each->lanes[0].start);
+        free(each->memory);
         free(each->lanes);
         free(each->cursors);
     }
@@ -290,6 +293,13 @@ bool outboxes_tick(mailbox *box)
 
 /* Adding */
 
+static void restart(mailbox *box, outbox *self, int member)
+{
+    rewind_lane(box, &self->cursors[member], &self->lanes[member]);
+    self->lanes[member].was_rewound = true;
+    count_event(&self->events);
+}
+
 bool outbox_appended(mailbox *box, outbox *self, int member)
 {
     upl_impl_lane *cursor = &self->cursors[member];
@@ -297,20 +307,41 @@ bool outbox_appended(mailbox *box, outbox *self, int member)
     mutex_lock(&box->sending);
     if (was_full) {
         seal_sends(box, self, member);
-        rewind_lane(box, cursor, &self->lanes[member]);
-        self->lanes[member].was_rewound = true;
-        count_event(&self->events);
+        restart(box, self, member);
     }
     watch(box, self);
     mutex_unlock(&box->sending);
     return was_full;
 }
 
+bool outbox_take_own(mailbox *box, outbox *self, upl_mail *mail)
+{
+    const mail_format *format = &box->format;
+    upl_impl_lane *cursor = &self->cursors[box->member];
+    lane_state *lane = &self->lanes[box->member];
+    char *start = lane->start;
+    const uint16_t *top = (const uint16_t *)(start + format->lane_size);
+    if (!is_full(format, cursor) || lane->sealed.next != start ||
+        lane->sealed.end != (const char *)top || box->asks[box->member].count > 0)
+        return false;
+    mail->count = format->is_varying ? (size_t)(top - (const uint16_t *)cursor->end)
+                                     : (size_t)(cursor->next - start) / format->size;
+    mail->messages = start;
+    mail->upl_impl_mask = format->mask;
+    mail->upl_impl_first = (upl_message){start, format->is_varying ? top[-1] : 0, top - 1};
+    lane->start = self->spare;
+    self->spare = start;
+    restart(box, self, box->member);
+    watch(box, self);
+    __atomic_store_n(&cursor->limit, limit_of(format, lane), __ATOMIC_RELAXED);
+    return true;
+}
+
 static void send_alone(mailbox *box, outbox *self, int member, frame_kind kind, const void *message,
                        size_t size)
 {
     seal_both(box, self, member);
-    route_send(box, member, (frame_header){kind, .count = 1, size}, message, NULL);
+    flow_send(box, member, (frame_header){kind, .count = 1, size}, message, NULL);
 }
 
 bool outbox_send(mailbox *box, outbox *self, int member, const void *message, size_t size)
@@ -345,7 +376,7 @@ bool outbox_ask(mailbox *box, outbox *self, int member, const void *message, siz
     const bool is_batched = reply.due == &self->replies_due;
     if (UPL_IMPL_UNLIKELY(checker) && is_batched)
         reply.to = withheld_add(&self->withheld, reply.to, box->format.reply_size);
-    route_expect_reply(&box->routes[member], reply);
+    flow_expect_reply(&box->flows[member], reply);
     count_event(reply.due);
     if (size > box->format.largest_shared) {
         send_alone(box, self, member, FRAME_ASKS, message, size);

@@ -16,7 +16,7 @@
 #ifndef MAILBOX_OUTBOX_H
 #define MAILBOX_OUTBOX_H
 
-#include "mailbox/route.h"
+#include "mailbox/flow.h"
 #include "mailbox/withheld.h"
 
 /* The rest of a lane. Guarded by the `sending` lock. */
@@ -46,6 +46,7 @@ typedef struct outbox {
     upl_impl_outbox *inlined;
     upl_impl_lane *cursors; /* by member */
     lane_state *lanes;
+    char *memory; /* of their buffers */
 
     /* Guarded by the `sending` lock. The atomics are also read without it. */
     _Atomic uint64_t replies_due;
@@ -56,6 +57,7 @@ typedef struct outbox {
 
     /* Its thread's alone. */
     uint64_t polls_activity;
+    char *spare; /* one more buffer */
     draft draft;
 } outbox;
 
@@ -86,6 +88,10 @@ void outbox_set_inline(const mailbox *box, const outbox *self);
 /* These seal the asks, and the lanes of one outbox or of all. */
 void outbox_seal(mailbox *box, outbox *self);
 void outboxes_seal(mailbox *box);
+
+/* If the calling thread's lane to its own rank is full, and has not been sealed, gives it the spare
+ * buffer and describes the old one, which lasts until the next such call. */
+bool outbox_take_own(mailbox *box, outbox *self, upl_mail *mail);
 
 /* In a checked program, hands over its withheld replies if all have come. */
 void outbox_deliver(const char *call, const mailbox *box, outbox *self);

@@ -40,7 +40,7 @@ static void add_counts(const void *unused, void *total, const void *later, size_
 static void wake_host(const void *context)
 {
     const mailbox *box = context;
-    for (const route *each = box->routes; each < box->routes + box->members; each++)
+    for (const flow *each = box->flows; each < box->flows + box->members; each++)
         if (each->to.near)
             inbox_notify(each->to.near);
 }
@@ -67,7 +67,7 @@ static bool has_no_backlog(void *call)
 static bool describe_backlog(void *context, wait_description *out)
 {
     const quiet_call *call = context;
-    const route *delayed = call->box->delayed;
+    const flow *delayed = call->box->delayed;
     out->what = delayed ? phrase_of("in %s for rank %u to handle its mail", call->name,
                                     delayed->to.global.rank)
                         : phrase_of("in %s", call->name);

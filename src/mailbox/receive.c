@@ -8,7 +8,7 @@
 static _Noreturn void refuse(const mailbox *box, int source)
 {
     status_end(1, phrase_of("a message from rank %u was refused: it is malformed mail",
-                            box->routes[source].to.global.rank)
+                            box->flows[source].to.global.rank)
                       .text);
 }
 
@@ -30,7 +30,7 @@ static void answer(mailbox *box, upl_mail *mail)
     mail->replies = memset(box->replies, 0, header.bytes);
     run_handler(box, mail);
     mutex_lock(&box->sending);
-    route_send(box, mail->source, header, box->replies, NULL);
+    flow_send(box, mail->source, header, box->replies, NULL);
     mutex_unlock(&box->sending);
 }
 
@@ -40,7 +40,7 @@ static size_t handle(mailbox *box, int source, const frame_header *frame)
     upl_mail mail = {{box->key}, .source = source};
     if (frame->kind == FRAME_REPLIES) {
         mutex_lock(&box->sending);
-        const bool were_asked = route_take_replies(box, source, frame);
+        const bool were_asked = flow_take_replies(box, source, frame);
         mutex_unlock(&box->sending);
         if (!were_asked)
             refuse(box, source);
@@ -110,7 +110,7 @@ static size_t drain(mailbox *box, int source)
         if (step == 0)
             break;
         link->consumed = at += step;
-        route_return_credit(box, source);
+        flow_return_credit(box, source);
     }
     return messages;
 }
@@ -136,15 +136,43 @@ static size_t drain_all(mailbox *box)
     return messages;
 }
 
+static void stop_handling(mailbox *box)
+{
+    box->is_handling = false;
+    inbox_notify(box->inbox);
+}
+
 size_t mailbox_progress(mailbox *box)
 {
     mailbox_pump(box);
     if (!has_arrivals(box) || atomic_exchange(&box->is_handling, true))
         return 0;
     const size_t messages = drain_all(box);
-    box->is_handling = false;
-    inbox_notify(box->inbox);
+    stop_handling(box);
     return messages;
+}
+
+/* Nothing may be ahead of it in the rank's flow to itself. */
+bool mailbox_handle_in_place(mailbox *box, outbox *own)
+{
+    if (atomic_exchange(&box->is_handling, true))
+        return false;
+    DEFER_CANCELLATION();
+    drain(box, box->member);
+    const flow *loop = &box->flows[box->member];
+    upl_mail mail = {{box->key}, .source = box->member};
+    mutex_lock(&box->sending);
+    const bool is_taken = !loop->backlog &&
+                          loop->posted == box->inbox->links[box->member].consumed &&
+                          outbox_take_own(box, own, &mail);
+    box->sent += mail.count;
+    mutex_unlock(&box->sending);
+    if (is_taken) {
+        run_handler(box, &mail);
+        box->handled += mail.count;
+    }
+    stop_handling(box);
+    return is_taken;
 }
 
 /* Waiting */

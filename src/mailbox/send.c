@@ -34,13 +34,13 @@ static mail_call begin(const char *name, uint64_t key, int member, size_t size)
 static bool is_clear(void *context)
 {
     const mail_call *call = context;
-    return route_is_clear(call->box, call->member);
+    return flow_is_clear(call->box, call->member);
 }
 
 static bool describe_push_back(void *context, wait_description *out)
 {
     const mail_call *call = context;
-    const route *to = &call->box->routes[call->member], *delayed = call->box->delayed;
+    const flow *to = &call->box->flows[call->member], *delayed = call->box->delayed;
     if (!to->backlog && call->box->is_congested && delayed)
         out->what = phrase_of("in %s for rank %u to handle the mail that handlers sent", call->name,
                               delayed->to.global.rank);
@@ -66,7 +66,9 @@ void upl_impl_mail_appended(uint64_t key, int rank)
 {
     mailbox *box = mailbox_require("upl_mailbox_send", key);
     mail_call call = {"upl_mailbox_send", box, outbox_find(box), rank};
-    if (outbox_appended(box, call.own, rank))
+    const bool may_handle = rank == box->member && !mailbox_is_in_handler();
+    if ((may_handle && mailbox_handle_in_place(box, call.own)) ||
+        outbox_appended(box, call.own, rank))
         pace(&call);
 }
 
@@ -107,7 +109,7 @@ void upl_impl_mail_commit(uint64_t key, int rank, size_t size)
 typedef struct reply_wait {
     const char *call;
     const _Atomic uint64_t *due;
-    const route *from; /* or NULL */
+    const flow *from; /* or NULL */
 } reply_wait;
 
 static bool is_answered(void *wait)
@@ -148,7 +150,7 @@ void upl_mailbox_ask(upl_mailbox handle, int rank, const void *message, size_t s
     const mail_call call = begin_asking(__func__, handle, rank, size, reply);
     _Atomic uint64_t due = 0;
     outbox_ask(call.box, call.own, rank, message, size, (awaited_reply){reply, &due});
-    await_replies(call.box, (reply_wait){__func__, &due, &call.box->routes[rank]});
+    await_replies(call.box, (reply_wait){__func__, &due, &call.box->flows[rank]});
 }
 
 void upl_mailbox_ask_nbi(upl_mailbox handle, int rank, const void *message, size_t size,

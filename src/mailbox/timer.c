@@ -40,7 +40,7 @@ static void tick_while_armed(mailbox *box)
         if (wait_asleep(&self->changed, WAIT_ALL_CHANNELS, is_stopping, box, clock_now() + gap))
             return;
         mutex_lock(&box->sending);
-        routes_pump(box);
+        flows_pump(box);
         self->is_armed = outboxes_tick(box);
         mutex_unlock(&box->sending);
     }

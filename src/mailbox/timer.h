@@ -4,7 +4,7 @@
 #ifndef MAILBOX_TIMER_H
 #define MAILBOX_TIMER_H
 
-#include "mailbox/route.h"
+#include "mailbox/flow.h"
 
 #include <upland/thread.h>
 

@@ -1,14 +1,14 @@
 /* The way from this rank to one member of a mailbox: a stream of frames, under flow control.
  *
- * A frame is always taken at once. What the owner's ring has no room for waits in the route's
+ * A frame is always taken at once. What the owner's ring has no room for waits in the flow's
  * backlog, and a thread that is in no handler then waits for that to empty. So only the spill, the
  * backlog that handlers make, has no bound. A rank with much of it is *congested*: it says so with
  * its credit, and ordinary sends, from it or to it, wait until that ends. It still handles mail, so
  * handlers that send to each other cannot deadlock.
  *
  * Credit goes with every post, and alone once a quarter of the ring is owed. */
-#ifndef MAILBOX_ROUTE_H
-#define MAILBOX_ROUTE_H
+#ifndef MAILBOX_FLOW_H
+#define MAILBOX_FLOW_H
 
 #include "mailbox/inbox.h"
 
@@ -27,37 +27,37 @@ typedef struct reply_queue {
 } reply_queue;
 
 /* Guarded by the mailbox's `sending` lock. The atomics are also read without it. */
-typedef struct route {
+typedef struct flow {
     inbox_address to;
     uint64_t posted;           /* the stream's position */
     _Atomic uint64_t reported; /* the credit that went with the latest post */
     struct parcel *_Atomic backlog, *newest;
-    struct route *next_delayed; /* among those that have a backlog */
+    struct flow *next_delayed; /* among those that have a backlog */
     reply_queue replies;
-} route;
+} flow;
 
 /* These need the `sending` lock. */
 
 /* `sizes` is as for frame_pieces. It sets the header's epoch. */
-void route_send(mailbox *box, int member, frame_header header, const void *data,
-                const uint16_t *sizes);
+void flow_send(mailbox *box, int member, frame_header header, const void *data,
+               const uint16_t *sizes);
 
 /* Posts as much of each backlog as there is now room for. */
-void routes_pump(mailbox *box);
+void flows_pump(mailbox *box);
 
-void route_expect_reply(route *self, awaited_reply reply);
+void flow_expect_reply(flow *self, awaited_reply reply);
 
 /* Hands out a frame's replies. Returns false if they were not asked for. */
-bool route_take_replies(mailbox *box, int member, const frame_header *frame);
+bool flow_take_replies(mailbox *box, int member, const frame_header *frame);
 
 /* These do not. */
 
 /* For the thread that handles mail, when it has consumed more of that member's stream. */
-void route_return_credit(mailbox *box, int member);
+void flow_return_credit(mailbox *box, int member);
 
 /* Whether an ordinary sender to that member may go on. */
-bool route_is_clear(const mailbox *box, int member);
+bool flow_is_clear(const mailbox *box, int member);
 
-void route_destroy(route *self);
+void flow_destroy(flow *self);
 
 #endif

@@ -1,4 +1,4 @@
-#include "mailbox/route.h"
+#include "mailbox/flow.h"
 
 #include "access/tracer.h"
 #include "mailbox/mailbox.h"
@@ -19,12 +19,12 @@ typedef struct parcel {
     char bytes[];
 } parcel;
 
-static int member_of(const mailbox *box, const route *self)
+static int member_of(const mailbox *box, const flow *self)
 {
-    return (int)(self - box->routes);
+    return (int)(self - box->flows);
 }
 
-static void post(mailbox *box, route *self, gather_list *data, size_t bytes)
+static void post(mailbox *box, flow *self, gather_list *data, size_t bytes)
 {
     const uint64_t credit = box->inbox->links[member_of(box, self)].consumed |
                             (box->is_congested ? CREDIT_CONGESTED : 0);
@@ -35,7 +35,7 @@ static void post(mailbox *box, route *self, gather_list *data, size_t bytes)
 }
 
 /* Returns how many of `bytes` there was credit for. Credit that is impossible counts as none. */
-static size_t post_what_fits(mailbox *box, route *self, gather_list *data, size_t bytes)
+static size_t post_what_fits(mailbox *box, flow *self, gather_list *data, size_t bytes)
 {
     const uint64_t consumed =
         round_down(box->inbox->links[member_of(box, self)].credit, FRAME_ALIGNMENT);
@@ -48,7 +48,7 @@ static size_t post_what_fits(mailbox *box, route *self, gather_list *data, size_
 
 /* The backlog */
 
-static void delay(mailbox *box, route *self, gather_list *data, size_t bytes, bool is_spill)
+static void delay(mailbox *box, flow *self, gather_list *data, size_t bytes, bool is_spill)
 {
     parcel *made = mailbox_require_memory(malloc(sizeof *made + bytes));
     *made = (parcel){.size = bytes, .is_spill = is_spill};
@@ -66,10 +66,10 @@ static void delay(mailbox *box, route *self, gather_list *data, size_t bytes, bo
         box->is_congested = true;
 }
 
-void route_send(mailbox *box, int member, frame_header header, const void *data,
-                const uint16_t *sizes)
+void flow_send(mailbox *box, int member, frame_header header, const void *data,
+               const uint16_t *sizes)
 {
-    route *self = &box->routes[member];
+    flow *self = &box->flows[member];
     header.epoch = box->epoch;
     box->sent += header.count;
     trace_transfer(TRACE_WRITE, self->to.global.rank, header.bytes);
@@ -82,7 +82,7 @@ void route_send(mailbox *box, int member, frame_header header, const void *data,
 }
 
 /* Returns whether the backlog is gone. */
-static bool pump(mailbox *box, route *self)
+static bool pump(mailbox *box, flow *self)
 {
     for (parcel *first; (first = self->backlog);) {
         const size_t left = first->size - first->posted;
@@ -100,16 +100,16 @@ static bool pump(mailbox *box, route *self)
 static void end_congestion(mailbox *box)
 {
     box->is_congested = false;
-    for (route *each = box->routes; each < box->routes + box->members; each++)
+    for (flow *each = box->flows; each < box->flows + box->members; each++)
         if (each->reported & CREDIT_CONGESTED)
             post(box, each, NULL, 0);
 }
 
-void routes_pump(mailbox *box)
+void flows_pump(mailbox *box)
 {
-    route *still_delayed = NULL;
+    flow *still_delayed = NULL;
     bool may_end_a_wait = false;
-    for (route *each = box->delayed, *next; each; each = next) {
+    for (flow *each = box->delayed, *next; each; each = next) {
         next = each->next_delayed;
         if (pump(box, each)) {
             may_end_a_wait = true;
@@ -127,15 +127,15 @@ void routes_pump(mailbox *box)
         inbox_notify(box->inbox);
 }
 
-bool route_is_clear(const mailbox *box, int member)
+bool flow_is_clear(const mailbox *box, int member)
 {
-    return !box->routes[member].backlog && !box->is_congested &&
+    return !box->flows[member].backlog && !box->is_congested &&
            !(box->inbox->links[member].credit & CREDIT_CONGESTED);
 }
 
-void route_return_credit(mailbox *box, int member)
+void flow_return_credit(mailbox *box, int member)
 {
-    route *self = &box->routes[member];
+    flow *self = &box->flows[member];
     const uint64_t reported = atomic_load_explicit(&self->reported, memory_order_relaxed);
     if (box->inbox->links[member].consumed - round_down(reported, FRAME_ALIGNMENT) <
         box->format.ring_size / 4)
@@ -152,7 +152,7 @@ static awaited_reply *reply_at(const reply_queue *queue, size_t position)
     return &queue->entries[position & (queue->capacity - 1)];
 }
 
-void route_expect_reply(route *self, awaited_reply reply)
+void flow_expect_reply(flow *self, awaited_reply reply)
 {
     reply_queue *queue = &self->replies;
     if (queue->end - queue->first == queue->capacity) {
@@ -166,9 +166,9 @@ void route_expect_reply(route *self, awaited_reply reply)
     *reply_at(queue, queue->end++) = reply;
 }
 
-bool route_take_replies(mailbox *box, int member, const frame_header *frame)
+bool flow_take_replies(mailbox *box, int member, const frame_header *frame)
 {
-    reply_queue *queue = &box->routes[member].replies;
+    reply_queue *queue = &box->flows[member].replies;
     const size_t size = box->format.reply_size;
     if (frame->count > queue->end - queue->first)
         return false;
@@ -181,7 +181,7 @@ bool route_take_replies(mailbox *box, int member, const frame_header *frame)
     return true;
 }
 
-void route_destroy(route *self)
+void flow_destroy(flow *self)
 {
     for (parcel *first; (first = self->backlog); free(first))
         self->backlog = first->next;
