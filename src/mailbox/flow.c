@@ -31,7 +31,7 @@ static void post(mailbox *box, flow *self, gather_list *data, size_t bytes)
     atomic_store_explicit(&self->reported, credit, memory_order_relaxed);
     self->posted += bytes;
     inbox_post(box->net, self->to, &(mail_post){(uint32_t)box->member, credit, data, bytes},
-               box->format.lane_size < URGENT_LANE ? NET_BUFFER : NET_SEND);
+               box->format.lane_size < URGENT_LANE);
 }
 
 /* Returns how many of `bytes` there was credit for. Credit that is impossible counts as none. */
@@ -125,6 +125,13 @@ void flows_pump(mailbox *box)
     }
     if (may_end_a_wait)
         inbox_notify(box->inbox);
+}
+
+void flows_close(mailbox *box)
+{
+    for (flow *each = box->flows; each < box->flows + box->members; each++)
+        if (!each->to.near && each->posted > 0)
+            post(box, each, NULL, 0);
 }
 
 bool flow_is_clear(const mailbox *box, int member)

@@ -45,6 +45,9 @@ void flow_send(mailbox *box, int member, frame_header header, const void *data,
 /* Posts as much of each backlog as there is now room for. */
 void flows_pump(mailbox *box);
 
+/* After this, a barrier completes all that has been posted. */
+void flows_close(mailbox *box);
+
 void flow_expect_reply(flow *self, awaited_reply reply);
 
 /* Hands out a frame's replies. Returns false if they were not asked for. */

@@ -1,11 +1,26 @@
-/*     RECORD_MAIL  for an inbox: the source member << 32 | bytes, the credit; then those bytes */
+/*     RECORD_MAIL   for an inbox: a post_header, then its bytes
+ *     MESSAGE_MAIL  a mail_message, then its bytes */
 #include "mailbox/inbox.h"
 
 #include "base/status.h"
 #include "memory/window.h"
 #include "net/source.h"
 
-enum { RECORD_ARGUMENTS = 2, RECORD_PAYLOAD = 16 * 1024 };
+typedef struct post_header {
+    uint32_t source, bytes;
+    uint64_t credit;
+} post_header;
+
+typedef struct mail_message {
+    upl_ptr inbox;
+    post_header header;
+} mail_message;
+
+enum {
+    HEADER_WORDS = sizeof(post_header) / sizeof(uint64_t),
+    RECORD_PAYLOAD = 16 * 1024,
+    MESSAGE_PAYLOAD = NET_LARGEST_MESSAGE - sizeof(mail_message)
+};
 
 #define INBOX_SIGNATURE UINT64_C(0x786f626e69207075)
 
@@ -48,70 +63,121 @@ static void accept(inbox *self, const mail_post *post)
     inbox_notify(self);
 }
 
-void inbox_post(network *net, inbox_address to, const mail_post *post, net_urgency urgency)
+/* Posting */
+
+static post_header header_of(const mail_post *post, size_t bytes)
 {
-    if (to.near) {
-        accept(to.near, post);
-        return;
+    return (post_header){post->source, (uint32_t)bytes, post->credit};
+}
+
+static void post_by_messages(network *net, upl_ptr to, const mail_post *post)
+{
+    for (size_t left = post->bytes, bytes; left > 0; left -= bytes) {
+        bytes = smaller(left, MESSAGE_PAYLOAD);
+        mail_message *message = net_open_message(MESSAGE_MAIL, sizeof *message + bytes);
+        *message = (mail_message){to, header_of(post, bytes)};
+        gather_take(post->data, message + 1, bytes);
+        net_send_towards(net, (int)to.rank, message);
     }
-    const int rank = (int)to.global.rank;
+}
+
+static void post_by_records(network *net, upl_ptr to, const mail_post *post, net_urgency urgency)
+{
     size_t left = post->bytes;
     do {
         const size_t bytes = smaller(left, RECORD_PAYLOAD);
+        const post_header header = header_of(post, bytes);
         uint64_t *words =
-            net_push(net, rank, 1 + RECORD_ARGUMENTS + bytes / sizeof *words, (net_results){0});
-        words[0] = record_head(RECORD_MAIL, to.global);
-        words[1] = (uint64_t)post->source << 32 | bytes;
-        words[2] = post->credit;
-        gather_take(post->data, words + 1 + RECORD_ARGUMENTS, bytes);
+            net_push(net, (int)to.rank, 1 + HEADER_WORDS + bytes / sizeof *words, (net_results){0});
+        words[0] = record_head(RECORD_MAIL, to);
+        gather_take(post->data, mempcpy(words + 1, &header, sizeof header), bytes);
         left -= bytes;
-        net_commit(net, rank, left > 0 ? NET_BUFFER : urgency);
+        net_commit(net, (int)to.rank, left > 0 ? NET_BUFFER : urgency);
     } while (left > 0);
 }
 
-static upl_status measure_mail(net_record *request)
+void inbox_post(network *net, inbox_address to, const mail_post *post, bool shares_packets)
 {
-    const uint32_t bytes = (uint32_t)request->arguments[0];
-    if (bytes > RECORD_PAYLOAD || bytes % FRAME_ALIGNMENT != 0)
-        return record_refuse(request, "has mail of an impossible length");
-    request->shape.words += bytes / sizeof(uint64_t);
-    return UPL_OK;
+    if (to.near)
+        accept(to.near, post);
+    else if (shares_packets || post->bytes == 0)
+        post_by_records(net, to.global, post, shares_packets ? NET_BUFFER : NET_SEND);
+    else
+        post_by_messages(net, to.global, post);
 }
 
-static upl_status locate(const net_record *request, inbox **found)
+/* Receiving. The owner checks the frames. */
+
+static upl_status refuse(const char *fault)
+{
+    return status_fail(UPL_ERR_ARGUMENT, "its malformed mail %s", fault);
+}
+
+static upl_status locate(upl_ptr at, inbox **found)
 {
     void *address = NULL;
-    TRY(window_locate("its mail", request->at, sizeof(inbox), alignof(inbox), &address));
-    inbox *self = *found = address;
-    if (self->signature != INBOX_SIGNATURE || self->members > (uint32_t)upl_impl_job.ranks ||
-        __builtin_popcount(self->ring_size) != 1)
-        return record_refuse(request, "is mail for no mailbox");
-    return window_locate("its mail", request->at, inbox_size(self->members, self->ring_size), 1,
-                         &address);
+    TRY(window_locate("its mail", at, sizeof(inbox), alignof(inbox), &address));
+    const inbox *self = *found = address;
+    if (!self || self->signature != INBOX_SIGNATURE ||
+        self->members > (uint32_t)upl_impl_job.ranks || __builtin_popcount(self->ring_size) != 1)
+        return refuse("is for no mailbox of this host");
+    return window_locate("its mail", at, inbox_size(self->members, self->ring_size), 1, &address);
 }
 
-/* The owner checks the frames. */
-static upl_status handle_mail(void *unused, const net_record *request)
+static upl_status receive(upl_ptr at, post_header header, const void *bytes)
+{
+    inbox *self = NULL;
+    TRY(locate(at, &self));
+    if (header.source >= self->members || header.bytes % FRAME_ALIGNMENT != 0)
+        return refuse("is from no member, or ends out of line");
+    const inbox_link *link = &self->links[header.source];
+    if (header.bytes > self->ring_size ||
+        link->written - link->consumed > self->ring_size - header.bytes)
+        return refuse("is beyond its credit");
+    gather_list data = {{{bytes, header.bytes}}};
+    accept(self, &(mail_post){header.source, header.credit, &data, header.bytes});
+    return UPL_OK;
+}
+
+static post_header header_in(const net_record *request)
+{
+    post_header header;
+    memcpy(&header, request->arguments, sizeof header);
+    return header;
+}
+
+static upl_status measure_record(net_record *request)
+{
+    const uint32_t bytes = header_in(request).bytes;
+    if (bytes > RECORD_PAYLOAD)
+        return record_refuse(request, "is too long");
+    request->shape.words += (bytes + 7) / 8;
+    return UPL_OK;
+}
+
+static upl_status handle_record(void *unused, const net_record *request)
 {
     (void)unused;
-    inbox *self;
-    TRY(locate(request, &self));
-    const uint32_t source = (uint32_t)(request->arguments[0] >> 32);
-    const size_t bytes = (uint32_t)request->arguments[0];
-    if (source >= self->members)
-        return record_refuse(request, "is mail from no member");
-    const inbox_link *link = &self->links[source];
-    if (bytes > self->ring_size ||
-        link->written - link->consumed > (uint64_t)self->ring_size - bytes)
-        return record_refuse(request, "is mail beyond its sender's credit");
-    gather_list data = {{{request->arguments + RECORD_ARGUMENTS, bytes}}};
-    accept(self, &(mail_post){source, request->arguments[1], &data, bytes});
-    return UPL_OK;
+    return receive(request->at, header_in(request), request->arguments + HEADER_WORDS);
+}
+
+static upl_status handle_message(void *unused, const net_message *arrival)
+{
+    (void)unused;
+    const mail_message *message = arrival->data;
+    if (arrival->bytes < sizeof *message ||
+        arrival->bytes - sizeof *message != message->header.bytes)
+        return net_refuse(arrival, "piece of mail");
+    const upl_status status = receive(message->inbox, message->header, message + 1);
+    return status == UPL_OK
+               ? UPL_OK
+               : status_explain(status, "a message from rank %d was refused", arrival->source);
 }
 
 void inboxes_register(network *net)
 {
     net_register_record(
         net, RECORD_MAIL,
-        (record_handler){handle_mail, .shape.words = RECORD_ARGUMENTS, .measure = measure_mail});
+        (record_handler){handle_record, .shape.words = HEADER_WORDS, .measure = measure_record});
+    net_register_message(net, MESSAGE_MAIL, (message_handler){handle_message, NULL});
 }

@@ -2,9 +2,9 @@
  * of bytes from that member, and that member's credit for the stream the other way. Rings shrink as
  * teams grow, so an inbox has about 4 MiB at most, up to 2,048 members.
  *
- * A sender of the same host posts by writing there. Another host's sends a record, whose handler
- * does the same, in any process of the owner's host. The sender posts one at a time, and records
- * keep their order, so a ring has one writer. A post never waits: its sender has credit for it.
+ * A sender of the same host posts by writing there. Another host's sends the post to the owner's
+ * next hop, whose handler does the same. The sender posts one at a time, and the network keeps
+ * their order, so a ring has one writer. A post never waits: its sender has credit for it.
  *
  * A post stores `written`, sets the sender's `ready` bit and advances `news`. The owner reads
  * `news`, clears the bit and loads `written`. All are seq_cst, so it misses no post. */
@@ -79,7 +79,10 @@ typedef struct mail_post {
     size_t bytes;
 } mail_post;
 
-void inbox_post(network *net, inbox_address to, const mail_post *post, net_urgency urgency);
+/* Between hosts, posts that share packets are buffered records. Others leave at once, as active
+ * messages, which need no answer; but an empty post is always a record, so completing it completes
+ * those before it. All of a stream's posts must be of one sort. */
+void inbox_post(network *net, inbox_address to, const mail_post *post, bool shares_packets);
 
 /* Before the network starts. */
 void inboxes_register(network *net);

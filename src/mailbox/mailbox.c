@@ -145,7 +145,15 @@ upl_status upl_mailbox_create(upl_team team_handle, const upl_mailbox_options *o
     return status;
 }
 
-/* After the quiet only credit can be on its way, and the last barrier completes that. */
+static void close_flows(mailbox *box)
+{
+    mutex_lock(&box->sending);
+    flows_close(box);
+    mutex_unlock(&box->sending);
+}
+
+/* After the quiet, credit may be on its way and a relay may still be in an inbox. The last barrier
+ * waits for both. */
 void upl_mailbox_free(upl_mailbox handle)
 {
     if (handle.upl_impl_key == 0 || this_job.is_past_final_barrier)
@@ -154,6 +162,7 @@ void upl_mailbox_free(upl_mailbox handle)
     mailbox *box = mailbox_require(__func__, handle.upl_impl_key);
     mailbox_quiet(box, CALL_MAILBOX_FREE);
     timer_stop(box);
+    close_flows(box);
     upl_team_dealloc(box->team, box->inboxes);
     destroy(box);
 }
@@ -190,6 +199,7 @@ void mailboxes_stop(mailbox_table *table, int exit_status)
         timer_stop(box);
         if (checker && exit_status == 0)
             check_sent(box);
+        close_flows(box);
     }
 }
 

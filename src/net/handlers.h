@@ -36,6 +36,7 @@ typedef enum message_kind {
     MESSAGE_ROUND,    /* collective/exchange.c */
     MESSAGE_HISTORY,  /* collective/history.c */
     MESSAGE_WAKE,     /* sync/futex.c */
+    MESSAGE_MAIL,     /* mailbox/inbox.c */
     MESSAGE_DEADLOCK, /* diagnose/deadlock.c */
     MESSAGE_DUMP,     /* diagnose/job_dump.c */
     MESSAGE_WARNING,  /* diagnose/check/report.c */

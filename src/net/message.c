@@ -41,6 +41,17 @@ void net_send_gather(network *net, int rank, message_kind kind, const void *head
     send(net, rank, message, true);
 }
 
+void *net_open_message(message_kind kind, size_t bytes)
+{
+    return create(kind, bytes)->body;
+}
+
+void net_send_towards(network *net, int rank, void *opened)
+{
+    send(net, route_next_hop(&net->routes, rank),
+         (packet *)((char *)opened - offsetof(packet, body)), true);
+}
+
 void net_send_uncounted(network *net, int rank, message_kind kind, const void *data, size_t bytes)
 {
     packet *message = create(kind, bytes);

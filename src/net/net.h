@@ -169,6 +169,12 @@ void net_send(network *net, int rank, message_kind kind, const void *data, size_
 void net_send_gather(network *net, int rank, message_kind kind, const void *header,
                      size_t header_bytes, const void *payload, size_t payload_bytes);
 
+/* For a message that is built in place, and goes to that rank's next hop. The first returns the
+ * room that the second sends. It precedes later records for that rank, but may overtake buffered
+ * ones. */
+void *net_open_message(message_kind kind, size_t bytes);
+void net_send_towards(network *net, int rank, void *opened);
+
 /* For a message that can end no wait. It is left out of net_counts, so it hides no deadlock. */
 void net_send_uncounted(network *net, int rank, message_kind kind, const void *data, size_t bytes);
 
