@@ -2,7 +2,7 @@
  * any member, itself included. They travel in batches, and the owner's handler is given a run of
  * them at a time.
  *
- * The handler runs only inside the owner's calls on that mailbox (any of them, a send too), on the
+ * The handler runs only inside the owner's calls on that mailbox (a send too), on the
  * calling thread, one run at a time and never nested. So it needs no locks, but what it changes may
  * change during any such call. It may send, and use this host's memory. Anything that could wait
  * for another thread or rank is illegal there: asking, polling, a barrier, a lock, a remote get.
@@ -90,7 +90,7 @@ UPL_IMPL_INLINE void upl_mailbox_send(upl_mailbox mailbox, int rank, const void 
 
 /* A send in two halves, to build a varying message in place. The first returns room for `most`
  * bytes; the second sends the first `size` of them. Between the two, the thread makes no other call
- * on this mailbox. */
+ * on any mailbox. */
 UPL_IMPL_INLINE void *upl_mailbox_reserve(upl_mailbox mailbox, int rank, size_t most);
 UPL_IMPL_INLINE void upl_mailbox_commit(upl_mailbox mailbox, int rank, size_t size);
 

@@ -1,6 +1,6 @@
 /* A member's inbox, in its own global memory. For each member it has a ring, which carries a stream
  * of bytes from that member, and that member's credit for the stream the other way. Rings shrink as
- * teams grow, so an inbox has about 4 MiB at most, up to 2,048 members.
+ * teams grow, so an inbox has about 8 MiB at most, up to 2,048 members.
  *
  * A sender of the same host posts by writing there. Another host's sends the post to the owner's
  * next hop, whose handler does the same. The sender posts one at a time, and the network keeps

@@ -192,6 +192,9 @@ static void check_sent(mailbox *box)
 
 void mailboxes_stop(mailbox_table *table, int exit_status)
 {
+    if (mailbox_is_in_handler())
+        status_end(exit_status ? exit_status : 1,
+                   "exit: it was called in a mailbox's handler; end the job with upl_abort");
     for (size_t slot = 0; slot < UPL_IMPL_MAILBOXES; slot++) {
         mailbox *box = table->live[slot];
         if (!box)

@@ -104,7 +104,8 @@ static void seal(mailbox *box, int member, frame_kind kind, char *up_to, lane_st
         count = bytes / format->size;
         sealed->next = up_to;
     }
-    flow_send(box, member, (frame_header){kind, .count = (uint32_t)count, bytes}, data, sizes);
+    flow_send(box, member, (frame_header){(uint16_t)kind, .count = (uint32_t)count, bytes}, data,
+              sizes);
 }
 
 static void seal_asks(mailbox *box, int member)
@@ -341,7 +342,7 @@ static void send_alone(mailbox *box, outbox *self, int member, frame_kind kind, 
                        size_t size)
 {
     seal_both(box, self, member);
-    flow_send(box, member, (frame_header){kind, .count = 1, size}, message, NULL);
+    flow_send(box, member, (frame_header){(uint16_t)kind, .count = 1, size}, message, NULL);
 }
 
 bool outbox_send(mailbox *box, outbox *self, int member, const void *message, size_t size)

@@ -8,6 +8,8 @@ add_executable(test_mailbox_checked misuse.c)
 target_link_libraries(test_mailbox_checked PRIVATE test_support)
 target_compile_options(test_mailbox_checked PRIVATE -DUPLAND_CHECK -g)
 upland_register(checked $<TARGET_FILE:test_mailbox_checked> LABELS plain)
+upland_register(checked_between_hosts "$<TARGET_FILE:test_mailbox_checked>;--hosts" FULL_HOSTS 2x0
+  LABELS plain)
 
 upland_test(frames)
 target_link_libraries(test_mailbox_frames PRIVATE upland_internals)

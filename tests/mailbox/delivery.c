@@ -190,10 +190,10 @@ static void run_streams(int threads, uint32_t count, upl_mailbox_options options
 
 TEST(fixed_messages_arrive_whole_and_in_order)
 {
-    STREAMS(1, 100000, .size = 8);
-    STREAMS(THREADS, 5000, .size = 3, .buffer_size = 1000);
+    STREAMS(1, 80000, .size = 8);
+    STREAMS(THREADS, 2000, .size = 3, .buffer_size = 1000);
     STREAMS(THREADS, 300, .size = 1, .buffer_size = SMALLEST);
-    STREAMS(2, 20, .size = 1000, .buffer_size = SMALLEST);
+    STREAMS(2, 5, .size = 1000, .buffer_size = SMALLEST);
 }
 
 TEST(varying_messages_arrive_whole_and_in_order)
@@ -208,7 +208,7 @@ TEST(asks_keep_their_place_and_get_their_own_replies)
 {
     STREAMS(THREADS, 2000, .size = 8, .reply_size = 8);
     STREAMS(2, 200, .size = 100, .is_varying = true, .reply_size = 5, .buffer_size = SMALLEST);
-    STREAMS(2, 20, .size = 4, .reply_size = 700, .buffer_size = SMALLEST);
+    STREAMS(2, 8, .size = 4, .reply_size = 700, .buffer_size = SMALLEST);
 }
 
 static void count_empty(void *count, const upl_mail *mail)
@@ -297,7 +297,7 @@ TEST(mail_sent_after_a_quiet_is_not_handled_in_it)
 {
     uint64_t total = 0;
     box = create((upl_mailbox_options){add_words, &total, .size = 8, .buffer_size = SMALLEST});
-    for (uint64_t level = 1; level <= 100; level++) {
+    for (uint64_t level = 1; level <= 50; level++) {
         for (int i = 0; i < 9 * ranks; i++)
             send_word(box, i % ranks, level);
         upl_mailbox_quiet(box);

@@ -12,7 +12,7 @@ static upl_mailbox box, other;
 static uint64_t word, reply;
 static upl_semaphore never_posted;
 static upl_monitor monitor;
-static upl_ptr words;
+static upl_ptr words, lock;
 
 static void misbehave(void *unused, const upl_mail *mail)
 {
@@ -23,6 +23,9 @@ static void misbehave(void *unused, const upl_mail *mail)
     IF("barrier_in_handler") upl_team_barrier(upl_team_strided(upl_rank(), 1, 1));
     IF("semaphore_in_handler") upl_semaphore_wait(&never_posted);
     IF("monitor_in_handler") upl_monitor_lock(&monitor);
+    IF("lock_in_handler") upl_lock(lock);
+    IF("exit_in_handler") exit(0);
+    IF("put_in_handler") upl_put_u64(upl_ptr_part(words, !upl_rank()), 1, UPL_RELAXED);
     IF("get_in_handler") upl_get_u64(upl_ptr_part(words, !upl_rank()), UPL_RELAXED);
     IF("slow_handler")
     {
@@ -106,6 +109,7 @@ static void play(void)
 {
     upl_check(upl_init());
     upl_check(upl_alloc_all(2, (upl_layout){8, 1}, &words));
+    upl_check(upl_alloc(sizeof(upl_lock_state), &lock));
     box = create(false, sizeof reply), other = create(true, 0);
     IF("monitor_in_handler")
     {
@@ -159,12 +163,16 @@ TEST(a_handler_must_not_block)
     assert_refused("quiet_in_handler", "upl_mailbox_quiet: it was called in a mailbox's handler");
     assert_refused("barrier_in_handler", "upl_team_barrier: it was called in a mailbox's handler");
     assert_refused("semaphore_in_handler", "upl_semaphore_wait: it was called in a mailbox's");
+    assert_refused("lock_in_handler", "upl_lock: it was called in a mailbox's handler");
+    assert_refused("exit_in_handler", "exit: it was called in a mailbox's handler");
     assert_refused("monitor_in_handler", "a mailbox's handler waits ", "monitor");
 }
 
 TEST(a_handler_must_not_wait_for_another_host)
 {
     assert_refused("get_in_handler", "another host's memory", "in a mailbox's handler");
+    if (UPL_IMPL_CHECKS)
+        assert_refused("put_in_handler", "another host's memory", "in a mailbox's handler");
 }
 
 /* The jobs spend their time asleep, so they run together. */

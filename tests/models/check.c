@@ -71,6 +71,24 @@ TEST(the_barrier)
     assert_mentions(verify("barrier.pml", "-DHOSTS -DBROKEN_IGNORE_EARLY_ROUND"), "errors: 1");
 }
 
+TEST(mail_leaves_its_lane)
+{
+    assert_mentions(verify("outbox.pml", ""), "errors: 0");
+    assert_mentions(verify("outbox.pml", "-DBROKEN_NO_FENCE"), "errors: 1",
+                    "invalid end state (at");
+    assert_mentions(verify("outbox.pml", "-DBROKEN_LOOK_BEFORE_PUBLISHING"), "errors: 1",
+                    "invalid end state (at");
+    assert_mentions(verify("outbox.pml", "-DBROKEN_PUBLISH_FIRST"), "errors: 1",
+                    "assertion violated");
+}
+
+TEST(a_mailbox_falls_quiet)
+{
+    assert_mentions(verify("quiet.pml", ""), "errors: 0");
+    assert_mentions(verify("quiet.pml", "-DBROKEN_COUNT_ONCE"), "errors: 1", "violated (unhandled");
+    assert_mentions(verify("quiet.pml", "-DBROKEN_NO_EPOCHS"), "errors: 1", "violated (of_message");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -79,6 +97,8 @@ int main(void)
         cmocka_unit_test(the_monitor),
         cmocka_unit_test(finding_a_deadlock),
         cmocka_unit_test(the_barrier),
+        cmocka_unit_test(mail_leaves_its_lane),
+        cmocka_unit_test(a_mailbox_falls_quiet),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }

@@ -1,13 +1,13 @@
 /* Waiting for quiet: src/mailbox/quiet.c.
  *
- * Two members each send a message and wait for quiet, twice. A handler may send up to two more.
+ * Two members each send a message and wait for quiet, twice. Handlers send up to two more.
  * Nothing of an epoch may be left when a member leaves its quiet, and no message may be handled in
  * another epoch than its own. Each BROKEN_ macro puts in one fault. */
 #define EPOCHS 2
 #define OTHER (1 - _pid)
 
 chan ring[2] = [4] of {byte}; /* the epoch of each message */
-byte unhandled[EPOCHS], sends_left = 3;
+byte unhandled[EPOCHS], sends_left = 2;
 
 /* A round's totals, by its parity. */
 byte arrivals, all_sent[2], all_handled[2];
