@@ -116,8 +116,8 @@ void kernel_execute(const run *operations, void *const words[], char *results)
     const size_t count = operations->count;
     const bool bursts = prefers_bursts();
     const size_t step = bursts ? BURST : count, head = bursts ? BURST : DISTANCE;
-    portion part = {operations, words, results,
-                    .bypasses_caches = !bursts && seems_large(words, count)};
+    portion part = {operations, words, .bypasses_caches = !bursts && seems_large(words, count)};
+    part.results = results;
     for (; part.first < count; part.first = part.end) {
         part.end = smaller(part.first + step, count);
         for (size_t i = part.first; i < smaller(part.first + head, count); i++)

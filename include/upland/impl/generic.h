@@ -53,9 +53,11 @@ UPL_IMPL_TYPES(UPL_IMPL_DEFINE_OVERLOADS)
 #define UPL_IMPL_FETCH_CASES(T, tag, kind, get, put, domain_type, fetch, start, reduce, view_type, \
                              view_of, view_get, view_put, view_fetch, ...)                         \
     , domain_type: fetch, view_type: view_fetch
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 #define UPL_IMPL_START_CASES(T, tag, kind, get, put, domain_type, fetch, start, reduce, view_type, \
                              view_of, view_get, view_put, view_fetch, view_start)                  \
     , domain_type: start, view_type: view_start
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define UPL_IMPL_VIEW_OF_CASE(T, tag, kind, get, put, domain_type, fetch, start, reduce,           \
                               view_type, view_of, ...)                                             \
     , domain_type: view_of

@@ -163,6 +163,7 @@ UPL_IMPL_HELPER upl_handle upl_impl_view_dispatch(upl_impl_kind kind, size_t siz
  *                                   upl_order, upl_completion);
  *     T upl_view_fetch_i64(upl_view_i64, upl_op, size_t index, T a, T b, upl_order);
  */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 #define UPL_IMPL_DEFINE_VIEW(T, tag, kind, get, put, domain_type, fetch, start, reduce, view_type, \
                              view_of, view_get, view_put, view_fetch, view_start)                  \
     typedef struct view_type {                                                                     \
@@ -202,6 +203,7 @@ UPL_IMPL_HELPER upl_handle upl_impl_view_dispatch(upl_impl_kind kind, size_t siz
         view_start(view, op, index, a, b, &old, order, UPL_BLOCKING);                              \
         return old;                                                                                \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 UPL_IMPL_TYPES(UPL_IMPL_DEFINE_VIEW)
 #undef UPL_IMPL_DEFINE_VIEW
 
