@@ -11,7 +11,7 @@ typedef struct halo_workers {
     bench_worker upland, open_mpi, over_ucx, mpich;
 } halo_workers;
 
-/* Each peer sends every face eagerly, or in its longest fragments. */
+/* Between hosts, each peer sends every face eagerly and whole. */
 #define VADER_EAGER "--mca btl_vader_eager_limit 32768 "
 #define TCP_EAGER "--mca btl_tcp_eager_limit 262144 --mca btl_tcp_max_send_size 262144 "
 #define PML_UCX "--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any "
