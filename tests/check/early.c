@@ -78,7 +78,7 @@ static void in_global_memory(void)
 
 static void in_a_section(void)
 {
-    uint64_t words[WORDS];
+    static uint64_t words[WORDS];
     upl_get_strided_nbi(words + 1, far, 8, &into_odd_words, 1); /* section get */
     sink = words[WORDS - 1];                                    /* section read */
     upl_fence();

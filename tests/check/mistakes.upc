@@ -151,7 +151,7 @@ static void changed_source(void)
 
 static void changed_destination(void)
 {
-    char bytes[8];
+    static char bytes[8];
     if (MYTHREAD != 0)
         return;
     upc_handle_t handle = upc_memget_nb(bytes, &counters[1], sizeof bytes); /* get */
