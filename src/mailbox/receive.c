@@ -152,13 +152,13 @@ size_t mailbox_progress(mailbox *box)
     return messages;
 }
 
-/* Nothing may be ahead of it in the rank's flow to itself. */
+/* Nothing may be ahead of it in the rank's flow to itself. That cannot be handled first: the lane
+ * has no room for what its handler might send. */
 bool mailbox_handle_in_place(mailbox *box, outbox *own)
 {
     if (atomic_exchange(&box->is_handling, true))
         return false;
     DEFER_CANCELLATION();
-    drain(box, box->member);
     const flow *loop = &box->flows[box->member];
     upl_mail mail = {{box->key}, .source = box->member};
     mutex_lock(&box->sending);

@@ -271,6 +271,18 @@ TEST(quiet_waits_for_a_long_chain)
     assert_int_equal(family_size(1, 300, 0), 301);
 }
 
+/* A lane fills while earlier mail waits, whose handler sends to that same lane. */
+TEST(handlers_send_while_the_program_does)
+{
+    uint64_t handled = 0;
+    fan_out = 3;
+    box = create((upl_mailbox_options){breed, &handled, .size = 8, .buffer_size = 256});
+    for (int i = 0; i < 1000; i++)
+        send_word(box, i % 4 ? rank : next_rank, 2);
+    upl_mailbox_free(box);
+    assert_int_equal(upl_reduce_u64(handled, UPL_ADD), 13000 * ranks);
+}
+
 static void forward(void *to, const upl_mail *mail)
 {
     for (size_t i = 0; i < mail->count; i++)
@@ -425,6 +437,7 @@ int main(void)
         cmocka_unit_test(a_fan_out_of_100_with_the_smallest_buffers),
         cmocka_unit_test(a_spill_large_enough_to_congest),
         cmocka_unit_test(quiet_waits_for_a_long_chain),
+        cmocka_unit_test(handlers_send_while_the_program_does),
         cmocka_unit_test(a_handler_may_send_to_another_mailbox_whose_handler_does_not_run),
         cmocka_unit_test(mail_sent_after_a_quiet_is_not_handled_in_it),
         cmocka_unit_test(teams_may_overlap),
