@@ -275,12 +275,12 @@ TEST(quiet_waits_for_a_long_chain)
 TEST(handlers_send_while_the_program_does)
 {
     uint64_t handled = 0;
-    fan_out = 3;
+    fan_out = 2;
     box = create((upl_mailbox_options){breed, &handled, .size = 8, .buffer_size = 256});
     for (int i = 0; i < 1000; i++)
-        send_word(box, i % 4 ? rank : next_rank, 2);
+        send_word(box, i % 4 ? rank : next_rank, 4);
     upl_mailbox_free(box);
-    assert_int_equal(upl_reduce_u64(handled, UPL_ADD), 13000 * ranks);
+    assert_int_equal(upl_reduce_u64(handled, UPL_ADD), 31000 * ranks);
 }
 
 static void forward(void *to, const upl_mail *mail)
