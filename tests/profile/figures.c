@@ -85,6 +85,13 @@ TEST(a_wait_is_named_with_its_word_and_a_signal_is_counted)
     assert_line("jobs.c", "signals", PROFILE_ATOMIC, (profile_sum){1, 8});
 }
 
+TEST(a_section_counts_its_bytes_and_not_its_gaps)
+{
+    profile(2, "sections");
+    assert_line("jobs.c", "puts a section", PROFILE_WRITE, (profile_sum){2, 48});
+    assert_line("jobs.c", "gets a section", PROFILE_READ, (profile_sum){2, 32});
+}
+
 TEST(lines_are_found_without_optimisation)
 {
     succeeded(run_shell(PROFILE " -n 3 '" TEST_JOBS "_unoptimised' ring"));
@@ -239,6 +246,7 @@ int main(int argc, char **argv)
         AFRESH(a_short_job_is_counted_exactly),
         AFRESH(each_element_of_an_index_list_is_counted),
         AFRESH(a_wait_is_named_with_its_word_and_a_signal_is_counted),
+        AFRESH(a_section_counts_its_bytes_and_not_its_gaps),
         AFRESH(lines_are_found_without_optimisation),
         AFRESH(without_debugging_information_functions_stand_for_lines),
         AFRESH(upc_loops_and_atomics_are_counted),

@@ -43,6 +43,16 @@ static void lists(void)
     upl_atomic_indexed(counters, UPL_ADD, list, values, NULL, NULL); /* updates */
 }
 
+static void sections(void)
+{
+    const upl_ptr theirs = word_of(new_words(6), NEXT, 0);
+    const upl_dimension out = {3, 16, 8}, in = {2, 8, 16};
+    uint64_t values[3] = {0};
+    upl_put_strided(theirs, values, 8, &out, 1); /* puts a section */
+    upl_get_strided(values, theirs, 8, &in, 1);  /* gets a section */
+    upl_barrier();
+}
+
 /* Rank 0 alone works. Its lines have 3 and 1 of each 4 accesses, in a fixed rhythm. */
 static void many_accesses(void)
 {
@@ -270,6 +280,7 @@ int main(int argc, char **argv)
 {
     static const scenario scenarios[] = {SCENARIO(ring),
                                          SCENARIO(lists),
+                                         SCENARIO(sections),
                                          SCENARIO(many_accesses),
                                          SCENARIO(queued),
                                          SCENARIO(queued_among_reads),
