@@ -188,9 +188,11 @@ double kmc_seconds(const char *input)
     return kmc_run_seconds(input, prepare(input));
 }
 
+/* One run serves for all rounds, since each takes many seconds. */
 double kmc_peak_bytes(const char *input)
 {
-    return kmc_run_peak_bytes(input, prepare(input));
+    static double peak;
+    return peak = peak > 0 ? peak : kmc_run_peak_bytes(input, prepare(input));
 }
 
 double kmers_allowed_bytes(const char *input)

@@ -1,13 +1,15 @@
 #include "kmc.h"
 
 #include "harness/clock.h"
-#include "harness/memory.h"
+#include "harness/process.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* The fastest settings found. With -t2, one of the two threads only reads. Short signatures and few
- * bins gain a fifth over the defaults. With -r there are no temporary files, so the process's peak
+ * bins gain a tenth over the defaults. With -r there are no temporary files, so the process's peak
  * is all its memory. -m2 is the least limit that it takes, and a larger one is no faster. */
 #define KMC "kmc -k21 -ci1 -cs4294967295 -cx4294967295 -hp -sf1 -sp2 -sr2 -p5 -n64 -r -m2"
 
@@ -86,10 +88,17 @@ double kmc_run_seconds(const char *path, kmer_figures wanted)
     return seconds;
 }
 
+/* KMC is one process, so the kernel knows its peak. */
 double kmc_run_peak_bytes(const char *path, kmer_figures wanted)
 {
-    process_output output;
-    double bytes = memory_peak(command_for(" -w", path).text, &output);
+    command_line command = command_for(" -w", path);
+    bench_process process = process_start(command.text, PROCESS_PLAIN);
+    process_output output = process_drain(&process);
+    int status;
+    struct rusage usage;
+    if (wait4(process.pid, &status, 0, &usage) < 0)
+        err(1, "wait4");
+    process_check_status(&process, status, 0);
     check(&output, wanted);
-    return bytes;
+    return 1024.0 * (double)usage.ru_maxrss;
 }

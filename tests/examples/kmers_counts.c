@@ -267,7 +267,7 @@ TEST(low_complexity)
     for (int i = 0; i < PART; i++)
         *next++ = random_below(&seed, 500) == 0 ? 'C' : 'A';
     for (int i = 0; i < PART; i++)
-        *next++ = random_below(&seed, 500) == 0 ? 'G' : "TTAGGG"[i % 6];
+        *next++ = "TTAGGGC"[random_below(&seed, 500) == 0 ? 6 : i % 6];
     memcpy(next, " ", 2);
     write_fasta("in.fa", 70);
     const int ks[] = {5, 11, 31};
