@@ -25,7 +25,7 @@ void upl_fill(upl_ptr to, int byte, size_t bytes);
 
 /* Non-blocking transfers, completed as non-blocking atomics are (atomic.h). Until then, do not use
  * the destination or change the source. Between hosts they proceed while the caller computes, and
- * small ones travel in batches. On one host they are complete on return. */
+ * small ones travel in batches. */
 upl_handle upl_put_nb(upl_ptr to, const void *from, size_t bytes);
 upl_handle upl_get_nb(void *to, upl_ptr from, size_t bytes);
 upl_handle upl_copy_nb(upl_ptr to, upl_ptr from, size_t bytes);

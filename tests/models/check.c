@@ -89,6 +89,16 @@ TEST(a_mailbox_falls_quiet)
     assert_mentions(verify("quiet.pml", "-DBROKEN_NO_EPOCHS"), "errors: 1", "violated (of_message");
 }
 
+TEST(queues_passing_between_threads)
+{
+    assert_mentions(verify("queue.pml", ""), "errors: 0");
+    assert_mentions(verify("queue.pml", "-DBROKEN_NO_FENCE"), "errors: 1");
+    assert_mentions(verify("queue.pml", "-DBROKEN_NO_SECOND_LOOK"), "errors: 1");
+    assert_mentions(verify("queue.pml", "-DBROKEN_KEEP_THE_RIGHT"), "errors: 1");
+    assert_mentions(verify("queue.pml", "-DBROKEN_DRAIN_ALONE"), "errors: 1");
+    assert_mentions(verify("queue.pml", "-DBROKEN_ONE_LOOK"), "errors: 1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -99,6 +109,7 @@ int main(void)
         cmocka_unit_test(the_barrier),
         cmocka_unit_test(mail_leaves_its_lane),
         cmocka_unit_test(a_mailbox_falls_quiet),
+        cmocka_unit_test(queues_passing_between_threads),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
 }
