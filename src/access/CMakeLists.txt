@@ -26,3 +26,7 @@ target_sources(upland_internals PRIVATE
   strided.c
   view.c
   workspace.c)
+
+# At -O2, gcc vectorises no loop whose length it does not know.
+set_source_files_properties(drain.c run.c TARGET_DIRECTORY upland_internals
+                            PROPERTIES COMPILE_OPTIONS -ftree-vectorize)

@@ -11,7 +11,7 @@
 enum {
     SHORTEST_STRETCH = 16, /* of entries with one tag, that is worth sorting */
     PREFETCH_BURST = 128,  /* for the entries between those */
-    MOST_FAR_BUCKETS = 128
+    MOST_BUCKETS = 128
 };
 
 /* Entries with one tag. */
@@ -36,24 +36,31 @@ static void perform(drain_space *space, const stretch *near)
     }
 }
 
-/* Runs for other hosts. The low bits of a far address make its index, and the high ones its base.
- */
+/* Runs for another host's rank. The low bits of a far address make its index, and the high ones its
+ * base. */
 
-static net_ticket push(drain_space *space, const stretch *far)
+/* The bits in which they are not all the same. */
+static uintptr_t differing_bits(void *const targets[], size_t count)
+{
+    uintptr_t differing = 0;
+    for (size_t i = 0; i < count; i++)
+        differing |= (uintptr_t)targets[i] ^ (uintptr_t)targets[0];
+    return differing;
+}
+
+static net_ticket push(drain_space *space, const stretch *far, uintptr_t differing)
 {
     const size_t count = far->operations.count;
     const unsigned shift = floor_log2(type_table[far->operations.type].size);
     const uintptr_t base_mask = UINTPTR_MAX << 32 << shift;
-    uintptr_t differing = 0;
-    for (size_t i = 0; i < count; i++) {
-        space->indices[i] = (uint32_t)((uintptr_t)far->targets[i] >> shift);
-        differing |= (uintptr_t)far->targets[i] ^ (uintptr_t)far->targets[0];
-    }
+    void *const *targets = far->targets;
+    for (size_t i = 0; i < count; i++)
+        space->indices[i] = (uint32_t)((uintptr_t)targets[i] >> shift);
     net_ticket ticket = 0;
     for (size_t first = 0, end; first < count; first = end) {
-        const uintptr_t base = (uintptr_t)far->targets[first] & base_mask;
+        const uintptr_t base = (uintptr_t)targets[first] & base_mask;
         end = differing & base_mask ? first + 1 : count;
-        while (end < count && ((uintptr_t)far->targets[end] & base_mask) == base)
+        while (end < count && ((uintptr_t)targets[end] & base_mask) == base)
             end++;
         const run part = run_slice(&far->operations, first, end - first);
         ticket =
@@ -63,25 +70,12 @@ static net_ticket push(drain_space *space, const stretch *far)
     return ticket;
 }
 
-/* Sorting by destination, in one pass with no branch on it. Bucket 0 is for this host. The ranks of
- * others take turns at the rest, and one that fills is emptied there and then. */
+/* Sorting by destination, with no branch on it. Only targets are moved, with their places in the
+ * stretch; the rest of an entry is then gathered by its place, unless all have the same. */
 
-typedef struct bucket {
-    uint16_t next, end; /* slots */
-} bucket;
-
-typedef struct sorter {
-    drain_space *space;
-    const stretch *whole;
-    size_t far_buckets; /* a power of two */
-    size_t capacity;    /* of each of those */
-    net_ticket ticket;
-    bucket buckets[1 + MOST_FAR_BUCKETS];
-} sorter;
-
-static size_t first_slot(const sorter *self, size_t number)
+static bool needs_origins(const stretch *whole)
 {
-    return number == 0 ? 0 : QUEUE_CAPACITY + (number - 1) * self->capacity;
+    return whole->operations.stride != 0 || whole->fetched;
 }
 
 static const char *gather(uint64_t *to, const char *operands, const uint16_t *origins, size_t count)
@@ -91,71 +85,93 @@ static const char *gather(uint64_t *to, const char *operands, const uint16_t *or
     return (const char *)to;
 }
 
-static void empty_bucket(sorter *self, size_t number)
+/* The entries in `count` slots from `first`. It lasts until the next call. */
+static stretch select_slots(drain_space *space, const stretch *whole, size_t first, size_t count)
 {
-    drain_space *space = self->space;
-    const size_t first = first_slot(self, number), count = self->buckets[number].next - first;
-    if (count == 0)
-        return;
-    self->buckets[number].next = (uint16_t)first;
-
     const uint16_t *origins = space->origins + first;
-    stretch part = {self->whole->operations, space->targets + first, NULL};
+    stretch part = {whole->operations, space->targets + first, NULL};
     part.operations.count = count;
     if (part.operations.stride != 0)
         part.operations.a = gather(space->a, part.operations.a, origins, count);
     if (part.operations.stride != 0 && part.operations.op == UPL_CSWAP)
         part.operations.b = gather(space->b, part.operations.b, origins, count);
-    if (self->whole->fetched) {
+    if (whole->fetched) {
         for (size_t i = 0; i < count; i++)
-            space->fetched[i] = self->whole->fetched[origins[i]];
+            space->fetched[i] = whole->fetched[origins[i]];
         part.fetched = space->fetched;
     }
-    if (number == 0)
-        perform(space, &part);
-    else
-        self->ticket = larger(self->ticket, push(space, &part));
+    return part;
 }
 
-ALWAYS_INLINE void fill_buckets(sorter *self, bool notes_origins)
+/* Into the near slots and the far ones; returns how many are far. Each is written to both, so that
+ * the two counts stay in a register. */
+ALWAYS_INLINE size_t partition(drain_space *space, const stretch *whole, bool notes_origins)
 {
-    drain_space *space = self->space;
-    void *const *targets = self->whole->targets;
-    const size_t count = self->whole->operations.count, mask = self->far_buckets - 1;
+    void *const *targets = whole->targets;
+    const size_t count = whole->operations.count;
+    size_t far = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         void *target = targets[i];
-        const size_t number =
-            (1 + (far_rank((uintptr_t)target) & mask)) & -(size_t)upl_impl_is_far(target);
-        bucket *chosen = &self->buckets[number];
-        const size_t slot = chosen->next++;
-        space->targets[slot] = target;
+        space->targets[NEAR_SLOTS_AT + i - far] = space->targets[FAR_SLOTS_AT + far] = target;
         if (notes_origins)
-            space->origins[slot] = (uint16_t)i;
-        if (UPL_IMPL_UNLIKELY(slot + 1 == chosen->end))
-            empty_bucket(self, number);
+            space->origins[NEAR_SLOTS_AT + i - far] = space->origins[FAR_SLOTS_AT + far] =
+                (uint16_t)i;
+        far += upl_impl_is_far(target);
     }
+    return far;
+}
+
+static net_ticket push_bucket(drain_space *space, const stretch *whole, size_t first, size_t count)
+{
+    const stretch part = select_slots(space, whole, first, count);
+    return push(space, &part, differing_bits(part.targets, count));
+}
+
+/* Ranks take turns at the buckets, and one that fills is emptied there and then. */
+static net_ticket push_by_rank(drain_space *space, const stretch *whole, size_t count)
+{
+    const size_t buckets =
+        smaller(UINT64_C(2) << floor_log2((uint64_t)this_job.ranks - 1), MOST_BUCKETS);
+    const size_t capacity = smaller((DRAIN_SLOTS - BUCKET_SLOTS_AT) / buckets, QUEUE_CAPACITY);
+    const bool notes_origins = needs_origins(whole);
+    uint32_t sizes[MOST_BUCKETS] = {0};
+    net_ticket ticket = 0;
+    for (size_t i = FAR_SLOTS_AT; i < FAR_SLOTS_AT + count; i++) {
+        const size_t bucket = far_rank((uintptr_t)space->targets[i]) & (buckets - 1);
+        const size_t first = BUCKET_SLOTS_AT + bucket * capacity, size = sizes[bucket]++;
+        space->targets[first + size] = space->targets[i];
+        if (notes_origins)
+            space->origins[first + size] = space->origins[i];
+        if (UPL_IMPL_UNLIKELY(size + 1 == capacity)) {
+            ticket = larger(ticket, push_bucket(space, whole, first, capacity));
+            sizes[bucket] = 0;
+        }
+    }
+    for (size_t bucket = 0; bucket < buckets; bucket++)
+        if (sizes[bucket] > 0)
+            ticket = larger(ticket, push_bucket(space, whole, BUCKET_SLOTS_AT + bucket * capacity,
+                                                sizes[bucket]));
+    return ticket;
+}
+
+static net_ticket push_far_slots(drain_space *space, const stretch *whole, size_t count)
+{
+    const uintptr_t differing = differing_bits(space->targets + FAR_SLOTS_AT, count);
+    if (far_rank(differing) != 0)
+        return push_by_rank(space, whole, count);
+    const stretch part = select_slots(space, whole, FAR_SLOTS_AT, count);
+    return push(space, &part, differing);
 }
 
 static net_ticket sort_and_drain(drain_space *space, const stretch *whole)
 {
-    sorter self; /* most buckets are not used */
-    self.space = space;
-    self.whole = whole;
-    self.far_buckets =
-        smaller(UINT64_C(2) << floor_log2((uint64_t)this_job.ranks - 1), MOST_FAR_BUCKETS);
-    self.capacity = smaller((DRAIN_SLOTS - QUEUE_CAPACITY) / self.far_buckets, QUEUE_CAPACITY);
-    self.ticket = 0;
-    for (size_t number = 0; number <= self.far_buckets; number++)
-        self.buckets[number] =
-            (bucket){(uint16_t)first_slot(&self, number), (uint16_t)first_slot(&self, number + 1)};
-
-    if (whole->operations.stride != 0 || whole->fetched)
-        fill_buckets(&self, true);
-    else
-        fill_buckets(&self, false);
-    for (size_t number = 0; number <= self.far_buckets; number++)
-        empty_bucket(&self, number);
-    return self.ticket;
+    const size_t far =
+        needs_origins(whole) ? partition(space, whole, true) : partition(space, whole, false);
+    const net_ticket ticket = far > 0 ? push_far_slots(space, whole, far) : 0;
+    const stretch near = select_slots(space, whole, NEAR_SLOTS_AT, whole->operations.count - far);
+    perform(space, &near);
+    return ticket;
 }
 
 /* Finding stretches */

@@ -5,15 +5,20 @@
 
 #include "access/queue.h"
 
-enum { DRAIN_SLOTS = 5 * QUEUE_CAPACITY };
+enum {
+    NEAR_SLOTS_AT = 0,
+    FAR_SLOTS_AT = QUEUE_CAPACITY,
+    BUCKET_SLOTS_AT = 2 * QUEUE_CAPACITY,
+    DRAIN_SLOTS = 4 * QUEUE_CAPACITY
+};
 
 /* Scratch memory, too large for a stack. It needs no initialising, and only long runs touch it. */
 typedef struct drain_space {
-    /* The buckets. */
+    /* Slots, for sorting. */
     void *targets[DRAIN_SLOTS];
-    uint16_t origins[DRAIN_SLOTS]; /* each one's entry */
+    uint16_t origins[DRAIN_SLOTS]; /* each one's place in its stretch */
 
-    /* One bucket's run. */
+    /* One run. */
     uint32_t indices[QUEUE_CAPACITY];
     uint64_t a[QUEUE_CAPACITY], b[QUEUE_CAPACITY], results[QUEUE_CAPACITY];
     void *fetched[QUEUE_CAPACITY];

@@ -246,10 +246,11 @@ static upl_status handle_run(void *unused, const net_record *request)
         (uintptr_t)window_base(this_job.memory, request->at.rank, zone_of(request->at)) +
         position_of(request->at);
     void *words[RUN_LONGEST], *located;
+    const unsigned shift = floor_log2(size);
     uint32_t highest = 0;
     for (size_t i = 0; i < count; i++) {
         highest = indices[i] > highest ? indices[i] : highest;
-        words[i] = (void *)(base + indices[i] * size);
+        words[i] = (void *)(base + ((uintptr_t)indices[i] << shift));
     }
     const upl_ptr last = upl_ptr_add_bytes(request->at, (ptrdiff_t)(highest * size));
     if (!window_has_word(last, size, &located))

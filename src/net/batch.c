@@ -34,6 +34,8 @@ typedef struct batch {
     struct batch *next; /* among its peer's that were sent */
     packet *packet;     /* until it is sent; its `size` is the part in use */
     size_t capacity;
+    size_t size_when_due; /* when it was last found due, and spared */
+    unsigned times_spared;
     fetch *fetches;
     size_t fetch_count, fetch_capacity;
     size_t result_bytes;
@@ -289,13 +291,35 @@ uint64_t *net_push(network *net, int rank, size_t words, net_results results)
     return take_room(to->batches.open, bytes, results);
 }
 
+/* Spares each batch that has grown by a run or so since it was last due. */
+static void send_due(network *net)
+{
+    enum { STREAM_GROWTH = 1024 };
+    const uint64_t since = net->batch.waiting_since, now = since ? clock_now() : 0;
+    if (now < since + BUFFER_NS)
+        return;
+    net->batch.waiting_since = now;
+    for (peer *each = net->batch.listed; each; each = each->batches.next_listed) {
+        batch *open = each->batches.open;
+        if (!open)
+            continue;
+        if (open->packet->size >= open->size_when_due + STREAM_GROWTH &&
+            ++open->times_spared < STREAM_NS / BUFFER_NS)
+            open->size_when_due = open->packet->size;
+        else
+            send_open(net, each, false);
+    }
+}
+
 void net_pace(network *net)
 {
     if (net->batch.overdrawn)
         net_lock(net);
     else if (!lock_try_if_free(&net->lock))
         return; /* its holder drives */
+    send_due(net);
     progress_drive(net);
+    atomic_store_explicit(&net->progress.was_paced, true, memory_order_relaxed);
     for (const peer *debtor; (debtor = net->batch.overdrawn) && !may_open(net, debtor);)
         await_credit(net);
     net->batch.overdrawn = NULL;

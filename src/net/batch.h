@@ -15,6 +15,9 @@
 
 #include "net/peer.h"
 
+/* How long a record may wait in a batch; and in one that a stream of operations is filling. */
+enum { BUFFER_NS = 200 * 1000, STREAM_NS = 1000 * 1000 };
+
 /* Guarded by the lock. The atomics are also read without it. */
 typedef struct batch_state {
     _Atomic uint64_t waiting_since; /* when the oldest buffered record was committed, or 0 */

@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 enum {
-    BUFFER_NS = 200 * 1000, /* how long a record may wait */
     NAP_NS = 200 * 1000,
     DOZE_NS = 2000 * 1000, /* waking takes the core from a thread that has kept driving */
     NAPS_BEFORE_DOZING = 8,
@@ -70,7 +69,7 @@ void progress_set_timer(progress_state *self)
 
 void progress_hand_over(progress_state *self)
 {
-    self->was_driven = false;
+    self->was_driven = self->was_paced = false;
     wake_from(self, REST_NAPPING);
     wake_from(self, REST_DOZING);
     wake_from(self, REST_SLEEPING); /* the transport has been used since it was armed */
@@ -179,6 +178,21 @@ static void take_rest(network *net, progress_rest rest, uint64_t deadline)
     self->resting = REST_AWAKE;
 }
 
+/* A thread that streams drives, and sends what is due. To take a turn at that would take its core,
+ * mostly to wait for its lock. So until it stops, this one only looks after the sources. */
+static void stand_by(network *net, uint64_t deadline)
+{
+    progress_state *self = &net->progress;
+    for (uint64_t now; (now = clock_now()) < deadline && !self->is_stopping &&
+                       (atomic_exchange(&self->was_paced, false) || self->is_driven);) {
+        if (now >= due_after(net->sources.since))
+            sources_flush_all(net);
+        self->resting = REST_NAPPING;
+        await_bell(self, self->doorbell, false, clock_now() + BUFFER_NS);
+        self->resting = REST_AWAKE;
+    }
+}
+
 static void make_progress(void *context)
 {
     network *net = context;
@@ -186,6 +200,8 @@ static void make_progress(void *context)
     wait_set_driving(false);
     prctl(PR_SET_TIMERSLACK, 1000);
     for (uint64_t spin_until = 0, check_due = 0, naps = 0, run = 0; !self->is_stopping;) {
+        if (self->was_paced)
+            stand_by(net, check_due);
         uint64_t now = clock_now();
         const bool is_driven = has_driver(self) || self->was_driven;
         naps = is_driven && timer_due(net) == WAIT_FOREVER ? naps + 1 : 0;

@@ -1,8 +1,8 @@
 /* Who makes progress: waiting threads, or else the progress thread.
  *
  * While the program's threads drive, the progress thread only naps, and sends what has been
- * buffered too long. When they stop, it drives: it spins briefly after each arrival, then sleeps on
- * the transport.
+ * buffered too long. A thread that streams operations does that too, in net_pace. When they stop,
+ * it drives: it spins briefly after each arrival, then sleeps on the transport.
  *
  * No buffered record is forgotten. The thread writes `resting` and then reads the batches' timer; a
  * sender sets that timer and then reads `resting`. With all four seq_cst, the thread's deadline
@@ -28,6 +28,7 @@ typedef struct progress_state {
     _Atomic progress_rest resting;
     atomic_bool was_driven; /* since the thread last looked; only a hint, so it needs no order */
     atomic_bool is_driven;  /* now, within progress_drive; a hint too */
+    atomic_bool was_paced;  /* as `was_driven`, but by net_pace */
     atomic_bool is_stopping;
 
     atomic_bool has_sleeper;   /* a try-lock, for progress_sleep_until */

@@ -38,7 +38,8 @@ typedef struct net_results {
  * goes on making records must therefore call net_pace after a bounded number of them. */
 uint64_t *net_push(network *net, int rank, size_t words, net_results results);
 
-/* Holding no lock: handles what has arrived, and waits until no credit is overdrawn. */
+/* Holding no lock: sends what is due, handles what has arrived, and waits until no credit is
+ * overdrawn. */
 void net_pace(network *net);
 
 /* The rest is for this folder.

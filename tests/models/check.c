@@ -96,7 +96,7 @@ TEST(queues_passing_between_threads)
     assert_mentions(verify("queue.pml", "-DBROKEN_NO_SECOND_LOOK"), "errors: 1");
     assert_mentions(verify("queue.pml", "-DBROKEN_KEEP_THE_RIGHT"), "errors: 1");
     assert_mentions(verify("queue.pml", "-DBROKEN_DRAIN_ALONE"), "errors: 1");
-    assert_mentions(verify("queue.pml", "-DBROKEN_ONE_LOOK"), "errors: 1");
+    assert_mentions(verify("queue.pml", "-DWHOLE -DBROKEN_ONE_LOOK"), "errors: 1");
 }
 
 int main(void)

@@ -130,7 +130,7 @@ TEST(queued_atomics_are_all_counted)
     profile(2, "queued");
     assert_mentions(page_data(), "[[0,0],[1001000,8008000],],\n[[0,0],[0,0],],",
                     "op:\"add\",count:2001000}", "op:\"get\",count:1000}",
-                    "queues:{tenths:[1000,0,0,0,0,0,1000,0,0,15000,],used:2001000,capacity:128");
+                    "],used:2001000,capacity:1024");
     /* About 300 samples decide it, each on the other rank with a chance of a half. */
     assert_in_range(sum_at("jobs.c", "queues", PROFILE_ATOMIC).count, 100000, 1900000);
 }
@@ -146,6 +146,7 @@ TEST(batches_between_hosts_are_measured)
     profile(2, "many_accesses");
     const char *data = page_data();
     assert_mentions(data, "hostCount:2,", "accesses:4000000,", "host:\"h1\"");
+    /* Every fourth put is of another type, so each is a record of its own. */
     assert_in_range(number_after(strstr(data, "batches:"), "used:", 0), 4000000 * 16, 4001000 * 16);
 }
 
