@@ -1,6 +1,7 @@
 /* What it costs to issue an update for another host, apart from sending and performing it. Threads
  * of rank 0, a core each, start bursts together, and a fence follows each burst, untimed. Rank 1
- * only serves.
+ * only serves. After a fence a thread's first call takes a lock, to make its queue known; an
+ * untimed addition of 0 does that.
  *
  * A fence takes far longer than a burst, and needs one of the two cores for rank 1. So a sample is
  * a fixed number of bursts, and gives the slower thread's median, scaled to the calls asked for. */
@@ -67,6 +68,10 @@ static void issue_bursts(int thread)
 {
     for (int burst = 0, meetings = 0; burst < BURSTS; burst++) {
         meet(&meetings, true);
+        if (job.is_blocking)
+            upl_atomic_add(job.domain, job.counters, 0, UPL_RELAXED);
+        else
+            upl_atomic_add_nbi(job.domain, job.counters, 0, NULL, UPL_RELAXED);
         meet(&meetings, false);
         job.nanoseconds[thread][burst] = time_burst(seed_of(thread, burst));
         meet(&meetings, true);

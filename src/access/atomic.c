@@ -1,6 +1,5 @@
 /* The atomics and scalar accesses that the inline path passes on, from the check of their arguments
- * to the owner's instruction. The handler for another host runs the same core as the inline path
- * does, on the same word, so the two are atomic with each other. */
+ * to the instruction, the thread's queue or a record. */
 #include "access/atomic.h"
 
 #include "access/completion.h"
@@ -128,27 +127,12 @@ phrase atomic_call_name(upl_impl_request request, bool fetches)
     return phrase_of("upl_atomic_%s%s", fetches && request.op != UPL_GET ? "fetch_" : "", op->verb);
 }
 
-static void require_op(const char *call, upl_domain domain, upl_op op)
-{
-    if (!op_find(op))
-        fatal("%s: %s is not a single operation; give one, such as UPL_ADD", call,
-              ops_phrase(op).text);
-    upl_check(type_check_ops(call, domain_type(domain), op));
-    if (!(op & domain_ops(domain)))
-        fatal("%s: the domain does not allow %s, only %s; add it in upl_domain_create", call,
-              ops_phrase(op).text, ops_phrase(domain_ops(domain)).text);
-}
-
 /* Ends the job, unless all that was wrong is that the heap had grown. */
 UPL_IMPL_COLD static void *examine(upl_domain domain, upl_impl_request request, upl_ptr target,
                                    const void *fetched)
 {
     const phrase call = atomic_call_name(request, fetched != NULL);
-    domain_require_live(call.text, domain);
-    if (domain_type(domain) != request.type)
-        fatal("%s: the domain was created for %s but is used for %s", call.text,
-              type_phrase(domain_type(domain)).text, type_phrase(request.type).text);
-    require_op(call.text, domain, request.op);
+    domain_require_op(call.text, domain, request.type, request.op);
     size_t size = type_find(request.type)->size;
     return window_require(call.text, target, size, size);
 }
@@ -157,11 +141,9 @@ UPL_IMPL_COLD static void *examine(upl_domain domain, upl_impl_request request, 
 UPL_IMPL_HELPER upl_handle proceed(upl_domain domain, upl_impl_request request, upl_ptr target,
                                    void *word, const upl_impl_value operands[2], void *fetched)
 {
-    upl_hint hint = (upl_hint)(domain.upl_impl_key >> UPL_IMPL_KEY_HINT_AT & 7);
     if (!word)
         return send_access(request, target, operands, fetched,
-                           hint == UPL_HINT_LATENCY || hint == UPL_HINT_FAR ? NET_SEND
-                                                                            : NET_BUFFER);
+                           domain_sends_at_once(domain) ? NET_SEND : NET_BUFFER);
     if (upl_impl_may_queue(domain, request))
         return queue_add(request, word, operands[0].bits, operands[1].bits, fetched);
     if (request.fenced)
@@ -215,18 +197,12 @@ upl_handle upl_atomic_start_any(upl_domain domain, upl_op op, upl_ptr target, co
                                 const void *b, void *fetched, upl_order order,
                                 upl_completion completion)
 {
-    domain_require_live(__func__, domain);
-    require_op(__func__, domain, op);
-    int wanted = op_find(op)->operands;
-    if ((a != NULL) != (wanted > 0) || (b != NULL) != (wanted > 1))
-        fatal("%s: %s takes %d operands, but a is %p and b is %p; pass NULL for exactly the rest",
-              __func__, op_find(op)->name, wanted, a, b);
-    if (op == UPL_GET && !fetched)
-        fatal("%s: UPL_GET needs somewhere to put the value, but fetched is NULL", __func__);
+    const upl_type type = domain_type(domain);
+    domain_require_op(__func__, domain, type, op);
+    domain_require_operands(__func__, op, a, b, fetched);
     if (completion > UPL_BY_SYNC_PENDING)
         fatal("%s: unknown completion %d", __func__, (int)completion);
 
-    upl_type type = domain_type(domain);
     size_t size = type_find(type)->size;
     const upl_impl_value none = {0};
     const upl_impl_value operands[2] = {a ? upl_impl_value_of(a, size) : none,
