@@ -3,15 +3,18 @@
  * It is rank 0 of a pretended job of two hosts, and the relay for rank 2. An input is a run of
  * packets from rank 1: each is a byte for its state, a byte for its kind and handler, a byte for
  * its body's words, a word for `bytes`, and the body. Ending the job with a message is a right
- * answer. Touching memory outside the heap is not.
+ * answer. Touching memory outside the heap is not. Nor is a long run that never gets through the
+ * handlers of the records with many arguments.
  */
 #include "base/status.h"
+#include "mailbox/inbox.h"
 #include "memory/heap.h"
 #include "net/network.h"
 
 #include <upland/upland.h>
 
 #include <setjmp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,6 +76,7 @@ static char saved_zones[LOCAL_SIZE][ZONES_PER_RANK][ZONE_SIZE], saved_heaps[HEAP
 static char *saved_control;
 static network saved_net;
 static peer saved_peer;
+static upl_ptr inbox_at;
 
 /* Cuts this rank's two zones into four. The other host is larger, so a head can name local ranks
  * that this one lacks. */
@@ -91,11 +95,39 @@ static void share_host(job_memory *memory)
     }
 }
 
+static void make_inbox(job_memory *memory)
+{
+    enum { RING_SIZE = 512 };
+    reservation room;
+    upl_check(heap_reserve(memory, __func__, 0, ZONE_OWN, inbox_size(RANKS, RING_SIZE), &room));
+    inbox_at = room.start;
+    inbox_init(upl_local(inbox_at), RANKS, RING_SIZE);
+}
+
+/* How many were accepted, of the packets that fit_record and fit_mail made. */
+enum { MAIL_MESSAGES = RECORD_KINDS, OTHER_PACKETS, LONG_RUN = 100000 };
+static size_t accepted[OTHER_PACKETS + 1], inputs;
+
+static void check_reach(void)
+{
+    const unsigned wanted[] = {RECORD_RUN,    RECORD_PUT_STRIDED, RECORD_GET_STRIDED,
+                               RECORD_GATHER, RECORD_SCATTER,     RECORD_SIGNAL,
+                               RECORD_WORDS,  RECORD_MAIL,        MAIL_MESSAGES};
+    for (size_t i = 0; inputs >= LONG_RUN && i < COUNT_OF(wanted); i++) {
+        if (accepted[wanted[i]] == 0) {
+            fprintf(stderr, "no record of kind %u was accepted in %zu inputs\n", wanted[i], inputs);
+            _Exit(1);
+        }
+    }
+}
+
 static void start(void)
 {
     setenv("UPLAND_HEAP_LIMIT", "128K", 1);
     upl_check(upl_init());
     share_host(this_job.memory);
+    make_inbox(this_job.memory);
+    atexit(check_reach);
     upl_check(peers_start(this_job.net, NULL, 0));
     saved_peer = *peer_of(&this_job.net->peers, 1);
     saved_net = *this_job.net;
@@ -136,21 +168,74 @@ static void restore(void)
     upl_impl_job.ranks = 0; /* so that exit holds no final barrier */
 }
 
-/* Chance seldom gives a record a known kind, a sound target and the right length all at once. */
-static void make_one_record(packet *batch, unsigned choice)
+/* Chance seldom gives a record a known kind, a sound target, fitting arguments and the right length
+ * all at once. So these make such packets from any bytes, and leave some of each to be wrong. */
+
+/* Its low bits choose among the sorts of argument that records have. */
+static uint64_t likely_argument(uint64_t word)
 {
-    if (batch->size < sizeof(uint64_t))
-        return;
-    size_t words = 1 + (batch->size / sizeof(uint64_t) - 1) % (1 + RECORD_MOST_ARGUMENTS);
-    batch->header.kind = PACKET_BATCH;
-    batch->header.bytes = 1024;
-    batch->size = words * sizeof(uint64_t);
-    batch->body[0] &=
-        (UINT64_C(1) << RECORD_KIND_AT) - (UINT64_C(1) << record_rank_at(&this_job.map)) + 0x3f0;
-    batch->body[0] |= (uint64_t)(choice % RECORD_KINDS) << RECORD_KIND_AT;
-    for (size_t i = 1; i < words; i++)
-        if (batch->body[i] & 4)
-            batch->body[i] &= 3;
+    const uint64_t rest = word >> 4, near_end = ZONE_SIZE - rest % 64;
+    switch (word % 16) {
+    case 0: return word;
+    case 1: return -(rest % 64);
+    case 2: return UINT64_C(1) << rest % 64;
+    case 3: return near_end;
+    case 4: return UPL_IMPL_ORIGIN + rest % 1024;
+    case 5: return UPL_IMPL_ORIGIN + near_end + (word << 53 & UINT64_C(1) << 63); /* either zone */
+    case 6: return rest % 8 | (rest >> 8) % 64 << 36;  /* a post's source and bytes */
+    case 7: return rest % 64 | (rest >> 8) % 64 << 32; /* two indices */
+    case 8:
+    case 9: return rest % 64;
+    default: return rest % 4;
+    }
+}
+
+/* Near either end of a zone, or at the inbox. The flags stay. */
+static uint64_t likely_head(uint64_t word, record_kind kind)
+{
+    if (kind == RECORD_MAIL && word % 8 != 1)
+        return record_head(kind, inbox_at);
+    const uint64_t kept =
+        (UINT64_C(1) << RECORD_KIND_AT) - (UINT64_C(1) << record_rank_at(&this_job.map));
+    const uint64_t distance = word & (word & 0x800 ? 0x3f : 0x3f0);
+    return (uint64_t)kind << RECORD_KIND_AT | (word & kept) |
+           (word & 0x400 ? ZONE_SIZE - distance : distance);
+}
+
+/* Replaces `raw` with a batch of one record, which is as long as its handler measures it to be. */
+static packet *fit_record(packet *raw, record_kind kind)
+{
+    enum { MOST_WORDS = 256 };
+    uint64_t words[MOST_WORDS];
+    const size_t given = raw->size / sizeof *words;
+    words[0] = likely_head(raw->body[0], kind);
+    for (size_t i = 1; i < MOST_WORDS; i++)
+        words[i] = i < given ? likely_argument(raw->body[i]) : 1;
+    if (kind == RECORD_SIGNAL && words[1] < 4) { /* its operation, and its data's place */
+        words[1] = words[1] % 2 ? UPL_SET : UPL_ADD;
+        words[3] += words[3] < ZONE_SIZE ? UPL_IMPL_ORIGIN : 0;
+    }
+    const record_handler *handler = &this_job.net->handlers.records[kind];
+    net_record record = {.head = words[0], .arguments = words + 1, .shape = handler->shape};
+    if (handler->measure && handler->measure(&record) != UPL_OK)
+        record.shape = handler->shape;
+    packet *batch =
+        packet_create(PACKET_BATCH, smaller(1 + record.shape.words, MOST_WORDS) * sizeof *words);
+    memcpy(batch->body, words, batch->size);
+    batch->header.bytes = record.shape.result_bytes;
+    free(raw);
+    return batch;
+}
+
+/* An active message for an inbox: its pointer, a source and a size, a credit, and then the mail. */
+enum { MAIL_HEADER_SIZE = 32 };
+
+static void fit_mail(packet *message)
+{
+    message->header.kind = PACKET_MESSAGE;
+    if (message->body[0] % 8 != 1)
+        memcpy(message->body, &inbox_at, sizeof inbox_at);
+    message->body[2] = message->body[2] % 8 | (message->size - MAIL_HEADER_SIZE) << 32;
 }
 
 static upl_status take_packet(const uint8_t **data, const uint8_t *end)
@@ -167,13 +252,19 @@ static upl_status take_packet(const uint8_t **data, const uint8_t *end)
         for (size_t i = 0; i < size / sizeof(uint64_t); i++)
             arrival->body[i] &= ~((UINT64_C(1) << record_rank_at(&this_job.map)) - (1 << 16));
     }
-    if (head[0] & 8)
-        make_one_record(arrival, head[1]);
+    unsigned sort = OTHER_PACKETS;
+    if (head[0] & 8 && size >= sizeof(uint64_t)) {
+        sort = head[1] % RECORD_KINDS;
+        arrival = fit_record(arrival, (record_kind)sort);
+    } else if (head[0] & 16 && size >= MAIL_HEADER_SIZE) {
+        sort = MAIL_MESSAGES;
+        fit_mail(arrival);
+    }
 
     arrival->header.id = head[0] >> 6 & 1;
     if (arrival->header.kind == PACKET_ABORT) /* it would end this process */
         arrival->header.kind++;
-    arrival->header.handler = head[1] / 16;
+    arrival->header.handler = sort == MAIL_MESSAGES ? MESSAGE_MAIL : head[1] / 16;
     arrival->header.source = 1;
     arrival->header.number = peer_of(&this_job.net->peers, 1)->received +
                              (head[0] == 2 ? arrival->header.bytes | 1 << 20 : 0);
@@ -186,6 +277,7 @@ static upl_status take_packet(const uint8_t **data, const uint8_t *end)
     }
     received = NULL;
     TRY(dispatch_packet(this_job.net, arrival));
+    accepted[sort]++;
     return received ? dispatch_packet(this_job.net, received) : UPL_OK;
 }
 
@@ -214,6 +306,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (!saved_control)
         start();
+    inputs++;
     if (setjmp(job_ended) == 0)
         take_packets(data, data + size);
     restore();
