@@ -21,7 +21,8 @@
 UPL_IMPL_BEGIN
 
 /* What to favour. A hint never changes a result. Between hosts, LATENCY and FAR send each
- * operation at once, and the others buffer those that need no answer yet. */
+ * operation at once, and the others buffer those that need no answer yet. In a job of several
+ * hosts, DEFAULT is THROUGHPUT. */
 typedef enum upl_hint {
     UPL_HINT_DEFAULT,
     UPL_HINT_LATENCY,   /* the time of a single operation */
