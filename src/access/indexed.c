@@ -20,7 +20,7 @@ enum {
     POOL = 128 * 1024, /* with more ranks, bins shrink so that they share this */
     SMALLEST_BIN = 16,
     SLICE = 1 << 20, /* all bins are emptied this often, so that a position is short */
-    PACE = 4096      /* sent between two looks at the network */
+    PACE = 2048      /* sent between two looks at the network */
 };
 
 /* Finding an element */
