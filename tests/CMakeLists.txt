@@ -35,6 +35,7 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 set(UPLAND_TEST_UPCRUN $<TARGET_FILE:upcrun> CACHE STRING
     "The launcher that the tests use; in a cross build, the build machine's own")
 set(UPLAND_TEST_HOSTS 2 CACHE STRING "The most hosts that a test makes")
+option(UPLAND_TEST_UPC_PROGRAMS "Build the tests' UPC programs, without which many fail" ON)
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 
 add_library(test_support STATIC support/fixtures.c support/model.c support/ranks.c support/run.c

@@ -1,9 +1,11 @@
 add_library(test_calls STATIC calls.c)
 target_link_libraries(test_calls PUBLIC test_support)
 
-# Instrumenting its 560 inlined calls at full optimisation takes gcc minutes.
+# Tracking the variables of its 560 inlined calls doubles gcc's time, and instrumenting them at full
+# optimisation takes minutes.
+target_compile_options(test_calls PRIVATE -g1)
 if(CMAKE_C_FLAGS MATCHES -fsanitize)
-  set_source_files_properties(calls.c PROPERTIES COMPILE_OPTIONS "-O1;-g1")
+  set_source_files_properties(calls.c PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 
 upland_test(access RANKS 2 HOSTS 2x1 2x2 3x1 FULL_HOSTS 2x2r)

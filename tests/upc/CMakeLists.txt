@@ -32,7 +32,8 @@ function(upc_program name cc)
     list(APPEND arg_SOURCES ${program}.a)
   endif()
   upc_build(${program} "${cc}" ${arg_OPTIONS} ${arg_SOURCES})
-  add_custom_target(test_upc_${name} ALL DEPENDS ${program})
+  # Lint leaves them out: it would only repeat the gcc preset's commands.
+  add_custom_target(test_upc_${name} ALL DEPENDS $<$<BOOL:${UPLAND_TEST_UPC_PROGRAMS}>:${program}>)
   set(program ${program} PARENT_SCOPE)
 endfunction()
 
