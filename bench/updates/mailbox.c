@@ -16,7 +16,7 @@ static void add_at_places(void *part, const upl_mail *mail)
     const size_t count = mail->count;
     size_t i = 0;
     for (; i + AHEAD < count; i++) {
-        __builtin_prefetch(&table[places[i + AHEAD]], 0, 2);
+        __builtin_prefetch(&table[places[i + AHEAD]], 0, 0);
         table[places[i]]++;
     }
     for (; i < count; i++)
