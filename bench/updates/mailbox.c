@@ -1,11 +1,11 @@
-/* Random adds by mailbox, with default options. The table and the handler's loop are as in mpi.c.
+/* Random adds by mailbox, with default options. The table is as in mpi.c.
  */
 #include "harness/pages.h"
 #include "table.h"
 
 #include <upland/upland.h>
 
-enum { AHEAD = 32 }; /* places between a prefetch and its use */
+enum { AHEAD = 64 }; /* places between a prefetch and its use */
 
 static upl_mailbox adds;
 

@@ -8,6 +8,7 @@
 
 #include <upland/heap.h>
 
+#include <assert.h>
 #include <stdlib.h>
 
 #define CREATE "upl_mailbox_create"
@@ -78,7 +79,7 @@ static upl_status allocate(const team *members, const upl_mailbox_options *optio
     mail_format format;
     TRY(format_choose(options, members->size, &format));
     const size_t count = (size_t)members->size;
-    mailbox *box = *made = aligned_alloc(alignof(mailbox), sizeof *box);
+    mailbox *box = *made = malloc(sizeof *box);
     if (box)
         *box = (mailbox){.table = this_job.mailboxes,
                          .net = this_job.net,
@@ -125,7 +126,7 @@ static upl_status open_inboxes(mailbox *box, communicator *comm)
 }
 
 upl_status upl_mailbox_create(upl_team team_handle, const upl_mailbox_options *options,
-                              upl_mailbox *created)
+                              upl_mailbox *mailbox_handle)
 {
     DEFER_CANCELLATION();
     TRY(job_check_joined(CREATE));
@@ -138,8 +139,9 @@ upl_status upl_mailbox_create(upl_team team_handle, const upl_mailbox_options *o
     mailbox *box = NULL;
     upl_status status =
         collective_status(comm, CALL_MAILBOX_CREATE, allocate(comm->team, options, &box));
+    assert(box || status != UPL_OK);
     if (status == UPL_OK && (status = open_inboxes(box, comm)) == UPL_OK)
-        *created = (upl_mailbox){box->key};
+        *mailbox_handle = (upl_mailbox){box->key};
     else
         destroy(box);
     return status;
@@ -154,12 +156,12 @@ static void close_flows(mailbox *box)
 
 /* After the quiet, credit may be on its way and a relay may still be in an inbox. The last barrier
  * waits for both. */
-void upl_mailbox_free(upl_mailbox handle)
+void upl_mailbox_free(upl_mailbox mailbox_handle)
 {
-    if (handle.upl_impl_key == 0 || this_job.is_past_final_barrier)
+    if (mailbox_handle.upl_impl_key == 0 || this_job.is_past_final_barrier)
         return;
     DEFER_CANCELLATION();
-    mailbox *box = mailbox_require(__func__, handle.upl_impl_key);
+    mailbox *box = mailbox_require(__func__, mailbox_handle.upl_impl_key);
     mailbox_quiet(box, CALL_MAILBOX_FREE);
     timer_stop(box);
     close_flows(box);

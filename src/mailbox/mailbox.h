@@ -45,7 +45,7 @@ struct mailbox {
     mail_timer timer;
 
     /* The lock guards the rest of this group. Its atomics are also read without it. */
-    alignas(CACHE_LINE) mutex sending;
+    mutex sending;
     flow *flows;       /* by member */
     shared_lane *asks; /* by member */
     outbox *_Atomic outboxes;
@@ -56,7 +56,7 @@ struct mailbox {
     _Atomic uint16_t epoch; /* see quiet.c */
 
     /* Likewise. Nobody waits for this lock: its release is news. */
-    alignas(CACHE_LINE) atomic_bool is_handling;
+    atomic_bool is_handling;
     assembly *assemblies; /* by member */
     void *replies;        /* for the handler to fill; NULL until it is first asked */
     _Atomic uint64_t handled;

@@ -132,7 +132,7 @@ void mailbox_quiet(mailbox *box, call_kind kind)
     begin_epoch(name, box);
 }
 
-void upl_mailbox_quiet(upl_mailbox handle)
+void upl_mailbox_quiet(upl_mailbox mailbox_handle)
 {
-    mailbox_quiet(mailbox_require(__func__, handle.upl_impl_key), CALL_MAILBOX_QUIET);
+    mailbox_quiet(mailbox_require(__func__, mailbox_handle.upl_impl_key), CALL_MAILBOX_QUIET);
 }

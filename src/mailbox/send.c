@@ -133,11 +133,11 @@ static void await_replies(mailbox *box, reply_wait wait)
     mailbox_wait(box, &(mail_wait){AWAITED_MAIL, is_answered, describe_replies, &wait, true});
 }
 
-static mail_call begin_asking(const char *name, upl_mailbox handle, int member, size_t size,
+static mail_call begin_asking(const char *name, upl_mailbox mailbox_handle, int member, size_t size,
                               const void *reply)
 {
     awaiting_require_allowed(name);
-    const mail_call call = begin(name, handle.upl_impl_key, member, size);
+    const mail_call call = begin(name, mailbox_handle.upl_impl_key, member, size);
     if (call.box->format.reply_size == 0)
         fatal("%s: this mailbox has no replies; create it with a reply_size", name);
     if (!reply)
@@ -145,27 +145,28 @@ static mail_call begin_asking(const char *name, upl_mailbox handle, int member, 
     return call;
 }
 
-void upl_mailbox_ask(upl_mailbox handle, int rank, const void *message, size_t size, void *reply)
+void upl_mailbox_ask(upl_mailbox mailbox_handle, int rank, const void *message, size_t size,
+                     void *reply)
 {
-    const mail_call call = begin_asking(__func__, handle, rank, size, reply);
+    const mail_call call = begin_asking(__func__, mailbox_handle, rank, size, reply);
     _Atomic uint64_t due = 0;
     outbox_ask(call.box, call.own, rank, message, size, (awaited_reply){reply, &due});
     await_replies(call.box, (reply_wait){__func__, &due, &call.box->flows[rank]});
 }
 
-void upl_mailbox_ask_nbi(upl_mailbox handle, int rank, const void *message, size_t size,
+void upl_mailbox_ask_nbi(upl_mailbox mailbox_handle, int rank, const void *message, size_t size,
                          void *reply)
 {
-    mail_call call = begin_asking(__func__, handle, rank, size, reply);
+    mail_call call = begin_asking(__func__, mailbox_handle, rank, size, reply);
     if (outbox_ask(call.box, call.own, rank, message, size,
                    (awaited_reply){reply, &call.own->replies_due}))
         pace(&call);
 }
 
-void upl_mailbox_sync(upl_mailbox handle)
+void upl_mailbox_sync(upl_mailbox mailbox_handle)
 {
     awaiting_require_allowed(__func__);
-    mailbox *box = mailbox_require(__func__, handle.upl_impl_key);
+    mailbox *box = mailbox_require(__func__, mailbox_handle.upl_impl_key);
     outbox *own = outbox_find(box);
     outbox_require_no_draft(__func__, own);
     if (own && own->replies_due > 0) {
@@ -191,10 +192,10 @@ static bool is_waiting(const mailbox *box, outbox *own)
     return (own->polls_activity = outbox_activity(box, own)) == before;
 }
 
-size_t upl_mailbox_poll(upl_mailbox handle)
+size_t upl_mailbox_poll(upl_mailbox mailbox_handle)
 {
     awaiting_require_allowed(__func__);
-    mailbox *box = mailbox_require(__func__, handle.upl_impl_key);
+    mailbox *box = mailbox_require(__func__, mailbox_handle.upl_impl_key);
     outbox_require_no_draft(__func__, outbox_find(box));
     const size_t messages = mailbox_progress(box);
     if (messages == 0 && is_waiting(box, outbox_find(box))) {
