@@ -1,4 +1,5 @@
 upland_test(delivery RANKS 1 2 3 HOSTS 2x2r FULL_HOSTS 2x1 2x2 4x2r)
+upland_test(crowd RANKS 70 FULL_HOSTS 2x18r LABELS plain)
 
 upland_test(misuse)
 upland_register(misuse_between_hosts "$<TARGET_FILE:test_mailbox_misuse>;--hosts" FULL_HOSTS 2x0

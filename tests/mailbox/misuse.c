@@ -24,6 +24,7 @@ static void misbehave(void *unused, const upl_mail *mail)
     IF("semaphore_in_handler") upl_semaphore_wait(&never_posted);
     IF("monitor_in_handler") upl_monitor_lock(&monitor);
     IF("lock_in_handler") upl_lock(lock);
+    IF("killed") raise(SIGKILL);
     IF("exit_in_handler") exit(0);
     IF("put_in_handler") upl_put_u64(upl_ptr_part(words, !upl_rank()), 1, UPL_RELAXED);
     IF("get_in_handler") upl_get_u64(upl_ptr_part(words, !upl_rank()), UPL_RELAXED);
@@ -85,6 +86,7 @@ static void leave_unfinished(void)
 {
     const bool is_first = upl_rank() == 0;
     IF("owner_in_barrier") is_first ? flood(box, 1) : upl_barrier();
+    IF("killed") is_first ? flood(box, 1) : upl_mailbox_quiet(box);
     IF("crossed") flood(is_first ? box : other, is_first);
     IF("unanswered") is_first ? upl_mailbox_ask(box, 1, &word, 8, &reply) : upl_barrier();
     IF("slow_handler") is_first ? flood(box, 1) : (void)0;
@@ -195,6 +197,14 @@ TEST(a_sender_that_is_blocked_for_ever_is_reported_and_no_other)
     }
 }
 
+TEST(a_killed_owner_ends_the_job)
+{
+    const outcome ended = make("killed");
+    assert_mentions(ended.err, "rank 1");
+    assert_int_not_equal(ended.status, 0);
+    assert_null(strstr(ended.err, "deadlock"));
+}
+
 TEST(a_check_finds_the_rest)
 {
     assert_refused("member", "misuse.c:", "there is no member 2");
@@ -217,11 +227,13 @@ int main(int argc, char **argv)
     const struct CMUnitTest plain[] = {
         cmocka_unit_test(bad_arguments),
         cmocka_unit_test(a_handler_must_not_block),
+        cmocka_unit_test(a_killed_owner_ends_the_job),
         cmocka_unit_test(a_sender_that_is_blocked_for_ever_is_reported_and_no_other),
     };
     const struct CMUnitTest checked[] = {cmocka_unit_test(a_check_finds_the_rest)};
     const struct CMUnitTest between_hosts[] = {
         cmocka_unit_test(a_handler_must_not_wait_for_another_host),
+        cmocka_unit_test(a_killed_owner_ends_the_job),
         cmocka_unit_test(a_sender_that_is_blocked_for_ever_is_reported_and_no_other),
     };
     if (has_hosts) {
