@@ -127,11 +127,19 @@ static void write_reading(stream *self, int lane, int round, upl_ptr answer)
     emit(self, (step){.kind = STEP_SIGNAL, .signal = any_signal(p, answer)});
 }
 
-static void write_trade(stream *self)
+/* The two threads of a rank trade lanes again and again, while their puts are still queued. */
+static void write_trades(stream pair[2], size_t count)
 {
-    emit(self, (step){.kind = STEP_TRADE});
-    self->lane ^= 1;
-    self->may_be_overtaken = false;
+    for (; count > 0; count--) {
+        for (stream *each = pair; each < pair + 2; each++) {
+            emit(each, (step){.kind = STEP_TRADE});
+            each->lane ^= 1;
+            each->may_be_overtaken = false;
+            each->only_blocks = true;
+        }
+        for (stream *each = pair; each < pair + 2; each++)
+            write_elements(each, 40);
+    }
 }
 
 /* The streams are in the order of their ranks. */
@@ -150,15 +158,14 @@ static void write_round(program *self, stream streams[], int threads, int round)
         write_reading(reader, writer->lane, round,
                       signal_word(writer, (answers_at_home ? reader : writer)->rank, round, true));
     }
-    const bool trades = threads == 2 && !one_in(self, 4);
     for (int i = 0; i < count; i++) {
         const int home = streams[answers_at_home ? (i + distance) % count : i].rank;
         emit(&streams[i],
              (step){.kind = STEP_WAIT, .signal = {signal_word(&streams[i], home, round, true)}});
         write_bursts(&streams[i]);
     }
-    for (int i = 0; trades && i < count; i++)
-        write_trade(&streams[i]);
+    for (int i = 0; threads == 2 && i < count; i += 2)
+        write_trades(&streams[i], below(self, 16));
 }
 
 phase phase_generate(program *self, int number)
