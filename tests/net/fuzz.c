@@ -69,7 +69,7 @@ void transport_receive(transport *self, packet *arrival, void *into)
 /* NOLINTEND(readability-non-const-parameter,misc-unused-parameters) */
 
 /* Each input starts from the same state, so that a finding can be repeated. */
-enum { ZONE_SIZE = 64 * 1024, RANKS = 5, LOCAL_SIZE = 2 };
+enum { ZONE_SIZE = 64 * 1024, RANKS = 5, LOCAL_SIZE = 2, LAST_RANK = 2 /* of this host */ };
 enum { HEAPS_SIZE = sizeof(memory_control) + LOCAL_SIZE * sizeof(heap_state) };
 
 static char saved_zones[LOCAL_SIZE][ZONES_PER_RANK][ZONE_SIZE], saved_heaps[HEAPS_SIZE];
@@ -181,7 +181,7 @@ static uint64_t likely_argument(uint64_t word)
     case 2: return UINT64_C(1) << rest % 64;
     case 3: return near_end;
     case 4: return UPL_IMPL_ORIGIN + rest % 1024;
-    case 5: return UPL_IMPL_ORIGIN + near_end + (word << 53 & UINT64_C(1) << 63); /* either zone */
+    case 5: return pointer_to(LAST_RANK, ZONE_OWN, near_end).offset;
     case 6: return rest % 8 | (rest >> 8) % 64 << 36;  /* a post's source and bytes */
     case 7: return rest % 64 | (rest >> 8) % 64 << 32; /* two indices */
     case 8:
@@ -190,16 +190,20 @@ static uint64_t likely_argument(uint64_t word)
     }
 }
 
-/* Near either end of a zone, or at the inbox. The flags stay. */
+/* The inbox, the start of any zone, or the end of the last, where a small overrun faults. The flags
+ * stay. */
 static uint64_t likely_head(uint64_t word, record_kind kind)
 {
     if (kind == RECORD_MAIL && word % 8 != 1)
         return record_head(kind, inbox_at);
-    const uint64_t kept =
-        (UINT64_C(1) << RECORD_KIND_AT) - (UINT64_C(1) << record_rank_at(&this_job.map));
-    const uint64_t distance = word & (word & 0x800 ? 0x3f : 0x3f0);
-    return (uint64_t)kind << RECORD_KIND_AT | (word & kept) |
-           (word & 0x400 ? ZONE_SIZE - distance : distance);
+    const uint64_t flags =
+        word & ((UINT64_C(1) << RECORD_KIND_AT) - (UINT64_C(1) << RECORD_FLAGS_AT));
+    const uint64_t zone =
+        word & ((UINT64_C(1) << RECORD_FLAGS_AT) - (UINT64_C(1) << record_rank_at(&this_job.map)));
+    const uint64_t distance = word & (word & 0x800 ? 0x3f : word & 0x400 ? 0x38 : 0x3f0);
+    if (word & 0x400)
+        return record_head(kind, pointer_to(LAST_RANK, ZONE_OWN, ZONE_SIZE - distance)) | flags;
+    return (uint64_t)kind << RECORD_KIND_AT | flags | zone | distance;
 }
 
 /* Replaces `raw` with a batch of one record, which is as long as its handler measures it to be. */
@@ -213,7 +217,8 @@ static packet *fit_record(packet *raw, record_kind kind)
         words[i] = i < given ? likely_argument(raw->body[i]) : 1;
     if (kind == RECORD_SIGNAL && words[1] < 4) { /* its operation, and its data's place */
         words[1] = words[1] % 2 ? UPL_SET : UPL_ADD;
-        words[3] += words[3] < ZONE_SIZE ? UPL_IMPL_ORIGIN : 0;
+        if (words[3] < 64)
+            words[3] = pointer_to(LAST_RANK, ZONE_OWN, ZONE_SIZE - words[3]).offset;
     }
     const record_handler *handler = &this_job.net->handlers.records[kind];
     net_record record = {.head = words[0], .arguments = words + 1, .shape = handler->shape};

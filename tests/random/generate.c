@@ -92,6 +92,8 @@ static void write_signal(stream *self, int reader, int round)
     const step_signal signal = any_signal(p, signal_word(self, reader, round, false));
     if (one_in(p, 2))
         write_transfer(self, reader, UPL_SET, one_in(p, 2), (step_signal){0});
+    else
+        write_atomics(self, 100);
     if (one_in(p, 3))
         emit(self, (step){.kind = STEP_SIGNAL, .signal = signal});
     else

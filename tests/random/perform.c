@@ -160,6 +160,9 @@ static void perform(worker *self, step *next)
         call_access(next, whole->program->domains[next->type]);
         self->has_started_any |= next->completion != UPL_BLOCKING;
     }
+    /* The reader should look before this thread's next call sends what the signal left behind. */
+    if (next->kind != STEP_WAIT && !upl_ptr_is_null(next->signal.word))
+        sched_yield();
     if (next->completion == UPL_BLOCKING || next->order == UPL_STRICT)
         check(self, next);
 }
