@@ -49,8 +49,12 @@ uint32_t ticket_pass_on(ticket_lock *lock, uint64_t key)
 void ticket_acquire(ticket_lock *lock)
 {
     uint32_t ticket;
-    if (!ticket_draw(lock, &ticket))
-        ticket_await(lock, key_of(lock), ticket);
+    if (ticket_draw(lock, &ticket))
+        return;
+    const wait_subject *subject = wait_current;
+    wait_current = &wait_unobserved;
+    ticket_await(lock, key_of(lock), ticket);
+    wait_current = subject;
 }
 
 bool ticket_try_acquire(ticket_lock *lock)

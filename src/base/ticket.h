@@ -18,6 +18,8 @@ typedef struct ticket_lock {
  * share a table. */
 void ticket_set_table(wait_table *common);
 
+/* For the library's own locks. Waiting for one is no part of any wait that the thread has declared,
+ * whose description might need the same lock. */
 void ticket_acquire(ticket_lock *lock);
 bool ticket_try_acquire(ticket_lock *lock);
 void ticket_release(ticket_lock *lock);
