@@ -154,12 +154,15 @@ void upl_mailbox_ask(upl_mailbox mailbox_handle, int rank, const void *message, 
     await_replies(call.box, (reply_wait){__func__, &due, &call.box->flows[rank]});
 }
 
+/* Whoever seals the asks also empties their lane, so a slow asker may never be the one to fill it.
+ */
 void upl_mailbox_ask_nbi(upl_mailbox mailbox_handle, int rank, const void *message, size_t size,
                          void *reply)
 {
     mail_call call = begin_asking(__func__, mailbox_handle, rank, size, reply);
     if (outbox_ask(call.box, call.own, rank, message, size,
-                   (awaited_reply){reply, &call.own->replies_due}))
+                   (awaited_reply){reply, &call.own->replies_due}) ||
+        !flow_is_clear(call.box, rank))
         pace(&call);
 }
 

@@ -53,6 +53,16 @@ static void flood(upl_mailbox to, int member)
         upl_mailbox_send(to, member, &i, sizeof i);
 }
 
+/* The polls send each ask by itself, so the thread never fills a batch. */
+static void trickle_asks(int member)
+{
+    static uint64_t replies[1000];
+    for (size_t i = 0; i < COUNT_OF(replies); i++) {
+        upl_mailbox_ask_nbi(box, member, &word, sizeof word, &replies[i]);
+        upl_mailbox_poll(box), upl_mailbox_poll(box);
+    }
+}
+
 static void *hold_monitor(void *held)
 {
     upl_monitor_lock(&monitor);
@@ -89,6 +99,7 @@ static void leave_unfinished(void)
     IF("killed") is_first ? flood(box, 1) : upl_mailbox_quiet(box);
     IF("crossed") flood(is_first ? box : other, is_first);
     IF("unanswered") is_first ? upl_mailbox_ask(box, 1, &word, 8, &reply) : upl_barrier();
+    IF("trickle") is_first ? trickle_asks(1) : upl_barrier();
     IF("slow_handler") is_first ? flood(box, 1) : (void)0;
     IF("unhandled") is_first ? upl_mailbox_send(box, 1, &word, 8) : (void)0, exit(0);
     IF("unread") is_first ? upl_mailbox_ask_nbi(box, 1, &word, 8, &reply) : (void)0, exit(0);
@@ -182,10 +193,12 @@ TEST(a_sender_that_is_blocked_for_ever_is_reported_and_no_other)
 {
     if (!TEST_IS_PLAIN)
         skip();
-    const char *const names[] = {"owner_in_barrier", "crossed", "unanswered", "slow_handler"};
+    const char *const names[] = {"owner_in_barrier", "crossed", "unanswered", "trickle",
+                                 "slow_handler"};
     const char *const reports[] = {"in upl_mailbox_send for rank 1 to handle its mail",
                                    "in upl_mailbox_send for rank 0 to handle its mail",
-                                   "in upl_mailbox_ask for the reply of rank 1", NULL};
+                                   "in upl_mailbox_ask for the reply of rank 1",
+                                   "in upl_mailbox_ask_nbi for rank 1 to handle its mail", NULL};
     process jobs[COUNT_OF(names)];
     for (size_t i = 0; i < COUNT_OF(names); i++)
         jobs[i] = start_shell(1, "%s -n 2 %s %s", launcher, scenario_program(), names[i]);
