@@ -20,8 +20,8 @@ UPL_IMPL_BEGIN
  * A signal updates a uint64_t atomically, by UPL_SET or UPL_ADD, and wakes those who wait on it.
  * It leaves at once, and the call does not wait for it to arrive. Whoever sees it, by a wait or a
  * strict read, sees its data, and all that the thread wrote earlier to the same rank, signals
- * included. To keep that order it may wait for an earlier large put. For other ranks' memory, call
- * upl_fence first. */
+ * included. To keep that order it may wait for an earlier large put or copy. For other ranks'
+ * memory, call upl_fence first. */
 void upl_signal(upl_ptr word, upl_op op, uint64_t value);
 
 /* As upl_put and its non-blocking forms, and then a signal. Completing the put completes both. If

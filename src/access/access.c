@@ -145,8 +145,11 @@ static upl_handle copy(const char *call, upl_ptr to, upl_ptr from, size_t bytes,
     const void *source = global_range(call, TRACE_READ, from, bytes);
     if (target && source)
         memmove(target, source, bytes);
+    else if (target && blocks)
+        remote_get(target, from, bytes, NET_AWAIT);
     else if (target)
-        return remote_get(target, from, bytes, blocks ? NET_AWAIT : NET_BUFFER);
+        return completion_note_inbound(this_job.access,
+                                       remote_get(target, from, bytes, NET_BUFFER));
     else if (source)
         return put_remotely(to, source, bytes, blocks);
     else if (to.rank == from.rank)

@@ -31,6 +31,9 @@ typedef struct job_access {
     /* The same, but only of operations with an implicit handle; see handle.c. */
     alignas(CACHE_LINE) _Atomic net_ticket implicit;
     queue_list queues;
+
+    /* The same, but only of copies from another host to this one, which a signal must follow. */
+    alignas(CACHE_LINE) _Atomic net_ticket inbound;
 } job_access;
 
 /* Sets job->access, which is never freed, and registers this layer's handlers with the network. */

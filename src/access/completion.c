@@ -58,13 +58,19 @@ bool completion_register_thread(void)
  * one, so only the latest is kept. A completing thread clears it only if it is still the one that
  * it waited for; otherwise the later one, and the count, stay for a later call. */
 
+/* Returns what it was. */
+static net_ticket raise_to(_Atomic net_ticket *latest, net_ticket ticket)
+{
+    net_ticket seen = *latest;
+    while (seen < ticket && !atomic_compare_exchange_weak(latest, &seen, ticket)) {}
+    return seen;
+}
+
 /* The count comes first, since another thread may rely on the ticket as soon as it is stored. */
 static void defer_up_to(job_access *access, net_ticket ticket)
 {
     pending_raise();
-    net_ticket seen = access->deferred;
-    while (seen < ticket && !atomic_compare_exchange_weak(&access->deferred, &seen, ticket)) {}
-    if (seen != 0)
+    if (raise_to(&access->deferred, ticket) != 0)
         pending_lower();
 }
 
@@ -79,8 +85,22 @@ upl_handle completion_defer(net_ticket ticket)
 
 void completion_imply(job_access *access, net_ticket ticket)
 {
-    net_ticket seen = access->implicit;
-    while (seen < ticket && !atomic_compare_exchange_weak(&access->implicit, &seen, ticket)) {}
+    raise_to(&access->implicit, ticket);
+}
+
+upl_handle completion_note_inbound(job_access *access, upl_handle copy)
+{
+    raise_to(&access->inbound, copy.upl_impl_ticket - REMOTE_TICKET);
+    return copy;
+}
+
+void completion_await_inbound(const job_state *job)
+{
+    net_ticket ticket = job->access->inbound;
+    if (ticket == 0 || job->is_past_final_barrier)
+        return;
+    net_complete(job->net, ticket);
+    atomic_compare_exchange_strong(&job->access->inbound, &ticket, 0);
 }
 
 void completion_defer_implicit(job_access *access, net_ticket ticket)

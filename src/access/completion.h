@@ -8,6 +8,7 @@
 
 #include "access/access.h"
 #include "base/pending.h"
+#include "job/job.h"
 
 #include <upland/types.h>
 
@@ -40,5 +41,10 @@ void completion_defer_implicit(job_access *access, net_ticket ticket);
 
 /* Has handle_complete_implicit wait for the ticket. */
 void completion_imply(job_access *access, net_ticket ticket);
+
+/* A non-blocking copy from another host writes this one's memory only when its answer comes. The
+ * first notes one, and returns its handle; the second waits for all that were noted. */
+upl_handle completion_note_inbound(job_access *access, upl_handle copy);
+void completion_await_inbound(const job_state *job);
 
 #endif

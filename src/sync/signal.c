@@ -147,6 +147,7 @@ __attribute__((noinline)) static upl_handle put_and_signal(const char *call, sig
         upl_sync(remote_put_nb(data.to, data.from, data.bytes));
     if (!word)
         return send_remotely(signal, is_carried ? data : (signal_data){.bytes = 0}, blocks);
+    completion_await_inbound(&this_job);
     deliver(&this_job, word, signal);
     return (upl_handle){0};
 }
@@ -162,7 +163,8 @@ ALWAYS_INLINE upl_handle put_signal(const char *call, signal_data data, word_sig
             data.bytes - 1 >= LARGEST_CARRIED ||
             !window_has_word(signal.word, sizeof(uint64_t), &word) ||
             !window_has_word(data.to, 1, &to) ||
-            !window_has_word(upl_ptr_add_bytes(data.to, (ptrdiff_t)data.bytes - 1), 1, &last)))
+            !window_has_word(upl_ptr_add_bytes(data.to, (ptrdiff_t)data.bytes - 1), 1, &last) ||
+            this_job.access->inbound != 0))
         return put_and_signal(call, data, signal, blocks);
     prefetch_for_writing(to);
     prefetch_for_writing(word);

@@ -207,6 +207,25 @@ TEST(a_signal_does_not_overtake_a_large_one)
     upl_free_all(words);
 }
 
+TEST(a_signal_does_not_overtake_a_copy_from_another_rank)
+{
+    enum { BYTES = 200 * 1000, ORIGINAL = INBOX + BYTES / 8 };
+    words = new_words(ORIGINAL + BYTES / 8);
+    memset(upl_local(own(ORIGINAL)), 5, BYTES);
+    upl_barrier();
+    for (uint64_t bytes = 8; bytes <= BYTES; bytes *= BYTES / 8) {
+        upl_copy_nbi(own(INBOX), next(ORIGINAL), bytes);
+        if (bytes == BYTES)
+            upl_signal(own(ARRIVED), UPL_SET, bytes);
+        else
+            upl_put_signal(own(TAKEN), source, 1, own(ARRIVED), UPL_SET, bytes);
+        upl_wait_u64(own(ARRIVED), UPL_EQ, bytes);
+        assert_true(all_bytes_are(upl_local(own(INBOX)), bytes, 5));
+        upl_sync_pending();
+    }
+    upl_free_all(words);
+}
+
 TEST(the_data_may_go_to_a_third_rank)
 {
     enum { BYTES = 100 * 1000 };
@@ -348,6 +367,7 @@ int main(void)
         cmocka_unit_test(a_timeout_is_never_early),
         cmocka_unit_test(whoever_sees_the_signal_sees_the_data),
         cmocka_unit_test(a_signal_does_not_overtake_a_large_one),
+        cmocka_unit_test(a_signal_does_not_overtake_a_copy_from_another_rank),
         cmocka_unit_test(the_data_may_go_to_a_third_rank),
         cmocka_unit_test(threads_of_all_ranks_add_to_one_word),
         cmocka_unit_test(a_signal_wakes_a_sleeper),
