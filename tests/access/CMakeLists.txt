@@ -25,6 +25,7 @@ upland_test(strided RANKS 2 HOSTS 2x1 FULL_HOSTS 2x2r)
 upland_test(strided_traffic HOSTS 2x1 LABELS plain)
 target_link_libraries(test_access_strided_traffic PRIVATE upland_internals)
 upland_test(table RANKS 2 HOSTS 2x1 2x2 FULL_HOSTS 2x2r)
+upland_test(unfenced HOSTS 2x1 FULL_HOSTS 2x2 LABELS native)
 upland_test(view RANKS 1 3 HOSTS 2x2)
 
 target_link_libraries(test_access_indexed PRIVATE upland_internals)

@@ -7,11 +7,6 @@
 #include "lazy/table.h"
 #include "lazy/tables.h"
 
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-
 enum { MAIN_VALUE = 100, RIVAL_VALUE = 200, NOWHERE = -1, IN_FUNCTION = -2 };
 
 static _Thread_local bool is_main;
@@ -371,19 +366,6 @@ TEST(a_holder_sees_a_cancellation)
     assert_int_equal(status_of(common, 0), UPL_ERR_CANCELLED);
     assert_int_equal(releases, 1);
     upl_memo_destroy(common);
-}
-
-/* For the calling thread alone. */
-static void forbid_membarrier(void)
-{
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_membarrier, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-    const struct sock_fprog filter = {COUNT_OF(rules), rules};
-    assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-    assert_int_equal(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
 }
 
 static void read_without_membarrier(int number)

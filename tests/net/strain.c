@@ -39,6 +39,30 @@ TEST(a_sender_that_outruns_a_stopped_receiver_waits_and_loses_nothing)
     assert_int_equal(upl_get_u64(word_of(words, FAR, 0), UPL_RELAXED), UPDATES);
 }
 
+/* Each test of a word sends what the thread has queued, so no queue or batch ever fills. Unbounded,
+ * its batches would take 40 MB. */
+TEST(so_does_one_that_trickles)
+{
+    enum { UPDATES = 100 * 1000 };
+    upl_ptr words = new_words(1);
+    upl_domain_u64 domain = new_counters(UPL_HINT_DEFAULT);
+    if (upl_rank() == 0) {
+        partner watcher;
+        size_t before = memory_in_use();
+        stop_process(receiver);
+        partner_start(&watcher, resume_when_blocked, gettid());
+        for (int i = 0; i < UPDATES; i++) {
+            upl_atomic_add_nbi(domain, word_of(words, FAR, 0), 1, NULL, UPL_RELAXED);
+            if (!watcher.has_finished)
+                upl_timed_wait_u64(words, UPL_NE, 0, 0);
+        }
+        partner_join(&watcher);
+        assert_true(memory_when_blocked < before + (16 << 20));
+    }
+    upl_barrier();
+    assert_int_equal(upl_get_u64(word_of(words, FAR, 0), UPL_RELAXED), UPDATES);
+}
+
 static atomic_int gets_started;
 
 static void resume_when_gets_block(int sender)
@@ -95,6 +119,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sender_that_outruns_a_stopped_receiver_waits_and_loses_nothing),
+        cmocka_unit_test(so_does_one_that_trickles),
         cmocka_unit_test(non_blocking_gets_are_limited_by_their_results),
         cmocka_unit_test(totals_are_exact_with_one_packet_in_a_hundred_lost),
     };
