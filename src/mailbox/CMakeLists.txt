@@ -1,4 +1,5 @@
 target_sources(upland_internals PRIVATE
+  exit.c
   flow.c
   frame.c
   inbox.c

@@ -27,7 +27,8 @@ static int member_of(const mailbox *box, const flow *self)
 static void post(mailbox *box, flow *self, gather_list *data, size_t bytes)
 {
     const uint64_t credit = box->inbox->links[member_of(box, self)].consumed |
-                            (box->is_congested ? CREDIT_CONGESTED : 0);
+                            (box->is_congested ? CREDIT_CONGESTED : 0) |
+                            (box->is_exiting ? CREDIT_EXITING : 0);
     atomic_store_explicit(&self->reported, credit, memory_order_relaxed);
     self->posted += bytes;
     inbox_post(box->net, self->to, &(mail_post){(uint32_t)box->member, credit, data, bytes},
@@ -125,6 +126,21 @@ void flows_pump(mailbox *box)
     }
     if (may_end_a_wait)
         inbox_notify(box->inbox);
+}
+
+void flows_announce_exit(mailbox *box)
+{
+    box->is_exiting = true;
+    for (flow *each = box->flows; each < box->flows + box->members; each++)
+        post(box, each, NULL, 0);
+}
+
+const flow *flows_find_awaited(const mailbox *box)
+{
+    const flow *each = box->delayed;
+    while (each && box->inbox->links[member_of(box, each)].credit & CREDIT_EXITING)
+        each = each->next_delayed;
+    return each;
 }
 
 void flows_close(mailbox *box)

@@ -6,6 +6,9 @@
  * its credit, and ordinary sends, from it or to it, wait until that ends. It still handles mail, so
  * handlers that send to each other cannot deadlock.
  *
+ * A rank that exits says so with its credit too. It then waits for its backlog to leave, except for
+ * ranks that have said the same, since they will handle no more.
+ *
  * Credit goes with every post, and alone once a quarter of the ring is owed. */
 #ifndef MAILBOX_FLOW_H
 #define MAILBOX_FLOW_H
@@ -44,6 +47,12 @@ void flow_send(mailbox *box, int member, frame_header header, const void *data,
 
 /* Posts as much of each backlog as there is now room for. */
 void flows_pump(mailbox *box);
+
+/* Tells every member that this rank is exiting. */
+void flows_announce_exit(mailbox *box);
+
+/* One with a backlog whose owner is not exiting, or NULL. */
+const flow *flows_find_awaited(const mailbox *box);
 
 /* After this, a barrier completes all that has been posted. */
 void flows_close(mailbox *box);

@@ -23,18 +23,17 @@
 typedef struct inbox_link {
     alignas(CACHE_LINE) _Atomic uint64_t written; /* releases the ring's bytes */
     _Atomic uint64_t consumed;                    /* by the owner; releases the room */
-    _Atomic uint64_t credit; /* that member's `consumed` of the owner's stream, and this flag: */
+    _Atomic uint64_t credit; /* that member's `consumed` of the owner's stream, and these: */
 } inbox_link;
 
-enum { CREDIT_CONGESTED = 1 }; /* see flow.h */
+enum { CREDIT_CONGESTED = 1, CREDIT_EXITING = 2 }; /* see flow.h */
 
 typedef struct inbox {
     uint64_t signature;
     uint32_t members, ring_size;
-    alignas(
-        CACHE_LINE) _Atomic uint64_t news; /* counts whatever might end one of the owner's waits */
-    wait_event changed;                    /* for that */
-    inbox_link links[];                    /* then the ready bits, and the rings */
+    alignas(CACHE_LINE) _Atomic uint64_t news; /* counts whatever might end the owner's waits */
+    wait_event changed;                        /* for that */
+    inbox_link links[];                        /* then the ready bits, and the rings */
 } inbox;
 
 size_t inbox_size(size_t members, size_t ring_size);

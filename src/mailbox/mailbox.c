@@ -1,9 +1,8 @@
-/* Creating and freeing mailboxes, and what the rank's exit does to those that are left. */
+/* Creating, finding and freeing mailboxes. */
 #include "mailbox/mailbox.h"
 
 #include "base/cancel.h"
 #include "collective/engine.h"
-#include "memory/checker.h"
 #include "memory/window.h"
 
 #include <upland/heap.h>
@@ -147,8 +146,9 @@ upl_status upl_mailbox_create(upl_team team_handle, const upl_mailbox_options *o
     return status;
 }
 
-static void close_flows(mailbox *box)
+void mailbox_close(mailbox *box)
 {
+    timer_stop(box);
     mutex_lock(&box->sending);
     flows_close(box);
     mutex_unlock(&box->sending);
@@ -163,58 +163,7 @@ void upl_mailbox_free(upl_mailbox mailbox_handle)
     DEFER_CANCELLATION();
     mailbox *box = mailbox_require(__func__, mailbox_handle.upl_impl_key);
     mailbox_quiet(box, CALL_MAILBOX_FREE);
-    timer_stop(box);
-    close_flows(box);
+    mailbox_close(box);
     upl_team_dealloc(box->team, box->inboxes);
     destroy(box);
-}
-
-/* Exiting */
-
-static _Noreturn void report_loss(const char *what, uint32_t rank)
-{
-    status_end(1, phrase_of("exit: %s rank %u; call upl_mailbox_quiet or upl_mailbox_free first",
-                            what, rank)
-                      .text);
-}
-
-static void check_sent(mailbox *box)
-{
-    mutex_lock(&box->sending);
-    outboxes_seal(box);
-    flows_pump(box);
-    for (const flow *each = box->flows; each < box->flows + box->members; each++) {
-        if (each->replies.first != each->replies.end)
-            report_loss("a reply is still due from", each->to.global.rank);
-        if (each->backlog)
-            report_loss("mail has yet to leave for", each->to.global.rank);
-    }
-    mutex_unlock(&box->sending);
-}
-
-void mailboxes_stop(mailbox_table *table, int exit_status)
-{
-    if (mailbox_is_in_handler())
-        status_end(exit_status ? exit_status : 1,
-                   "exit: it was called in a mailbox's handler; end the job with upl_abort");
-    for (size_t slot = 0; slot < UPL_IMPL_MAILBOXES; slot++) {
-        mailbox *box = table->live[slot];
-        if (!box)
-            continue;
-        timer_stop(box);
-        if (checker && exit_status == 0)
-            check_sent(box);
-        close_flows(box);
-    }
-}
-
-void mailboxes_check_handled(mailbox_table *table, int exit_status)
-{
-    for (size_t slot = 0; checker && exit_status == 0 && slot < UPL_IMPL_MAILBOXES; slot++) {
-        const mailbox *box = table->live[slot];
-        for (int member = 0; box && box->inbox && member < box->members; member++)
-            if (box->inbox->links[member].written != box->inbox->links[member].consumed)
-                report_loss("mail was never handled that came from",
-                            box->flows[member].to.global.rank);
-    }
 }

@@ -2,7 +2,7 @@
  *
  *     outbox.h   its thread's lane for the owner, which timer.h keeps from waiting long
  *     frame.h    a frame, with the rest of that lane
- *     flow.h    the stream to the owner, under flow control
+ *     flow.h     the stream to the owner, under flow control
  *     inbox.h    a ring in the owner's global memory
  *     receive.c  the handler
  *
@@ -52,6 +52,7 @@ struct mailbox {
     flow *_Atomic delayed;
     size_t spill; /* bytes */
     atomic_bool is_congested;
+    bool is_exiting;
     uint64_t sent;          /* messages and replies that have been put in frames */
     _Atomic uint16_t epoch; /* see quiet.c */
 
@@ -67,12 +68,11 @@ struct mailbox {
 /* For upl_init, before the network starts. */
 upl_status mailboxes_start(job_state *job);
 
-/* Before the final barrier, and after it. In a checked program they end the job if mail is lost. */
-void mailboxes_stop(mailbox_table *table, int exit_status);
-void mailboxes_check_handled(mailbox_table *table, int exit_status);
-
 /* Ends the job, naming `call`, unless it is live. */
 mailbox *mailbox_require(const char *call, uint64_t key);
+
+/* Stops the timer. After this, a barrier completes all that this rank has posted. */
+void mailbox_close(mailbox *box);
 
 /* Ends the job if it is NULL. */
 void *mailbox_require_memory(void *memory);
@@ -121,6 +121,12 @@ void mailbox_wait(mailbox *box, const mail_wait *wait);
 
 /* Seals the calling thread's lanes. */
 void mailbox_flush_own(mailbox *box);
+
+/* exit.c */
+
+/* Before the final barrier, and after it. In a checked program they end the job if mail is lost. */
+void mailboxes_stop(mailbox_table *table, int exit_status);
+void mailboxes_check_handled(mailbox_table *table, int exit_status);
 
 /* quiet.c */
 

@@ -7,12 +7,20 @@
 
 #define IF(name) if (strcmp(mistake, name) == 0)
 
+enum { FLOOD = 1000 }; /* more than an owner has room for */
+
 static const char *mistake;
 static upl_mailbox box, other;
-static uint64_t word, reply;
+static uint64_t word, reply, handled;
 static upl_semaphore never_posted;
 static upl_monitor monitor;
 static upl_ptr words, lock;
+
+static void flood(upl_mailbox to, int member)
+{
+    for (uint64_t i = 0; i < FLOOD; i++)
+        upl_mailbox_send(to, member, &i, sizeof i);
+}
 
 static void misbehave(void *unused, const upl_mail *mail)
 {
@@ -26,6 +34,8 @@ static void misbehave(void *unused, const upl_mail *mail)
     IF("lock_in_handler") upl_lock(lock);
     IF("killed") raise(SIGKILL);
     IF("exit_in_handler") exit(0);
+    IF("spill_and_exit") upl_rank() == 0 ? flood(mail->mailbox, 1) : (void)0;
+    IF("spill_unhandled") flood(mail->mailbox, !upl_rank());
     IF("put_in_handler") upl_put_u64(upl_ptr_part(words, !upl_rank()), 1, UPL_RELAXED);
     IF("get_in_handler") upl_get_u64(upl_ptr_part(words, !upl_rank()), UPL_RELAXED);
     IF("slow_handler")
@@ -34,6 +44,7 @@ static void misbehave(void *unused, const upl_mail *mail)
             nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
         word = 1;
     }
+    handled += mail->count;
     if (mail->replies)
         *(uint64_t *)mail->replies = 7;
 }
@@ -45,12 +56,6 @@ static upl_mailbox create(bool is_varying, size_t reply_size)
     upl_mailbox made;
     upl_check(upl_mailbox_create(upl_team_world(), &options, &made));
     return made;
-}
-
-static void flood(upl_mailbox to, int member)
-{
-    for (uint64_t i = 0; i < 1000; i++)
-        upl_mailbox_send(to, member, &i, sizeof i);
 }
 
 /* The polls send each ask by itself, so the thread never fills a batch. */
@@ -92,6 +97,25 @@ static void make_bad_call(void)
     IF("another_call") upl_rank() ? upl_mailbox_quiet(box) : upl_barrier();
 }
 
+static _Noreturn void exit_after_handling(uint64_t count)
+{
+    while (handled < count)
+        upl_mailbox_poll(box);
+    exit(0);
+}
+
+static void exit_with_mail(void)
+{
+    const bool is_first = upl_rank() == 0;
+    IF("send_and_exit")
+    is_first ? upl_mailbox_send(box, 1, &word, 8), exit(0) : exit_after_handling(1);
+    IF("spill_and_exit")
+    is_first                   ? upl_mailbox_send(box, 0, &word, 8),
+        exit_after_handling(1) : exit_after_handling(FLOOD);
+    IF("spill_unhandled")
+    is_first ? upl_mailbox_send(box, 0, &word, 8), exit_after_handling(1) : exit(0);
+}
+
 static void leave_unfinished(void)
 {
     const bool is_first = upl_rank() == 0;
@@ -131,6 +155,7 @@ static void play(void)
         pthread_create(&holder, NULL, hold_monitor, &held);
         upl_semaphore_wait(&held);
     }
+    exit_with_mail();
     leave_unfinished();
     if (strcmp(mistake, "slow_handler") != 0)
         make_bad_call();
@@ -218,6 +243,16 @@ TEST(a_killed_owner_ends_the_job)
     assert_null(strstr(ended.err, "deadlock"));
 }
 
+TEST(mail_leaves_a_rank_that_exits_unless_its_owner_exits_too)
+{
+    assert_printed(make("send_and_exit"), "");
+    assert_printed(make("spill_and_exit"), "");
+    if (UPL_IMPL_CHECKS)
+        assert_refused("spill_unhandled", "exit: mail has yet to leave for rank 1");
+    else
+        assert_printed(make("spill_unhandled"), "");
+}
+
 TEST(a_check_finds_the_rest)
 {
     assert_refused("member", "misuse.c:", "there is no member 2");
@@ -242,12 +277,17 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_handler_must_not_block),
         cmocka_unit_test(a_killed_owner_ends_the_job),
         cmocka_unit_test(a_sender_that_is_blocked_for_ever_is_reported_and_no_other),
+        cmocka_unit_test(mail_leaves_a_rank_that_exits_unless_its_owner_exits_too),
     };
-    const struct CMUnitTest checked[] = {cmocka_unit_test(a_check_finds_the_rest)};
+    const struct CMUnitTest checked[] = {
+        cmocka_unit_test(a_check_finds_the_rest),
+        cmocka_unit_test(mail_leaves_a_rank_that_exits_unless_its_owner_exits_too),
+    };
     const struct CMUnitTest between_hosts[] = {
         cmocka_unit_test(a_handler_must_not_wait_for_another_host),
         cmocka_unit_test(a_killed_owner_ends_the_job),
         cmocka_unit_test(a_sender_that_is_blocked_for_ever_is_reported_and_no_other),
+        cmocka_unit_test(mail_leaves_a_rank_that_exits_unless_its_owner_exits_too),
     };
     if (has_hosts) {
         launcher = UPCRUN " --no-bind --hosts h0,h1";
