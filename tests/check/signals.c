@@ -23,6 +23,21 @@ static void mix_every_means(void)
     upl_barrier();
 }
 
+static void signal_after_a_copy(void)
+{
+    const upl_ptr words = begin(), own = word_of(words, upl_rank(), 0),
+                  inbox = upl_ptr_add_bytes(own, 8);
+    upl_put_u64(inbox, 6 + (uint64_t)upl_rank(), UPL_RELAXED);
+    upl_barrier();
+    if (upl_rank() == 0) {
+        upl_copy_nbi(inbox, word_of(words, FAR, 1), 8);
+        upl_signal(own, UPL_SET, 1);
+        upl_wait_u64(own, UPL_EQ, 1);
+        printf("%d\n", (int)upl_get_u64(inbox, UPL_RELAXED));
+    }
+    upl_barrier();
+}
+
 static void signal_past_the_end(void)
 {
     const upl_ptr words = begin();
@@ -65,6 +80,11 @@ TEST(signals_and_waits_mix_with_atomics)
     assert_printed(run_job("", 2, "mix_every_means"), "");
 }
 
+TEST(a_signal_delivers_a_withheld_copy_to_its_rank)
+{
+    assert_printed(run_job("", 2, "signal_after_a_copy"), "7\n");
+}
+
 static void assert_found(const char *mistake, const char *mark, const char *words)
 {
     char line[16];
@@ -84,11 +104,14 @@ TEST(mistakes_are_found_at_their_lines)
 
 int main(int argc, char **argv)
 {
-    const scenario scenarios[] = {SCENARIO(mix_every_means),  SCENARIO(signal_past_the_end),
-                                  SCENARIO(put_past_the_end), SCENARIO(wait_past_the_end),
-                                  SCENARIO(wait_on_too_many), SCENARIO(change_a_source)};
-    const struct CMUnitTest tests[] = {cmocka_unit_test(signals_and_waits_mix_with_atomics),
-                                       cmocka_unit_test(mistakes_are_found_at_their_lines)};
+    const scenario scenarios[] = {SCENARIO(mix_every_means),     SCENARIO(signal_after_a_copy),
+                                  SCENARIO(signal_past_the_end), SCENARIO(put_past_the_end),
+                                  SCENARIO(wait_past_the_end),   SCENARIO(wait_on_too_many),
+                                  SCENARIO(change_a_source)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(signals_and_waits_mix_with_atomics),
+        cmocka_unit_test(a_signal_delivers_a_withheld_copy_to_its_rank),
+        cmocka_unit_test(mistakes_are_found_at_their_lines)};
     jobs_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -313,6 +313,8 @@ static void complete_up_to(watch_list *list, uint64_t serial, completion_cause c
         if (--list->count == 0)
             pending_lower();
     }
+    if (list->latest_copy <= serial)
+        list->latest_copy = 0;
     ticket_release(&list->lock);
 }
 
@@ -341,4 +343,19 @@ void buffers_sync_implicit(void)
     watch_list *list = own_list();
     if (list && list->count > 0)
         complete_up_to(list, list->latest_implicit, BY_SYNC);
+}
+
+void buffers_note_copy(upl_handle withheld)
+{
+    watch_list *list = own_list();
+    ticket_acquire(&list->lock);
+    list->latest_copy = larger(list->latest_copy, withheld.upl_impl_ticket - CHECKER_TICKET);
+    ticket_release(&list->lock);
+}
+
+void buffers_deliver_copies(void)
+{
+    watch_list *list = own_list();
+    if (list && list->latest_copy != 0)
+        complete_up_to(list, list->latest_copy, BY_OTHER_CALL);
 }

@@ -24,6 +24,8 @@ typedef struct watch_list {
     struct watch *first, *last; /* by serial; while there is any, it has a count of pending_raise */
     _Atomic uint64_t latest;    /* serial; that operation has been started */
     _Atomic uint64_t latest_implicit;
+    _Atomic uint64_t
+        latest_copy; /* of those to this rank's global memory; 0 once it is delivered */
     _Atomic size_t count, result_count;
     _Atomic size_t source_bytes;
     uint32_t starts[BUFFER_SITES]; /* of results, by a hash of the caller */
@@ -70,5 +72,10 @@ bool buffers_sync(upl_handle handle, completion_cause cause);
 
 /* The same for the latest that is UPL_BY_SYNC_PENDING. */
 void buffers_sync_implicit(void);
+
+/* A signal to this rank follows the copies to it. The first is given the handle of one that is
+ * withheld; the second delivers all such. */
+void buffers_note_copy(upl_handle withheld);
+void buffers_deliver_copies(void);
 
 #endif

@@ -62,7 +62,7 @@ static upl_handle put(section *self, size_t size, const upl_dimension *dimension
     FACE(self->call);
     check_both(self, size, dimensions, count);
     if (signal)
-        owner_touch(self->caller, TOUCH_ATOMIC, signal->word, sizeof(uint64_t), OWNER_BOUNDS_ONLY);
+        check_signal(self->caller, signal->word);
     upl_handle started =
         signal ? upl_put_strided_signal_nb(self->global, self->local, size, dimensions, count,
                                            signal->word, signal->op, signal->value)

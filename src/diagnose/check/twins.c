@@ -73,6 +73,8 @@ upl_handle check_copy_nb(uintptr_t caller, upl_ptr to, upl_ptr from, size_t byte
     upl_handle started = result_withhold(
         got, got.watch ? upl_get_nb(got.room, from, bytes) : upl_copy_nb(to, from, bytes),
         completion);
+    if (got.watch)
+        buffers_note_copy(started);
     return buffers_watch_source((buffer){caller, window_find(from, bytes), bytes, NULL}, started,
                                 completion);
 }
@@ -99,6 +101,13 @@ void check_scalar(uintptr_t caller, touch_kind what, upl_ptr at, size_t bytes, u
     if (order != UPL_RELAXED)
         pending_complete(); /* as the access will, before it reads a result */
     owner_touch(caller, what, at, bytes, 0);
+}
+
+void check_signal(uintptr_t caller, upl_ptr word)
+{
+    owner_touch(caller, TOUCH_ATOMIC, word, sizeof(uint64_t), OWNER_BOUNDS_ONLY);
+    if (word.rank == (uint32_t)upl_impl_job.rank)
+        buffers_deliver_copies();
 }
 
 void check_lock(uintptr_t caller, upl_ptr lock)

@@ -30,6 +30,9 @@ bool check_sync(upl_handle handle, bool waits);
 /* Only checks, before a scalar access. */
 void check_scalar(uintptr_t caller, touch_kind what, upl_ptr at, size_t bytes, upl_order order);
 
+/* Before a signal: checks its word, and delivers the withheld copies that it must follow. */
+void check_signal(uintptr_t caller, upl_ptr word);
+
 /* Only checks, before a lock is taken or given up. */
 void check_lock(uintptr_t caller, upl_ptr lock);
 

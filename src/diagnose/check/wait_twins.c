@@ -7,11 +7,6 @@
 
 #include <upland/wait.h>
 
-static void check_signal(uintptr_t caller, upl_ptr word)
-{
-    owner_touch(caller, TOUCH_ATOMIC, word, sizeof(uint64_t), OWNER_BOUNDS_ONLY);
-}
-
 static void begin_put(uintptr_t caller, upl_ptr to, const void *from, size_t bytes, upl_ptr word)
 {
     results_access(caller, from, bytes, false);
