@@ -199,10 +199,13 @@ static void make_progress(void *context)
     progress_state *self = &net->progress;
     wait_set_driving(false);
     prctl(PR_SET_TIMERSLACK, 1000);
-    for (uint64_t spin_until = 0, check_due = 0, naps = 0, run = 0; !self->is_stopping;) {
-        if (self->was_paced)
+    for (uint64_t spin_until = 0, no_spin_until = 0, check_due = 0, naps = 0, run = 0; !self->is_stopping;) {
+        const bool was_streaming = self->was_paced;
+        if (was_streaming)
             stand_by(net, check_due);
         uint64_t now = clock_now();
+        if (was_streaming) /* it may only be between two calls, and want its core back */
+            no_spin_until = now + STREAM_NS;
         const bool is_driven = has_driver(self) || self->was_driven;
         naps = is_driven && timer_due(net) == WAIT_FOREVER ? naps + 1 : 0;
         if (is_driven && now < smaller(timer_due(net), check_due)) {
@@ -218,7 +221,7 @@ static void make_progress(void *context)
         net_lock(net);
         if (is_due)
             batches_send_all(net);
-        if (dispatch_arrivals(net))
+        if (dispatch_arrivals(net) && now >= no_spin_until)
             spin_until = clock_now() + (++run > LONG_RUN ? LONG_SPIN_NS : SPIN_NS);
         check_due = keepalive_check(net, now);
         bool sleeps = now >= spin_until && !self->was_driven && transport_arm(net->transport);
