@@ -199,7 +199,8 @@ static void make_progress(void *context)
     progress_state *self = &net->progress;
     wait_set_driving(false);
     prctl(PR_SET_TIMERSLACK, 1000);
-    for (uint64_t spin_until = 0, no_spin_until = 0, check_due = 0, naps = 0, run = 0; !self->is_stopping;) {
+    for (uint64_t spin_until = 0, no_spin_until = 0, check_due = 0, naps = 0, run = 0;
+         !self->is_stopping;) {
         const bool was_streaming = self->was_paced;
         if (was_streaming)
             stand_by(net, check_due);
