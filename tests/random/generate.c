@@ -105,11 +105,6 @@ static void write_reading(stream *self, int lane, int round, upl_ptr answer)
 {
     program *p = self->program;
     emit(self, (step){.kind = STEP_WAIT, .signal = {signal_word(self, self->rank, round, false)}});
-    emit(self, (step){.kind = STEP_BULK,
-                      .list = one_range(lane_start(p, self->rank, lane, 0), 0),
-                      .size = p->plain_size,
-                      .op = UPL_GET,
-                      .result_bytes = p->plain_size});
     for (upl_type type = UPL_I8; type <= UPL_DOUBLE; type++) {
         const size_t size = model_types[type].size, count = ARRAY_SIZE / size;
         size_t *indices = zeroed(count, sizeof *indices);
@@ -126,6 +121,11 @@ static void write_reading(stream *self, int lane, int round, upl_ptr answer)
                  .pitch = size,
                  .result_bytes = ARRAY_SIZE});
     }
+    emit(self, (step){.kind = STEP_BULK,
+                      .list = one_range(lane_start(p, self->rank, lane, 0), 0),
+                      .size = p->plain_size,
+                      .op = UPL_GET,
+                      .result_bytes = p->plain_size});
     emit(self, (step){.kind = STEP_SIGNAL, .signal = any_signal(p, answer)});
 }
 
