@@ -104,7 +104,8 @@ static void write_signal(stream *self, int reader, int round)
 static void write_reading(stream *self, int lane, int round, upl_ptr answer)
 {
     program *p = self->program;
-    emit(self, (step){.kind = STEP_WAIT, .signal = {signal_word(self, self->rank, round, false)}});
+    emit(self,
+         (step){.kind = STEP_WAIT, .signal.word = signal_word(self, self->rank, round, false)});
     for (upl_type type = UPL_I8; type <= UPL_DOUBLE; type++) {
         const size_t size = model_types[type].size, count = ARRAY_SIZE / size;
         size_t *indices = zeroed(count, sizeof *indices);
@@ -163,7 +164,7 @@ static void write_round(program *self, stream streams[], int threads, int round)
     for (int i = 0; i < count; i++) {
         const int home = streams[answers_at_home ? (i + distance) % count : i].rank;
         emit(&streams[i],
-             (step){.kind = STEP_WAIT, .signal = {signal_word(&streams[i], home, round, true)}});
+             (step){.kind = STEP_WAIT, .signal.word = signal_word(&streams[i], home, round, true)});
         write_bursts(&streams[i]);
     }
     for (int i = 0; threads == 2 && i < count; i += 2)
