@@ -49,13 +49,13 @@ static void require_buffer(const char *call, const void *buffer, size_t bytes)
  * did. This comes before any check, since it finds no far address where one would fail. */
 static inline bool queue_word(upl_op op, upl_ptr at, void *local, size_t bytes)
 {
-    static const upl_type types[] = {[1] = UPL_U8, [2] = UPL_U16, [4] = UPL_U32, [8] = UPL_U64};
+    const upl_type type = word_type(bytes);
     void *far;
-    if (bytes >= COUNT_OF(types) || !types[bytes] || !local || !upl_impl_find_far(at, bytes, &far))
+    if (!type || !local || !upl_impl_find_far(at, bytes, &far))
         return false;
     if (op == UPL_GET)
-        return queue_add_ordered(types[bytes], op, far, 0, 0, local);
-    return queue_add_ordered(types[bytes], op, far, word_bits(local, bytes), 0, NULL);
+        return queue_add_ordered(type, op, far, 0, 0, local);
+    return queue_add_ordered(type, op, far, word_bits(local, bytes), 0, NULL);
 }
 
 static upl_handle put_remotely(upl_ptr to, const void *from, size_t bytes, bool blocks)

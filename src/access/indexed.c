@@ -11,6 +11,7 @@
 #include "access/tracer.h"
 #include "base/numbers.h"
 #include "base/status.h"
+#include "memory/types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,22 +54,17 @@ typedef struct location {
     uint64_t number; /* among that rank's elements, from the origin */
 } location;
 
-static inline uint64_t multiply_high(uint64_t a, uint64_t b)
-{
-    return (uint64_t)((__uint128_t)a * b >> 64);
-}
-
-/* The quotient by the block starts at most 1 short. That by the ranks is as in pointer.h. */
+/* The quotient by the block starts at most 1 short. */
 ALWAYS_INLINE location locate(const locator *in, size_t index, bool is_cyclic)
 {
     const uint64_t n = index + in->skipped;
     if (is_cyclic) {
-        const uint64_t round = multiply_high(n + 1, in->ranks_reciprocal);
+        const uint64_t round = upl_impl_quotient(n, in->ranks_reciprocal);
         return (location){n - round * in->ranks, round};
     }
-    uint64_t blocks = multiply_high(n, in->block_reciprocal);
+    uint64_t blocks = (uint64_t)((__uint128_t)n * in->block_reciprocal >> 64);
     blocks += n - blocks * in->block >= in->block;
-    const uint64_t round = multiply_high(blocks + 1, in->ranks_reciprocal);
+    const uint64_t round = upl_impl_quotient(blocks, in->ranks_reciprocal);
     return (location){blocks - round * in->ranks + in->only_rank, n - (blocks - round) * in->block};
 }
 
@@ -287,12 +283,10 @@ static void trace(const access_tracer *tracer, const indexed_access *access)
 /* Aligned words go as numbers do, which is faster and does not tear. */
 static upl_type type_for(const indexed_access *access)
 {
-    static const upl_type words[] = {[1] = UPL_U8, [2] = UPL_U16, [4] = UPL_U32, [8] = UPL_U64};
+    const upl_type word = word_type(access->size);
     const uint64_t places = access->list.array.offset | access->list.layout.size;
-    return access->type == INDEXED_BYTES && access->size < COUNT_OF(words) &&
-                   places % access->size == 0
-               ? words[access->size]
-               : access->type;
+    return access->type == INDEXED_BYTES && word && places % access->size == 0 ? word
+                                                                               : access->type;
 }
 
 upl_handle indexed_start(const indexed_access *access)

@@ -178,20 +178,15 @@ static size_t most_listed(size_t size)
     return smaller(MOST_BYTES / (size + sizeof(uint32_t)), PART_LONGEST);
 }
 
-static size_t words_for(size_t bytes)
-{
-    return round_up(bytes, sizeof(uint64_t)) / sizeof(uint64_t);
-}
-
 /* Both count from after the head. */
 static size_t end_of_indices(size_t count)
 {
-    return HEADER_WORDS + words_for(count * sizeof(uint32_t));
+    return HEADER_WORDS + record_words(count * sizeof(uint32_t));
 }
 
 static size_t end_of_record(record_kind kind, size_t size, size_t count)
 {
-    return end_of_indices(count) + (kind == RECORD_SCATTER ? words_for(count * size) : 0);
+    return end_of_indices(count) + (kind == RECORD_SCATTER ? record_words(count * size) : 0);
 }
 
 static net_ticket send_list(network *net, const indexed_part *part, part_target target)
@@ -276,8 +271,6 @@ static upl_status measure_list(net_record *request)
         request->shape.result_bytes = (uint32_t)(size * count);
     return UPL_OK;
 }
-
-typedef uint32_t __attribute__((may_alias)) wire_index;
 
 /* A heap has no gaps, so all the elements are in it if the highest is. */
 static upl_status handle_list(void *unused, const net_record *request)

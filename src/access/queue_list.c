@@ -212,8 +212,8 @@ void queue_complete_others(queue_list *list)
 
 /* The network's calls */
 
-/* The ordered queues would do for order. But a record's handle stands for all that its rank began
- * earlier. */
+/* Order needs only the caller's queue and the ordered ones drained. But syncing a record's handle
+ * completes all that its rank began earlier, so every queue is. */
 static void precede_record(void *context)
 {
     queue_list *list = context;

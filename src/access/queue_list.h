@@ -8,8 +8,8 @@
  *
  * Ordered entries keep their order, though threads synchronise in ways that Upland cannot see:
  *
- *   - A queue must be made *ordered* to take them. While only one is, its entries need nothing
- * more. When a second joins, the first loses that right, and all stamp theirs with the monotonic
+ *   - A queue must be made *ordered* to take them. While only one is, its entries need no more.
+ *     When a second joins, the first loses that right, and all stamp theirs with the monotonic
  *     clock. An entry with no stamp was begun before its thread saw that, so no stamped one
  *     happened before it. The ordered queues are drained together, merged by stamp (merge.c).
  *   - Whatever else goes to the network, a record or another queue's entry, is first issued, then

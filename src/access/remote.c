@@ -45,7 +45,7 @@ upl_handle remote_put_nb(upl_ptr to, const void *from, size_t bytes)
         return completion_defer(net_start_put(net, net_heap_address(to), from, bytes));
     upl_handle handle = {0};
     for (size_t done = 0; done < bytes; done += PIECE) {
-        size_t step = smaller(bytes - done, PIECE), count = 2 + (step + 7) / 8;
+        size_t step = smaller(bytes - done, PIECE), count = 2 + record_words(step);
         uint64_t *words = net_append(net, (int)to.rank, count, NULL, 0);
         words[0] = record_head(RECORD_PUT, to) + done;
         words[1] = step;
@@ -68,7 +68,7 @@ static upl_status measure_put(net_record *request)
 {
     if (request->arguments[0] > NET_LARGEST_RECORD)
         return record_refuse(request, "is too long");
-    request->shape.words += (uint32_t)(request->arguments[0] + 7) / 8;
+    request->shape.words += (uint32_t)record_words(request->arguments[0]);
     return UPL_OK;
 }
 

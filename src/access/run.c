@@ -45,11 +45,6 @@ static size_t result_size_in(uint64_t head)
     return head >> FETCHES_AT & 1 ? type_table[type_in(head)].size : 0;
 }
 
-static size_t words_for(size_t bytes)
-{
-    return (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
-}
-
 /* A lone operation */
 
 static size_t operand_words(upl_type type, upl_op op)
@@ -129,14 +124,14 @@ typedef struct run_layout {
 static run_layout layout_of(uint64_t head, size_t count)
 {
     const size_t operands = head >> REPEATS_AT & 1 ? 1 : count;
-    const size_t list = words_for(operands * type_table[type_in(head)].size);
+    const size_t list = record_words(operands * type_table[type_in(head)].size);
     const size_t indices = 1 + operand_count(op_in(head)) * list;
-    return (run_layout){list, indices, indices + words_for(count * sizeof(uint32_t))};
+    return (run_layout){list, indices, indices + record_words(count * sizeof(uint32_t))};
 }
 
 static void pack(uint64_t *to, const char *from, size_t stride, size_t size, size_t count)
 {
-    to[words_for(count * size) - 1] = 0;
+    to[record_words(count * size) - 1] = 0;
     if (stride == size || count == 1)
         memcpy(to, from, count * size);
     else
@@ -230,8 +225,6 @@ static upl_status measure_run(net_record *request)
                                     (uint32_t)(count * result_size_in(request->head))};
     return UPL_OK;
 }
-
-typedef uint32_t __attribute__((may_alias)) wire_index;
 
 /* A heap has no gaps, so all of a run is in it if its highest element is. */
 static upl_status handle_run(void *unused, const net_record *request)

@@ -23,6 +23,9 @@ net_ticket run_push(network *net, const run *operations, upl_ptr base, const uin
 
 enum { RUN_LONGEST = 1024 };
 
+/* An index, as a handler reads it from a record's words. */
+typedef uint32_t __attribute__((may_alias)) wire_index;
+
 /* How many operations one record holds. */
 static inline size_t run_longest(upl_op op)
 {

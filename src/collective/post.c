@@ -3,7 +3,6 @@
  * only once its post's readers have counted themselves out, which releases their reads. */
 #include "collective/post.h"
 
-#include "base/prefetch.h"
 #include "base/status.h"
 #include "collective/history.h"
 #include "observe/awaiting.h"
@@ -137,7 +136,7 @@ void post_prefetch(communicator *comm, size_t bytes)
 {
     const char *staging = staging_of(comm, comm->team->local);
     for (uint64_t at = comm->staging_end; at < comm->staging_end + bytes; at += CACHE_LINE)
-        prefetch_for_writing(staging + at % STAGING_BYTES);
+        upl_impl_prefetch_to_write(staging + at % STAGING_BYTES);
 }
 
 /* A store and a fence, not an exchange: a reader that polls could take the line away between the
@@ -152,7 +151,7 @@ void post_publish(communicator *comm, int readers)
     atomic_store_explicit(&slot->step, comm->step, memory_order_release);
     upl_impl_fence();
     wait_wake(&comm->host->posted, channel_of(comm->team->local));
-    prefetch_for_writing(&comm->own_area->posts[(comm->step + 1) % MOST_STEPS]);
+    upl_impl_prefetch_to_write(&comm->own_area->posts[(comm->step + 1) % MOST_STEPS]);
 }
 
 void post_copy(communicator *comm, const void *value, size_t bytes, int readers)

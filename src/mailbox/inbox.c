@@ -151,7 +151,7 @@ static upl_status measure_record(net_record *request)
     const uint32_t bytes = header_in(request).bytes;
     if (bytes > RECORD_PAYLOAD)
         return record_refuse(request, "is too long");
-    request->shape.words += (bytes + 7) / 8;
+    request->shape.words += (uint32_t)record_words(bytes);
     return UPL_OK;
 }
 

@@ -38,6 +38,13 @@ static inline size_t operand_count(upl_op op)
     return op == UPL_CSWAP ? 2 : !(op & (UPL_GET | UPL_INC | UPL_DEC));
 }
 
+/* The unsigned type of that size, or 0. */
+static inline upl_type word_type(size_t bytes)
+{
+    static const upl_type by_size[] = {[1] = UPL_U8, [2] = UPL_U16, [4] = UPL_U32, [8] = UPL_U64};
+    return bytes <= sizeof(uint64_t) ? by_size[bytes] : (upl_type)0;
+}
+
 /* upl_impl_bits, with no call for a size that is not a constant. */
 static inline uint64_t word_bits(const void *number, size_t size)
 {

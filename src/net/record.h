@@ -85,6 +85,12 @@ static inline uint64_t record_head(record_kind kind, upl_ptr at)
            local << record_rank_at(&this_job.map) | (place & INT64_MAX);
 }
 
+/* The words that so many bytes take, once padded. */
+static inline size_t record_words(size_t bytes)
+{
+    return (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+}
+
 typedef struct record_shape {
     uint32_t words; /* after the head */
     uint32_t result_bytes;

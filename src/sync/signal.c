@@ -4,7 +4,6 @@
 #include "access/completion.h"
 #include "access/remote.h"
 #include "access/tracer.h"
-#include "base/prefetch.h"
 #include "memory/types.h"
 #include "sync/futex.h"
 
@@ -65,7 +64,7 @@ static inline void deliver(const job_state *job, _Atomic uint64_t *word, word_si
 static upl_handle send_record(network *net, word_signal signal, signal_data data)
 {
     const int rank = (int)signal.word.rank;
-    const size_t count = 1 + SIGNAL_ARGUMENTS + (data.bytes + 7) / 8;
+    const size_t count = 1 + SIGNAL_ARGUMENTS + record_words(data.bytes);
     uint64_t *words = net_append(net, rank, count, NULL, 0);
     words[count - 1] = 0;
     words[0] = record_head(RECORD_SIGNAL, signal.word);
@@ -102,7 +101,7 @@ static upl_status measure_signal(net_record *request)
 {
     if (request->arguments[3] > LARGEST_CARRIED)
         return record_refuse(request, "is too long");
-    request->shape.words += (uint32_t)(request->arguments[3] + 7) / 8;
+    request->shape.words += (uint32_t)record_words(request->arguments[3]);
     return UPL_OK;
 }
 
@@ -166,8 +165,8 @@ ALWAYS_INLINE upl_handle put_signal(const char *call, signal_data data, word_sig
             !window_has_word(upl_ptr_add_bytes(data.to, (ptrdiff_t)data.bytes - 1), 1, &last) ||
             this_job.access->inbound != 0))
         return put_and_signal(call, data, signal, blocks);
-    prefetch_for_writing(to);
-    prefetch_for_writing(word);
+    upl_impl_prefetch_to_write(to);
+    upl_impl_prefetch_to_write(word);
     if (data.bytes == sizeof(uint64_t))
         memmove(to, data.from, sizeof(uint64_t));
     else
