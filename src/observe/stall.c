@@ -22,7 +22,7 @@ static size_t stall_count;
 static uint64_t changes, next_snapshot;
 static bool is_decided;
 
-/* Written once, by the first sleeper. */
+/* Written once, by stall_prepare. */
 static uint64_t ends_deadlocks, watches_waits;
 
 /* A process with no job */
@@ -193,6 +193,12 @@ static void prepare(void)
     pthread_atfork(NULL, NULL, forget_parents_threads);
 }
 
+void stall_prepare(void)
+{
+    static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+    pthread_once(&prepared, prepare);
+}
+
 static void insert(stall *self)
 {
     if ((self->next = stalls))
@@ -257,8 +263,7 @@ static bool sleep_stalled(const awaiting *wait, const futex_wait *futex, uint64_
 /* Describing these two finds mismatched calls and cycles, so it is always done. */
 static bool is_watched(awaited_kind kind)
 {
-    static pthread_once_t prepared = PTHREAD_ONCE_INIT;
-    pthread_once(&prepared, prepare);
+    stall_prepare();
     return watches_waits || kind == AWAITED_COLLECTIVE || kind == AWAITED_JOB_CELL;
 }
 

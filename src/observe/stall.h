@@ -52,6 +52,10 @@ typedef struct stall_detector {
 /* For upl_init. Otherwise a bad setting is found only when a thread first sleeps. */
 upl_status stall_check_settings(void);
 
+/* Reads them for good, as the first sleeper otherwise does. Call it before starting a thread that
+ * the program does not know of, whose getenv could race with the program's setenv. */
+void stall_prepare(void);
+
 /* The first detector is for a process that is in no job. With NULL there is none. On return, the
  * old one is no longer being asked. */
 void stall_set_detector(const stall_detector *given);

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/status.h"
 #include "observe/daemon.h"
+#include "observe/stall.h"
 
 #include <pthread.h>
 
@@ -12,6 +13,7 @@ upl_status worker_start(const char *call, const char *name, upl_thread_function 
                         upl_thread **worker)
 {
     static const int let_through[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGURG};
+    stall_prepare();
     sigset_t mask, callers;
     sigfillset(&mask);
     for (size_t i = 0; i < COUNT_OF(let_through); i++)
