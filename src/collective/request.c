@@ -16,6 +16,7 @@
 #include "base/status.h"
 #include "collective/engine.h"
 #include "collective/reduce/team.h"
+#include "memory/checker.h"
 #include "observe/awaiting.h"
 #include "observe/daemon.h"
 #include "thread/worker.h"
@@ -29,7 +30,8 @@ typedef struct request {
     struct request *next;
     collective_call call;
     upl_reducer how;
-    operands data; /* none for a barrier */
+    operands data;    /* none for a barrier */
+    uintptr_t caller; /* where the program's call returns to, if it has data */
     bool has_arrived;
 } request;
 
@@ -48,6 +50,7 @@ typedef struct request_queue {
     _Atomic uint64_t completed; /* releases the result */
 
     _Atomic uint64_t observed; /* the latest that the program has found complete */
+    result_queue withheld;     /* in a checked program, the results of later ones */
     atomic_bool is_closing;
     wait_event changed;
 } request_queue;
@@ -156,6 +159,16 @@ static request_queue *queue_of(const char *call, upl_team team_handle)
     return comm->requests;
 }
 
+static void withhold(request_queue *queue, request *self, uint64_t number)
+{
+    operands *data = &self->data;
+    const bool is_in_place = data->from == data->to;
+    data->to = checker->withhold(&queue->withheld, number, self->caller, data->to,
+                                 data->count * self->how.size);
+    if (is_in_place)
+        data->from = data->to;
+}
+
 static upl_request start(const char *call, upl_team team_handle, request *self)
 {
     request_queue *queue = queue_of(call, team_handle);
@@ -168,6 +181,8 @@ static upl_request start(const char *call, upl_team team_handle, request *self)
     if (queue->completed == number - 1)
         collective_require_idle(queue->comm, call);
     pending_complete(); /* the thread that runs it could not */
+    if (UPL_IMPL_UNLIKELY(checker) && self->data.count > 0)
+        withhold(queue, self, number);
     if (!is_queued)
         arrive(queue->comm, self);
     queue->newest->next = self;
@@ -189,6 +204,7 @@ upl_request upl_team_allreduce_nb(upl_team team_handle, void *to, const void *fr
 {
     request *self = allocate(__func__, sizeof *self);
     self->how = how;
+    self->caller = (uintptr_t)__builtin_return_address(0);
     self->data = (operands){&self->how, to, from, count};
     self->call = reduction_call(CALL_TEAM_ALLREDUCE_NB, &self->data);
     return start(__func__, team_handle, self);
@@ -236,6 +252,8 @@ static bool is_complete_or_unclaimed(void *context)
 /* Those before it are complete too. */
 static void observe(const request_wait *wait)
 {
+    if (UPL_IMPL_UNLIKELY(checker))
+        checker->deliver(&wait->queue->withheld, wait->number);
     uint64_t before = wait->queue->observed;
     while (before < wait->number) {
         if (atomic_compare_exchange_weak(&wait->queue->observed, &before, wait->number)) {

@@ -8,5 +8,4 @@ target_sources(upland_internals PRIVATE
   quiet.c
   receive.c
   send.c
-  timer.c
-  withheld.c)
+  timer.c)

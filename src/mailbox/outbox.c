@@ -370,15 +370,11 @@ static bool append_ask(mailbox *box, int member, const void *message, size_t siz
 }
 
 bool outbox_ask(mailbox *box, outbox *self, int member, const void *message, size_t size,
-                awaited_reply reply)
+                awaited_reply reply, uintptr_t caller)
 {
     mutex_lock(&box->sending);
     bool has_sealed = seal_sends(box, self, member);
     const bool is_batched = reply.due == &self->replies_due;
-    if (UPL_IMPL_UNLIKELY(checker) && is_batched)
-        reply.to = withheld_add(&self->withheld, reply.to, box->format.reply_size);
-    flow_expect_reply(&box->flows[member], reply);
-    count_event(reply.due);
     if (size > box->format.largest_shared) {
         send_alone(box, self, member, FRAME_ASKS, message, size);
         has_sealed = true;
@@ -389,12 +385,13 @@ bool outbox_ask(mailbox *box, outbox *self, int member, const void *message, siz
         count_event(&self->events);
         watch(box, self);
     }
+    /* Only now, since the reply may take the message's place. The lock keeps it from being taken.
+     */
+    if (UPL_IMPL_UNLIKELY(checker) && is_batched)
+        reply.to = checker->withhold(&self->withheld, ++self->latest_withheld, caller, reply.to,
+                                     box->format.reply_size);
+    flow_expect_reply(&box->flows[member], reply);
+    count_event(reply.due);
     mutex_unlock(&box->sending);
     return has_sealed;
-}
-
-void outbox_deliver(const char *call, const mailbox *box, outbox *self)
-{
-    if (self->replies_due == 0)
-        withheld_deliver(call, &self->withheld, box->format.reply_size);
 }

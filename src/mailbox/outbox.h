@@ -17,7 +17,7 @@
 #define MAILBOX_OUTBOX_H
 
 #include "mailbox/flow.h"
-#include "mailbox/withheld.h"
+#include "memory/checker.h"
 
 /* The rest of a lane. Guarded by the `sending` lock. */
 typedef struct lane_state {
@@ -51,7 +51,8 @@ typedef struct outbox {
     /* Guarded by the `sending` lock. The atomics are also read without it. */
     _Atomic uint64_t replies_due;
     _Atomic uint64_t events; /* rewinds and asks */
-    withheld_reply *withheld;
+    result_queue withheld;   /* in a checked program, the replies to its batched asks */
+    uint64_t latest_withheld, latest_before_quiet; /* their numbers */
     atomic_bool is_watched;
     uint64_t timers_activity; /* outbox_activity at the last tick */
 
@@ -76,9 +77,10 @@ uint64_t outbox_activity(const mailbox *box, const outbox *self);
 bool outbox_appended(mailbox *box, outbox *self, int member);
 bool outbox_send(mailbox *box, outbox *self, int member, const void *message, size_t size);
 
-/* Unless the reply is counted in `replies_due`, the ask leaves at once. */
+/* Unless the reply is counted in `replies_due`, the ask leaves at once. The program's call returns
+ * to `caller`. */
 bool outbox_ask(mailbox *box, outbox *self, int member, const void *message, size_t size,
-                awaited_reply reply);
+                awaited_reply reply, uintptr_t caller);
 
 /* Lets the thread's messages go inline, unless it has a draft or the program is checked. */
 void outbox_set_inline(const mailbox *box, const outbox *self);
@@ -92,9 +94,6 @@ void outboxes_seal(mailbox *box);
 /* If the calling thread's lane to its own rank is full, and has not been sealed, gives it the spare
  * buffer and describes the old one, which lasts until the next such call. */
 bool outbox_take_own(mailbox *box, outbox *self, upl_mail *mail);
-
-/* In a checked program, hands over its withheld replies if all have come. */
-void outbox_deliver(const char *call, const mailbox *box, outbox *self);
 
 /* The timer's tick. Returns whether it still watches any. */
 bool outboxes_tick(mailbox *box);

@@ -100,13 +100,23 @@ static mail_counts count_all(quiet_call *call)
     return counts;
 }
 
+/* Other threads may go on asking, so a checked quiet hands over only the replies to earlier asks.
+ */
+static void note_asks(mailbox *box)
+{
+    mutex_lock(&box->sending);
+    for (outbox *each = box->outboxes; each; each = each->next)
+        each->latest_before_quiet = each->latest_withheld;
+    mutex_unlock(&box->sending);
+}
+
 /* Frames of the new epoch may have been passed over. */
-static void begin_epoch(const char *call, mailbox *box)
+static void begin_epoch(mailbox *box)
 {
     mutex_lock(&box->sending);
     box->epoch++;
-    for (outbox *each = box->outboxes; each; each = each->next)
-        outbox_deliver(call, box, each);
+    for (outbox *each = box->outboxes; checker && each; each = each->next)
+        checker->deliver(&each->withheld, each->latest_before_quiet);
     mutex_unlock(&box->sending);
     for (int member = 0; member < box->members; member++)
         if (box->inbox->links[member].written != box->inbox->links[member].consumed)
@@ -123,13 +133,15 @@ void mailbox_quiet(mailbox *box, call_kind kind)
     quiet_call call = {box, communicator_of(name, box->team), name};
     collective_begin_barrier(call.comm,
                              &(collective_call){kind, .arguments = {box->inboxes.offset}});
+    if (UPL_IMPL_UNLIKELY(checker))
+        note_asks(box);
     for (bool is_quiet = false; !is_quiet;) {
         const mail_counts all = count_all(&call);
         is_quiet = all.sent == box->handled_by_all;
         box->handled_by_all = all.handled;
     }
     collective_end(call.comm);
-    begin_epoch(name, box);
+    begin_epoch(box);
 }
 
 void upl_mailbox_quiet(upl_mailbox mailbox_handle)

@@ -150,7 +150,7 @@ void upl_mailbox_ask(upl_mailbox mailbox_handle, int rank, const void *message, 
 {
     const mail_call call = begin_asking(__func__, mailbox_handle, rank, size, reply);
     _Atomic uint64_t due = 0;
-    outbox_ask(call.box, call.own, rank, message, size, (awaited_reply){reply, &due});
+    outbox_ask(call.box, call.own, rank, message, size, (awaited_reply){reply, &due}, 0);
     await_replies(call.box, (reply_wait){__func__, &due, &call.box->flows[rank]});
 }
 
@@ -161,7 +161,8 @@ void upl_mailbox_ask_nbi(upl_mailbox mailbox_handle, int rank, const void *messa
 {
     mail_call call = begin_asking(__func__, mailbox_handle, rank, size, reply);
     if (outbox_ask(call.box, call.own, rank, message, size,
-                   (awaited_reply){reply, &call.own->replies_due}) ||
+                   (awaited_reply){reply, &call.own->replies_due},
+                   (uintptr_t)__builtin_return_address(0)) ||
         !flow_is_clear(call.box, rank))
         pace(&call);
 }
@@ -176,11 +177,8 @@ void upl_mailbox_sync(upl_mailbox mailbox_handle)
         mailbox_flush_own(box);
         await_replies(box, (reply_wait){__func__, &own->replies_due, NULL});
     }
-    if (own && UPL_IMPL_UNLIKELY(checker)) {
-        mutex_lock(&box->sending);
-        outbox_deliver(__func__, box, own);
-        mutex_unlock(&box->sending);
-    }
+    if (own && UPL_IMPL_UNLIKELY(checker))
+        checker->deliver(&own->withheld, own->latest_withheld);
 }
 
 /* Polling */

@@ -10,6 +10,13 @@
 
 struct communicator;
 
+/* Non-blocking results that calls of their own complete, and no fence: replies to mail, and
+ * reductions. Zeroed, it is empty. The checker guards it, and it must stay while it has any. */
+typedef struct result_queue {
+    struct watch *first, *last;
+    struct result_queue *next; /* among those that are not empty */
+} result_queue;
+
 typedef struct checker_hooks {
     /* What to reserve for an allocation of `bytes`, which is not 0. */
     uint64_t (*padded)(uint64_t bytes);
@@ -25,6 +32,12 @@ typedef struct checker_hooks {
      * whether that handle was the checker's own, in which case it is complete. */
     void (*completing)(void);
     bool (*syncing)(upl_handle handle);
+    /* Withholds a result of the call that returns to `caller`. Returns the room for the operation
+     * to fill, which starts with the bytes that `result` had. A queue's numbers rise. */
+    void *(*withhold)(result_queue *queue, uint64_t number, uintptr_t caller, void *result,
+                      size_t bytes);
+    /* Hands over those up to `number`, which are complete. */
+    void (*deliver)(result_queue *queue, uint64_t number);
 } checker_hooks;
 
 /* NULL unless the program is checked. */

@@ -1,5 +1,9 @@
 /* early NAME: a job of two ranks that uses a result before its sync; or, with "none", never does.
  * It is built in several ways. early_reads.c finds the lines by their comments. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
 #include <upland/upland.h>
 
 #include <fcntl.h>
@@ -66,6 +70,41 @@ static void fetched_by_a_list(void)
     upl_atomic_indexed_uniform_nbi(counters, UPL_ADD, list, &one, NULL, old); /* list */
     sink = old[0];                                                            /* listed read */
     upl_sync_pending();
+}
+
+static void add_one(void *unused, const upl_mail *mail)
+{
+    (void)unused;
+    for (size_t i = 0; i < mail->count; i++)
+        ((uint64_t *)mail->replies)[i] = ((const uint64_t *)mail->messages)[i] + 1;
+}
+
+static upl_mailbox new_mailbox(upl_team team)
+{
+    upl_mailbox box;
+    upl_check(upl_mailbox_create(team, &(upl_mailbox_options){add_one, .size = 8, .reply_size = 8},
+                                 &box));
+    return box;
+}
+
+static void replied(void)
+{
+    static uint64_t word, reply;
+    const upl_mailbox box = new_mailbox(upl_team_strided(0, 1, 1));
+    upl_mailbox_ask_nbi(box, 0, &word, 8, &reply); /* ask */
+    upl_sync_pending();
+    sink = reply; /* reply read */
+    upl_mailbox_free(box);
+}
+
+static void reduced(void)
+{
+    static uint64_t word, total;
+    const upl_team alone = upl_team_strided(0, 1, 1);
+    const upl_reducer sum = upl_reducer_of(UPL_U64, UPL_ADD);
+    upl_request request = upl_team_allreduce_nb(alone, &total, &word, 1, sum); /* allreduce */
+    sink = total;                                                              /* total read */
+    upl_request_wait(request);
 }
 
 static void in_global_memory(void)
@@ -308,6 +347,50 @@ static void shared_destinations(void)
     REQUIRE(old == start + 10);
 }
 
+typedef struct asker {
+    upl_mailbox box;
+    uint64_t word;
+    upl_semaphore has_asked;
+    bool is_done;
+} asker;
+
+static void *go_on_asking(void *context)
+{
+    asker *self = context;
+    uint64_t later = 0;
+    upl_mailbox_ask_nbi(self->box, 1 - upl_rank(), &self->word, 8, &self->word);
+    upl_semaphore_post(&self->has_asked);
+    for (int i = 0; i < 10000 && !__atomic_load_n(&self->is_done, __ATOMIC_RELAXED); i++)
+        upl_mailbox_ask_nbi(self->box, 1 - upl_rank(), &(uint64_t){0}, 8, &later);
+    upl_mailbox_sync(self->box);
+    return NULL;
+}
+
+/* A reply may take its message's place. A quiet hands it over, whatever has been asked since. */
+static void replies(void)
+{
+    asker other = {new_mailbox(upl_team_world()), .word = FIRST};
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, go_on_asking, &other) == 0);
+    upl_semaphore_wait(&other.has_asked);
+    upl_mailbox_quiet(other.box);
+    REQUIRE(other.word == FIRST + 1);
+    __atomic_store_n(&other.is_done, true, __ATOMIC_RELAXED);
+    while (pthread_tryjoin_np(thread, NULL) != 0)
+        upl_mailbox_poll(other.box);
+    upl_mailbox_free(other.box);
+}
+
+static void reductions(void)
+{
+    const upl_reducer sum = upl_reducer_of(UPL_U64, UPL_ADD);
+    uint64_t one = 1, two, in_place[WORDS] = {[WORDS - 1] = 2};
+    upl_team_allreduce_nb(upl_team_world(), &two, &one, 1, sum);
+    REQUIRE(one == 1);
+    upl_request_wait(upl_team_allreduce_nb(upl_team_world(), in_place, in_place, WORDS, sum));
+    REQUIRE(two == 2 && in_place[0] == 0 && in_place[WORDS - 1] == 4);
+}
+
 /* upcc's instrumentation replaces the program's own. */
 static void own_atomics(void)
 {
@@ -327,6 +410,8 @@ static void none(void)
     ways_of_completing();
     threads_side_by_side();
     shared_destinations();
+    replies();
+    reductions();
     own_atomics();
     upl_get_nbi(&left_to_the_exit, far, 8);
 }
@@ -363,7 +448,7 @@ static const struct {
     CASE(in_global_memory), CASE(in_a_section), CASE(after_an_earlier_sync), CASE(overwritten),
     CASE(by_another_thread), CASE(by_a_put), CASE(by_a_get), CASE(by_the_kernel),
     CASE(gathered), CASE(fetched_by_a_list), CASE(past_a_section), CASE(changed_section),
-    CASE(none)};
+    CASE(replied), CASE(reduced), CASE(none)};
 /* clang-format on */
 
 int main(int argc, char **argv)

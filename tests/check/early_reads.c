@@ -47,6 +47,8 @@ static const mistake at_an_edge[] = {
     {"fetched_to_a_static", "fetch", "static read", "read", "0 of 8"},
     {"gathered", "gather", "gathered read", "read", "8 of 16"},
     {"fetched_by_a_list", "list", "listed read", "read", "0 of 16"},
+    {"replied", "ask", "reply read", "read", "0 of 8"},
+    {"reduced", "allreduce", "total read", "read", "0 of 8"},
     {"on_the_stack", "stack get", "stack read", "read", "0 of 8"},
     {"at_the_end_of_the_heap", "heap get", "heap read", "read", "7992 of 8000"},
     {"in_global_memory", "global copy", "global read", "read", "0 of 64"},

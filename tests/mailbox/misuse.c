@@ -259,8 +259,7 @@ TEST(a_check_finds_the_rest)
     assert_refused("overcommitted", "upl_mailbox_commit: this thread has not reserved 3 bytes");
     assert_refused("unhandled", "exit: mail was never handled that came from rank 0");
     assert_refused("unread", "exit: a reply is still due from rank 1");
-    assert_refused("early_write", "upl_mailbox_free: byte 0 of the reply to upl_mailbox_ask_nbi at",
-                   "misuse.c:");
+    assert_refused("early_write", "was changed before its sync", "byte 0", "misuse.c:");
     assert_printed(make("early_read"), "0 1\n0 1\n");
 }
 

@@ -135,11 +135,10 @@ static bool lacks_byte(pass *self, run next)
 
 /* Accesses */
 
-UPL_IMPL_COLD static void report_access(watch_list *list, uintptr_t caller,
-                                        const unsigned char *byte, bool writes)
+static void report_if_among(watch_list *list, watch *first, uintptr_t caller,
+                            const unsigned char *byte, bool writes)
 {
-    ticket_acquire(&list->lock);
-    for (watch *each = list->first; each; each = each->next) {
+    for (watch *each = first; each; each = each->next) {
         pass search = {list, each, lacks_byte, .byte = byte};
         if (each->is_result && !go_through(&search))
             report_mistake(
@@ -149,6 +148,15 @@ UPL_IMPL_COLD static void report_access(watch_list *list, uintptr_t caller,
                 writes ? "overwritten" : "read", report_place(site_of_caller(caller)).text,
                 search.index, each->watched.bytes);
     }
+}
+
+UPL_IMPL_COLD static void report_access(watch_list *list, uintptr_t caller,
+                                        const unsigned char *byte, bool writes)
+{
+    ticket_acquire(&list->lock);
+    report_if_among(list, list->first, caller, byte, writes);
+    for (const result_queue *each = list->queues; each; each = each->next)
+        report_if_among(list, each->first, caller, byte, writes);
     ticket_release(&list->lock);
 }
 
@@ -220,18 +228,22 @@ static watch *create(buffer watched, size_t copied, bool is_result)
     return made;
 }
 
+static void watch_result(watch_list *list, watch *added)
+{
+    go_through(&(pass){list, added, .step = poison});
+    set_watchpoints(list, added);
+    list->result_count++;
+}
+
 static upl_handle add(watch_list *list, watch *added, upl_completion completion)
 {
     if (list->count >= MOST_WATCHES)
         buffers_complete(BY_OTHER_CALL);
     ticket_acquire(&list->lock);
-    if (added->is_result) {
-        go_through(&(pass){list, added, .step = poison});
-        set_watchpoints(list, added);
-        list->result_count++;
-    } else {
+    if (added->is_result)
+        watch_result(list, added);
+    else
         list->source_bytes += added->copied;
-    }
     if (list->count++ == 0)
         pending_raise();
     *(list->first ? &list->last->next : &list->first) = added;
@@ -265,6 +277,29 @@ withheld_result result_begin(buffer destination)
 upl_handle result_withhold(withheld_result begun, upl_handle started, upl_completion completion)
 {
     return begun.watch ? add(own_list(), begun.watch, completion) : started;
+}
+
+void *results_withhold_in(result_queue *queue, uint64_t number, uintptr_t caller, void *result,
+                          size_t bytes)
+{
+    const withheld_result begun = result_begin((buffer){caller, result, bytes, NULL});
+    watch *added = begun.watch;
+    if (!added)
+        return result;
+    watch_list *list = own_list();
+    memcpy(begun.room, result, bytes);
+    added->serial = number;
+    ticket_acquire(&list->lock);
+    watch_result(list, added);
+    if (queue->first) {
+        queue->last = queue->last->next = added;
+    } else {
+        *queue = (result_queue){added, added, list->queues};
+        list->queues = queue;
+        pending_raise();
+    }
+    ticket_release(&list->lock);
+    return begun.room;
 }
 
 /* Completing */
@@ -315,6 +350,24 @@ static void complete_up_to(watch_list *list, uint64_t serial, completion_cause c
     }
     if (list->latest_copy <= serial)
         list->latest_copy = 0;
+    ticket_release(&list->lock);
+}
+
+void results_deliver(result_queue *queue, uint64_t number)
+{
+    watch_list *list = own_list();
+    ticket_acquire(&list->lock);
+    for (watch *done; (done = queue->first) && done->serial <= number; free(done)) {
+        settle_result(list, done, BY_SYNC);
+        queue->first = done->next;
+    }
+    result_queue **link = &list->queues;
+    while (*link && *link != queue)
+        link = &(*link)->next;
+    if (*link && !queue->first) {
+        *link = queue->next;
+        pending_lower();
+    }
     ticket_release(&list->lock);
 }
 

@@ -15,6 +15,7 @@
 #include "access/shape.h"
 #include "base/ticket.h"
 #include "diagnose/check/byte_set.h"
+#include "memory/checker.h"
 
 enum { BUFFER_SITES = 1024 };
 
@@ -24,8 +25,8 @@ typedef struct watch_list {
     struct watch *first, *last; /* by serial; while there is any, it has a count of pending_raise */
     _Atomic uint64_t latest;    /* serial; that operation has been started */
     _Atomic uint64_t latest_implicit;
-    _Atomic uint64_t
-        latest_copy; /* of those to this rank's global memory; 0 once it is delivered */
+    _Atomic uint64_t latest_copy; /* to this rank's global memory; 0 once it is delivered */
+    result_queue *queues;         /* of other watches; each has a count of pending_raise too */
     _Atomic size_t count, result_count;
     _Atomic size_t source_bytes;
     uint32_t starts[BUFFER_SITES]; /* of results, by a hash of the caller */
@@ -52,6 +53,11 @@ typedef struct withheld_result {
  * to give the program. */
 withheld_result result_begin(buffer destination);
 upl_handle result_withhold(withheld_result begun, upl_handle started, upl_completion completion);
+
+/* The checker's hooks for a result_queue. */
+void *results_withhold_in(result_queue *queue, uint64_t number, uintptr_t caller, void *result,
+                          size_t bytes);
+void results_deliver(result_queue *queue, uint64_t number);
 
 /* For an access by the call that returns to `caller`: ends the job if it is to a withheld byte. */
 void results_access(uintptr_t caller, const void *address, size_t bytes, bool writes);

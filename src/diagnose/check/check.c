@@ -64,8 +64,9 @@ static bool syncing(upl_handle handle)
 
 __attribute__((constructor(101))) void check_prepare(void)
 {
-    static const checker_hooks hooks = {padded,  allocated,  freeing, entering,
-                                        leaving, completing, syncing};
+    static const checker_hooks hooks = {padded,         allocated,  freeing, entering,
+                                        leaving,        completing, syncing, results_withhold_in,
+                                        results_deliver};
     if (&upl_impl_is_checked && upl_impl_job.ranks == 0)
         checker = &hooks;
 }
