@@ -130,6 +130,8 @@ upl_status upl_mailbox_create(upl_team team_handle, const upl_mailbox_options *o
     DEFER_CANCELLATION();
     TRY(job_check_joined(CREATE));
     awaiting_require_allowed(CREATE);
+    if (!options || !mailbox_handle)
+        fatal(CREATE ": %s at NULL", options ? "the result is" : "the options are");
     communicator *comm = communicator_of(CREATE, team_handle);
     const collective_call call = {
         CALL_MAILBOX_CREATE, .arguments = {options->size, options->is_varying, options->alignment,

@@ -13,6 +13,7 @@
 typedef struct sender {
     upl_impl_outbox inlined[UPL_IMPL_MAILBOXES]; /* first, so that upl_impl_outboxes leads here */
     outbox *outboxes[UPL_IMPL_MAILBOXES];
+    draft draft;
     struct sender *next;
     atomic_bool is_taken;
 } sender;
@@ -21,10 +22,13 @@ static sender no_sender; /* never written */
 
 UPL_IMPL_THREAD_LOCAL upl_impl_outbox *upl_impl_outboxes = no_sender.inlined;
 
-static void leave(void *own)
+static void leave(void *context)
 {
+    sender *own = context;
     upl_impl_outboxes = no_sender.inlined;
-    ((sender *)own)->is_taken = false;
+    free(own->draft.bytes);
+    own->draft.bytes = NULL;
+    own->is_taken = false;
 }
 
 static sender *claim_sender(mailbox_table *table)
@@ -157,7 +161,7 @@ static void *allocate_lines(size_t bytes)
 
 void outbox_set_inline(const mailbox *box, const outbox *self)
 {
-    self->inlined->members = self->draft.bytes || checker ? 0 : (uint32_t)box->members;
+    self->inlined->members = self->sender->draft.bytes || checker ? 0 : (uint32_t)box->members;
 }
 
 static outbox *create(mailbox *box, sender *own)
@@ -205,9 +209,14 @@ outbox *outbox_require(mailbox *box)
     return *found ? *found : (*found = create(box, own));
 }
 
-void outbox_require_no_draft(const char *call, const outbox *self)
+draft *outbox_draft(void)
 {
-    if (self && self->draft.bytes)
+    return &((sender *)upl_impl_outboxes)->draft;
+}
+
+void outbox_require_no_draft(const char *call)
+{
+    if (outbox_draft()->bytes)
         fatal("%s: this thread has reserved a message; call upl_mailbox_commit first", call);
 }
 
@@ -217,7 +226,6 @@ void outboxes_destroy(mailbox *box)
         box->outboxes = each->next;
         each->sender->outboxes[box->key % UPL_IMPL_MAILBOXES] = NULL;
         *each->inlined = (upl_impl_outbox){0};
-        free(each->draft.bytes);
         free(each->memory);
         free(each->lanes);
         free(each->cursors);

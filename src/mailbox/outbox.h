@@ -36,6 +36,7 @@ typedef struct shared_lane {
 typedef struct draft {
     char *bytes; /* NULL unless it awaits its commit */
     size_t most;
+    uint64_t key; /* the mailbox's */
     int member;
 } draft;
 
@@ -59,15 +60,17 @@ typedef struct outbox {
     /* Its thread's alone. */
     uint64_t polls_activity;
     char *spare; /* one more buffer */
-    draft draft;
 } outbox;
 
 /* The calling thread's. The first is NULL unless it has one; the second makes it. */
 outbox *outbox_find(const mailbox *box);
 outbox *outbox_require(mailbox *box);
 
-/* Ends the job, naming `call`, if it has one. `self` may be NULL. */
-void outbox_require_no_draft(const char *call, const outbox *self);
+/* The calling thread's, for all mailboxes. It may be changed once the thread has an outbox. */
+draft *outbox_draft(void);
+
+/* Ends the job, naming `call`, if that awaits its commit. */
+void outbox_require_no_draft(const char *call);
 
 /* Almost surely changes whenever a message is added. It takes a pass over the lanes. */
 uint64_t outbox_activity(const mailbox *box, const outbox *self);

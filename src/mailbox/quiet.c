@@ -129,7 +129,7 @@ void mailbox_quiet(mailbox *box, call_kind kind)
     DEFER_CANCELLATION();
     const char *name = call_name(kind);
     awaiting_require_allowed(name);
-    outbox_require_no_draft(name, outbox_find(box));
+    outbox_require_no_draft(name);
     quiet_call call = {box, communicator_of(name, box->team), name};
     collective_begin_barrier(call.comm,
                              &(collective_call){kind, .arguments = {box->inboxes.offset}});

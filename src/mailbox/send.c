@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A call, for one member. */
 typedef struct mail_call {
@@ -24,8 +25,9 @@ static mail_call begin(const char *name, uint64_t key, int member, size_t size)
     if (format->is_varying ? size > format->size : size != format->size)
         fatal("%s: the message has %zu bytes, but this mailbox's have %s%zu", name, size,
               format->is_varying ? "at most " : "", format->size);
+    outbox_require_no_draft(name);
     outbox *own = outbox_require(box);
-    outbox_require_no_draft(name, own);
+    outbox_set_inline(box, own); /* after a draft */
     return (mail_call){name, box, own, member};
 }
 
@@ -79,27 +81,34 @@ void upl_impl_mail_send(uint64_t key, int rank, const void *message, size_t size
         pace(&call);
 }
 
+/* What follows a draft, to show an overrun. */
+enum { RED_ZONE = 256, RED_ZONE_BYTE = 0xfd };
+
 void *upl_impl_mail_reserve(uint64_t key, int rank, size_t most)
 {
     const mail_call call = begin("upl_mailbox_reserve", key, rank, most);
-    call.own->draft = (draft){mailbox_require_memory(malloc(larger(most, 1))), most, rank};
+    char *bytes = mailbox_require_memory(malloc(most + RED_ZONE));
+    memset(bytes + most, RED_ZONE_BYTE, RED_ZONE);
+    *outbox_draft() = (draft){bytes, most, key, rank};
     outbox_set_inline(call.box, call.own);
-    return call.own->draft.bytes;
+    return bytes;
 }
 
 void upl_impl_mail_commit(uint64_t key, int rank, size_t size)
 {
     static const char name[] = "upl_mailbox_commit";
-    const mailbox *box = mailbox_require(name, key);
-    outbox *own = outbox_find(box);
-    if (!own || !own->draft.bytes || own->draft.member != rank || size > own->draft.most)
+    mailbox_require(name, key);
+    const draft made = *outbox_draft();
+    if (!made.bytes || made.key != key || made.member != rank || size > made.most)
         fatal("%s: this thread has not reserved %zu bytes for member %d", name, size, rank);
-    char *message = own->draft.bytes;
-    own->draft.bytes = NULL;
-    outbox_set_inline(box, own);
+    for (size_t at = made.most; at < made.most + RED_ZONE; at++)
+        if ((unsigned char)made.bytes[at] != RED_ZONE_BYTE)
+            fatal("%s: byte %zu of the message was written, but only %zu were reserved", name, at,
+                  made.most);
+    outbox_draft()->bytes = NULL;
     mail_call call = begin(name, key, rank, size);
-    const bool has_sealed = outbox_send(call.box, own, rank, message, size);
-    free(message);
+    const bool has_sealed = outbox_send(call.box, call.own, rank, made.bytes, size);
+    free(made.bytes);
     if (has_sealed)
         pace(&call);
 }
@@ -172,7 +181,7 @@ void upl_mailbox_sync(upl_mailbox mailbox_handle)
     awaiting_require_allowed(__func__);
     mailbox *box = mailbox_require(__func__, mailbox_handle.upl_impl_key);
     outbox *own = outbox_find(box);
-    outbox_require_no_draft(__func__, own);
+    outbox_require_no_draft(__func__);
     if (own && own->replies_due > 0) {
         mailbox_flush_own(box);
         await_replies(box, (reply_wait){__func__, &own->replies_due, NULL});
@@ -197,7 +206,7 @@ size_t upl_mailbox_poll(upl_mailbox mailbox_handle)
 {
     awaiting_require_allowed(__func__);
     mailbox *box = mailbox_require(__func__, mailbox_handle.upl_impl_key);
-    outbox_require_no_draft(__func__, outbox_find(box));
+    outbox_require_no_draft(__func__);
     const size_t messages = mailbox_progress(box);
     if (messages == 0 && is_waiting(box, outbox_find(box))) {
         mailbox_flush_own(box);

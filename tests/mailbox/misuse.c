@@ -76,6 +76,25 @@ static void *hold_monitor(void *held)
     return NULL;
 }
 
+static void *reserve_only(void *unused)
+{
+    upl_mailbox_reserve(box, upl_rank(), sizeof word);
+    return unused;
+}
+
+static void *send_only(void *unused)
+{
+    upl_mailbox_send(box, upl_rank(), &word, sizeof word);
+    return unused;
+}
+
+static void run_thread(void *(*function)(void *))
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, function, NULL);
+    pthread_join(thread, NULL);
+}
+
 /* A first send that is right opens the inline path. */
 static void make_bad_call(void)
 {
@@ -93,6 +112,11 @@ static void make_bad_call(void)
     IF("unreserved") upl_mailbox_commit(box, 0, sizeof word);
     IF("uncommitted") upl_mailbox_reserve(box, 0, sizeof word), upl_mailbox_quiet(box);
     IF("overcommitted") upl_mailbox_reserve(other, 0, 2), upl_mailbox_commit(other, 0, 3);
+    IF("overrun") memset(upl_mailbox_reserve(other, 0, 2), 0, 3), upl_mailbox_commit(other, 0, 2);
+    IF("interrupted")
+    upl_mailbox_reserve(other, 0, 2), flood(box, 0), upl_mailbox_commit(other, 0, 2);
+    IF("abandoned") run_thread(reserve_only), run_thread(send_only);
+    IF("no_options") upl_check(upl_mailbox_create(upl_team_world(), NULL, &box));
     IF("another_mailbox") upl_mailbox_quiet(upl_rank() ? box : other);
     IF("another_call") upl_rank() ? upl_mailbox_quiet(box) : upl_barrier();
 }
@@ -190,8 +214,14 @@ TEST(bad_arguments)
     assert_refused("no_room", "upl_mailbox_ask: `reply` is NULL");
     assert_refused("unreserved", "upl_mailbox_commit: this thread has not reserved 8 bytes");
     assert_refused("uncommitted", "upl_mailbox_quiet: this thread has reserved a message");
+    assert_refused("no_options", "upl_mailbox_create: the options are at NULL");
     assert_refused("another_mailbox", "upl_mailbox_quiet", "mailbox 0x", "rank 0", "rank 1");
     assert_refused("another_call", "upl_mailbox_quiet", "upl_barrier");
+}
+
+TEST(a_reservation_ends_with_its_thread)
+{
+    assert_printed(make("abandoned"), "");
 }
 
 TEST(a_handler_must_not_block)
@@ -257,6 +287,8 @@ TEST(a_check_finds_the_rest)
 {
     assert_refused("member", "misuse.c:", "there is no member 2");
     assert_refused("overcommitted", "upl_mailbox_commit: this thread has not reserved 3 bytes");
+    assert_refused("overrun", "upl_mailbox_commit: byte 2 of the message was written, but only 2");
+    assert_refused("interrupted", "upl_mailbox_send: this thread has reserved a message");
     assert_refused("unhandled", "exit: mail was never handled that came from rank 0");
     assert_refused("unread", "exit: a reply is still due from rank 1");
     assert_refused("early_write", "was changed before its sync", "byte 0", "misuse.c:");
@@ -273,6 +305,7 @@ int main(int argc, char **argv)
     }
     const struct CMUnitTest plain[] = {
         cmocka_unit_test(bad_arguments),
+        cmocka_unit_test(a_reservation_ends_with_its_thread),
         cmocka_unit_test(a_handler_must_not_block),
         cmocka_unit_test(a_killed_owner_ends_the_job),
         cmocka_unit_test(a_sender_that_is_blocked_for_ever_is_reported_and_no_other),
