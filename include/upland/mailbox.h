@@ -5,13 +5,14 @@
  * The handler runs only inside the owner's calls on that mailbox (a send too), on the
  * calling thread, one run at a time and never nested. So it needs no locks, but what it changes may
  * change during any such call. It may send, and use this host's memory. Anything that could wait
- * for another thread or rank is illegal there: asking, polling, a barrier, a lock, a remote get.
+ * for another thread or rank is illegal there: asking, polling, a barrier, a lock, a remote get. It
+ * must return, not throw or jump.
  *
  * One thread's messages to one owner are handled in the order sent. They leave soon with no further
  * call. They have no order with puts and atomics: call upl_fence before sending news of those.
  *
- * A send waits, handling mail, while the owner has too much unhandled. A handler's sends never
- * wait. Misuse ends the job.
+ * A send waits, handling this mailbox's mail alone, while the owner has too much unhandled. So a
+ * loop that sends to two mailboxes can deadlock. A handler's sends never wait. Misuse ends the job.
  *
  *     static void count(void *table, const upl_mail *mail)
  *     {
@@ -74,7 +75,7 @@ typedef struct upl_mailbox_options {
     bool is_varying;    /* messages have any size from 0 to `size` */
     size_t alignment;   /* of varying messages: 1, 2, 4 or 8; 0 is 8 */
     size_t reply_size;  /* 0 if nothing is asked */
-    size_t buffer_size; /* of a thread's batch for one owner: 64 bytes to 1 MiB; 0 chooses */
+    size_t buffer_size; /* of a thread's batch for one owner, kept to 64 B..1 MiB; 0 chooses */
 } upl_mailbox_options;
 
 /* Collective. It fails on all members, or on none. */
@@ -109,8 +110,8 @@ void upl_mailbox_sync(upl_mailbox mailbox);
 size_t upl_mailbox_poll(upl_mailbox mailbox);
 
 /* Collective over its team, and a barrier. Handles mail until all that any thread of any member
- * sent or asked before its call is handled and answered, with all that handlers sent in turn. What
- * a member sends after it returns is not handled within another member's same call. */
+ * sent or asked before its call is handled and answered, with all that its handler sent to it in
+ * turn. What a member sends after it returns is not handled within another member's same call. */
 void upl_mailbox_quiet(upl_mailbox mailbox);
 
 /* Varying messages are read in turn, `mail->count` of them:
