@@ -45,7 +45,6 @@ static void exchange(const halo_plan *plan, int grid)
 {
     MPI_Status statuses[2 * MOST_FACES];
     MPI_Startall(2 * plan->face_count, requests[grid]);
-    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it knows no persistent requests */
     MPI_Waitall(2 * plan->face_count, requests[grid], statuses);
 }
 

@@ -47,7 +47,7 @@ void link_barrier(void)
     for (int done = 0; !done; MPI_Test(&request, &done, MPI_STATUS_IGNORE))
         for (int i = 0; i < 1000; i++)
             ucp_worker_progress(link_worker);
-    MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 /* Returns the other rank's, until the next call. */

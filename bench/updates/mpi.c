@@ -97,7 +97,6 @@ INLINE void sort_rest(operation op, sorter *self, chunk *following, size_t size)
     *self = (sorter){following, self->seed, 0, 0};
 }
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow requests through a ring */
 INLINE void send_chunk(operation op, chunk *self, sorter *next)
 {
     const int other = !rank, count = (int)self->counts[other];
@@ -162,7 +161,6 @@ INLINE digest by_hand(operation op, uint64_t n, uint64_t seed)
     return read;
 }
 
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static void add(uint64_t n, uint64_t seed)
 {
