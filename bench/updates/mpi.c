@@ -161,7 +161,6 @@ INLINE digest by_hand(operation op, uint64_t n, uint64_t seed)
     return read;
 }
 
-
 static void add(uint64_t n, uint64_t seed)
 {
     by_hand(ADD, n, seed);

@@ -131,6 +131,7 @@ static run_layout layout_of(uint64_t head, size_t count)
 
 static void pack(uint64_t *to, const char *from, size_t stride, size_t size, size_t count)
 {
+    assert(from);
     to[record_words(count * size) - 1] = 0;
     if (stride == size || count == 1)
         memcpy(to, from, count * size);

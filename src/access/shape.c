@@ -4,6 +4,8 @@
 #include "base/numbers.h"
 #include "base/status.h"
 
+#include <assert.h>
+
 /* Measuring */
 
 static bool measure_side(transfer_shape *self, shape_side side)
@@ -137,6 +139,7 @@ void shape_seek(shape_cursor *self, const transfer_shape *of, size_t start)
     self->within = start % of->size;
     self->offset[SHAPE_TO] = self->offset[SHAPE_FROM] = 0;
     size_t element = start / of->size;
+    assert(of->count > 0);
     for (size_t d = 0; d < of->count; element /= of->dimensions[d++].extent) {
         self->index[d] = 0;
         move_along(self, d, (ptrdiff_t)(element % of->dimensions[d].extent));

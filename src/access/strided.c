@@ -198,7 +198,8 @@ static net_receiver *create_unpacker(const char *call, char *to, const transfer_
     unpacker *made = malloc(sizeof *made);
     if (!made)
         fatal("%s: no memory for a transfer between hosts", call);
-    *made = (unpacker){{unpack_piece}, to, shape->bytes, .shape = *shape};
+    *made = (unpacker){{unpack_piece}, .left = shape->bytes, .shape = *shape};
+    made->to = to;
     shape_seek(&made->cursor, &made->shape, 0);
     return &made->receiver;
 }
