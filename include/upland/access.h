@@ -9,9 +9,7 @@
 #ifndef UPLAND_ACCESS_H
 #define UPLAND_ACCESS_H
 
-#include <upland/impl/pending.h>
-#include <upland/impl/window.h>
-#include <upland/types.h>
+#include <upland/impl/scalar.h>
 
 UPL_IMPL_BEGIN
 
@@ -35,50 +33,12 @@ void upl_get_nbi(void *to, upl_ptr from, size_t bytes);
 void upl_copy_nbi(upl_ptr to, upl_ptr from, size_t bytes);
 void upl_fill_nbi(upl_ptr to, int byte, size_t bytes);
 
-/* The general form of a scalar access: `op` is UPL_GET or UPL_SET, to or from `*value`. It takes
- * the pointer in parts, or gcc would keep a whole one ready in the caller's loop. */
-void upl_impl_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank, upl_order order,
-                     void *value);
-
-UPL_IMPL_HELPER bool upl_impl_access_inline(upl_ptr at, size_t size, upl_order order, void **word)
-{
-    return !UPL_IMPL_CHECKS && UPL_IMPL_LIKELY(upl_impl_find(at, size, word)) &&
-           (order == UPL_RELAXED || UPL_IMPL_LIKELY(!upl_impl_is_incomplete()));
-}
-
 /* Scalar accesses, for each type T and its suffix in types.h. Each is one access of T's width, to
  * an address aligned to that width.
  *
  *     T upl_get_i64(upl_ptr from, upl_order order);
  *     void upl_put_i64(upl_ptr to, T value, upl_order order);
  */
-#define UPL_IMPL_DEFINE_ACCESS(T, tag, kind, get, put, ...)                                        \
-    UPL_IMPL_INLINE T get(upl_ptr from, upl_order order)                                           \
-    {                                                                                              \
-        void *word;                                                                                \
-        if (!upl_impl_access_inline(from, sizeof(T), order, &word)) {                              \
-            T slowly;                                                                              \
-            upl_impl_access(tag, UPL_GET, from.offset, from.rank, order, &slowly);                 \
-            return slowly;                                                                         \
-        }                                                                                          \
-        const upl_impl_value none = {0};                                                           \
-        T value;                                                                                   \
-        upl_impl_execute(kind, sizeof(T), UPL_GET, order, word, &none, &none, &value);             \
-        return value;                                                                              \
-    }                                                                                              \
-    UPL_IMPL_INLINE void put(upl_ptr to, T value, upl_order order)                                 \
-    {                                                                                              \
-        void *word;                                                                                \
-        if (!upl_impl_access_inline(to, sizeof(T), order, &word)) {                                \
-            T slowly = value;                                                                      \
-            upl_impl_access(tag, UPL_SET, to.offset, to.rank, order, &slowly);                     \
-            return;                                                                                \
-        }                                                                                          \
-        const upl_impl_value a = upl_impl_value_of(&value, sizeof(T));                             \
-        upl_impl_execute(kind, sizeof(T), UPL_SET, order, word, &a, &a, NULL);                     \
-    }
-UPL_IMPL_TYPES(UPL_IMPL_DEFINE_ACCESS)
-#undef UPL_IMPL_DEFINE_ACCESS
 
 UPL_IMPL_END
 

@@ -105,8 +105,8 @@ void domain_require_operands(const char *call, upl_op op, const void *a, const v
 {
     const int wanted = op_find(op)->operands;
     if ((a != NULL) != (wanted > 0) || (b != NULL) != (wanted > 1))
-        fatal("%s: %s takes %d operands, but a is %p and b is %p; pass NULL for exactly the rest",
-              call, op_find(op)->name, wanted, a, b);
+        fatal("%s: %s takes %d operands, but a is %s and b is %s; pass NULL for exactly the rest",
+              call, op_find(op)->name, wanted, a ? "given" : "NULL", b ? "given" : "NULL");
     if (op == UPL_GET && !fetched)
         fatal("%s: UPL_GET needs somewhere to put the value, but fetched is NULL", call);
 }

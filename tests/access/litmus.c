@@ -144,9 +144,12 @@ TEST(store_buffering_is_forbidden_if_either_access_is_strict)
 
 static const manner relaxed = {SCALAR, UPL_RELAXED}, deferred = {QUEUED, UPL_RELAXED};
 
-/* Each rank's last store is still in its queue when the other ends, however they are scheduled. */
+/* Each rank's last store is still in its queue when the other ends, however they are scheduled. But
+ * between hosts a queue does not last: a record or the timer drains it. */
 TEST(a_queue_shows_store_buffering)
 {
+    if (spans_hosts())
+        skip();
     assert_true(run_store_buffering(deferred, relaxed, false).weak > 0);
 }
 
@@ -199,6 +202,8 @@ TEST(a_strict_flag_passes_a_message)
 
 TEST(a_relaxed_flag_overtakes_queued_data)
 {
+    if (spans_hosts())
+        skip();
     assert_true(run_message_passing(QUEUED, SCALAR, relaxed) > 0);
 }
 

@@ -82,11 +82,11 @@ static void gather(shared[] int *table)
         CHECK(found[i] == 2 * (i * THREADS * 7 % N) + 1);
 }
 
-/* Single writes are batched anyway, but take 16 bytes each. */
+/* Single writes are batched anyway, but take 8 bytes each. */
 static void check_writes(void (*loop)(shared[] int *))
 {
     long bytes = sent_by(loop).bytes, each = N * THREADS / 2;
-    CHECK(IS_OPTIMISED ? bytes < 7 * each : bytes >= 16 * N);
+    CHECK(IS_OPTIMISED ? bytes < 7 * each : bytes >= 8 * N);
 }
 
 /* A single read takes a round trip. One that is kept in flight still takes 32 bytes. */

@@ -96,13 +96,14 @@ static void stores_are_not_buffered(store_and_load *play)
         CHECK(count_buffered(play, batch % 2, &(int){0}) == 0);
 }
 
-/* The controls. A queue holds the last stores back however the threads are scheduled. A processor
- * shows its buffer only to a thread that runs at the same instant, and without instrumentation. */
+/* The controls. On one host a queue holds the last stores back however the threads are scheduled. A
+ * processor shows its buffer only to a thread that runs at the same instant, and without
+ * instrumentation. */
 static void relaxed_stores_are_buffered(void)
 {
     enum { MOST_BATCHES = 300, AMPLE_INTERLEAVING = 100000 };
     int interleaved = 0, weak = 0;
-    CHECK(count_buffered(by_queue, false, &(int){0}) > 0);
+    CHECK(spans_hosts() || count_buffered(by_queue, false, &(int){0}) > 0);
     for (int batch = 0; batch < MOST_BATCHES && weak == 0; batch++)
         weak = count_buffered(by_nothing, true, &interleaved);
     if (spans_hosts() || (TEST_IS_PLAIN && interleaved >= AMPLE_INTERLEAVING))

@@ -10,8 +10,8 @@
 #ifndef UPLAND_IMPL_VIEW_H
 #define UPLAND_IMPL_VIEW_H
 
-#include <upland/access.h>
 #include <upland/impl/dispatch.h>
+#include <upland/impl/scalar.h>
 
 UPL_IMPL_BEGIN
 
