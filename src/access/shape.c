@@ -136,20 +136,24 @@ static inline void move_along(shape_cursor *self, size_t d, ptrdiff_t steps)
 void shape_seek(shape_cursor *self, const transfer_shape *of, size_t start)
 {
     self->of = of;
-    self->within = start % of->size;
+    self->within = 0;
     self->offset[SHAPE_TO] = self->offset[SHAPE_FROM] = 0;
-    size_t element = start / of->size;
     assert(of->count > 0);
-    for (size_t d = 0; d < of->count; element /= of->dimensions[d++].extent) {
+    for (size_t d = 0; d < of->count; d++)
         self->index[d] = 0;
+    if (start == 0)
+        return;
+    self->within = start % of->size;
+    size_t element = start / of->size;
+    for (size_t d = 0; d < of->count; element /= of->dimensions[d++].extent)
         move_along(self, d, (ptrdiff_t)(element % of->dimensions[d].extent));
-    }
 }
 
-/* After the last element it is at the first again. */
-static inline void pass_elements(shape_cursor *self, size_t steps)
+/* Takes steps along one dimension, at most to its end. After the last element it is at the first
+ * again. */
+static inline void pass(shape_cursor *self, size_t dimension, size_t steps)
 {
-    for (size_t d = 0; d < self->of->count; d++, steps = 1) {
+    for (size_t d = dimension; d < self->of->count; d++, steps = 1) {
         if (self->index[d] + steps < self->of->dimensions[d].extent) {
             move_along(self, d, (ptrdiff_t)steps);
             return;
@@ -158,36 +162,47 @@ static inline void pass_elements(shape_cursor *self, size_t steps)
     }
 }
 
-/* Elements along the first dimension, or a part of one. */
-typedef struct shape_row {
+/* A part of an element, a part of a row along the first dimension, or whole rows along the second.
+ */
+typedef struct shape_block {
     ptrdiff_t offset[SHAPE_SIDES];
-    size_t size, count;
-} shape_row;
+    size_t size, count, rows;
+} shape_block;
 
-/* Moves past the next row, which has at least one byte and at most `limit`. */
-static inline shape_row next_row(shape_cursor *self, size_t limit)
+/* Of the `wanted`, as many as fit. It seldom divides. */
+static inline size_t fitting(size_t wanted, size_t each, size_t limit)
 {
-    size_t size = self->of->size;
-    ptrdiff_t within = (ptrdiff_t)self->within;
-    shape_row row = {{self->offset[SHAPE_TO] + within, self->offset[SHAPE_FROM] + within}, size, 1};
-    if (within > 0 || limit < size) {
-        row.size = smaller(size - self->within, limit);
-        self->within = (self->within + row.size) % size;
-        pass_elements(self, self->within == 0);
-        return row;
+    return wanted * each <= limit ? wanted : limit / each;
+}
+
+/* Moves past the next block, which has at least one byte and at most `limit`. */
+static inline shape_block next_block(shape_cursor *self, size_t limit)
+{
+    const transfer_shape *of = self->of;
+    const ptrdiff_t within = (ptrdiff_t)self->within;
+    shape_block block = {
+        {self->offset[SHAPE_TO] + within, self->offset[SHAPE_FROM] + within}, of->size, 1, 1};
+    if (within > 0 || limit < of->size) {
+        block.size = smaller(of->size - self->within, limit);
+        self->within = (self->within + block.size) % of->size;
+        pass(self, 0, self->within == 0);
+        return block;
     }
-    row.count = self->of->dimensions[0].extent - self->index[0];
-    if (row.count * size > limit)
-        row.count = limit / size;
-    pass_elements(self, row.count);
-    return row;
+    block.count = fitting(of->dimensions[0].extent - self->index[0], of->size, limit);
+    if (of->count == 1 || block.count < of->dimensions[0].extent) {
+        pass(self, 0, block.count);
+        return block;
+    }
+    block.rows = fitting(of->dimensions[1].extent - self->index[1], block.count * of->size, limit);
+    pass(self, 1, block.rows);
+    return block;
 }
 
 bool shape_visit(const transfer_shape *self, shape_side side, shape_visitor *visit, void *context)
 {
     shape_cursor cursor;
     shape_seek(&cursor, self, 0);
-    for (size_t done = 0; done < self->bytes; done += self->size, pass_elements(&cursor, 1))
+    for (size_t done = 0; done < self->bytes; done += self->size, pass(&cursor, 0, 1))
         if (!visit(context, cursor.offset[side], self->size))
             return false;
     return true;
@@ -195,37 +210,46 @@ bool shape_visit(const transfer_shape *self, shape_side side, shape_visitor *vis
 
 /* Copying */
 
+static stride_pair strides_of(const transfer_shape *self, shape_side side)
+{
+    return (stride_pair){self->dimensions[0].stride[side],
+                         self->count > 1 ? self->dimensions[1].stride[side] : 0};
+}
+
+static stride_pair packed_strides(shape_block block)
+{
+    return (stride_pair){(ptrdiff_t)block.size, (ptrdiff_t)(block.size * block.count)};
+}
+
 void shape_copy(const transfer_shape *self, char *to, const char *from)
 {
-    const ptrdiff_t *stride = self->dimensions[0].stride;
     shape_cursor cursor;
     shape_seek(&cursor, self, 0);
     for (size_t left = self->bytes; left > 0;) {
-        shape_row row = next_row(&cursor, left);
-        stride_copy(to + row.offset[SHAPE_TO], stride[SHAPE_TO], from + row.offset[SHAPE_FROM],
-                    stride[SHAPE_FROM], row.size, row.count);
-        left -= row.size * row.count;
+        const shape_block block = next_block(&cursor, left);
+        stride_copy_rows(to + block.offset[SHAPE_TO], strides_of(self, SHAPE_TO),
+                         from + block.offset[SHAPE_FROM], strides_of(self, SHAPE_FROM), block.size,
+                         block.count, block.rows);
+        left -= block.size * block.count * block.rows;
     }
 }
 
 void shape_pack(shape_cursor *self, char *packed, const char *from, size_t bytes)
 {
-    ptrdiff_t stride = self->of->dimensions[0].stride[SHAPE_FROM];
     for (const char *end = packed + bytes; packed < end;) {
-        shape_row row = next_row(self, (size_t)(end - packed));
-        stride_copy(packed, (ptrdiff_t)row.size, from + row.offset[SHAPE_FROM], stride, row.size,
-                    row.count);
-        packed += row.size * row.count;
+        const shape_block block = next_block(self, (size_t)(end - packed));
+        stride_copy_rows(packed, packed_strides(block), from + block.offset[SHAPE_FROM],
+                         strides_of(self->of, SHAPE_FROM), block.size, block.count, block.rows);
+        packed += block.size * block.count * block.rows;
     }
 }
 
 void shape_unpack(shape_cursor *self, char *to, const char *packed, size_t bytes)
 {
-    ptrdiff_t stride = self->of->dimensions[0].stride[SHAPE_TO];
     for (const char *end = packed + bytes; packed < end;) {
-        shape_row row = next_row(self, (size_t)(end - packed));
-        stride_copy(to + row.offset[SHAPE_TO], stride, packed, (ptrdiff_t)row.size, row.size,
-                    row.count);
-        packed += row.size * row.count;
+        const shape_block block = next_block(self, (size_t)(end - packed));
+        stride_copy_rows(to + block.offset[SHAPE_TO], strides_of(self->of, SHAPE_TO), packed,
+                         packed_strides(block), block.size, block.count, block.rows);
+        packed += block.size * block.count * block.rows;
     }
 }

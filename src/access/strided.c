@@ -21,6 +21,7 @@
 #include "memory/types.h"
 #include "memory/window.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* A record's first arguments. */
@@ -31,6 +32,9 @@ enum {
     PIECE_DIMENSIONS,
     PIECE_WORDS
 };
+
+static_assert(PIECE_WORDS + 2 * UPL_MAX_DIMENSIONS <= RECORD_WORDS_AT_HAND,
+              "a section is read aligned");
 
 /* Of a get. Four fill a batch's results. */
 enum { RESULT_BYTES = 16 * KIB };
@@ -163,15 +167,19 @@ static upl_status measure_put(net_record *request)
     return UPL_OK;
 }
 
-static upl_status handle_put(void *unused, const net_record *request)
+static upl_status handle_put_in_place(void *unused, const net_record *request, const char *bytes)
 {
     (void)unused;
     piece to;
     TRY(read_piece(request, &to));
-    shape_unpack(&to.cursor, to.first,
-                 (const char *)(request->arguments + argument_words(to.shape.count)),
+    shape_unpack(&to.cursor, to.first, bytes + argument_words(to.shape.count) * sizeof(uint64_t),
                  request->arguments[PIECE_BYTES]);
     return UPL_OK;
+}
+
+static upl_status handle_put(void *unused, const net_record *request)
+{
+    return handle_put_in_place(unused, request, (const char *)request->arguments);
 }
 
 /* Gets */
@@ -254,9 +262,10 @@ static upl_status handle_get(void *unused, const net_record *request)
 
 void strided_start(network *net)
 {
-    net_register_record(
-        net, RECORD_PUT_STRIDED,
-        (record_handler){handle_put, .shape.words = PIECE_WORDS, .measure = measure_put});
+    net_register_record(net, RECORD_PUT_STRIDED,
+                        (record_handler){handle_put, .shape.words = PIECE_WORDS,
+                                         .measure = measure_put,
+                                         .handle_in_place = handle_put_in_place});
     net_register_record(
         net, RECORD_GET_STRIDED,
         (record_handler){handle_get, .shape.words = PIECE_WORDS, .measure = measure_get});

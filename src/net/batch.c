@@ -13,7 +13,7 @@
 
 /* A batch starts as large as its peer's last one grew, so a rank with many peers holds little for
  * each. One peer may take enough credit to keep a fast link busy. */
-enum { SMALLEST_BATCH = 256, MOST_FOR_A_PEER = 1024 * 1024 };
+enum { SMALLEST_BATCH = 256, MOST_FOR_A_PEER = 2048 * 1024 };
 
 /* A long record has a batch to itself, but for this room, which a signal can take. */
 enum { ROOM_AFTER_LONG = 256 };
@@ -47,7 +47,7 @@ typedef struct batch {
  */
 static void keep_packets_mapped(void)
 {
-    void *volatile block = malloc(2 * MOST_FOR_A_PEER);
+    void *volatile block = malloc(MOST_FOR_A_PEER);
     free(block);
 }
 
@@ -66,22 +66,46 @@ static void charge(network *net, send_queue *queue, batch *user, size_t bytes)
 
 /* Sending */
 
-/* Answers that may wait hold at most about half the credit. */
+/* Answers that may wait hold at most about half the credit. What precedes a batch that is answered
+ * at once is on its way back, so a stream asks for one answer in each half of its peer's credit. */
 static bool may_defer_answer(const network *net, send_queue *queue)
 {
     if (queue->prompt_left > 0) {
         queue->prompt_left--;
         return false;
     }
-    return queue->open->result_bytes == 0 && queue->credit_used < MOST_FOR_A_PEER / 2 &&
+    return queue->open->result_bytes == 0 && queue->credit_deferred < MOST_FOR_A_PEER / 2 &&
            net->batch.credit_used < net->batch.credit / 2;
+}
+
+/* Returns the packet if it has gone already. */
+static packet *send_with_answers(peer *to, packet *sent)
+{
+    sent->header.offset = to->batches.answers_owed;
+    to->batches.answers_owed = 0;
+    return peer_send_and_reclaim(to, sent);
+}
+
+/* `gone` may be NULL. */
+static void keep_as_spare(network *net, packet *gone, size_t capacity)
+{
+    if (net->batch.spare || capacity > PACKET_LARGEST) {
+        free(gone);
+    } else {
+        net->batch.spare = gone;
+        net->batch.spare_capacity = capacity;
+    }
 }
 
 static void send_open(network *net, peer *to, bool is_awaited)
 {
     send_queue *queue = &to->batches;
     batch *full = queue->open;
+    queue->credit_deferred =
+        smaller(queue->credit_deferred + full->credit_used, queue->credit_used);
     const bool defers = !is_awaited && may_defer_answer(net, queue);
+    if (!defers)
+        queue->credit_deferred = 0;
     net->batch.deferring_count += (size_t)defers - queue->is_deferring;
     queue->is_deferring = defers;
     queue->deferred += defers;
@@ -101,15 +125,13 @@ static void send_open(network *net, peer *to, bool is_awaited)
     charge(net, queue, full, full->result_bytes); /* the peer must hold those until they are read */
     full->packet->header.bytes = full->result_bytes;
     full->packet->header.id = defers;
-    batch_send_with_answers(to, full->packet);
+    keep_as_spare(net, send_with_answers(to, full->packet), full->capacity);
     full->packet = NULL;
 }
 
-void batch_send_with_answers(peer *to, packet *sent)
+void batch_send_results(peer *to, packet *results)
 {
-    sent->header.offset = to->batches.answers_owed;
-    to->batches.answers_owed = 0;
-    peer_send(to, sent);
+    free(send_with_answers(to, results));
 }
 
 void batch_send(network *net, peer *to)
@@ -146,7 +168,13 @@ static void open_batch(network *net, peer *to)
     send_queue *queue = &to->batches;
     batch *made = queue->open = require(malloc(sizeof *made));
     *made = (batch){.capacity = larger(queue->usual_size, SMALLEST_BATCH)};
-    made->packet = resize(net, queue, NULL, 0, sizeof(packet) + made->capacity);
+    made->packet = net->batch.spare;
+    net->batch.spare = NULL;
+    if (!made->packet || net->batch.spare_capacity != made->capacity) {
+        free(made->packet);
+        made->packet = require(malloc(sizeof(packet) + made->capacity));
+    }
+    charge(net, queue, made, sizeof(packet) + made->capacity);
     *made->packet = (packet){.header.kind = PACKET_BATCH};
     outstanding_add(net, &made->operation);
     queue->opened++;

@@ -27,6 +27,8 @@ typedef struct batch_state {
     size_t credit_used;      /* passes `credit` by one batch's growth, and by what is overdrawn */
     peer *_Atomic overdrawn; /* the latest that net_push had no credit for, until net_pace */
     uint64_t credit;
+    packet *spare; /* a sent batch's, for the next; or NULL */
+    size_t spare_capacity;
     _Atomic uint64_t answers;
 } batch_state;
 
@@ -37,10 +39,9 @@ void batch_send(network *net, peer *to); /* its open one, if any */
 void batches_send_all(network *net);
 void batches_ask_for_answers(network *net); /* after that, each is sure to come */
 
-/* For a batch or results, which carry the deferred answers. */
-void batch_send_with_answers(peer *to, packet *sent);
+/* Batches and results both carry the deferred answers. */
+void batch_send_results(peer *to, packet *results);
 upl_status batch_take_answers(network *net, peer *from, const packet *carrier);
-
 upl_status batch_take_results(network *net, peer *from, const packet *results);
 
 #endif

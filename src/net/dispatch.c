@@ -19,15 +19,17 @@ static upl_status handle_batch(network *net, peer *from, const packet *batch)
         return status_fail(UPL_ERR_ARGUMENT, "it is a batch of %zu bytes with results of %" PRIu64,
                            batch->size, batch->header.bytes);
     TRY(batch_take_answers(net, from, batch));
-    packet *results = packet_create(PACKET_RESULTS, batch->header.bytes);
+    const bool defers = batch->header.id == 1 && batch->header.bytes == 0;
+    packet *results = defers ? NULL : packet_create(PACKET_RESULTS, batch->header.bytes);
     lock_lend_transport(&net->lock);
-    upl_status status = records_handle(net, from->rank, batch->body, batch->size / sizeof(uint64_t),
-                                       (char *)results->body, results->size);
+    upl_status status =
+        records_handle(net, from->rank, batch->body, batch->size / sizeof(uint64_t),
+                       defers ? &(char){0} : (char *)results->body, batch->header.bytes);
     lock_reclaim_transport(&net->lock);
-    const bool defers = batch->header.id == 1 && results->size == 0;
     from->batches.answers_owed += defers;
+    net->progress.is_unhurried = defers;
     if (status == UPL_OK && !defers)
-        batch_send_with_answers(from, results);
+        batch_send_results(from, results);
     else
         free(results);
     return status;
@@ -70,16 +72,20 @@ static upl_status handle(network *net, peer *from, packet *arrival)
     return status;
 }
 
+static bool is_remote_rank(const network *net, uint32_t rank)
+{
+    return rank < (uint32_t)upl_impl_job.ranks && map_is_remote(&net->job->map, rank);
+}
+
 static bool is_from_another_host(const network *net, const packet *arrival)
 {
-    uint32_t source = arrival->header.source;
-    return arrival->state != PACKET_GARBLED && source < (uint32_t)upl_impl_job.ranks &&
-           map_is_remote(&net->job->map, source);
+    return arrival->state != PACKET_GARBLED && is_remote_rank(net, arrival->header.source);
 }
 
 static upl_status take_from(network *net, peer *from, packet *arrival)
 {
     from->silence = 0;
+    net->progress.is_unhurried = false;
     if (keepalive_take(net, arrival))
         return UPL_OK;
     if (arrival->state == PACKET_RECEIVED) /* it had its turn as PACKET_RENDEZVOUS */
@@ -118,10 +124,22 @@ static packet *next_arrival(network *net)
     return postponed ? postponed : transport_next(net->transport);
 }
 
+/* No handler is running, so if it is this batch's turn, all that precedes it has been done. */
+size_t dispatch_in_place(void *context, const packet_header *header, const char *body, size_t size)
+{
+    const network *net = context;
+    if (header->kind != PACKET_BATCH || !is_remote_rank(net, header->source))
+        return 0;
+    const peer *from = net->peers.by_rank[header->source];
+    return from && header->number == from->received
+               ? record_handle_in_place(net, from->rank, body, size)
+               : 0;
+}
+
 /* Packets are postponed only while a batch's handlers run, and so only within this loop. */
 bool dispatch_arrivals(network *net)
 {
-    bool moved = transport_progress(net->transport);
+    bool moved = transport_progress(net->transport, &(transport_reader){dispatch_in_place, net});
     for (packet *arrival; moved && (arrival = next_arrival(net));)
         if (dispatch_packet(net, arrival) != UPL_OK)
             status_end(1, upl_error_message()); /* no line of this rank's is to blame */
@@ -130,7 +148,7 @@ bool dispatch_arrivals(network *net)
 
 void dispatch_pings(network *net)
 {
-    transport_progress(net->transport);
+    transport_progress(net->transport, NULL);
     for (packet *arrival; (arrival = transport_next(net->transport));)
         if (!is_from_another_host(net, arrival) || !keepalive_take(net, arrival))
             packet_enqueue(&net->postponed, arrival);

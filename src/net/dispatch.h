@@ -13,6 +13,9 @@ bool dispatch_arrivals(network *net);
  * passes on each, even if it fails. */
 upl_status dispatch_packet(network *net, packet *arrival);
 
+/* With the lock: the transport's reader, whose context is the network. */
+size_t dispatch_in_place(void *context, const packet_header *header, const char *body, size_t size);
+
 /* For the transport's borrower. It leaves other arrivals to the lender. */
 void dispatch_pings(network *net);
 

@@ -26,6 +26,10 @@ typedef struct record_handler {
      * those words, and corrects its shape. It runs ahead of the handlers of
      * earlier records, and may read only the head's flags and those words. */
     upl_status (*measure)(net_record *request);
+    /* NULL, or `handle` for a long record with no result that is still in the transport's buffer.
+     * The request has only its first RECORD_WORDS_AT_HAND arguments; `bytes` has all, not aligned.
+     * It must be brief, send nothing, and do nothing if it fails: `handle` is then asked. */
+    upl_status (*handle_in_place)(void *context, const net_record *request, const char *bytes);
 } record_handler;
 
 void net_register_record(network *net, record_kind kind, record_handler handler);

@@ -31,7 +31,7 @@ static void send_aborts(void *context, int exit_status)
         peer_send(each, sent);
     }
     for (uint64_t end = clock_now() + FLUSH_NS; clock_now() < end;)
-        transport_progress(net->transport);
+        transport_progress(net->transport, NULL);
 }
 
 /* The job is ending, so every other arrival is dropped. */
@@ -43,7 +43,7 @@ static void await_abort(void *context, uint64_t ns)
         return;
     for (; clock_now() < end; wait_nap(ABORT_POLL_NS)) {
         for (packet *arrival;
-             transport_progress(net->transport) && (arrival = transport_next(net->transport));
+             transport_progress(net->transport, NULL) && (arrival = transport_next(net->transport));
              free(arrival))
             if (arrival->state == PACKET_EAGER && arrival->header.kind == PACKET_ABORT)
                 cluster_end_quietly(net->job, (uint8_t)arrival->header.id);

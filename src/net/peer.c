@@ -54,9 +54,14 @@ static packet *numbered(peer *to, packet *sent)
     return sent;
 }
 
+packet *peer_send_and_reclaim(peer *to, packet *sent)
+{
+    return transport_send(to->endpoint, numbered(to, sent));
+}
+
 void peer_send(peer *to, packet *sent)
 {
-    transport_send(to->endpoint, numbered(to, sent));
+    free(peer_send_and_reclaim(to, sent));
 }
 
 void peer_send_rendezvous(peer *to, packet *sent, const void *data, size_t bytes)
@@ -71,7 +76,7 @@ void peer_send_keepalive(network *net, peer *to, packet_kind kind, bool on_spare
     packet *sent = packet_create(kind, 0);
     sent->header.source = (uint32_t)upl_impl_job.rank;
     sent->header.id = on_spare;
-    transport_send(on_spare ? to->spare : to->endpoint, sent);
+    free(transport_send(on_spare ? to->spare : to->endpoint, sent));
 }
 
 upl_status peer_take(peer *from, packet *arrival)

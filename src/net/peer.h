@@ -20,10 +20,11 @@ typedef struct send_queue {
     size_t usual_size;             /* for the next batch to start with */
     bool is_listed;                /* among those that may have an open batch */
     struct peer *next_listed;
-    bool is_deferring;     /* the answer to `newest` may be deferred */
-    uint64_t deferred;     /* such batches since it was last asked for answers */
-    unsigned prompt_left;  /* batches that are not to be such */
-    uint64_t answers_owed; /* to its own batches, and deferred here */
+    bool is_deferring;      /* the answer to `newest` may be deferred */
+    size_t credit_deferred; /* of the latest run of such batches, as of the last one sent */
+    uint64_t deferred;      /* such batches since it was last asked for answers */
+    unsigned prompt_left;   /* batches that are not to be such */
+    uint64_t answers_owed;  /* to its own batches, and deferred here */
 } send_queue;
 
 typedef struct peer {
@@ -71,8 +72,10 @@ static inline peer *peer_towards(peer_table *peers, int rank)
     return UPL_IMPL_LIKELY(known) ? known : peer_find_next_hop(peers, rank);
 }
 
-/* As the transport's, but the peer handles packets in the order of these calls. */
+/* As the transport's, but the peer handles packets in the order of these calls. The first
+ * frees the packet, where the second may return it. */
 void peer_send(peer *to, packet *sent);
+packet *peer_send_and_reclaim(peer *to, packet *sent);
 void peer_send_rendezvous(peer *to, packet *sent, const void *data, size_t bytes);
 
 /* Sends a ping or a pong. The spare endpoint is made when first needed; if it cannot be, this is

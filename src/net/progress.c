@@ -222,7 +222,7 @@ static void make_progress(void *context)
         net_lock(net);
         if (is_due)
             batches_send_all(net);
-        if (dispatch_arrivals(net) && now >= no_spin_until)
+        if (dispatch_arrivals(net) && !self->is_unhurried && now >= no_spin_until)
             spin_until = clock_now() + (++run > LONG_RUN ? LONG_SPIN_NS : SPIN_NS);
         check_due = keepalive_check(net, now);
         bool sleeps = now >= spin_until && !self->was_driven && transport_arm(net->transport);

@@ -2,7 +2,8 @@
  *
  * While the program's threads drive, the progress thread only naps, and sends what has been
  * buffered too long. A thread that streams operations does that too, in net_pace. When they stop,
- * it drives: it spins briefly after each arrival, then sleeps on the transport.
+ * it drives: it spins briefly after each arrival that may have a waiting sender, then sleeps on the
+ * transport.
  *
  * No buffered record is forgotten. The thread writes `resting` and then reads the batches' timer; a
  * sender sets that timer and then reads `resting`. With all four seq_cst, the thread's deadline
@@ -30,6 +31,7 @@ typedef struct progress_state {
     atomic_bool is_driven;  /* now, within progress_drive; a hint too */
     atomic_bool was_paced;  /* as `was_driven`, but by net_pace */
     atomic_bool is_stopping;
+    bool is_unhurried; /* no thread waits for the latest arrival's answer; guarded by the lock */
 
     atomic_bool has_sleeper;   /* a try-lock, for progress_sleep_until */
     bool sleeper_needs_waking; /* guarded by the lock */

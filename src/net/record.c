@@ -146,3 +146,26 @@ upl_status records_handle(const network *net, int source, const uint64_t *words,
                ? UPL_OK
                : status_fail(UPL_ERR_ARGUMENT, "its malformed batch expects more results");
 }
+
+size_t record_handle_in_place(const network *net, int source, const char *batch, size_t size)
+{
+    uint64_t words[1 + RECORD_WORDS_AT_HAND];
+    if (size < sizeof words)
+        return 0;
+    memcpy(words, batch, sizeof words);
+    const uint64_t kind = words[0] >> RECORD_KIND_AT;
+    if (kind >= RECORD_KINDS || !net->handlers.records[kind].handle_in_place)
+        return 0;
+    const job_map *map = &net->job->map;
+    net_record request = {words[0], .arguments = words + 1, .source = source};
+    zone_start zone = {0};
+    if (measure(net->handlers.records, &request, words + COUNT_OF(words)) != UPL_OK ||
+        find_zone(map, &request, &zone) != UPL_OK || request.shape.words >= size / sizeof *words)
+        return 0;
+    request.at = zone.pointer;
+    request.at.offset += low_bits(request.head, record_rank_at(map));
+    const record_handler *handler = &net->handlers.records[kind];
+    return handler->handle_in_place(handler->context, &request, batch + sizeof *words) == UPL_OK
+               ? (1 + (size_t)request.shape.words) * sizeof *words
+               : 0;
+}

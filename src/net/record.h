@@ -67,6 +67,7 @@ enum {
     RECORD_FLAGS_AT = 47,
     RECORD_KIND_AT = 57,
     RECORD_MOST_ARGUMENTS = 4,
+    RECORD_WORDS_AT_HAND = 39,      /* see `handle_in_place` in handlers.h */
     NET_LARGEST_RECORD = 17 * 1024, /* bytes, and also of its result */
     NET_LONG_RECORD = 254 * 1024 /* for one that is worth a message of its own, and has no result */
 };
@@ -120,5 +121,10 @@ struct network;
 /* Handles a batch of `count` words, whose results must fill exactly `result_bytes`. */
 upl_status records_handle(const struct network *net, int source, const uint64_t *words,
                           size_t count, char *results, size_t result_bytes);
+
+/* Handles a batch's first record where it lies, not aligned, if its kind can be. Returns its size,
+ * or 0 if it is left to records_handle, as a malformed one is. */
+size_t record_handle_in_place(const struct network *net, int source, const char *batch,
+                              size_t size);
 
 #endif

@@ -1,5 +1,5 @@
 /* The transport: reliable, but in any order. One thread at a time may use it and its endpoints, and
- * it never calls back. src/net/ucx implements it. */
+ * it calls back only to a reader. src/net/ucx implements it. */
 #ifndef NET_TRANSPORT_H
 #define NET_TRANSPORT_H
 
@@ -21,17 +21,26 @@ void transport_stop(transport *self);
 
 upl_status transport_connect(transport *self, int rank, const void *address, endpoint **made);
 
-/* Both free the packet, and a failure arrives as PACKET_BROKEN. The second sends its header, and
+/* Both free the packet, unless the first has sent it at once and returns it. A failure arrives as
+ * PACKET_BROKEN. The second sends its header, and
  * `bytes` at `data` in place of a body; those must stay until the receiver has them. If
  * the packet has a `request`, it then arrives here as PACKET_SENT. */
-void transport_send(endpoint *to, packet *sent);
+packet *transport_send(endpoint *to, packet *sent);
 void transport_send_rendezvous(endpoint *to, packet *sent, const void *data, size_t bytes);
 
 /* Receives the bytes of a PACKET_RENDEZVOUS, which then arrives again as PACKET_RECEIVED. */
 void transport_receive(transport *self, packet *arrival, void *into);
 
-/* Says whether there was any to make. */
-bool transport_progress(transport *self);
+/* Sees a long eager body where the transport received it, not aligned, and returns how many of its
+ * first bytes it has dealt with. The packet then arrives without those, which saves copying them.
+ * It must not use the transport. */
+typedef struct transport_reader {
+    size_t (*read)(void *context, const packet_header *header, const char *body, size_t size);
+    void *context;
+} transport_reader;
+
+/* Says whether there was any to make. `reader` may be NULL. */
+bool transport_progress(transport *self, const transport_reader *reader);
 
 /* The next arrival, which the caller frees, or NULL. */
 packet *transport_next(transport *self);

@@ -68,21 +68,47 @@ static uint64_t packets_sent(void)
     return sent;
 }
 
+/* Each step sends two faces each way. */
+static uint64_t packets_of_exchange(size_t rows, uint64_t steps)
+{
+    upl_ptr flags = new_words(1);
+    const upl_dimension shape[] = {{EDGE, 16, 8}, {rows, 2 * ROW + 8, ROW}};
+    uint64_t before = packets_sent();
+    for (uint64_t step = 1; step <= steps; step++) {
+        for (int i = 0; i < 2; i++)
+            upl_put_strided_signal(word_of(words, FAR - upl_rank(), 0), face, 8, shape, 2,
+                                   word_of(flags, FAR - upl_rank(), 0), UPL_ADD, 1);
+        upl_wait_u64(word_of(flags, upl_rank(), 0), UPL_GE, 2 * step);
+    }
+    upl_fence();
+    const uint64_t sent = packets_sent() - before;
+    upl_free_all(flags);
+    return sent;
+}
+
 /* The first few may be answered at once, and so may the last, which the fence asks about. */
 TEST(an_exchange_carries_its_own_answers)
 {
-    enum { STEPS = 1000 };
-    upl_ptr flags = new_words(1);
+    assert_in_range(packets_of_exchange(1, 500), 1000, 1500);
+    assert_in_range(packets_of_exchange(100, 200), 400, 600);
+}
+
+/* Many batches come in one read, while those before each have yet to be handled. */
+TEST(a_section_that_is_read_in_place_overtakes_nothing)
+{
+    enum { PAIRS = 500, APART = 2 * EDGE };
     const upl_dimension column = {EDGE, 16, 8};
-    uint64_t before = packets_sent();
-    for (uint64_t step = 1; step <= STEPS; step++) {
-        upl_put_strided_signal(word_of(words, FAR - upl_rank(), 0), face, 8, &column, 1,
-                               word_of(flags, FAR - upl_rank(), 0), UPL_ADD, 1);
-        upl_wait_u64(word_of(flags, upl_rank(), 0), UPL_GE, step);
+    const double stale = -1;
+    for (size_t i = 0; upl_rank() == 0 && i < PAIRS; i++) {
+        const upl_ptr first = word_of(words, FAR, 1 + i * APART), flag = word_of(words, FAR, 0);
+        face[0][0] = (double)i;
+        upl_put_signal(first, &stale, sizeof stale, flag, UPL_ADD, 1);
+        upl_put_strided_signal(first, face, 8, &column, 1, flag, UPL_ADD, 1);
     }
-    upl_fence();
-    assert_in_range(packets_sent() - before, STEPS, STEPS + STEPS / 2);
-    upl_free_all(flags);
+    upl_barrier();
+    for (size_t i = 0; upl_rank() == FAR && i < PAIRS; i++)
+        assert_true(upl_get_double(word_of(words, FAR, 1 + i * APART), UPL_RELAXED) == (double)i);
+    upl_barrier();
 }
 
 TEST(a_huge_section_takes_little_memory)
@@ -102,6 +128,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_exchange_carries_its_own_answers),
+        cmocka_unit_test(a_section_that_is_read_in_place_overtakes_nothing),
         cmocka_unit_test(a_section_takes_one_message_unless_it_is_very_long),
         cmocka_unit_test(a_huge_section_takes_little_memory),
     };

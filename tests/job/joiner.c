@@ -37,7 +37,7 @@ FOREIGN(upl_status, launcher_exchange, (job_launcher *launcher, const char *key,
 FOREIGN(upl_status, launcher_look_up, (job_launcher *launcher, int rank, const char *key, void **value, size_t *bytes), (launcher, rank, key, value, bytes))
 FOREIGN(upl_status, transport_start, (job_state *job, transport **made, transport_facts *facts), (job, made, facts))
 FOREIGN(upl_status, transport_connect, (transport *self, int rank, const void *address, endpoint **made), (self, rank, address, made))
-FOREIGN(bool, transport_progress, (transport *self), (self))
+FOREIGN(bool, transport_progress, (transport *self, const transport_reader *reader), (self, reader))
 FOREIGN(bool, transport_arm, (transport *self), (self))
 /* clang-format on */
 

@@ -44,11 +44,11 @@ upl_status __wrap_launcher_look_up(job_launcher *launcher, int rank, const char 
 
 upl_status transport_start(job_state *job, transport **made, transport_facts *facts) { abort(); }
 void transport_stop(transport *self) { abort(); }
-bool transport_progress(transport *self) { abort(); }
+bool transport_progress(transport *self, const transport_reader *reader) { abort(); }
 packet *transport_next(transport *self) { abort(); }
 bool transport_arm(transport *self) { abort(); }
 upl_status transport_connect(transport *self, int rank, const void *address, endpoint **made) { return UPL_OK; }
-void transport_send(endpoint *to, packet *sent) { free(sent); }
+packet *transport_send(endpoint *to, packet *sent) { return sent; }
 /* clang-format on */
 
 void transport_send_rendezvous(endpoint *to, packet *sent, const void *data, size_t bytes)
@@ -243,6 +243,14 @@ static void fit_mail(packet *message)
     message->body[2] = message->body[2] % 8 | (message->size - MAIL_HEADER_SIZE) << 32;
 }
 
+/* As a transport does. */
+static void read_in_place(packet *arrival)
+{
+    char *body = (char *)arrival->body;
+    const size_t done = dispatch_in_place(this_job.net, &arrival->header, body, arrival->size);
+    memmove(body, body + done, arrival->size -= done);
+}
+
 static upl_status take_packet(const uint8_t **data, const uint8_t *end)
 {
     const uint8_t *head = *data, *body = head + 3 + sizeof(uint64_t);
@@ -280,6 +288,8 @@ static upl_status take_packet(const uint8_t **data, const uint8_t *end)
         arrival->state = PACKET_RENDEZVOUS;
         arrival->size = head[0] & 4 ? arrival->header.bytes % 4 * 8 : arrival->header.bytes;
     }
+    if (arrival->state == PACKET_EAGER)
+        read_in_place(arrival);
     received = NULL;
     TRY(dispatch_packet(this_job.net, arrival));
     accepted[sort]++;

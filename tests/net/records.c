@@ -150,8 +150,9 @@ TEST(each_record_reaches_its_handler_with_its_own_shape)
     assert_mentions(upl_error_message(), "malformed", "unknown kind");
 
     static int calls;
-    net_register_record(net, RECORD_SUM,
-                        (record_handler){handle_sum, &calls, {0, sizeof *sums}, measure_sum});
+    net_register_record(
+        net, RECORD_SUM,
+        (record_handler){handle_sum, &calls, {0, sizeof *sums}, .measure = measure_sum});
     assert_ok(records_handle(net, 7, words, count, (char *)sums, sizeof sums));
     for (uint64_t i = 0; i < RECORDS; i++)
         assert_int_equal(sums[i], (i / RUN + 1) % 4 * i);

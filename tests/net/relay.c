@@ -110,7 +110,7 @@ TEST(the_final_rank_takes_no_part)
 static pid_t relay;
 static atomic_int gets_started;
 
-/* A hop may have 1 MiB of results due, however many ranks are behind it; or at the least, a batch.
+/* A hop may have 2 MiB of results due, however many ranks are behind it; or at the least, a batch.
  */
 static void resume_when_blocked(int sender)
 {
@@ -118,7 +118,7 @@ static void resume_when_blocked(int sender)
     if (has_least_credit)
         assert_in_range(gets_started, 1, 4);
     else
-        assert_in_range(gets_started, 60, 68);
+        assert_in_range(gets_started, 120, 136);
     kill(relay, SIGCONT);
 }
 

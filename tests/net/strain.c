@@ -40,10 +40,11 @@ TEST(a_sender_that_outruns_a_stopped_receiver_waits_and_loses_nothing)
 }
 
 /* Each test of a word sends what the thread has queued, so no queue or batch ever fills. Unbounded,
- * its batches would take 40 MB. */
+ * its batches would take 80 MB. On a contended core it sends only full ones, which must still use
+ * up the credit. */
 TEST(so_does_one_that_trickles)
 {
-    enum { UPDATES = 100 * 1000 };
+    enum { UPDATES = 200 * 1000 };
     upl_ptr words = new_words(1);
     upl_domain_u64 domain = new_counters(UPL_HINT_DEFAULT);
     if (upl_rank() == 0) {
@@ -68,7 +69,7 @@ static atomic_int gets_started;
 static void resume_when_gets_block(int sender)
 {
     await_sleep(sender);
-    assert_in_range(gets_started, 1, 32);
+    assert_in_range(gets_started, 1, 40);
     kill(receiver, SIGCONT);
 }
 

@@ -25,7 +25,7 @@ upl_status transport_connect(transport *self, int rank, const void *address, end
     abort();
 }
 
-void transport_send(endpoint *to, packet *sent)
+packet *transport_send(endpoint *to, packet *sent)
 {
     (void)to, (void)sent;
     abort();
@@ -43,8 +43,9 @@ void transport_receive(transport *self, packet *arrival, void *into)
     abort();
 }
 
-bool transport_progress(transport *self)
+bool transport_progress(transport *self, const transport_reader *reader)
 {
+    (void)reader;
     (void)self;
     abort();
 }

@@ -25,6 +25,9 @@ enum { LARGEST_INLINE = 256 };
  * several. */
 enum { LARGEST_PACKED_FOR_TCP = 4096 };
 
+/* Fewer bytes are copied sooner than a reader would look at them. */
+enum { SMALLEST_READ_IN_PLACE = 2048 };
+
 /* The caller lets one thread at a time use these. UCX calls back only within that thread's calls.
  */
 
@@ -42,6 +45,7 @@ struct transport {
     endpoint *endpoints;
     size_t unfinished; /* sends, and rendezvous whose data has not been received */
     packet_queue arrivals;
+    const transport_reader *reader; /* within transport_progress; or NULL */
 };
 
 /* The datatype `copied_bytes`. One element is a packet, and stands for the bytes at its `data`. */
@@ -108,26 +112,31 @@ static void deliver(transport *self, packet *arrival, packet_state state)
     packet_enqueue(&self->arrivals, arrival);
 }
 
-/* `header` may not be aligned. */
-static size_t largest_body(const void *header)
+static size_t largest_body(const packet_header *header)
 {
-    packet_header copy;
-    memcpy(&copy, header, sizeof copy);
-    return copy.kind == PACKET_BATCH ? PACKET_LONG_BATCH : PACKET_LARGEST;
+    return header->kind == PACKET_BATCH ? PACKET_LONG_BATCH : PACKET_LARGEST;
 }
 
 /* Copying aligns the body, and lets its handler run outside UCX. */
-static ucs_status_t on_message(void *context, const void *header, size_t header_size, void *data,
-                               size_t size, const ucp_am_recv_param_t *facts)
+static ucs_status_t on_message(void *context, const void *raw_header, size_t header_size,
+                               void *data, size_t size, const ucp_am_recv_param_t *facts)
 {
     transport *self = context;
     bool is_rendezvous = facts->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV;
-    if (header_size != sizeof(packet_header) || (!is_rendezvous && size > largest_body(header))) {
+    packet_header header;
+    if (header_size == sizeof header)
+        memcpy(&header, raw_header, sizeof header);
+    if (header_size != sizeof header || (!is_rendezvous && size > largest_body(&header))) {
         deliver(self, packet_create(PACKET_MESSAGE, 0), PACKET_GARBLED);
         return UCS_OK;
     }
+    if (!is_rendezvous && size >= SMALLEST_READ_IN_PLACE && self->reader) {
+        const size_t done = self->reader->read(self->reader->context, &header, data, size);
+        data = (char *)data + done;
+        size -= done;
+    }
     packet *arrival = packet_create(PACKET_MESSAGE, is_rendezvous ? 0 : size);
-    memcpy(&arrival->header, header, header_size);
+    arrival->header = header;
     arrival->size = size;
     self->unfinished += is_rendezvous;
     if (is_rendezvous)
@@ -201,12 +210,14 @@ void transport_receive(transport *self, packet *arrival, void *into)
         finish_receiving(arrival, UCS_PTR_STATUS(request));
 }
 
-bool transport_progress(transport *self)
+bool transport_progress(transport *self, const transport_reader *reader)
 {
     if (ucx_is_unusable)
         return false;
     CALLING_UCX();
+    self->reader = reader;
     bool moved = ucx.ucp_worker_progress(self->worker.handle) > 0;
+    self->reader = NULL;
     ucx_check_log();
     return moved || self->arrivals.first;
 }
@@ -242,11 +253,12 @@ static void on_sent(void *request, ucs_status_t status, void *sent)
     ucx.ucp_request_free(request);
 }
 
-static void send_message(endpoint *to, packet *sent, bool is_rendezvous)
+/* Returns the packet if it is eager, has no request, and has gone. */
+ALWAYS_INLINE packet *send_message(endpoint *to, packet *sent, bool is_rendezvous)
 {
     if (ucx_is_unusable) {
         free(sent);
-        return;
+        return NULL;
     }
     CALLING_UCX();
     transport *self = to->transport;
@@ -260,17 +272,20 @@ static void send_message(endpoint *to, packet *sent, bool is_rendezvous)
         .cb.send = on_sent,
         .user_data = sent};
     sent->endpoint = to;
-    self->unfinished++;
     ucs_status_ptr_t request = ucx.ucp_am_send_nbx(
         to->handle, MESSAGE_ID, &sent->header, sizeof sent->header, data.start, data.count, &how);
+    if (!request && !is_rendezvous && !sent->request)
+        return sent;
+    self->unfinished++;
     if (!UCS_PTR_IS_PTR(request))
         finish_sending(sent, UCS_PTR_STATUS(request));
+    return NULL;
 }
 
-void transport_send(endpoint *to, packet *sent)
+packet *transport_send(endpoint *to, packet *sent)
 {
     sent->data = (char *)sent->body;
-    send_message(to, sent, false);
+    return send_message(to, sent, false);
 }
 
 void transport_send_rendezvous(endpoint *to, packet *sent, const void *data, size_t bytes)
