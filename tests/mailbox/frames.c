@@ -63,7 +63,8 @@ TEST(a_damaged_frame_is_refused_or_harmless)
         assert_true(is_accepted(&format, (frame_header *)bytes, size));
 
         const size_t at = random_below(&seed, 16);
-        bytes[random_below(&seed, 2) ? at : size - 1 - at] ^= 1 << random_below(&seed, 8);
+        bytes[random_below(&seed, 2) ? at : size - 1 - at] ^=
+            (uint8_t)(1 << random_below(&seed, 8));
         refused += !is_accepted(&format, (frame_header *)bytes, size);
     }
     assert_in_range(refused, 20000, 49000);
