@@ -347,7 +347,7 @@ void net_pace(network *net)
         return; /* its holder drives */
     send_due(net);
     progress_drive(net);
-    atomic_store_explicit(&net->progress.was_paced, true, memory_order_relaxed);
+    atomic_store_explicit(&net->progress.paced_at, clock_now(), memory_order_relaxed);
     for (const peer *debtor; (debtor = net->batch.overdrawn) && !may_open(net, debtor);)
         await_credit(net);
     net->batch.overdrawn = NULL;

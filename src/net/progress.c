@@ -16,6 +16,7 @@
 
 enum {
     NAP_NS = 200 * 1000,
+    STREAM_NAP_NS = 2 * NAP_NS,
     DOZE_NS = 2000 * 1000, /* waking takes the core from a thread that has kept driving */
     NAPS_BEFORE_DOZING = 8,
     /* Spinning takes the core from a rank that computes, but so does each sleep cost a time slice.
@@ -69,7 +70,8 @@ void progress_set_timer(progress_state *self)
 
 void progress_hand_over(progress_state *self)
 {
-    self->was_driven = self->was_paced = false;
+    self->was_driven = false;
+    atomic_store_explicit(&self->paced_at, 0, memory_order_relaxed);
     wake_from(self, REST_NAPPING);
     wake_from(self, REST_DOZING);
     wake_from(self, REST_SLEEPING); /* the transport has been used since it was armed */
@@ -178,17 +180,27 @@ static void take_rest(network *net, progress_rest rest, uint64_t deadline)
     self->resting = REST_AWAKE;
 }
 
+static bool has_paced_within(const progress_state *self, uint64_t ns)
+{
+    const uint64_t paced_at = atomic_load_explicit(&self->paced_at, memory_order_relaxed);
+    return paced_at != 0 && clock_now() < paced_at + ns;
+}
+
 /* A thread that streams drives, and sends what is due. To take a turn at that would take its core,
- * mostly to wait for its lock. So until it stops, this one only looks after the sources. */
+ * mostly to wait for its lock. So until it stops, this one only looks after the sources; and even
+ * each waking costs the stream a few percent. */
 static void stand_by(network *net, uint64_t deadline)
 {
     progress_state *self = &net->progress;
     for (uint64_t now; (now = clock_now()) < deadline && !self->is_stopping &&
-                       (atomic_exchange(&self->was_paced, false) || self->is_driven);) {
+                       has_paced_within(self, self->is_driven ? STREAM_NS : BUFFER_NS);) {
         if (now >= due_after(net->sources.since))
             sources_flush_all(net);
-        self->resting = REST_NAPPING;
-        await_bell(self, self->doorbell, false, clock_now() + BUFFER_NS);
+        self->resting = REST_DOZING;
+        const bool is_awaited = timer_due(net) != WAIT_FOREVER;
+        if (is_awaited)
+            self->resting = REST_NAPPING;
+        await_bell(self, self->doorbell, false, now + (is_awaited ? STREAM_NAP_NS : STREAM_NS));
         self->resting = REST_AWAKE;
     }
 }
@@ -199,14 +211,9 @@ static void make_progress(void *context)
     progress_state *self = &net->progress;
     wait_set_driving(false);
     prctl(PR_SET_TIMERSLACK, 1000);
-    for (uint64_t spin_until = 0, no_spin_until = 0, check_due = 0, naps = 0, run = 0;
-         !self->is_stopping;) {
-        const bool was_streaming = self->was_paced;
-        if (was_streaming)
-            stand_by(net, check_due);
+    for (uint64_t spin_until = 0, check_due = 0, naps = 0, run = 0; !self->is_stopping;) {
+        stand_by(net, check_due);
         uint64_t now = clock_now();
-        if (was_streaming) /* it may only be between two calls, and want its core back */
-            no_spin_until = now + STREAM_NS;
         const bool is_driven = has_driver(self) || self->was_driven;
         naps = is_driven && timer_due(net) == WAIT_FOREVER ? naps + 1 : 0;
         if (is_driven && now < smaller(timer_due(net), check_due)) {
@@ -222,7 +229,8 @@ static void make_progress(void *context)
         net_lock(net);
         if (is_due)
             batches_send_all(net);
-        if (dispatch_arrivals(net) && !self->is_unhurried && now >= no_spin_until)
+        /* A thread that streamed lately may only be between two calls, and want its core back. */
+        if (dispatch_arrivals(net) && !self->is_unhurried && !has_paced_within(self, STREAM_NS))
             spin_until = clock_now() + (++run > LONG_RUN ? LONG_SPIN_NS : SPIN_NS);
         check_due = keepalive_check(net, now);
         bool sleeps = now >= spin_until && !self->was_driven && transport_arm(net->transport);

@@ -27,9 +27,9 @@ typedef struct progress_state {
     int transport_descriptor, doorbell, sleepers_doorbell;
 
     _Atomic progress_rest resting;
-    atomic_bool was_driven; /* since the thread last looked; only a hint, so it needs no order */
-    atomic_bool is_driven;  /* now, within progress_drive; a hint too */
-    atomic_bool was_paced;  /* as `was_driven`, but by net_pace */
+    atomic_bool was_driven;    /* since the thread last looked; only a hint, so it needs no order */
+    atomic_bool is_driven;     /* now, within progress_drive; a hint too */
+    _Atomic uint64_t paced_at; /* when net_pace last drove, or 0; a hint too */
     atomic_bool is_stopping;
     bool is_unhurried; /* no thread waits for the latest arrival's answer; guarded by the lock */
 
