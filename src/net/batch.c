@@ -279,7 +279,8 @@ uint64_t *net_append(network *net, int rank, size_t words, void *result, size_t 
 {
     const size_t bytes = words * sizeof(uint64_t);
     const net_results results = {&result, result_bytes > 0, result_bytes};
-    net_order(net);
+    if (!sources_are_idle(&net->sources))
+        net_order(net);
     if (!lock_try(&net->lock))
         net_lock(net);
     peer *to = peer_towards(&net->peers, rank);

@@ -7,7 +7,8 @@
 
 /* Each is called without the network's lock, and may be NULL. It must not wait for another rank. */
 typedef struct net_source {
-    /* The calling thread is about to append a record or begin a transfer: push what precedes it. */
+    /* The calling thread is about to append a record or begin a transfer: push what precedes it.
+     * A source that holds anything must have armed the timer. */
     void (*precede)(void *context);
     /* The calling thread waits: push what it holds. Called on each poll, so it must be quick. */
     void (*flush_own)(void *context);
@@ -55,9 +56,11 @@ typedef struct source_list {
 void sources_flush_own(network *net);
 void sources_flush_all(network *net);
 
+/* Whether they hold nothing that happened before the call. The order of the reads matters: a flush
+ * clears `is_asked` as it begins, and `since` only once nothing is left. */
 static inline bool sources_are_idle(const source_list *sources)
 {
-    return sources->since == 0 && !sources->is_asked;
+    return !sources->is_asked && sources->since == 0;
 }
 
 #endif

@@ -154,20 +154,31 @@ EXPORTED void upc_atomic_relaxed(upl_ptr domain, void *fetched, upc_op_t op, upl
     start((request){__func__, UPL_RELAXED, UPL_BLOCKING}, domain, fetched, op, target, a, b);
 }
 
-unsigned long __upc_atomic_anywhere(unsigned long key, struct __upc_request asked,
-                                    unsigned long offset, unsigned rank, unsigned long a,
-                                    unsigned long b)
+/* Apart, so that its caller needs no stack frame to queue an update. */
+__attribute__((noinline)) static uint64_t perform_anywhere(uint64_t key, struct __upc_request asked,
+                                                           uint64_t offset, uint32_t rank,
+                                                           uint64_t a, uint64_t b)
 {
     FACE(asked.is_strict ? "upc_atomic_strict" : "upc_atomic_relaxed");
-    /* Only the members that are read are set, since this is on the path of every remote update. */
-    upl_impl_value operands[2];
-    operands[0].bits = a;
-    operands[1].bits = b;
+    const upl_impl_value operands[2] = {{a}, {b}};
     uint64_t old = 0;
     atomic_start((upl_domain){key},
                  (upl_impl_request){asked.op, asked.type, asked.is_strict, UPL_BLOCKING},
                  (upl_ptr){offset, rank, 0}, operands, asked.fetches ? &old : NULL);
     return old;
+}
+
+unsigned long __upc_atomic_anywhere(unsigned long key, struct __upc_request asked,
+                                    unsigned long offset, unsigned rank, unsigned long a,
+                                    unsigned long b)
+{
+    const upl_impl_request wanted = {asked.op, asked.type, asked.is_strict, UPL_BLOCKING};
+    void *far;
+    if (!asked.fetches && upl_impl_may_buffer((upl_domain){key}, wanted, NULL) &&
+        upl_impl_find_far((upl_ptr){offset, rank, 0}, type_table[asked.type].size, &far) &&
+        upl_impl_queue_try_ordered(upl_impl_tag_of(wanted, NULL), far, a, b, NULL))
+        return 0;
+    return perform_anywhere(key, asked, offset, rank, a, b);
 }
 
 EXPORTED upc_handle_t upc_atomic_relaxed_nb(upl_ptr domain, void *fetched, upc_op_t op,
