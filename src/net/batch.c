@@ -275,21 +275,37 @@ static inline uint64_t *take_room(batch *open, size_t bytes, net_results results
     return room;
 }
 
-uint64_t *net_append(network *net, int rank, size_t words, void *result, size_t result_bytes)
+/* The slow paths of appending and committing stand apart, so that the fast ones save no registers.
+ */
+__attribute__((noinline)) static uint64_t *append_slowly(network *net, int rank, size_t bytes,
+                                                         void *result, size_t result_bytes,
+                                                         bool is_locked)
 {
-    const size_t bytes = words * sizeof(uint64_t);
     const net_results results = {&result, result_bytes > 0, result_bytes};
-    if (!sources_are_idle(&net->sources))
+    if (!is_locked) {
         net_order(net);
-    if (!lock_try(&net->lock))
         net_lock(net);
+    }
     peer *to = peer_towards(&net->peers, rank);
-    while (UPL_IMPL_UNLIKELY(!has_room(to->batches.open, bytes, results))) {
+    while (!has_room(to->batches.open, bytes, results)) {
         if (!to->batches.open)
             may_open(net, to) ? open_batch(net, to) : await_credit(net);
         else if (make_room(net, to, bytes, results))
             progress_drive(net);
     }
+    return take_room(to->batches.open, bytes, results);
+}
+
+uint64_t *net_append(network *net, int rank, size_t words, void *result, size_t result_bytes)
+{
+    const size_t bytes = words * sizeof(uint64_t);
+    if (UPL_IMPL_UNLIKELY(!sources_are_idle(&net->sources) || !lock_try(&net->lock)))
+        return append_slowly(net, rank, bytes, result, result_bytes, false);
+    void *const to_results[] = {result};
+    const net_results results = {to_results, result_bytes > 0, result_bytes};
+    const peer *to = net->peers.next_hops[rank];
+    if (UPL_IMPL_UNLIKELY(!to || !has_room(to->batches.open, bytes, results)))
+        return append_slowly(net, rank, bytes, result, result_bytes, true);
     return take_room(to->batches.open, bytes, results);
 }
 
@@ -355,7 +371,6 @@ void net_pace(network *net)
     net_unlock(net);
 }
 
-/* It stands apart, so that the fast path saves no registers. */
 __attribute__((noinline)) static net_ticket commit_slowly(network *net, peer *to,
                                                           net_urgency urgency)
 {

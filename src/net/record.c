@@ -1,5 +1,6 @@
 #include "net/record.h"
 
+#include "base/numbers.h"
 #include "base/status.h"
 #include "net/network.h"
 
@@ -52,7 +53,8 @@ static uint64_t low_bits(uint64_t word, unsigned count)
 }
 
 /* Finds the shape of a record whose words must end by `end`. */
-static upl_status measure(const record_handler *handlers, net_record *request, const uint64_t *end)
+ALWAYS_INLINE upl_status measure(const record_handler *handlers, net_record *request,
+                                 const uint64_t *end)
 {
     uint64_t kind = request->head >> RECORD_KIND_AT;
     if (kind >= RECORD_KINDS || !handlers[kind].handle)
@@ -91,17 +93,21 @@ __attribute__((noinline)) static upl_status decode(decoder *self)
     uint64_t examined = NO_HEAD; /* the one that has `zone` and `shape`, less its position */
     zone_start zone = {0};
     record_shape shape = {0};
+    bool shape_varies = false;
     size_t count = 0;
     for (; count < READ_AHEAD && next < self->end; count++) {
         net_record *request = &self->records[count];
         const uint64_t head = request->head = *next++, position = head & position_mask;
         request->arguments = next;
-        if (UPL_IMPL_UNLIKELY(head - position != examined)) {
-            TRY(measure(self->handlers, request, self->end));
+        const bool is_new = head - position != examined;
+        if (UPL_IMPL_UNLIKELY(is_new)) {
             TRY(find_zone(self->map, request, &zone));
+            examined = head - position;
+        }
+        if (is_new || shape_varies) {
+            TRY(measure(self->handlers, request, self->end));
             shape = request->shape;
-            examined =
-                self->handlers[head >> RECORD_KIND_AT].shape.words == 0 ? head - position : NO_HEAD;
+            shape_varies = self->handlers[head >> RECORD_KIND_AT].shape.words != 0;
         }
         request->shape = shape;
         request->at = (upl_ptr){zone.pointer.offset + position, zone.pointer.rank, 0};
@@ -126,7 +132,7 @@ upl_status records_handle(const network *net, int source, const uint64_t *words,
     batch.end = words + count;
     while (batch.next < batch.end) {
         TRY(decode(&batch));
-        /* In one burst, as in access/queue.c. They are harmless wherever they point. */
+        /* In one burst, which overlaps the most misses. They are harmless wherever they point. */
         for (size_t i = 0; i < batch.count; i++)
             __builtin_prefetch((const void *)batch.targets[i]);
         for (net_record *each = batch.records, *end = each + batch.count; each < end; each++) {
