@@ -10,8 +10,9 @@
     __asm__(".pushsection .rodata\n"                                                               \
             ".globl " #label "\n" #label ": .incbin \"" UPCC_PRELUDE "/" file "\"\n"               \
             ".byte 0\n"                                                                            \
-            ".popsection");                                                                        \
-    extern const char(label)[]
+            ".popsection")
+
+extern const char prelude_base[], prelude_checked[], prelude_loops[], prelude_atomics[];
 
 EMBED(prelude_base, "base.i");
 EMBED(prelude_checked, "checked.i");
