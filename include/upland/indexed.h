@@ -73,7 +73,7 @@ UPL_IMPL_END
 /* clang-format off */
 #ifdef __cplusplus
 #define UPL_IMPL_OPERANDS(d, a) static_cast<const __typeof__(*(d).upl_impl_element) *>(a)
-#define UPL_IMPL_RESULTS(d, f) static_cast<__typeof__(*(d).upl_impl_element) *>(f)
+#define UPL_IMPL_RESULTS(d, f) (static_cast<__typeof__(*(d).upl_impl_element) *>(f))
 #else
 #define UPL_IMPL_OPERANDS(d, a) (__extension__ _Generic((a), const __typeof__(*(d).upl_impl_element) *: (a), __typeof__(*(d).upl_impl_element) *: (a), void *: (a)))
 #define UPL_IMPL_RESULTS(d, f) UPL_IMPL_RESULT(d, f)

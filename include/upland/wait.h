@@ -92,6 +92,7 @@ bool upl_impl_wait(upl_type type, upl_ptr word, upl_comparison comparison, uint6
         uint64_t wide = (uint64_t)value;                                                           \
         return upl_impl_wait(tag, word, comparison, &wide, timeout);                               \
     }
+/* NOLINTNEXTLINE(bugprone-signed-char-misuse,cert-str34-c): the sign is meant to extend */
 UPL_IMPL_WAIT_TYPES(UPL_IMPL_DEFINE_WAITS)
 #undef UPL_IMPL_DEFINE_WAITS
 
