@@ -88,19 +88,25 @@ static void use_memory_of_far(upl_ptr words, upl_ptr own, upl_domain_u64 domain)
     upl_free(array);
 }
 
+/* It is stopped between collective calls: within one it may hold a lock that its relay needs. */
 TEST(the_final_rank_takes_no_part)
 {
-    upl_ptr words = new_words(BULK_WORDS), own;
+    upl_ptr words = new_words(BULK_WORDS), flags = new_words(1), own;
     upl_domain_u64 domain = new_counters(UPL_HINT_DEFAULT);
     assert_ok(upl_alloc(sizeof(upl_lock_state), &own));
     upl_broadcast(&own, sizeof own, FAR);
     const pid_t far = process_of(FAR);
     if (upl_rank() == 0) {
+        upl_wait_u64(word_of(flags, 0, 0), UPL_EQ, 1);
         stop_process(far);
         use_memory_of_far(words, own, domain);
         kill(far, SIGCONT);
+        upl_signal(word_of(flags, FAR, 0), UPL_SET, 1);
+    } else if (upl_rank() == FAR) {
+        upl_signal(word_of(flags, 0, 0), UPL_SET, 1);
+        upl_wait_u64(word_of(flags, FAR, 0), UPL_EQ, 1);
     }
-    upl_barrier();
+    upl_free_all(flags);
     assert_int_equal(*(uint64_t *)upl_local(word_of(words, upl_rank(), 0)),
                      upl_rank() == FAR ? 42 : 0);
     upl_domain_free(domain);
