@@ -13,21 +13,6 @@
 
 #include <string.h>
 
-/* On this host */
-
-static void execute(upl_impl_request request, void *word, const upl_impl_value operands[2],
-                    void *fetched)
-{
-#define EXECUTE(T, tag, kind, ...)                                                                 \
-    case tag:                                                                                      \
-        upl_impl_execute(kind, sizeof(T), request.op, request.fenced, word, &operands[0],          \
-                         &operands[1], fetched);                                                   \
-        break;
-    switch (request.type) {
-        UPL_IMPL_TYPES(EXECUTE)
-    }
-}
-
 /* On another host */
 
 /* Unless it must be waited for, it leaves with `urgency`. Strict accesses fall in one order because
@@ -83,7 +68,7 @@ static void perform(const char *call, upl_impl_request request, upl_ptr at,
     }
     if (request.fenced)
         completion_complete_all();
-    execute(request, word, operands, fetched);
+    kernel_execute_one(request, word, operands, fetched);
 }
 
 /* A tracer is not told of those on the caller's own memory, since it would miss the inline ones. */
@@ -149,7 +134,7 @@ UPL_IMPL_HELPER upl_handle proceed(upl_domain domain, upl_impl_request request, 
     if (request.fenced)
         completion_complete_all();
     queue_drain_if_needed();
-    execute(request, word, operands, fetched);
+    kernel_execute_one(request, word, operands, fetched);
     return (upl_handle){0};
 }
 

@@ -94,13 +94,20 @@ upl_handle completion_note_inbound(job_access *access, upl_handle copy)
     return copy;
 }
 
+/* Completes what `*latest` covers, and returns whether it could then clear that. After the final
+ * barrier no other host need answer, and Upland's own threads still have to end. */
+static bool complete_and_clear(const job_state *job, _Atomic net_ticket *latest)
+{
+    net_ticket ticket = *latest;
+    if (ticket == 0 || job->is_past_final_barrier)
+        return false;
+    net_complete(job->net, ticket);
+    return atomic_compare_exchange_strong(latest, &ticket, 0);
+}
+
 void completion_await_inbound(const job_state *job)
 {
-    net_ticket ticket = job->access->inbound;
-    if (ticket == 0 || job->is_past_final_barrier)
-        return;
-    net_complete(job->net, ticket);
-    atomic_compare_exchange_strong(&job->access->inbound, &ticket, 0);
+    complete_and_clear(job, &job->access->inbound);
 }
 
 void completion_defer_implicit(job_access *access, net_ticket ticket)
@@ -110,24 +117,14 @@ void completion_defer_implicit(job_access *access, net_ticket ticket)
         defer_up_to(access, ticket);
 }
 
-/* After the final barrier no other host need answer, and Upland's own threads still have to end. */
-static void complete_deferred(const job_state *job)
-{
-    net_ticket ticket = job->access->deferred;
-    if (ticket == 0 || job->is_past_final_barrier)
-        return;
-    net_complete(job->net, ticket);
-    if (atomic_compare_exchange_strong(&job->access->deferred, &ticket, 0))
-        pending_lower();
-}
-
 /* Calls */
 
 void completion_await_all(void)
 {
     queue_complete_own(&this_job.access->queues);
     queue_complete_others(&this_job.access->queues);
-    complete_deferred(&this_job);
+    if (complete_and_clear(&this_job, &this_job.access->deferred))
+        pending_lower();
 }
 
 void completion_finish(void)

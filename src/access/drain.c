@@ -216,15 +216,8 @@ net_ticket drain_one(uint32_t tag, void *target, uint64_t a, uint64_t b, void *f
         return run_push(this_job.net, &one, far_pointer((uintptr_t)target), &(uint32_t){0},
                         fetched ? &fetched : NULL);
     }
-    const upl_impl_value x = {a}, y = {b};
-#define PERFORM(T, type, kind, ...)                                                                \
-    case type:                                                                                     \
-        upl_impl_execute(kind, sizeof(T), tag_op(tag), UPL_RELAXED, target, &x, &y, fetched);      \
-        break;
-    switch (tag_type(tag)) {
-        UPL_IMPL_NUMBER_TYPES(PERFORM)
-    default: __builtin_unreachable();
-    }
+    const upl_impl_request request = {.op = tag_op(tag), .type = (uint8_t)tag_type(tag)};
+    kernel_execute_one(request, target, (const upl_impl_value[]){{a}, {b}}, fetched);
     return 0;
 }
 

@@ -125,3 +125,16 @@ void kernel_execute(const run *operations, void *const words[], char *results)
         perform_any(part);
     }
 }
+
+void kernel_execute_one(upl_impl_request request, void *word, const upl_impl_value operands[2],
+                        void *fetched)
+{
+#define EXECUTE(T, tag, kind, ...)                                                                 \
+    case tag:                                                                                      \
+        upl_impl_execute(kind, sizeof(T), request.op, request.fenced, word, &operands[0],          \
+                         &operands[1], fetched);                                                   \
+        break;
+    switch (request.type) {
+        UPL_IMPL_TYPES(EXECUTE)
+    }
+}

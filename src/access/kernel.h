@@ -3,7 +3,7 @@
 #ifndef ACCESS_KERNEL_H
 #define ACCESS_KERNEL_H
 
-#include <upland/types.h>
+#include <upland/impl/queue.h>
 
 /* Operand i of `a` is the element at a + i * stride, not aligned; with a stride of 0 it repeats.
  * Those that the operation does not take are not read. */
@@ -30,5 +30,9 @@ static inline run run_slice(const run *whole, size_t first, size_t count)
 /* Performs the operations in order, on `words`, which are mapped and aligned. Unless `results` is
  * NULL, it gets the old values side by side; it need not be aligned. */
 void kernel_execute(const run *operations, void *const words[], char *results);
+
+/* A lone operation, of any type and order, with no prefetch. */
+void kernel_execute_one(upl_impl_request request, void *word, const upl_impl_value operands[2],
+                        void *fetched);
 
 #endif

@@ -133,10 +133,7 @@ static void pack(uint64_t *to, const char *from, size_t stride, size_t size, siz
 {
     assert(from);
     to[record_words(count * size) - 1] = 0;
-    if (stride == size || count == 1)
-        memcpy(to, from, count * size);
-    else
-        stride_copy((char *)to, (ptrdiff_t)size, from, (ptrdiff_t)stride, size, count);
+    stride_copy((char *)to, (ptrdiff_t)size, from, (ptrdiff_t)stride, size, count);
 }
 
 static net_results results_of(const run *operations, void *const fetched[])
