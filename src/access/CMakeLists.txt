@@ -12,7 +12,6 @@ target_sources(upland_internals PRIVATE
   indexed_part.c
   kernel.c
   merge.c
-  prefetch.c
   queue.c
   queue_list.c
   region.c

@@ -1,5 +1,4 @@
 /* The shared accesses that generated code passes on, and upc_memcpy with its kin. */
-#include "access/prefetch.h"
 #include "access/queue.h"
 #include "job/job.h"
 #include "memory/window.h"
@@ -11,8 +10,6 @@
 void __upc_read(void *to, unsigned long offset, unsigned rank, unsigned long bytes, int order)
 {
     const upl_ptr from = {offset, rank, 0};
-    if (prefetch_lookup(to, from, bytes))
-        return;
     FACE("a shared read");
     wide_get(&this_job.upc->wide_locks, to, from, bytes, (upl_order)order);
 }

@@ -14,7 +14,7 @@ foreach(part base checked loops atomics instrumented)
 endforeach()
 
 file(GLOB passes CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  source/*.c syntax/*.c parse/*.c check/*.c lower/*.c optimise/*.c)
+  source/*.c syntax/*.c parse/*.c check/*.c lower/*.c optimise/*.c optimise/*/*.c)
 add_library(upcc_translator STATIC ${passes} translate.c)
 set_source_files_properties(lower/prelude.c PROPERTIES OBJECT_DEPENDS "${prelude_parts}")
 target_include_directories(upcc_translator PUBLIC . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)

@@ -4,6 +4,7 @@
 #include "check/check.h"
 #include "lower/lower.h"
 #include "lower/nesting.h"
+#include "optimise/optimise.h"
 #include "parse/parse.h"
 #include "source/arena.h"
 #include "source/embed.h"
@@ -54,7 +55,7 @@ static void *run_passes(void *context)
         fwrite(work->text, 1, work->length, work->out);
         return NULL;
     }
-    generated code = is_plain_c ? lower_plain_c() : lower();
+    generated code = is_plain_c ? lower_plain_c() : lower(optimise());
     if (!diagnose_has_errors())
         write_output(work->out, &code, work->settings->keeps_columns);
     return NULL;

@@ -1,7 +1,6 @@
 # What only the code that upcc generates calls.
 target_sources(upland_internals PRIVATE
   checked.c
-  loop.c
   record.c
   setters.c
   statics.c

@@ -2,7 +2,6 @@
  * anything else passes through a variable or, if it may be larger than the stack, the heap. */
 #include "lower/copy.h"
 #include "lower/emit.h"
-#include "optimise/optimise.h"
 
 const char *accessor_for(const type *object)
 {
@@ -125,8 +124,8 @@ static bool has_bytes(const node *value)
 {
     const node *bare = node_bare(value), *object = outermost_object(value);
     if (bare->kind == NODE_ASSIGN)
-        return node_is_shared_lvalue(bare->left) && !is_routed(bare->left) && is_large(bare);
-    if (node_is_shared_lvalue(value) && !is_routed(value))
+        return node_is_shared_lvalue(bare->left) && !is_private_here(bare->left) && is_large(bare);
+    if (node_is_shared_lvalue(value) && !is_private_here(value))
         return is_large(value);
     return value->is_lvalue && !(object->symbol && object->symbol->storage == KEYWORD_REGISTER) &&
            !(object->kind == NODE_LITERAL && is_large(value)) &&
@@ -201,8 +200,8 @@ bool emit_record_copy(const node *assignment)
     if (assignment->at->kind != '=' || !assignment->is_discarded || to->type->kind != TYPE_RECORD ||
         to->type->record != from->type->record || (to->type->qualifiers & IS_CONST))
         return false;
-    bool is_to_shared = node_is_shared_lvalue(to) && !is_routed(to);
-    bool is_from_shared = node_is_shared_lvalue(from) && !is_routed(from);
+    bool is_to_shared = node_is_shared_lvalue(to) && !is_private_here(to);
+    bool is_from_shared = node_is_shared_lvalue(from) && !is_private_here(from);
     if (is_to_shared && is_from_shared && !node_is_strict(to) && !node_is_strict(from))
         emit("__upc_copy($a, $a, $e)", to, from, to->type);
     else if (is_to_shared && has_bytes(from))

@@ -2,7 +2,6 @@
  * one declaration come to need different specifiers, or something must go between them, it is
  * split into several. */
 #include "lower/emit.h"
-#include "optimise/optimise.h"
 
 #include "syntax/describe.h"
 
@@ -400,7 +399,7 @@ static bool precedes_loop(const node *declaration)
         !(declaration->traits & HAS_UPC))
         return false;
     /* Temporaries may define a tag, which a for cannot; but a #pragma may need it whole. */
-    bool may_define_tag = !declaration->first[-2].follows_directive && !lowering.nest.is_frozen &&
+    bool may_define_tag = !declaration->first[-2].follows_directive && !lowering.is_in_fixed_nest &&
                           needs_its_own_block(declaration);
     bool is_split =
         first->symbol->alias.anchor->after || has_preface(declaration, first) || may_define_tag;

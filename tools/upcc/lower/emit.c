@@ -108,9 +108,7 @@ void emit_span(const node *parent, const token *first, const token *end)
 {
     const token *at = first;
     for (const node *child = parent->children; child && child->first < end; child = child->next) {
-        bool may_change =
-            (child->traits & HAS_UPC) || (lowering.ahead && child->kind < NODE_DECLARATION);
-        if (child->first < first || child->first == child->end || !may_change)
+        if (child->first < first || child->first == child->end || !(child->traits & HAS_UPC))
             continue;
         emit_tokens(at, child->first);
         if (child->first > at)

@@ -6,6 +6,7 @@
 #include "lower/declaration.h"
 #include "lower/initialiser.h"
 #include "lower/pieces.h"
+#include "lower/rewrite.h"
 #include "lower/statement.h"
 #include "lower/statics.h"
 #include "lower/target.h"
@@ -18,14 +19,6 @@
 
 #include <stdarg.h>
 
-/* What the loops around the node being emitted mean for one within. */
-typedef struct loop_nest {
-    bool is_in_forall; /* one has an affinity, so no other counts */
-    bool is_repeated;  /* one's body is emitted twice */
-    bool is_swept;     /* one's runs follow the sweeps of those within */
-    bool is_frozen;    /* a #pragma needs them all as they are */
-} loop_nest;
-
 typedef struct lowering_state {
     generated code;
     piece_list *out;
@@ -37,9 +30,8 @@ typedef struct lowering_state {
     int suppressions;     /* how many suppress_warnings calls are open */
     int own_suppressions; /* how many were, once the innermost temporaries had made theirs */
     const function_target *target; /* of the function being emitted, or NULL */
-    loop_nest nest;
-    const struct plan *run;   /* whose accesses are being emitted as plain C */
-    const struct plan *ahead; /* whose iteration is being evaluated early */
+    bool is_in_fixed_nest;         /* a #pragma needs the loops here to stay as they are */
+    const version *version;        /* whose rewrites hold */
 } lowering_state;
 
 extern lowering_state lowering;

@@ -1,6 +1,5 @@
 /* Which expressions are rewritten, and the size operators. */
 #include "lower/emit.h"
-#include "optimise/optimise.h"
 
 void emit_operand(const node *whole)
 {
@@ -105,7 +104,7 @@ static bool emit_update(const node *update)
     if (!lowering.is_unevaluated && update->right && emit_record_copy(update))
         return true;
     if (!lowering.is_unevaluated &&
-        (is_shared_lane(target) || (node_is_shared_lvalue(target) && !is_routed(target))))
+        (is_shared_lane(target) || (node_is_shared_lvalue(target) && !is_private_here(target))))
         emit_shared_update(update);
     else if (update->at->kind != '=' && type_is_pointer_to_shared(target->type))
         emit_pointer_update(update);
@@ -202,8 +201,7 @@ void emit_unconverted(const node *expression)
     lowering.place = expression->first;
     emit_place(expression->first);
     emit(is_enclosed ? "(" : "");
-    if (!emit_static_operand(expression) && !emit_routed(expression) &&
-        !emit_definition(expression))
+    if (!emit_static_operand(expression) && !emit_rewrite(expression))
         emit_rewritten_or_not(expression);
     emit(is_enclosed ? ")" : "");
     lowering.place = outer;

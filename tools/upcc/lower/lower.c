@@ -2,7 +2,6 @@
 
 #include "lower/emit.h"
 #include "lower/nesting.h"
-#include "optimise/optimise.h"
 #include "source/names.h"
 #include "syntax/directive.h"
 
@@ -11,7 +10,10 @@ enum { MOST_PIECES_PER_TOKEN = 200 };
 
 static void emit_construct(const node *any)
 {
+    bool is_loop = any->kind == NODE_LOOP || node_is_while(any);
     lowering.place = any->first;
+    if (!is_loop && emit_rewrite(any))
+        return;
     if (any->kind == NODE_DECLARATION)
         emit_declaration(any);
     else if (any->kind == NODE_BRACES)
@@ -22,7 +24,7 @@ static void emit_construct(const node *any)
         emit_sync(any);
     else if (node_is_directive(any))
         emit_directive(any);
-    else if (any->kind == NODE_LOOP || node_is_while(any))
+    else if (is_loop)
         emit_whole_loop(any);
     else if (node_is_declaring_selection(any))
         emit_declaring_selection(any);
@@ -54,11 +56,12 @@ static void emit_external(node *first, const node *last)
 }
 
 /* The functions that are added after `external`, or at the file's end if that is NULL. */
-static void emit_additions(const node *external)
+static void emit_additions(const node *external, fragment_list optimisers)
 {
     piece_list text = {0};
     lowering.target = target_at(external ? external->end - 1 : unit.tokens.end);
     lowering.out = &text;
+    emit_fragments(optimisers);
     if (external)
         emit_setters(external);
     else
@@ -86,7 +89,7 @@ static void emit_externals(void)
         if (first->first > at)
             emit_gap(first->first);
         emit_external(first, last);
-        emit_additions(last);
+        emit_additions(last, (fragment_list){0});
         at = last->end;
         if (at < unit.tokens.end)
             emit_gap(at);
@@ -103,10 +106,11 @@ static void lower_start(void)
                                 .budget = MOST_PIECES_PER_TOKEN * count};
 }
 
-generated lower(void)
+generated lower(additions optimised)
 {
     lower_start();
     lowering.code.needs[unit.optimising.checks ? PRELUDE_CHECKED : PRELUDE_BASE] = true;
+    lowering.code.needs[PRELUDE_LOOPS] = optimised.has_rewrites;
     mark_labels();
     statics_mark();
     find_definitions();
@@ -114,10 +118,11 @@ generated lower(void)
     target_start();
     for (const symbol *function = unit.implied; function; function = function->earlier)
         emit("extern $t $s; ", function->type, function->name->text);
+    emit_fragments(optimised.before);
     emit_externals();
     emit_gap(unit.tokens.end);
     mark_calls();
-    emit_additions(NULL);
+    emit_additions(NULL, optimised.after);
     return lowering.code;
 }
 

@@ -1,7 +1,6 @@
 /* OpenMP's directives. Each must stay on one line, so it is emitted as text alone. */
 #include "lower/emit.h"
 
-#include "source/names.h"
 #include "syntax/directive.h"
 
 /* What is left of THREADS or MYTHREAD is in a list, which needs the variable behind it. */
@@ -34,17 +33,15 @@ static void emit_on_one_line(const node *whole, const token *end)
 
 void emit_directive(const node *whole)
 {
-    loop_nest outer = lowering.nest;
+    bool was_fixed = lowering.is_in_fixed_nest;
     const token *end = whole->first;
-    for (; end->kind != TOKEN_DIRECTIVE_END; end++) {
-        lowering.nest.is_frozen |= end->name == name_of("collapse") ||
-                                   end->name == name_of("ordered") || end->name == name_of("tile");
-    }
+    while (end->kind != TOKEN_DIRECTIVE_END)
+        end++;
+    lowering.is_in_fixed_nest |= node_fixes_nest(whole);
     emit_on_one_line(whole, end);
-    lowering.nest.is_in_forall = false; /* another thread may run the statement */
     if (whole->right) {
         emit_gap(end + 1);
         emit_span(whole, end + 1, whole->end);
     }
-    lowering.nest = outer;
+    lowering.is_in_fixed_nest = was_fixed;
 }

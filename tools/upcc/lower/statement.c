@@ -1,5 +1,8 @@
-/* The affinity of upc_forall, and the synchronisation statements (6.6). */
+/* upc_forall, and the synchronisation statements (6.6). */
 #include "lower/emit.h"
+
+#include "lower/nesting.h"
+#include "syntax/directive.h"
 
 void emit_sync(const node *statement)
 {
@@ -23,4 +26,37 @@ void emit_ownership(const node *affinity)
         emit("__upc_owns_unsigned((unsigned long)($v))", affinity);
     else
         emit("__upc_owns_signed((long)($v))", affinity);
+}
+
+/* It tests every iteration. Nesting is dynamic, so a body that may reach another upc_forall records
+ * that it is running. That block is where the affinity's compound literals still live. */
+static void emit_forall(const node *whole)
+{
+    const loop *parts = whole->loop;
+    emit_place(whole->first);
+    emit(" for ");
+    emit_span(whole, whole->first + 1, parts->third_semicolon);
+    emit(") ");
+    if (parts->affinity) {
+        emit("{ if (!(__upc_is_nested() || ");
+        emit_ownership(parts->affinity);
+        emit(")) { continue; } else { ");
+        if (parts->body->traits & (HAS_CALL | HAS_FORALL))
+            emit_forall_entry();
+    }
+    emit_gap(parts->body->first);
+    emit_span(whole, parts->body->first, parts->body->end);
+    emit(parts->affinity ? " } }" : "");
+}
+
+void emit_loop(const node *whole)
+{
+    bool was_fixed = lowering.is_in_fixed_nest;
+    lowering.is_in_fixed_nest |= node_fixes_nest(whole);
+    bool is_rewritten = emit_rewrite(whole);
+    if (!is_rewritten && whole->at->kind == KEYWORD_FORALL)
+        emit_forall(whole);
+    else if (!is_rewritten)
+        emit_span(whole, whole->first, whole->end);
+    lowering.is_in_fixed_nest = was_fixed;
 }

@@ -5,6 +5,10 @@
 
 /* Whether the thread has this affinity. */
 void emit_ownership(const node *affinity);
+
+/* A statement of any of the four kinds. */
+void emit_loop(const node *whole);
+
 void emit_sync(const node *statement);
 
 /* openmp.c: a directive, with its statement. */

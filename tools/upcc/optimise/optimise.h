@@ -1,19 +1,14 @@
-/* The optimiser, as the lowering sees it. It works a loop at a time, while that is being emitted.
- */
+/* The loop optimiser. It runs one way, through three folders, each of which uses only those before:
+ *
+ *     analyse   gives each loop nest a representation of its own, and finds out what that does;
+ *     plan      decides, as plain data, how each access is made; --report-loops prints that;
+ *     emit      turns a plan into rewrites of the syntax tree, for the lowering. */
 #ifndef UPCC_OPTIMISE_H
 #define UPCC_OPTIMISE_H
 
-#include "syntax/node.h"
+#include "syntax/rewrite.h"
 
-/* A statement of any of the four kinds. */
-void emit_loop(const node *whole);
-
-/* Within a run, some shared lvalues are plain C. `emit_routed` emits such a one. */
-bool is_routed(const node *lvalue);
-bool emit_routed(const node *lvalue);
-
-/* Ahead of an iteration, a variable that it will set is emitted as its value. Returns whether this
- * is one. */
-bool emit_definition(const node *use);
+/* After the whole file has been parsed and checked. */
+additions optimise(void);
 
 #endif

@@ -14,4 +14,7 @@ static inline bool node_is_directive(const node *any)
     return any->kind == NODE_STATEMENT && any->first->kind == TOKEN_DIRECTIVE;
 }
 
+/* Whether a directive, or the #pragma before a loop, needs the loops within to stay as they are. */
+bool node_fixes_nest(const node *statement);
+
 #endif

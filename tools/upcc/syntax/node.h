@@ -137,6 +137,7 @@ struct node {
     bool is_initialiser;  /* so that it may be written with braces */
     bool opens_aggregate; /* braces before it were omitted, so its own would be taken for those */
 
+    const struct rewrite *rewrites; /* the optimiser's: see syntax/rewrite.h */
     symbol *symbol;
     union {
         const member *member;

@@ -1,0 +1,77 @@
+#include "lower/rewrite.h"
+
+#include "lower/emit.h"
+
+static const node *exempt; /* from its rewrite, while that emits it */
+
+static void emit_original(const node *any)
+{
+    const node *outer = exempt;
+    exempt = any;
+    if (any->kind < NODE_DECLARATION)
+        emit_unconverted(any);
+    else
+        emit_node(any);
+    exempt = outer;
+}
+
+static void emit_subject(const fragment *part)
+{
+    const version *outer = lowering.version;
+    const token *place = lowering.place;
+    lowering.version = part->within;
+    switch (part->kind) {
+    case FRAGMENT_VALUE: emit_value(part->subject); break;
+    case FRAGMENT_UNCONVERTED: emit_unconverted(part->subject); break;
+    case FRAGMENT_ADDRESS: emit_address(part->subject); break;
+    case FRAGMENT_ORIGINAL: emit_original(part->subject); break;
+    case FRAGMENT_OWNERSHIP: emit_ownership(part->subject); break;
+    default:
+        if (part->first > part->subject->first)
+            emit_gap(part->first);
+        emit_span(part->subject, part->first, part->end);
+    }
+    lowering.version = outer;
+    lowering.place = place;
+}
+
+void emit_fragments(fragment_list text)
+{
+    for (const fragment *part = text.first; part; part = part->next) {
+        switch (part->kind) {
+        case FRAGMENT_TEXT: emit("$s", part->text); break;
+        case FRAGMENT_TYPE: emit("$t", part->of); break;
+        case FRAGMENT_SIZE: emit("$e", part->of); break;
+        case FRAGMENT_COUNT: emit("$c", part->of); break;
+        case FRAGMENT_BLOCK: emit("$b", part->of); break;
+        case FRAGMENT_PLACE: emit_place(lowering.place = part->first); break;
+        case FRAGMENT_QUIET:
+        case FRAGMENT_LOUD: suppress_warnings(part->kind == FRAGMENT_QUIET); break;
+        default: emit_subject(part);
+        }
+    }
+}
+
+static bool has_rewrite(const node *any, rewrite_kind kind)
+{
+    const rewrite *found = any == exempt ? NULL : rewrite_of(any, lowering.version);
+    return found && found->kind == kind;
+}
+
+bool emit_rewrite(const node *any)
+{
+    if (lowering.is_unevaluated || !has_rewrite(any, REWRITE_TEXT))
+        return false;
+    emit_fragments(rewrite_of(any, lowering.version)->text);
+    return true;
+}
+
+bool is_private_here(const node *lvalue)
+{
+    return has_rewrite(node_bare(lvalue), REWRITE_TEXT);
+}
+
+bool is_deferred(const node *update)
+{
+    return has_rewrite(update, REWRITE_DEFERRED);
+}

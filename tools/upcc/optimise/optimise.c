@@ -1,0 +1,6 @@
+#include "optimise/optimise.h"
+
+additions optimise(void)
+{
+    return (additions){0};
+}
