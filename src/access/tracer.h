@@ -6,6 +6,7 @@
 #define ACCESS_TRACER_H
 
 #include "access/queue.h"
+#include "base/clock.h"
 #include "memory/window.h"
 
 typedef enum trace_direction { TRACE_READ, TRACE_WRITE } trace_direction;
@@ -15,6 +16,8 @@ typedef enum trace_direction { TRACE_READ, TRACE_WRITE } trace_direction;
 typedef struct access_tracer {
     void (*transfer)(trace_direction direction, uint32_t rank, size_t bytes);
     void (*atomic)(upl_impl_request request, upl_ptr target);
+    /* The calling thread has had the answer that it asked for at `since`; see TRACE_ROUND_TRIP. */
+    void (*round_trip)(uint64_t since);
 
     /* Some thread is about to drain `count` of a queue's entries, from index `first`. */
     void (*queue_drains)(const upl_impl_queue *ring, size_t first, size_t count);
@@ -44,5 +47,20 @@ static inline void trace_transfer(trace_direction direction, uint32_t rank, size
     if (UPL_IMPL_UNLIKELY(this_job.tracer))
         this_job.tracer->transfer(direction, rank, bytes);
 }
+
+/* A read of more than this is a bulk transfer, which is worth its round trip. */
+enum { TRACE_LARGEST_ELEMENT = 1024 };
+
+static inline void trace_round_trip_end(const uint64_t *since)
+{
+    if (UPL_IMPL_UNLIKELY(*since))
+        this_job.tracer->round_trip(*since);
+}
+
+/* If `waits`, the rest of the block asks another host about one element, and waits for the answer.
+ * It is not for a wait that many elements share, nor for one whose request left earlier. */
+#define TRACE_ROUND_TRIP(waits)                                                                    \
+    const uint64_t round_trip_began __attribute__((cleanup(trace_round_trip_end), unused)) =       \
+        UPL_IMPL_UNLIKELY(this_job.tracer) && (waits) ? clock_now() : 0
 
 #endif

@@ -116,11 +116,12 @@ static upl_status start_log_alone(job_state *job)
 
 upl_status profile_prepare(job_state *job)
 {
-    static const access_tracer counting = {recorder_count_transfer, recorder_count_atomic,
-                                           recorder_count_queue, recorder_sample_queue,
-                                           .disables_queueing = false};
-    static const access_tracer logging = {recorder_count_transfer, log_atomic, recorder_count_queue,
-                                          recorder_sample_queue, .disables_queueing = true};
+    static const access_tracer counting = {recorder_count_transfer,   recorder_count_atomic,
+                                           recorder_count_round_trip, recorder_count_queue,
+                                           recorder_sample_queue,     .disables_queueing = false};
+    static const access_tracer logging = {recorder_count_transfer,   log_atomic,
+                                          recorder_count_round_trip, recorder_count_queue,
+                                          recorder_sample_queue,     .disables_queueing = true};
     uint64_t logs, profiles;
     TRY(setting_read(SETTING_LOG_ATOMICS, &logs));
     TRY(setting_read(SETTING_PROFILE, &profiles));

@@ -18,7 +18,7 @@
 #include <stdalign.h>
 
 #define PROFILE_FILE_FORMAT "rank-%d.upland"
-#define PROFILE_MAGIC "Upland profile 2" /* change it with the layout */
+#define PROFILE_MAGIC "Upland profile 3" /* change it with the layout */
 
 enum {
     PROFILE_MOST_RANKS = UPL_IMPL_WINDOW_RANKS,
@@ -32,10 +32,17 @@ enum {
     PROFILE_LONG_WAIT = 100 * 1000 /* from this length, each wait is an event and finds its line */
 };
 
-/* What a line does: it waits, for an awaited_kind, or it is one of these. */
-enum { PROFILE_READ = AWAITED_KINDS, PROFILE_WRITE, PROFILE_ATOMIC, PROFILE_ACTIVITIES };
+/* What a line does: it waits, for an awaited_kind, or it is one of these. A round trip is an access
+ * and a wait for the network, and is counted as those too. */
+enum {
+    PROFILE_READ = AWAITED_KINDS,
+    PROFILE_WRITE,
+    PROFILE_ATOMIC,
+    PROFILE_ROUND_TRIP,
+    PROFILE_ACTIVITIES
+};
 
-/* The amount is a time for waits, and bytes for the rest. */
+/* The amount is a time for waits and round trips, and bytes for the rest. */
 typedef struct profile_sum {
     uint64_t count, amount;
 } profile_sum;
@@ -44,6 +51,7 @@ typedef struct profile_sum {
 typedef struct profile_thread {
     alignas(CACHE_LINE) char name[TASK_NAME_SIZE];
     profile_sum waits[AWAITED_KINDS];
+    profile_sum round_trips;
     profile_sum traffic[PROFILE_GROUPS + 1];        /* with other ranks; the last is scrap */
     uint64_t atomics[TYPE_TABLE_SIZE][PROFILE_OPS]; /* on any rank */
 } profile_thread;

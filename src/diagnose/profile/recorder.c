@@ -18,6 +18,7 @@
 enum {
     SAMPLES_PER_DOUBLING = 64,
     LONGEST_ACCESS_PERIOD = 8192,
+    LONGEST_TRIP_PERIOD = 32,
     QUEUE_PERIOD = 32768,
     BYTES_PER_ACCESS = 256, /* a transfer is sampled as often as an access for each so many bytes */
     MOST_PROBES = 64,
@@ -38,7 +39,7 @@ typedef struct sampler {
 typedef struct thread_slot {
     alignas(CACHE_LINE) profile_thread *counts;
     profile_recorder *recorder;
-    sampler accesses, waits;
+    sampler accesses, waits, round_trips;
     uint8_t group_shift; /* see profile_group_shift */
     bool is_sampling;    /* so that a signal's handler takes no sample within a sample */
     atomic_bool is_taken;
@@ -203,7 +204,7 @@ static void catch_up(profile_record *record)
     record->lazy = upl_lazy_count();
 }
 
-/* `wait` is NULL for an access. */
+/* `wait` is NULL for an access or a round trip. */
 static void take_sample(thread_slot *self, unsigned activity, uint64_t amount, double weight,
                         const awaiting *wait)
 {
@@ -316,6 +317,19 @@ void recorder_count_wait(const awaiting *ended)
                     ended);
 }
 
+void recorder_count_round_trip(uint64_t since)
+{
+    uint64_t length = clock_now() - since;
+    thread_slot *self = current_slot();
+    if (!self)
+        return;
+    self->counts->round_trips.count++;
+    self->counts->round_trips.amount += length;
+    if (sampler_picks(&self->round_trips, 1))
+        take_sample(self, PROFILE_ROUND_TRIP, length,
+                    sampler_weigh(&self->round_trips, 1, LONGEST_TRIP_PERIOD), NULL);
+}
+
 /* Buffers */
 
 static void add_buffer(profile_fullness *fullness, size_t used, size_t capacity)
@@ -403,7 +417,11 @@ upl_status recorder_start(job_state *job, profile_record *into)
     }
     for (size_t i = 0; i < PROFILE_THREADS; i++)
         made->slots[i] =
-            (thread_slot){&into->threads[i], made, .accesses.period = 1, .waits.period = 1,
+            (thread_slot){&into->threads[i],
+                          made,
+                          .accesses.period = 1,
+                          .waits.period = 1,
+                          .round_trips.period = 1,
                           .group_shift = (uint8_t)profile_group_shift(upl_impl_job.ranks)};
     for (int local = 0; local < map->local_size; local++)
         made->columns_by_local_rank[local] =

@@ -50,6 +50,8 @@ static void write_totals(FILE *to, const report *of)
     write_number(to, "length", of->length);
     write_number(to, "accesses", of->accesses);
     write_number(to, "bytes", of->bytes);
+    write_number(to, "roundTrips", of->round_trips.count);
+    write_number(to, "roundTripTime", of->round_trips.amount);
     write_number(to, "heldBack", of->held_back);
     write_number(to, "waitKinds", AWAITED_KINDS);
     fputs("\nactivities:[", to);
@@ -94,6 +96,7 @@ static void write_places(FILE *to, const place_table *places)
         write_text(to, "source", place_source(each).text);
         write_text(to, "awaited", each->awaited.text);
         write_number(to, "samples", each->samples);
+        write_number(to, "paysRoundTrips", place_pays_round_trips(each));
         fputs("sums:", to);
         write_sums(to, each->sums, PROFILE_ACTIVITIES);
         fputs("},\n", to);

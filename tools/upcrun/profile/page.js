@@ -6,10 +6,11 @@ const COLOURS = {
     "barrier": "#d9622b", "collective": "#e9a820", "lock": "#a8326e", "semaphore": "#d98cb3",
     "monitor": "#7451a6", "lazy cell": "#2a9468", "job-wide cell": "#86c5a0", "thread": "#8a6d4b",
     "network": "#3d4a5c", "read": "#7fb5e6", "write": "#1b9aa0", "atomic": "#2f6fb7",
-    "not waiting": "#e3e7ec",
+    "round trip": "#c0262d", "not waiting": "#e3e7ec",
 };
 const kinds = profile.activities.map((name, index) => ({name, index}));
-const waitKinds = kinds.slice(0, profile.waitKinds), accessKinds = kinds.slice(profile.waitKinds);
+const waitKinds = kinds.slice(0, profile.waitKinds);
+const accessKinds = kinds.slice(profile.waitKinds, -1), tripKind = kinds[kinds.length - 1];
 
 /* Numbers */
 
@@ -72,9 +73,9 @@ function firstRows(rows, shown = ROWS_SHOWN) {
 const costOf = (line, among, field) => sum(among, kind => line.sums[kind.index][field]);
 const shortName = line => line.name.slice(line.name.lastIndexOf("/") + 1);
 
-function drawLines(id, among, field, show, showOther) {
+function drawLines(id, among, field, show, showOther, candidates = profile.lines) {
     const cost = line => costOf(line, among, field);
-    const lines = descending(profile.lines.filter(cost), cost), total = sum(lines, cost);
+    const lines = descending(candidates.filter(cost), cost), total = sum(lines, cost);
     const rows = lines.map(line => make("div.row", [
         make("div", [make("code.place", make("bdi", shortName(line))), " ",
                      make("small", line.within && make("bdi", line.within))],
@@ -91,6 +92,17 @@ function drawLines(id, among, field, show, showOther) {
     const used = among.filter(kind => lines.some(line => line.sums[kind.index][field]));
     fill(id, rows.length ? [legend(used.map(kind => kind.name)), ...firstRows(rows)]
                          : none("None."));
+}
+
+const tripLines = descending(profile.lines.filter(line => line.paysRoundTrips),
+                             line => line.sums[tripKind.index][AMOUNT]);
+
+function drawRoundTrips() {
+    if (tripLines.length === 0)
+        return document.getElementById("trips-card").remove();
+    fill("trip-totals", `${plural(profile.roundTrips, "trip")} took ` +
+                        `${time(profile.roundTripTime)}, summed over all ranks.`);
+    drawLines("trips", [tripKind], AMOUNT, time, n => count(n) + " trips", tripLines);
 }
 
 /* Ranks, in the groups of the traffic map */
@@ -246,6 +258,9 @@ const WAITS = {
 };
 
 function finding() {
+    if (tripLines.length > 0 && profile.roundTripTime / profile.ranks.length > profile.length / 20)
+        return ["Ranks wait for ", make("b", "a round trip for each element"), ", above all at ",
+                make("b", make("bdi", shortName(tripLines[0]))), "."];
     if (waited < profile.length / 20)
         return ["Ranks hardly wait: the time goes on computing and on accesses."];
     const [kind] = descending(waitKinds, each => meanWait(each.index));
@@ -279,6 +294,7 @@ function drawTop() {
 }
 
 drawTop();
+drawRoundTrips();
 drawLines("waiting", waitKinds, AMOUNT, ns => time(ns / profile.ranks.length),
           n => count(n) + (n === 1 ? " wait" : " waits"));
 showAccesses(COUNT);

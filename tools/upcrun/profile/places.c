@@ -13,6 +13,9 @@
 /* A site's offset is in its low bits, below the module's hash. */
 #define MODULE_SPAN (UINT64_C(1) << 40)
 
+/* Fewer, in all ranks, are a program's reading of its parameters or results. */
+enum { MANY_ROUND_TRIPS = 100 };
+
 /* Gathering */
 
 static const profile_module *module_of(const place_table *self, site where)
@@ -191,7 +194,12 @@ profile_sum place_waits(const place *self)
 
 profile_sum place_accesses(const place *self)
 {
-    return sum_between(self, AWAITED_KINDS, PROFILE_ACTIVITIES);
+    return sum_between(self, PROFILE_READ, PROFILE_ATOMIC + 1);
+}
+
+bool place_pays_round_trips(const place *self)
+{
+    return self->sums[PROFILE_ROUND_TRIP].count >= MANY_ROUND_TRIPS;
 }
 
 phrase place_source(const place *self)

@@ -40,6 +40,9 @@ void places_name(place_table *self);
 profile_sum place_waits(const place *self);
 profile_sum place_accesses(const place *self);
 
+/* Whether it waits for other hosts one element at a time, often enough to be told of. */
+bool place_pays_round_trips(const place *self);
+
 /* The start of the line's text, if its file can be read. */
 phrase place_source(const place *self);
 

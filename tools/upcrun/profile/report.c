@@ -26,7 +26,8 @@ const char *report_activity_name(unsigned activity)
                                                           [AWAITED_WORK] = "idle",
                                                           [PROFILE_READ] = "read",
                                                           [PROFILE_WRITE] = "write",
-                                                          [PROFILE_ATOMIC] = "atomic"};
+                                                          [PROFILE_ATOMIC] = "atomic",
+                                                          [PROFILE_ROUND_TRIP] = "round trip"};
     return names[activity];
 }
 
@@ -55,6 +56,7 @@ static void add_thread(report *self, rank_report *rank, profile_thread *thread, 
         rank->waits[kind] += thread->waits[kind].amount;
         made.waited += thread->waits[kind].amount;
     }
+    sum_add(&self->round_trips, thread->round_trips);
     profile_sum *row = self->traffic[rank->rank >> profile_group_shift(self->ranks)];
     for (int group = 0; group < PROFILE_GROUPS; group++) {
         sum_add(&row[group], thread->traffic[group]);

@@ -40,7 +40,7 @@ typedef struct report {
     place_table places;
 
     uint64_t length, accesses, bytes, atomic_count;
-    profile_sum waits[AWAITED_KINDS];
+    profile_sum waits[AWAITED_KINDS], round_trips;
     profile_sum traffic[PROFILE_GROUPS][PROFILE_GROUPS]; /* by who accesses, then whose memory */
     uint64_t atomics[TYPE_TABLE_SIZE][PROFILE_OPS];
     upl_lazy_counters lazy;

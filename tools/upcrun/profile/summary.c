@@ -2,7 +2,7 @@
 #include "report.h"
 #include "text.h"
 
-enum { LINES_SHOWN = 3 };
+enum { LINES_SHOWN = 3, TRIP_LINES_SHOWN = 10 };
 
 /* Three digits, in the unit that suits; each unit is a thousand of the one before. */
 static phrase scaled(double value, const char *const *units)
@@ -42,31 +42,67 @@ static uint64_t accesses_made(const place *at)
     return place_accesses(at).count;
 }
 
-/* With each one's share of them all. */
-static void write_costliest(FILE *to, const place_table *places, uint64_t (*cost)(const place *))
+static uint64_t time_in_round_trips(const place *at)
 {
-    const place *best[LINES_SHOWN] = {0};
-    uint64_t total = 0;
+    return place_pays_round_trips(at) ? at->sums[PROFILE_ROUND_TRIP].amount : 0;
+}
+
+typedef uint64_t place_cost(const place *at);
+
+/* The costliest of the places that come after `previous`, in order of falling cost and then of
+ * position. NULL is before the first, and after the last that has a cost. */
+static const place *next_costliest(const place_table *places, place_cost *cost,
+                                   const place *previous)
+{
+    const place *best = NULL;
     for (size_t i = 0; i < places->count; i++) {
-        const place *rising = &places->list[i];
-        total += cost(rising);
-        for (int position = 0; position < LINES_SHOWN && rising; position++) {
-            const place *holder = best[position];
-            if (cost(rising) > (holder ? cost(holder) : 0)) {
-                best[position] = rising;
-                rising = holder;
-            }
-        }
+        const place *each = &places->list[i];
+        bool is_later = !previous || cost(each) < cost(previous) ||
+                        (cost(each) == cost(previous) && each > previous);
+        if (is_later && cost(each) > (best ? cost(best) : 0))
+            best = each;
     }
-    for (int i = 0; i < LINES_SHOWN && best[i]; i++) {
-        fprintf(to, "    %3.0f%%  ", percent(cost(best[i]), total));
-        text_write_plain(to, best[i]->name);
-        if (cost == time_waited && *best[i]->awaited.text) {
+    return best;
+}
+
+/* With each one's share of them all. */
+static void write_costliest(FILE *to, const place_table *places, place_cost *cost)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < places->count; i++)
+        total += cost(&places->list[i]);
+    const place *at = NULL;
+    for (int i = 0; i < LINES_SHOWN && (at = next_costliest(places, cost, at)); i++) {
+        fprintf(to, "    %3.0f%%  ", percent(cost(at), total));
+        text_write_plain(to, at->name);
+        if (cost == time_waited && *at->awaited.text) {
             fputs(", ", to);
-            text_write_plain(to, best[i]->awaited.text);
+            text_write_plain(to, at->awaited.text);
         }
         fputc('\n', to);
     }
+}
+
+static void write_round_trips(FILE *to, const report *of)
+{
+    const place *at = next_costliest(&of->places, time_in_round_trips, NULL);
+    if (!at)
+        return;
+    fprintf(to, "  Round trips between hosts, each for one element: %s, taking %s in all\n",
+            count_phrase(of->round_trips.count).text, time_phrase(of->round_trips.amount).text);
+    for (int i = 0; at && i < TRIP_LINES_SHOWN; i++) {
+        const profile_sum trips = at->sums[PROFILE_ROUND_TRIP];
+        fprintf(to, "    %6s trips  %7s  ", count_phrase(trips.count).text,
+                time_phrase(trips.amount).text);
+        text_write_plain(to, at->name);
+        fputc('\n', to);
+        at = next_costliest(&of->places, time_in_round_trips, at);
+    }
+    if (at)
+        fputs("    The page has more lines.\n", to);
+    fputs("    In UPC, upcc --report-loops says why a loop does this, and what to change.\n"
+          "    Otherwise use bulk transfers, or start many operations and then sync once.\n",
+          to);
 }
 
 void summary_write(FILE *to, const report *of)
@@ -75,6 +111,7 @@ void summary_write(FILE *to, const report *of)
     text_write_plain(to, of->program);
     fprintf(to, ": %d rank%s on %d host%s, %s\n", of->ranks, of->ranks == 1 ? "" : "s", of->hosts,
             of->hosts == 1 ? "" : "s", time_phrase(of->length).text);
+    write_round_trips(to, of);
 
     uint64_t waited = 0;
     unsigned most = 0;
