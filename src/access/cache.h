@@ -1,0 +1,85 @@
+/* A thread's read cache of other hosts' memory, which lives while its outermost nest is open
+ * (nest.h). Everything here is for the calling thread, and may be called outside a nest.
+ *
+ * One thread's accesses to one location stay in order, because the thread has at most one copy of
+ * each byte, and all else that it does to far memory tells the cache, before or after:
+ *
+ *     cache_note_write    a write of known bytes
+ *     cache_forget        any other change, and any read that goes round the cache
+ *
+ * The cache empties itself every so often, so that a loop that polls ends; and at any completing
+ * call. */
+#ifndef ACCESS_CACHE_H
+#define ACCESS_CACHE_H
+
+#include <upland/impl/compiler.h>
+#include <upland/pointer.h>
+
+/* Copies of far memory that are kept outside the cache. They take precedence over it. */
+typedef struct cache_overlay {
+    /* Returns false unless it has all the bytes. The cache then fetches them, and calls `write`. */
+    bool (*read)(void *to, upl_ptr from, size_t bytes);
+    /* These are given any far range, which may overlap the copies in part or not at all. */
+    void (*write)(upl_ptr at, const void *from, size_t bytes);
+    void (*forget)(upl_ptr at, size_t bytes);
+    /* The outermost nest has closed. The overlay is detached. */
+    void (*close)(void);
+} cache_overlay;
+
+typedef struct cache_state {
+    bool has_copies;              /* in the cache or its overlay, or on their way */
+    struct read_cache *active;    /* NULL until the outermost nest first needs it */
+    const cache_overlay *overlay; /* or NULL */
+} cache_state;
+
+extern UPL_IMPL_THREAD_LOCAL cache_state own_cache;
+
+/* Coherence. These take any pointer, and ignore what is not far. */
+
+void cache_note_write_slowly(upl_ptr at, const void *from, size_t bytes);
+void cache_forget_slowly(upl_ptr at, size_t bytes);
+
+static inline void cache_note_write(upl_ptr at, const void *from, size_t bytes)
+{
+    if (UPL_IMPL_UNLIKELY(own_cache.has_copies))
+        cache_note_write_slowly(at, from, bytes);
+}
+
+/* It takes time in proportion to the smaller of the range and the cache's contents. */
+static inline void cache_forget(upl_ptr at, size_t bytes)
+{
+    if (UPL_IMPL_UNLIKELY(own_cache.has_copies))
+        cache_forget_slowly(at, bytes);
+}
+
+/* For a nest that is open. Call it whenever the overlay has gained copies: it empties the cache,
+ * whose own are older. */
+void cache_attach(const cache_overlay *overlay);
+
+/* Reading */
+
+enum { CACHE_LARGEST_READ = 16 * 1024 };
+
+/* A relaxed read that is complete on return. A miss makes the open nests' inspections due. It
+ * returns false, and the caller must read as usual, if no nest is open, the pointer is near or bad,
+ * the range is too large or memory is short. */
+bool cache_read(void *to, upl_ptr from, size_t bytes);
+
+/* The same, but it also returns false on a miss, which has no effect. */
+bool cache_try_read(void *to, upl_ptr from, size_t bytes);
+
+/* Asks for bytes that will be read, at any pointer. The next miss waits for all that were asked
+ * for, so several reads can share one round trip. */
+void cache_prefetch(upl_ptr from, size_t bytes);
+
+/* What the cache has done since the outermost nest was opened. */
+typedef struct cache_totals {
+    uint64_t trips;    /* waits for the network */
+    uint64_t requests; /* words and lines */
+    uint64_t bytes;
+    uint64_t wait_ns;
+} cache_totals;
+
+cache_totals cache_count(void);
+
+#endif
