@@ -1,0 +1,53 @@
+/* A view of a block-cyclic array: the terms of a formula that finds any of its elements, with no
+ * check. Element i, counted from the root, is at
+ *
+ *     address + i * size                                if `block` is 0,
+ *     parts[i / block] + i * size                       if it has one round, or else
+ *     address + parts[f] + (round * block + number % block) * size,
+ *
+ * where number = low + i, and (number / block + 1/2) / ranks has `round` for its whole part and f
+ * for the first VIEW_FRACTION_BITS of its fraction.
+ *
+ * A view needs no closing. It is good while its array lives, or if it is of a mirror (mirror.h),
+ * until the thread's outermost nest closes. */
+#ifndef ACCESS_ARRAY_VIEW_H
+#define ACCESS_ARRAY_VIEW_H
+
+#include <upland/pointer.h>
+
+#include <stdbool.h>
+
+enum { VIEW_FRACTION_BITS = 10 };
+
+typedef struct view_request {
+    upl_ptr root; /* anywhere in the array; it may be null or garbage */
+    size_t size, block;
+    uint8_t alignment;  /* a logarithm */
+    bool has_one_round; /* the root is a static array's start, and each rank has one block */
+    /* NULL, unless the view is only read, and may be read early. Then it is any address that
+     * stands for the loop, by which a mirror's profit is remembered. */
+    const void *reader;
+} view_request;
+
+typedef struct array_view {
+    char *address;
+    int64_t low;
+    const uint64_t *parts;
+} array_view;
+
+typedef enum view_outcome {
+    VIEW_CLOSED,
+    VIEW_NOT_YET,  /* a mirror may come to pay: ask again after a short strip */
+    VIEW_MIRRORED, /* open; asking again now and then keeps it fresh */
+    VIEW_IN_PLACE  /* open */
+} view_outcome;
+
+static inline bool view_is_open(view_outcome outcome)
+{
+    return outcome >= VIEW_MIRRORED;
+}
+
+/* Sets `*view` if it opens. It never fails or reports, but it may wait for other hosts. */
+view_outcome array_view_open(const view_request *request, array_view *view);
+
+#endif

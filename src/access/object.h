@@ -1,0 +1,49 @@
+/* The static object or allocation that a global pointer leads into, on any host.
+ *
+ * A pointer may be null or garbage. An answer was true at some moment of the call, so it holds for
+ * as long as the program may use the pointer. Objects do not touch: a pointer just past one is
+ * never taken for a pointer into the next. */
+#ifndef ACCESS_OBJECT_H
+#define ACCESS_OBJECT_H
+
+#include "job/job.h"
+
+#include <upland/pointer.h>
+
+/* The offsets from `begin` up to `end`: on every rank if they are in the symmetric zone, and then
+ * `rank` is 0. It may include some padding. Zeroed, it is unknown. */
+typedef struct object {
+    uint64_t begin, end;
+    uint32_t rank;
+} object;
+
+static inline bool object_is_known(object self)
+{
+    return self.end != 0;
+}
+
+/* Takes at most one round trip, and none for statics or for this host's heaps. */
+void objects_find(const upl_ptr pointers[], size_t count, object found[]);
+
+/* The same for one pointer, if that needs no message. Returns whether it set `*found`. */
+bool object_find_here(upl_ptr pointer, object *found);
+
+/* A private pointer has its address for an offset, and this for a rank. */
+enum { OBJECT_PRIVATE_RANK = 0x7fffffff };
+
+typedef struct pointer_pair {
+    upl_ptr a, b;
+} pointer_pair;
+
+/* Whether each pair is known to lead into two different objects. It may take a round trip. */
+bool objects_are_apart(const pointer_pair pairs[], size_t count);
+
+/* Statics share an allocation, so each must be declared, by every rank, before it is used. The
+ * second forgets all that begin in so many bytes. */
+void object_declare_static(job_state *job, upl_ptr start, uint64_t bytes);
+void objects_forget_statics(job_state *job, upl_ptr start, uint64_t bytes);
+
+/* Before the network starts: lets other hosts ask about allocations here. */
+void objects_start(job_state *job);
+
+#endif
