@@ -18,7 +18,7 @@ function(run_upcc output compiler)
   add_custom_command(OUTPUT ${output}
     COMMAND ${CMAKE_COMMAND} -E env UPCC_CC=${compiler} $<TARGET_FILE:upcc> ${options} ${arg_OPTIONS}
       ${arg_SOURCES} $<$<BOOL:${arg_LIBRARY}>:$<TARGET_FILE:${arg_LIBRARY}>> -o ${output}
-    DEPENDS upcc upland_static ${arg_LIBRARY} ${arg_SOURCES} grid.h works.h ../atomics/works.h
+    DEPENDS upcc upland_static ${arg_LIBRARY} ${arg_SOURCES} grid.h pattern.h works.h ../atomics/works.h
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()
@@ -33,15 +33,26 @@ endfunction()
 
 set(stencil_extra grid.c)
 foreach(compiler gcc clang)
-  foreach(kernel triad vectors stencil matmul random list)
+  foreach(kernel triad vectors stencil matmul random list sparse)
     set(sources SOURCES ${kernel}.upc ${${kernel}_extra} main.upc)
     upc_program(${kernel}-${compiler}-l2 ${compiler} bench-upc-works ${sources} OPTIONS -DFITS_L2)
     upc_program(${kernel}-${compiler}-large ${compiler} bench-upc-works ${sources})
   endforeach()
-  upc_program(scalar-${compiler} ${compiler} bench-upc-works SOURCES scalar.upc main.upc OPTIONS -DFITS_L2)
+  foreach(kernel scalar tiled merge ranges)
+    upc_program(${kernel}-${compiler} ${compiler} bench-upc-works SOURCES ${kernel}.upc main.upc
+                OPTIONS -DFITS_L2)
+  endforeach()
   upc_program(atomics-${compiler} ${compiler} bench-atomics-works SOURCES atomics.upc)
 endforeach()
-upc_program(gather gcc bench-upc-works SOURCES gather.upc main.upc)
+
+# For two hosts.
+foreach(kernel gather knapsack cg slabs faces xor)
+  upc_program(${kernel} gcc bench-upc-works SOURCES ${kernel}.upc main.upc)
+endforeach()
+foreach(kernel transpose permute triangles)
+  upc_program(${kernel} gcc bench-upc-works SOURCES ${kernel}.upc pattern.upc main.upc)
+endforeach()
+upc_program(atomics-O0 gcc bench-atomics-works SOURCES atomics.upc OPTIONS -O0)
 upc_program(gather-O0 gcc bench-upc-works SOURCES gather.upc main.upc OPTIONS -O0)
 
 # MPI's sweep goes through upcc too, to get the same flags.

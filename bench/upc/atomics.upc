@@ -2,6 +2,7 @@
  * group `atomics`, which times and checks them. */
 #include "atomics/works.h"
 
+#include <assert.h>
 #include <upc_atomic.h>
 #include <upc_castable.h>
 #include <upland/collective.h>
@@ -30,8 +31,11 @@ static uint64_t fetch_add_raw(uint64_t n)
 static void histogram(uint64_t n, uint64_t seed)
 {
     uint64_t one = 1;
-    for (uint64_t i = 0; i < n; i++)
-        upc_atomic_relaxed(domain, NULL, UPC_ADD, &bins[next_index(&seed)], &one, NULL);
+    for (uint64_t i = 0; i < n; i++) {
+        size_t bin = next_index(&seed);
+        assert(bin < TABLE_SIZE);
+        upc_atomic_relaxed(domain, NULL, UPC_ADD, &bins[bin], &one, NULL);
+    }
 }
 
 static void histogram_fetching(uint64_t n, uint64_t seed)

@@ -2,6 +2,8 @@
  * slow build does fewer. */
 #include "works.h"
 
+#include <upc_upland.h>
+
 enum { LENGTH = WHOLE / sizeof(long), PART = LENGTH / PAIR, N = 1 << 20 };
 
 static shared long table[PART * THREADS], a[N * THREADS];
@@ -15,11 +17,40 @@ KERNEL void gather(int n)
         a[i] = table[indices[i]];
 }
 
-static void gather_all(uint64_t count)
+/* A list lasts until its transfer is complete, so three take turns. */
+KERNEL void gather_by_lists(int n)
+{
+    enum { LIST = 16384, LISTS = 3 };
+    static size_t lists[LISTS][LIST];
+    upl_handle handles[LISTS] = {0};
+    upl_index_list list = {upl_ptr_from_shared(table), {sizeof(long), 1}, LENGTH, NULL, 0};
+    for (int done = 0, turn = 0; done < n / THREADS; done += LIST, turn = (turn + 1) % LISTS) {
+        upl_sync(handles[turn]);
+        list.indices = lists[turn];
+        list.count = (size_t)(n / THREADS - done < LIST ? n / THREADS - done : LIST);
+        for (size_t i = 0; i < list.count; i++)
+            lists[turn][i] = (size_t)own_indices[(size_t)done + i];
+        handles[turn] = upl_get_indexed_nb(&own_a[done], list);
+    }
+    for (int turn = 0; turn < LISTS; turn++)
+        upl_sync(handles[turn]);
+}
+
+static void repeat(void (*kernel)(int), uint64_t count)
 {
     for (; count > N; count -= N)
-        gather(N * THREADS);
-    gather((int)count * THREADS);
+        kernel(N * THREADS);
+    kernel((int)count * THREADS);
+}
+
+static void plainly(uint64_t count)
+{
+    repeat(gather, count);
+}
+
+static void by_hand(uint64_t count)
+{
+    repeat(gather_by_lists, count);
 }
 
 /* New ones for each sample, which no cache holds. */
@@ -49,4 +80,8 @@ void work_prepare(void)
     draw_indices(N);
 }
 
-const work_form work_forms[] = {{"gather", .all_passes = gather_all, .check = check}, {0}};
+const work_form work_forms[] = {
+    {"gather", .all_passes = plainly, .check = check},
+    {"gather-by-hand", .all_passes = by_hand, .check = check},
+    {0},
+};

@@ -37,6 +37,9 @@ void works_serve(int rank, int ranks, void (*job_barrier)(void));
  * the shared heap, so that its pages are like a shared array's. */
 void *work_plain_array(size_t bytes);
 
+/* In UPC programs: a private array of zeros, which is in the shared heap for the same reason. */
+void *work_own_array(size_t bytes);
+
 _Noreturn void work_fail(size_t place, double found, double wanted);
 
 static inline void work_expect(size_t place, double found, double wanted)
@@ -53,6 +56,22 @@ static inline uint32_t work_shuffle(uint32_t number, uint32_t limit)
         number ^= number >> __builtin_ctz(limit) / 2;
     }
     return number;
+}
+
+/* The same number for the same place and stream, but otherwise at random. */
+static inline uint64_t work_hash(int stream, int place)
+{
+    uint64_t bits = ((uint64_t)stream << 32 | (uint32_t)place) + 1;
+    for (int round = 0; round < 2; round++) {
+        bits *= 0x9e3779b97f4a7c15U;
+        bits ^= bits >> 32;
+    }
+    return bits;
+}
+
+static inline int work_draw(int stream, int place, int limit)
+{
+    return (int)(work_hash(stream, place) % (uint64_t)limit);
 }
 
 /* An input that differs with its place and its stream. It is a small whole number, so that all
