@@ -4,6 +4,7 @@
 #include "works.h"
 
 #include <assert.h>
+#include <string.h>
 #include <upc.h>
 #include <upc_nb.h>
 
@@ -49,25 +50,22 @@ static void consider(int n, int *next, const int *without, const int *lighter, i
     }
 }
 
-/* Each thread sends on the end of its block that the next item needs, before it makes the rest. */
+/* The end of the block before comes while the rest of the row is made. */
 KERNEL void solve_by_hand(void)
 {
-    static shared[2 * HEAVIEST] int halos[THREADS][2][HEAVIEST]; /* for even and odd rows */
+    static int halo[HEAVIEST];
     for (int i = 0; i < ITEMS; i++) {
         const int weight = items[i].weight, profit = items[i].profit, *row = own_row(i);
+        const size_t halo_bytes = (size_t)weight * sizeof(int);
         int *next = own_row(i + 1);
+        if (MYTHREAD > 0)
+            upc_memget_nbi(halo, &best[i][MYTHREAD * BLOCK - weight], halo_bytes);
         consider(BLOCK - weight, next + weight, row + weight, row, profit);
-        if (MYTHREAD + 1 < THREADS && i + 1 < ITEMS)
-            upc_memput_nbi(halos[MYTHREAD + 1][(i + 1) % 2], next + BLOCK - items[i + 1].weight,
-                           (size_t)items[i + 1].weight * sizeof(int));
-        if (MYTHREAD == 0)
-            for (int c = 0; c < weight; c++) {
-                assert(row[c] >= 0);
-                next[c] = row[c];
-            }
-        else /* the first row is all zeros, as the thread's own part of it is */
-            consider(weight, next, row, i > 0 ? (int *)halos[MYTHREAD][i % 2] : row, profit);
         upc_synci();
+        if (MYTHREAD > 0)
+            consider(weight, next, row, halo, profit);
+        else
+            memcpy(next, row, halo_bytes);
         upc_barrier;
     }
 }

@@ -13,7 +13,7 @@ enum {
     N = PAIR * ROWS,
     LONGEST = 11,    /* row; the mean is 6 */
     ROOM = 7 * ROWS, /* for a thread's entries */
-    AHEAD = 16       /* by hand: the iterations between a prefetch and its use */
+    AHEAD = 32       /* by hand: the iterations between a prefetch and its use */
 };
 
 typedef struct pattern {

@@ -95,8 +95,10 @@ KERNEL void transpose_by_hand(pattern_part a, pattern_part t)
     memset(next, 0, sizeof(int[ROWS]));
     for (int thread = 0; thread < PAIR; thread++) {
         const element *in = (element *)inboxes[MYTHREAD][thread];
-        for (int k = 0, n = received[MYTHREAD][thread]; k < n; k++)
+        for (int k = 0, n = received[MYTHREAD][thread]; k < n; k++) {
+            __builtin_prefetch(&next[in[k + 2 * AHEAD].row], 1);
             next[in[k].row]++;
+        }
     }
     for (int j = 0, total = 0; j < ROWS; j++) {
         const int count = next[j];

@@ -10,9 +10,15 @@ static int common_neighbours(const pattern *g, int u, int v)
     int count = 0, i = row_begin(g, u), j = row_begin(g, v);
     while (i < row_end(g, u) && j < row_end(g, v)) {
         const int x = g->column[entry(u, i)], y = g->column[entry(v, j)];
-        count += x == y;
-        i += x <= y;
-        j += y <= x;
+        if (x < y) {
+            i++;
+        } else if (y < x) {
+            j++;
+        } else {
+            count++;
+            i++;
+            j++;
+        }
     }
     return count;
 }
@@ -33,10 +39,15 @@ static int common_by_hand(const int *a, const int *a_end, const int *b, const in
 {
     int count = 0;
     while (a < a_end && b < b_end) {
-        const int x = *a, y = *b;
-        count += x == y;
-        a += x <= y;
-        b += y <= x;
+        if (*a < *b) {
+            a++;
+        } else if (*b < *a) {
+            b++;
+        } else {
+            count++;
+            a++;
+            b++;
+        }
     }
     return count;
 }
