@@ -35,6 +35,9 @@ enum {
 /* For whoever has the report lock to finish. */
 #define PATIENCE_NS (UINT64_C(6) * STEP_SECONDS * NS_PER_SECOND)
 
+/* For a launcher to end a job whose rank has died. Open MPI may take two seconds. */
+#define DEFERENCE_NS (UINT64_C(3) * NS_PER_SECOND)
+
 /* strsignal may allocate. */
 static const char *const causes[] = {[SIGSEGV] = "segmentation fault",
                                      [SIGBUS] = "bus error",
@@ -94,6 +97,21 @@ void crash_before_exit(void)
         job_is_over = true;
         yield_to_reporter();
     }
+}
+
+/* Aborts that may follow from another rank's end */
+
+static bool (*_Atomic network_test)(void);
+
+void crash_watch_network(bool (*is_in_network)(void))
+{
+    network_test = is_in_network;
+}
+
+static bool is_networks_abort(int number)
+{
+    bool (*is_in_network)(void) = network_test;
+    return number == SIGABRT && is_in_network && is_in_network();
 }
 
 /* The debugger */
@@ -205,6 +223,8 @@ static phrase detail(void)
 {
     if (crash.info && crash.info->si_code == SI_USER && crash.info->si_pid != member)
         return phrase_of(", by a signal from process %d", crash.info->si_pid);
+    if (is_networks_abort(crash.number))
+        return phrase_of(" in the network's library; if another rank has ended, that may be why");
     if (!has_address())
         return (phrase){""};
     uintptr_t address = (uintptr_t)crash.info->si_addr;
@@ -378,6 +398,17 @@ static void report_crash(void)
     }
 }
 
+/* Returns if nothing ends the job. It does not yet want the report lock, which would keep the
+ * rank's other threads, and the host's other ranks, from passing an ending on. */
+static void defer_to_other_ranks(void)
+{
+    if (is_default(SIGTERM))
+        change_mask(SIG_UNBLOCK, SIGTERM);
+    for (uint64_t end = clock_now() + DEFERENCE_NS; clock_now() < end;)
+        wait_nap(NAP_NS);
+    change_mask(SIG_BLOCK, SIGTERM);
+}
+
 /* On return a fault recurs, and any other signal is pending, so the core is as it would have been.
  * A program that puts this handler back with signal() leaves it without its last two arguments. */
 static void on_crash(int number, siginfo_t *info, void *context)
@@ -388,6 +419,8 @@ static void on_crash(int number, siginfo_t *info, void *context)
     bool is_member = getpid() == member, is_again = reporter == gettid();
     if (is_member && is_again && crash.escape)
         siglongjmp(*crash.escape, 1);
+    if (is_member && !is_again && is_networks_abort(number))
+        defer_to_other_ranks();
     bool reports = is_member && !is_again && take_lock(true);
     int timer = make_timer(number);
     if (reports) {

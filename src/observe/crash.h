@@ -20,6 +20,11 @@ void crash_stop(void);
  * own. */
 void crash_share_lock(_Atomic pid_t *word);
 
+/* A network's library may abort when a peer dies, as UCX before 1.14 does if their connection is
+ * half made. So a thread that aborts while `is_in_network` first gives that peer's failure time to
+ * end the job. A signal's handler calls it. */
+void crash_watch_network(bool (*is_in_network)(void));
+
 /* For the job's status_handler. The first returns the message to give, which may have gained the
  * program's line. */
 const char *crash_before_end(int exit_status, const char *message, bool is_callers_fault);

@@ -5,10 +5,14 @@
 #include "observe/jobs.h"
 #include "support/scratch.h"
 
+#include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define NOT_INLINE __attribute__((noinline))
@@ -203,6 +207,50 @@ TEST(each_host_reports_at_most_one_crash)
     assert_int_equal(occurrences(result.err, "    main at "), first + second);
 }
 
+static _Atomic enum { NEVER, ON_LOSING_A_PEER, AT_ONCE } ucx_aborts;
+
+/* UCX receives through this, so it can be made to abort as its own assertions do. */
+__attribute__((visibility("default"))) ssize_t recv(int from, void *to, size_t room, int flags)
+{
+    ssize_t count = syscall(SYS_recvfrom, from, to, room, flags, NULL, NULL);
+    bool is_lost = count == 0 || (count < 0 && errno == ECONNRESET);
+    Dl_info caller;
+    if ((ucx_aborts == AT_ONCE || (ucx_aborts == ON_LOSING_A_PEER && is_lost)) &&
+        dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "libucs"))
+        abort();
+    return count;
+}
+
+static void abort_in_ucx_after_a_crash(void)
+{
+    ucx_aborts = ON_LOSING_A_PEER;
+    store_nowhere();
+}
+
+static void abort_in_ucx(void)
+{
+    upl_check(upl_init());
+    const upl_ptr word = word_of(new_words(1), 0, 0);
+    if (upl_rank() == FAR) {
+        ucx_aborts = AT_ONCE;
+        upl_get_u64(word, UPL_RELAXED);
+    }
+}
+
+TEST(an_abort_in_ucx_that_follows_a_crash_is_not_reported)
+{
+    outcome result = run_job("", 2, "abort_in_ucx_after_a_crash");
+    assert_crashed(result, SIGSEGV);
+    assert_mentions(result.err, "upland: rank 1 crashed on ");
+}
+
+TEST(an_abort_in_ucx_that_follows_nothing_is_reported)
+{
+    outcome result = run_job("", 2, "abort_in_ucx");
+    assert_crashed(result, SIGABRT);
+    assert_mentions(result.err, "upland: rank 1 crashed on ", "aborted in the network's library");
+}
+
 /* This stand-in for addr2line says when the report is under way, and holds it up until told. */
 static outcome run_with_held_report(int ranks, const char *name)
 {
@@ -377,6 +425,8 @@ int main(int argc, char **argv)
         SCENARIO(store_everywhere),
         SCENARIO(exit_during_report),
         SCENARIO(abort_during_report),
+        SCENARIO(abort_in_ucx),
+        SCENARIO(abort_in_ucx_after_a_crash),
         SCENARIO(move_and_store),
         SCENARIO(handle_before),
         SCENARIO(handle_after),
@@ -389,8 +439,10 @@ int main(int argc, char **argv)
 
     const struct CMUnitTest between_hosts[] = {
         cmocka_unit_test(a_crash_gives_the_rank_and_the_lines),
+        cmocka_unit_test(an_abort_in_ucx_that_follows_a_crash_is_not_reported),
     };
     const struct CMUnitTest slow_between_hosts[] = {
+        cmocka_unit_test(an_abort_in_ucx_that_follows_nothing_is_reported),
         cmocka_unit_test(each_host_reports_at_most_one_crash),
         cmocka_unit_test(the_network_leaves_a_stack_for_the_report),
     };

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/status.h"
+#include "observe/crash.h"
 #include "observe/tasks.h"
 
 #include <errno.h>
@@ -160,6 +161,11 @@ void ucx_check_log(void)
 
 /* Loading */
 
+static bool is_in_ucx(void)
+{
+    return ucx_is_called;
+}
+
 static upl_status import(const library_import *imports)
 {
     return library_load("libucp.so.0", "UCX (Debian's libucx0)", imports);
@@ -195,5 +201,6 @@ upl_status ucx_load(void)
         return status_fail(UPL_ERR_MEMORY, "upl_init: cannot register an exit handler");
     user_reads_log = getenv("UCX_LOG_LEVEL") != NULL;
     ucx.ucs_log_push_handler(on_log);
+    crash_watch_network(is_in_ucx);
     return UPL_OK;
 }

@@ -22,6 +22,8 @@ static const char *const defaults[][2] = {
     {"UCX_ERROR_SIGNALS", ""},
     {"UCX_DEBUG_SIGNO", "0"},
     {"UCX_MEM_EVENTS", "n"},
+    /* Its backtrace would come beside a crash's report, or be taken for the cause of one. */
+    {"UCX_HANDLE_ERRORS", ""},
     /* It would say that those below are unused, where TCP is. */
     {"UCX_WARN_UNUSED_ENV_VARS", "n"},
     /* Small segments are slow. */
