@@ -11,7 +11,8 @@
  *             the body's loop.version, with streams[i].address[k * streams[i].local_stride]
  *     } while (loop.left != 0);
  *
- * Only a loop with __upc_may_leave goes out of that any other way, but see __upc_abandon_nests. */
+ * Only a loop with __upc_may_leave goes out of that any other way, but see __upc_abandon_nests. One
+ * that is not counted takes only the first strip, and then describes its iterations anew. */
 #ifndef UPC_STRIP_INTERFACE_H
 #define UPC_STRIP_INTERFACE_H
 
@@ -144,6 +145,7 @@ struct __upc_loop {
     unsigned long left; /* at first, the iterations, at least 1; then 0 after the last strip */
     long is_nested;     /* if it has an affinity: it is in another's body */
     long divisor;       /* of an integer affinity */
+    unsigned long turn; /* if it may leave: how many times it has been described before */
 
     /* The strip has `count` iterations, perhaps none, of which the k-th is
      *
