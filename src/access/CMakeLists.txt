@@ -1,6 +1,9 @@
 target_sources(upland_internals PRIVATE
   access.c
   atomic.c
+  cache.c
+  cache_ahead.c
+  cache_fetch.c
   completion.c
   domain.c
   drain.c
@@ -10,8 +13,10 @@ target_sources(upland_internals PRIVATE
   indexed.c
   indexed_calls.c
   indexed_part.c
+  inspect.c
   kernel.c
   merge.c
+  nest.c
   queue.c
   queue_list.c
   region.c

@@ -2,6 +2,8 @@
 #include "access/access.h"
 
 #include "access/atomic.h"
+#include "access/cache.h"
+#include "access/cache_fetch.h"
 #include "access/completion.h"
 #include "access/indexed_part.h"
 #include "access/queue.h"
@@ -26,6 +28,7 @@ upl_status access_start(job_state *job)
     queues_start(job);
     runs_start(job->net);
     remote_start(job->net);
+    fetches_start(job->net);
     strided_start(job->net);
     parts_start(job->net);
     return UPL_OK;
@@ -53,8 +56,11 @@ static inline bool queue_word(upl_op op, upl_ptr at, void *local, size_t bytes)
     void *far;
     if (!type || !local || !upl_impl_find_far(at, bytes, &far))
         return false;
-    if (op == UPL_GET)
+    if (op == UPL_GET) {
+        cache_note_read(at, bytes);
         return queue_add_ordered(type, op, far, 0, 0, local);
+    }
+    cache_note_write(at, local, bytes);
     return queue_add_ordered(type, op, far, word_bits(local, bytes), 0, NULL);
 }
 

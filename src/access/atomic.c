@@ -2,6 +2,7 @@
  * to the instruction, the thread's queue or a record. */
 #include "access/atomic.h"
 
+#include "access/cache.h"
 #include "access/completion.h"
 #include "access/domain.h"
 #include "access/queue.h"
@@ -15,6 +16,22 @@
 
 /* On another host */
 
+/* Keeps the thread's copies in order with an operation that has been issued. `old` is what that
+ * found, or NULL if that is not known. */
+static void tell_cache(upl_impl_request request, upl_ptr target, const upl_impl_value operands[2],
+                       const void *old)
+{
+    const size_t size = type_table[request.type].size;
+    if (!old && request.op != UPL_SET) {
+        cache_forget(target, size);
+        return;
+    }
+    alignas(upl_ptr) upl_impl_value value = old ? upl_impl_value_of(old, size) : operands[0];
+    if (old && request.op != UPL_GET)
+        kernel_execute_one(request, &value, operands, NULL);
+    cache_note_write(target, &value, size);
+}
+
 /* Unless it must be waited for, it leaves with `urgency`. Strict accesses fall in one order because
  * each is complete before its thread goes on. */
 static upl_handle make_record(upl_impl_request request, upl_ptr target,
@@ -26,12 +43,13 @@ static upl_handle make_record(upl_impl_request request, upl_ptr target,
     }
     if (request.fenced || (fetched && request.completion == UPL_BLOCKING))
         urgency = NET_AWAIT;
+    TRACE_ROUND_TRIP(urgency == NET_AWAIT);
     net_ticket ticket = run_send_one(this_job.net, request, target, operands, fetched, urgency);
     return urgency == NET_AWAIT ? (upl_handle){0} : completion_defer(ticket);
 }
 
 /* What has a handle is not queued, since that must name its batch and no later one. */
-UPL_IMPL_HELPER upl_handle send_access(upl_impl_request request, upl_ptr target,
+UPL_IMPL_HELPER upl_handle issue(upl_impl_request request, upl_ptr target,
                                        const upl_impl_value operands[2], void *fetched,
                                        net_urgency urgency)
 {
@@ -45,6 +63,16 @@ UPL_IMPL_HELPER upl_handle send_access(upl_impl_request request, upl_ptr target,
             return (upl_handle){0};
     }
     return make_record(request, target, operands, fetched, urgency);
+}
+
+UPL_IMPL_HELPER upl_handle send_access(upl_impl_request request, upl_ptr target,
+                                       const upl_impl_value operands[2], void *fetched,
+                                       net_urgency urgency)
+{
+    const upl_handle handle = issue(request, target, operands, fetched, urgency);
+    if (UPL_IMPL_UNLIKELY(own_cache.has_copies))
+        tell_cache(request, target, operands, request.completion == UPL_BLOCKING ? fetched : NULL);
+    return handle;
 }
 
 /* Without a domain */
@@ -89,8 +117,10 @@ void upl_impl_access(upl_type type, upl_op op, uint64_t offset, uint32_t rank, u
     void *far;
     if (op == UPL_SET && order == UPL_RELAXED && type != UPL_PTR &&
         upl_impl_find_far((upl_ptr){offset, rank, 0}, size, &far) &&
-        queue_add_ordered(type, op, far, word_bits(value, size), 0, NULL))
+        queue_add_ordered(type, op, far, word_bits(value, size), 0, NULL)) {
+        cache_note_write((upl_ptr){offset, rank, 0}, value, size);
         return;
+    }
     upl_impl_value operands[2] = {{0}};
     if (op == UPL_SET)
         operands[0] = upl_impl_value_of(value, size);

@@ -2,10 +2,11 @@
  * (nest.h). Everything here is for the calling thread, and may be called outside a nest.
  *
  * One thread's accesses to one location stay in order, because the thread has at most one copy of
- * each byte, and all else that it does to far memory tells the cache, before or after:
+ * each byte, and all else that it does to far memory tells the cache:
  *
  *     cache_note_write    a write of known bytes
- *     cache_forget        any other change, and any read that goes round the cache
+ *     cache_forget        any other change, once it has been issued
+ *     cache_note_read     a read that goes round the cache
  *
  * The cache empties itself every so often, so that a loop that polls ends; and at any completing
  * call. */
@@ -17,7 +18,8 @@
 
 /* Copies of far memory that are kept outside the cache. They take precedence over it. */
 typedef struct cache_overlay {
-    /* Returns false unless it has all the bytes. The cache then fetches them, and calls `write`. */
+    /* Returns false if it lacks the bytes. Of any one read, it has all or none. With no `to`,
+     * it only answers. */
     bool (*read)(void *to, upl_ptr from, size_t bytes);
     /* These are given any far range, which may overlap the copies in part or not at all. */
     void (*write)(upl_ptr at, const void *from, size_t bytes);
@@ -38,6 +40,7 @@ extern UPL_IMPL_THREAD_LOCAL cache_state own_cache;
 
 void cache_note_write_slowly(upl_ptr at, const void *from, size_t bytes);
 void cache_forget_slowly(upl_ptr at, size_t bytes);
+void cache_note_read_slowly(upl_ptr at, size_t bytes);
 
 static inline void cache_note_write(upl_ptr at, const void *from, size_t bytes)
 {
@@ -52,9 +55,25 @@ static inline void cache_forget(upl_ptr at, size_t bytes)
         cache_forget_slowly(at, bytes);
 }
 
-/* For a nest that is open. Call it whenever the overlay has gained copies: it empties the cache,
- * whose own are older. */
+static inline void cache_note_read(upl_ptr at, size_t bytes)
+{
+    if (UPL_IMPL_UNLIKELY(own_cache.has_copies))
+        cache_note_read_slowly(at, bytes);
+}
+
+static inline bool cache_overlay_reads(void *to, upl_ptr from, size_t bytes)
+{
+    return UPL_IMPL_UNLIKELY(own_cache.overlay) && own_cache.overlay->read(to, from, bytes);
+}
+
+/* For a nest that is open. The overlay keeps all that it gains until it is closed. */
 void cache_attach(const cache_overlay *overlay);
+
+/* Drops every line, after waiting for any that are on their way. */
+void cache_empty(void);
+
+/* The outermost nest has closed. */
+void cache_close(void);
 
 /* Reading */
 
@@ -67,6 +86,13 @@ bool cache_read(void *to, upl_ptr from, size_t bytes);
 
 /* The same, but it also returns false on a miss, which has no effect. */
 bool cache_try_read(void *to, upl_ptr from, size_t bytes);
+
+/* As that, for as many of `most` bytes as it holds from `from` on. Returns how many. */
+size_t cache_read_held(void *to, upl_ptr from, size_t most);
+
+/* A relaxed read of any host, in or out of a nest, that the program may never make. It never faults:
+ * a bad pointer gives zeros. */
+void cache_read_or_zero(void *to, upl_ptr from, size_t bytes);
 
 /* Asks for bytes that will be read, at any pointer. The next miss waits for all that were asked
  * for, so several reads can share one round trip. */

@@ -1,6 +1,7 @@
 #include "access/completion.h"
 
 #include "access/access.h"
+#include "access/cache.h"
 #include "access/queue.h"
 #include "base/exit_key.h"
 #include "base/status.h"
@@ -131,6 +132,7 @@ void completion_finish(void)
 {
     if (UPL_IMPL_UNLIKELY(checker))
         checker->completing();
+    cache_empty();
     completion_await_all();
 }
 

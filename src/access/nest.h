@@ -4,8 +4,7 @@
 #ifndef ACCESS_NEST_H
 #define ACCESS_NEST_H
 
-#include <upland/impl/compiler.h>
-#include <upland/pointer.h>
+#include "access/object.h"
 
 /* What a nest allows, if all its pairs are apart. */
 typedef enum nest_licence {
@@ -14,16 +13,11 @@ typedef enum nest_licence {
     NEST_PIPELINES = 1 << 2       /* its inspector is exact, and may perform far atomics early */
 } nest_licence;
 
-/* Two pointers, which are apart if they lead into different objects. */
-typedef struct __attribute__((may_alias)) nest_pair {
-    upl_ptr a, b;
-} nest_pair;
-
 /* Nests deeper than this have no bit, and the deepest that has one is allowed nothing. */
-enum { NEST_LEVELS = 8 };
+enum { NEST_LEVELS = 8, NEST_OUTERMOST = 1 };
 
 typedef struct nest_level {
-    const nest_pair *pairs;
+    const pointer_pair *pairs;
     unsigned untested; /* how many of those have yet to be tested */
     uint16_t allowed;  /* nest_licences; cleared if the test fails */
     uint16_t granted;  /* those that nest_allows has given out */
@@ -53,7 +47,7 @@ static inline unsigned long nest_innermost(void)
 }
 
 /* Returns the nest's bit, or 0 if there are too many. `pairs` last until it is closed. */
-unsigned long nest_open(unsigned licences, const nest_pair *pairs, unsigned count);
+unsigned long nest_open(unsigned licences, const pointer_pair *pairs, unsigned count);
 
 /* Closes that nest and any within it, unless it is closed. It drains what they have deferred. */
 void nest_close(unsigned long bit);

@@ -8,9 +8,12 @@
  *     RECORD_PEEK    a size, a count, a stride    as remote_peek says */
 #include "access/remote.h"
 
+#include "access/cache.h"
 #include "access/completion.h"
 #include "access/stride.h"
+#include "access/tracer.h"
 #include "base/numbers.h"
+#include "base/readable.h"
 #include "base/status.h"
 #include "memory/window.h"
 
@@ -41,6 +44,7 @@ static upl_status locate_bulk(void *unused, const net_range *range, void **addre
 upl_handle remote_put_nb(upl_ptr to, const void *from, size_t bytes)
 {
     network *net = this_job.net;
+    cache_note_write(to, from, bytes);
     if (bytes > LARGEST_IN_PIECES)
         return completion_defer(net_start_put(net, net_heap_address(to), from, bytes));
     upl_handle handle = {0};
@@ -58,10 +62,12 @@ upl_handle remote_put_nb(upl_ptr to, const void *from, size_t bytes)
 
 void remote_put(upl_ptr to, const void *from, size_t bytes)
 {
-    if (bytes > LARGEST_IN_PIECES)
-        net_put(this_job.net, net_heap_address(to), from, bytes);
-    else
+    if (bytes <= LARGEST_IN_PIECES) {
         remote_put_nb(to, from, bytes);
+        return;
+    }
+    cache_note_write(to, from, bytes);
+    net_put(this_job.net, net_heap_address(to), from, bytes);
 }
 
 static upl_status measure_put(net_record *request)
@@ -85,6 +91,10 @@ upl_handle remote_get(void *to, upl_ptr from, size_t bytes, net_urgency urgency)
 {
     network *net = this_job.net;
     upl_handle handle = {0};
+    if (cache_overlay_reads(to, from, bytes))
+        return handle;
+    cache_note_read(from, bytes);
+    TRACE_ROUND_TRIP(urgency == NET_AWAIT && bytes <= TRACE_LARGEST_ELEMENT);
     if (bytes > LARGEST_IN_PIECES && urgency != NET_AWAIT)
         return completion_defer(net_start_get(net, to, net_heap_address(from), bytes));
     if (bytes > LARGEST_IN_PIECES) {
@@ -118,18 +128,26 @@ static upl_status handle_get(void *unused, const net_record *request)
     return UPL_OK;
 }
 
-upl_handle remote_copy_between_nb(upl_ptr to, upl_ptr from, size_t bytes)
+/* Fills and copies */
+
+static upl_handle defer_change(net_ticket ticket, upl_ptr to, size_t bytes)
 {
-    return completion_defer(
-        net_start_copy(this_job.net, net_heap_address(to), net_heap_address(from), bytes));
+    cache_forget(to, bytes);
+    return completion_defer(ticket);
 }
 
-/* Fills and copies */
+upl_handle remote_copy_between_nb(upl_ptr to, upl_ptr from, size_t bytes)
+{
+    cache_note_read(from, bytes);
+    return defer_change(
+        net_start_copy(this_job.net, net_heap_address(to), net_heap_address(from), bytes), to,
+        bytes);
+}
 
 upl_handle remote_fill_nb(upl_ptr to, int byte, size_t bytes)
 {
     const net_request fill = {RECORD_FILL, to, 2, .arguments = {bytes, (uint8_t)byte}};
-    return completion_defer(net_ask(this_job.net, &fill, NET_BUFFER));
+    return defer_change(net_ask(this_job.net, &fill, NET_BUFFER), to, bytes);
 }
 
 static upl_status handle_fill(void *unused, const net_record *request)
@@ -144,7 +162,8 @@ static upl_status handle_fill(void *unused, const net_record *request)
 upl_handle remote_copy_nb(upl_ptr to, upl_ptr from, size_t bytes)
 {
     const net_request copy = {RECORD_COPY, to, 2, .arguments = {bytes, from.offset}};
-    return completion_defer(net_ask(this_job.net, &copy, NET_BUFFER));
+    cache_note_read(from, bytes);
+    return defer_change(net_ask(this_job.net, &copy, NET_BUFFER), to, bytes);
 }
 
 static upl_status handle_copy(void *unused, const net_record *request)
@@ -162,6 +181,7 @@ static upl_status handle_copy(void *unused, const net_record *request)
 
 void remote_peek(char *to, upl_ptr from, size_t size, size_t count, size_t stride)
 {
+    cache_note_read(from, (count - 1) * stride + size);
     uint64_t *words = net_append(this_job.net, (int)from.rank, 4, to, size * count + 1);
     words[0] = record_head(RECORD_PEEK, from);
     words[1] = size;
@@ -188,7 +208,7 @@ static upl_status handle_peek(void *unused, const net_record *request)
     const char *from = window_find(request->at, (count - 1) * stride + size);
     char *result = request->result;
     if (from && count == 1)
-        memcpy(result, from, size);
+        readable_copy(result, from, size);
     else if (from)
         stride_copy(result, (ptrdiff_t)size, from, (ptrdiff_t)stride, size, count);
     else

@@ -13,6 +13,7 @@
  * The target is the section's first element. */
 #include "access/strided.h"
 
+#include "access/cache.h"
 #include "access/completion.h"
 #include "access/queue.h"
 #include "access/tracer.h"
@@ -63,6 +64,11 @@ char *strided_require(const char *call, upl_ptr first, const transfer_shape *sha
     char *address = NULL;
     upl_check(locate(call, first, shape->span[side], &address));
     return address;
+}
+
+static upl_ptr lowest_of(upl_ptr first, shape_span span)
+{
+    return upl_ptr_add_bytes(first, -(ptrdiff_t)span.below);
 }
 
 /* For the global side. */
@@ -145,6 +151,7 @@ static upl_handle send_put(network *net, upl_ptr to, const char *from, const tra
         ticket =
             net_commit(net, (int)to.rank, done + bytes < shape->bytes ? NET_CONTINUE : urgency);
     }
+    cache_forget(lowest_of(to, shape->span[SHAPE_TO]), shape->span[SHAPE_TO].bytes);
     return completion_defer(ticket);
 }
 
@@ -220,6 +227,7 @@ static upl_handle send_get(const char *call, char *to, upl_ptr from, const trans
     const size_t count = 1 + argument_words(shape->count);
     net_receiver *receiver =
         shape_is_packed(shape, SHAPE_TO) ? NULL : create_unpacker(call, to, shape);
+    cache_note_read(lowest_of(from, shape->span[SHAPE_FROM]), shape->span[SHAPE_FROM].bytes);
     net_ticket ticket = 0;
     for (size_t done = 0; done < shape->bytes; done += RESULT_BYTES) {
         size_t bytes = smaller(shape->bytes - done, RESULT_BYTES);

@@ -5,6 +5,7 @@ target_sources(upland_internals PRIVATE
   library.c
   pending.c
   phrase.c
+  readable.c
   settings.c
   spawn.c
   status.c

@@ -34,6 +34,8 @@ typedef enum record_kind {
     RECORD_FILL,
     RECORD_COPY,
     RECORD_PEEK,
+    /* access/cache_fetch.c */
+    RECORD_PEEK_LIST,
     /* access/strided.c */
     RECORD_PUT_STRIDED,
     RECORD_GET_STRIDED,

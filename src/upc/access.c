@@ -1,4 +1,6 @@
 /* The shared accesses that generated code passes on, and upc_memcpy with its kin. */
+#include "access/cache_store.h"
+#include "access/nest.h"
 #include "access/queue.h"
 #include "job/job.h"
 #include "memory/window.h"
@@ -7,11 +9,20 @@
 
 #include <upland/access.h>
 
-void __upc_read(void *to, unsigned long offset, unsigned rank, unsigned long bytes, int order)
+/* Apart, so that a hit in the cache needs no stack frame. */
+__attribute__((noinline)) static void read_slowly(void *to, uint64_t offset, uint32_t rank,
+                                                  size_t bytes, upl_order order)
 {
     const upl_ptr from = {offset, rank, 0};
     FACE("a shared read");
-    wide_get(&this_job.upc->wide_locks, to, from, bytes, (upl_order)order);
+    if (!nest_is_open() || order != UPL_RELAXED || !cache_read(to, from, bytes))
+        wide_get(&this_job.upc->wide_locks, to, from, bytes, order);
+}
+
+void __upc_read(void *to, unsigned long offset, unsigned rank, unsigned long bytes, int order)
+{
+    if (order != UPL_RELAXED || !cache_hit(to, (upl_ptr){offset, rank, 0}, bytes))
+        read_slowly(to, offset, rank, bytes, (upl_order)order);
 }
 
 void __upc_write(unsigned long offset, unsigned rank, const void *from, unsigned long bytes,
@@ -24,7 +35,11 @@ void __upc_write(unsigned long offset, unsigned rank, const void *from, unsigned
 void __upc_copy(upl_ptr to, upl_ptr from, unsigned long bytes)
 {
     FACE("a shared assignment");
-    upl_copy(to, from, bytes);
+    char record[4 * KIB];
+    if (nest_is_open() && bytes <= sizeof record && cache_read(record, from, bytes))
+        upl_put(to, record, bytes);
+    else
+        upl_copy(to, from, bytes);
 }
 
 /* Casts and the functions of <upc.h> */

@@ -1,5 +1,6 @@
 #include "collective/move/cma.h"
 
+#include "base/readable.h"
 #include "base/clock.h"
 
 #include <upland/job.h>
@@ -55,18 +56,12 @@ void cma_show(cma_block *self, const cma_process *sender, const void *from, size
                         .chunks = (uint32_t)((bytes - 1) / chunk + 1)};
 }
 
-/* Valgrind would not see the sender's writes, and would take those bytes to be undefined. */
-static bool is_under_valgrind(void)
-{
-    const char *preloaded = getenv("LD_PRELOAD");
-    return preloaded && strstr(preloaded, "vgpreload");
-}
-
 bool cma_open(cma_block *self, const cma_process *receiver, void *to)
 {
     if (!can_reach(&self->sender.process))
         return false;
     self->receiver = (cma_end){*receiver, (uintptr_t)to};
+    /* Valgrind would not see the sender's writes, and would take those bytes to be undefined. */
     self->is_open = !is_under_valgrind();
     return true;
 }

@@ -1,6 +1,7 @@
 # What only the code that upcc generates calls.
 target_sources(upland_internals PRIVATE
   checked.c
+  nest.c
   record.c
   setters.c
   statics.c
