@@ -50,8 +50,8 @@ static upl_handle make_record(upl_impl_request request, upl_ptr target,
 
 /* What has a handle is not queued, since that must name its batch and no later one. */
 UPL_IMPL_HELPER upl_handle issue(upl_impl_request request, upl_ptr target,
-                                       const upl_impl_value operands[2], void *fetched,
-                                       net_urgency urgency)
+                                 const upl_impl_value operands[2], void *fetched,
+                                 net_urgency urgency)
 {
     void *far = far_address(target);
     if (far && urgency == NET_BUFFER && !request.fenced && request.type != UPL_PTR) {

@@ -106,15 +106,16 @@ cache_totals cache_count(void)
  *
  * The lines last a few times as long as they took to fetch, so a spin sees a change within a few
  * round trips. While refetches show no change they also last a fraction of the time since one did,
- * so a bound that is read in each iteration costs ever less. Both have a cap. Some of the time spent
- * fetching does not count towards that, or a slow peer's answers would expire as they came. */
+ * so a bound that is read in each iteration costs ever less. Both have a cap. Some of the time
+ * spent fetching does not count towards that, or a slow peer's answers would expire as they came.
+ */
 
 enum {
     LIFE_PER_FILL = 4,
     CALM_PER_LIFE = 8,
     LONGEST_LIFE_NS = 4 * 1000 * 1000,
     LONGEST_FILL_NS = 4 * LONGEST_LIFE_NS,
-    CHECK_NS = 2000, /* hits read the clock about this often, */
+    CHECK_NS = 2000,     /* hits read the clock about this often, */
     LONGEST_PERIOD = 256 /* and at least once in so many */
 };
 
@@ -135,9 +136,8 @@ static bool has_expired(read_cache *self)
         return false;
     const uint64_t now = clock_now(), interval = now - life->checked;
     life->checked = now;
-    self->countdown = life->period =
-        (int)smaller((uint64_t)(life->period + 1) * CHECK_NS / larger(interval, CHECK_NS / 4),
-                     LONGEST_PERIOD);
+    self->countdown = life->period = (int)smaller(
+        (uint64_t)(life->period + 1) * CHECK_NS / larger(interval, CHECK_NS / 4), LONGEST_PERIOD);
     return now >= expiry_of(life);
 }
 
@@ -173,7 +173,8 @@ void cache_make_room(read_cache *self, size_t lines)
         whole += table->tags[i * table->count / SAMPLED].valid == UINT64_MAX;
     const bool is_scattered = table->count >= FEW_LINES && whole < SAMPLED / 16;
     if (table->count + lines > MOST_LINES || is_scattered ||
-        (self->life.born && clock_now() > self->life.born + self->life.fill_ns + LONGEST_LIFE_NS / 2))
+        (self->life.born &&
+         clock_now() > self->life.born + self->life.fill_ns + LONGEST_LIFE_NS / 2))
         cache_empty();
 }
 

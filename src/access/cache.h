@@ -90,8 +90,8 @@ bool cache_try_read(void *to, upl_ptr from, size_t bytes);
 /* As that, for as many of `most` bytes as it holds from `from` on. Returns how many. */
 size_t cache_read_held(void *to, upl_ptr from, size_t most);
 
-/* A relaxed read of any host, in or out of a nest, that the program may never make. It never faults:
- * a bad pointer gives zeros. */
+/* A relaxed read of any host, in or out of a nest, that the program may never make. It never
+ * faults: a bad pointer gives zeros. */
 void cache_read_or_zero(void *to, upl_ptr from, size_t bytes);
 
 /* Asks for bytes that will be read, at any pointer. The next miss waits for all that were asked

@@ -32,8 +32,8 @@ static bool follow_sequence(ahead_stream *stream, ahead_key key, size_t bytes)
         stream->descends = true;
     else
         return false;
-    const ahead_key first = stream->descends ? round_up(key + bytes, LINE_BYTES) - next
-                                             : round_down(key, LINE_BYTES);
+    const ahead_key first =
+        stream->descends ? round_up(key + bytes, LINE_BYTES) - next : round_down(key, LINE_BYTES);
     stream->latest = range(first, next);
     return true;
 }
@@ -47,8 +47,9 @@ static bool follow_stride(ahead_stream *stream, ahead_key key)
         return false;
     const uint64_t most = AHEAD_MOST_BYTES / round_up(latest->bytes, LINE_BYTES);
     latest->first = key;
-    latest->count = (uint32_t)(steps < latest->count ? larger(latest->count / 2, 1)
-                                                     : smaller((uint64_t)latest->count * GROWTH, most));
+    latest->count =
+        (uint32_t)(steps < latest->count ? larger(latest->count / 2, 1)
+                                         : smaller((uint64_t)latest->count * GROWTH, most));
     return true;
 }
 
@@ -68,7 +69,7 @@ static bool begin_stream(const read_ahead *self, ahead_key key, size_t bytes, ah
     const size_t known = smaller(self->lone_misses, AHEAD_HISTORY);
     for (size_t i = 0; i < known; i++) {
         const ahead_key block = round_down(self->history[i], BLOCK);
-        *made = (ahead_stream){range(block, round_up(bytes, BLOCK))};
+        *made = (ahead_stream){.latest = range(block, round_up(bytes, BLOCK))};
         if (key - block >= BLOCK && follow_sequence(made, key, bytes))
             return true;
     }
@@ -79,7 +80,7 @@ static bool begin_stream(const read_ahead *self, ahead_key key, size_t bytes, ah
             if (self->history[i] - self->history[j] != (uint64_t)stride)
                 continue;
             const uint64_t each = changes_rank ? larger(bytes, BLOCK) : bytes;
-            *made = (ahead_stream){{key, stride, GROWTH, (uint32_t)each, true}};
+            *made = (ahead_stream){.latest = {key, stride, GROWTH, (uint32_t)each, true}};
             return true;
         }
     }

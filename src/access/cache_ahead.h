@@ -1,5 +1,6 @@
 /* Read-ahead: what else to fetch at a miss, judging only by earlier misses. It finds sequential and
- * strided streams, in either direction, and regions that are read densely. Zeroed, it knows none. */
+ * strided streams, in either direction, and regions that are read densely. Zeroed, it knows none.
+ */
 #ifndef ACCESS_CACHE_AHEAD_H
 #define ACCESS_CACHE_AHEAD_H
 

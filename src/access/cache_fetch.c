@@ -1,9 +1,10 @@
 /*                        arguments                                result
  *     RECORD_PEEK_LIST   a size, a count, whether pairs must be   the values; and then how many
- *                        whole; 32-bit indices, padded            bytes the heap has from the target
+ *                        whole; 32-bit indices, padded            bytes the heap has from the
+ * target
  *
- * The size is a word's or a line's, and the target is aligned to it. The indices are guesses, so one
- * outside the heap is no fault: its value is zero. */
+ * The size is a word's or a line's, and the target is aligned to it. The indices are guesses, so
+ * one outside the heap is no fault: its value is zero. */
 #include "access/cache_fetch.h"
 
 #include "access/run.h"
@@ -121,8 +122,8 @@ static upl_status measure_list(net_record *request)
     const uint64_t size = request->arguments[LIST_SIZE], count = request->arguments[LIST_COUNT];
     if ((size != WORD_BYTES && size != LINE_BYTES) || count - 1 >= LIST_BYTES / size)
         return record_refuse(request, "is empty or too long");
-    request->shape = (record_shape){(uint32_t)argument_words(count),
-                                    (uint32_t)result_bytes(size, count)};
+    request->shape =
+        (record_shape){(uint32_t)argument_words(count), (uint32_t)result_bytes(size, count)};
     return UPL_OK;
 }
 

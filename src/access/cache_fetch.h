@@ -9,7 +9,7 @@
 #include "net/net.h"
 
 enum {
-    MOST_REQUESTS = 8192, /* between two waits */
+    MOST_REQUESTS = 8192,                   /* between two waits */
     LIST_BYTES = 16 * KIB - 4 * LINE_BYTES, /* of a record's values, so that four share a batch */
     LISTS_PER_RANK = 2 * ZONES_PER_RANK
 };
@@ -40,7 +40,7 @@ typedef struct sent_list {
 typedef struct fetch_queue {
     size_t count; /* of requests since the last wait */
     size_t begun_count, sent_count, answer_bytes;
-    bool wants_pairs;  /* lines must have `has_pairs`, which is slow on some processors */
+    bool wants_pairs;   /* lines must have `has_pairs`, which is slow on some processors */
     bool is_to_several; /* of the ranks, and not only `latest_rank` */
     uint32_t latest_rank;
     fetch_list *lists; /* LISTS_PER_RANK for each of the job's ranks */

@@ -20,8 +20,8 @@ typedef struct cache_life {
 
 /* Only its thread touches it, but for the answers in `fetches`. */
 typedef struct read_cache {
-    int countdown;            /* hits before the clock is read */
-    uint64_t useful_lines;    /* that were prefetched and then read */
+    int countdown;         /* hits before the clock is read */
+    uint64_t useful_lines; /* that were prefetched and then read */
     uint64_t misses;
     uint64_t times_emptied;
     cache_life life;

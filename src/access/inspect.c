@@ -33,10 +33,12 @@ static bool is_worth_inspecting(const read_cache *cache, inspection_record *late
     const bool has_paid = used >= latest->cost;
     const bool is_used_up =
         used >= latest->requests / 4 || now.times_emptied != latest->end.times_emptied;
-    if (misses == 0 ||
-        misses < (!has_paid ? latest->cost * latest->patience : is_used_up ? 0 : latest->cost / 2))
+    if (misses == 0 || misses < (!has_paid    ? latest->cost * latest->patience
+                                 : is_used_up ? 0
+                                              : latest->cost / 2))
         return false;
-    latest->patience = has_paid ? 1 : (unsigned)smaller(2 * (uint64_t)latest->patience, MOST_PATIENCE);
+    latest->patience =
+        has_paid ? 1 : (unsigned)smaller(2 * (uint64_t)latest->patience, MOST_PATIENCE);
     return true;
 }
 
@@ -96,7 +98,8 @@ static bool next_hinting_pass(read_cache *cache, inspector_pass *pass, inspectio
         return is_worth_inspecting(cache, record) && begin_inspection(cache, pass);
     stop_pass(self);
     self->work += (uint64_t)self->calls;
-    const bool repeats = self->goes_deeper && cache->fetches.count > 0 && pass->number < MOST_PASSES;
+    const bool repeats =
+        self->goes_deeper && cache->fetches.count > 0 && pass->number < MOST_PASSES;
     cache_settle(cache);
     if (repeats)
         return begin_pass(self, pass);
@@ -137,7 +140,8 @@ static inline bool is_simple(upl_ptr at, size_t bytes)
     return is_within_line(at, bytes) && !own_cache.overlay && window_is_remote(at, 1);
 }
 
-/* The nest cannot overlap its own misses in the processor's cache, since it branches on the host. */
+/* The nest cannot overlap its own misses in the processor's cache, since it branches on the host.
+ */
 void inspect_prefetch(uint64_t offset, uint32_t rank, size_t bytes)
 {
     const upl_ptr at = {offset, rank, 0};

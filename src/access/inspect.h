@@ -15,8 +15,8 @@
 #include "base/readable.h"
 
 typedef struct __attribute__((may_alias)) inspector_pass {
-    long fuel;    /* iterations that it may still run; a call here may take them */
-    long commits; /* see pipeline.h */
+    long fuel;            /* iterations that it may still run; a call here may take them */
+    long commits;         /* see pipeline.h */
     unsigned long number; /* from 1 */
 } inspector_pass;
 
@@ -49,11 +49,11 @@ typedef struct inspection_record {
 } inspection_record;
 
 typedef struct inspections {
-    inspector_pass *pass; /* the one that is running, unless it has been stopped */
-    long room;            /* for more of its requests and missed peeks */
-    long idle;            /* more of its far calls may ask for nothing new */
+    inspector_pass *pass;      /* the one that is running, unless it has been stopped */
+    long room;                 /* for more of its requests and missed peeks */
+    long idle;                 /* more of its far calls may ask for nothing new */
     long calls, earlier_calls; /* far ones: in it, and in the pass before */
-    bool goes_deeper;     /* an early peek missed, so another pass would find more */
+    bool goes_deeper;          /* an early peek missed, so another pass would find more */
     uint64_t began, requests_before, work; /* of the inspection */
     inspection_record latest[NEST_LEVELS];
     readable_pages pages;

@@ -57,9 +57,9 @@ bool nest_allows(nest_licence licence)
         return true;
     if (!(level->allowed & licence))
         return false;
-    if (level->untested > 0 && !objects_are_apart(level->pairs, level->untested))
+    if (level->untested > 0)
         level->allowed = 0;
     level->untested = 0;
-    level->granted |= level->allowed & licence;
+    level->granted |= (uint16_t)(level->allowed & licence);
     return level->granted & licence;
 }

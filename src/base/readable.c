@@ -45,9 +45,9 @@ UNSANITIZED void readable_copy(void *to, const void *from, size_t bytes)
 {
     const char *source = from;
     for (size_t done = 0; done < bytes;) {
-        for (upl_impl_value pair; bytes - done >= sizeof pair &&
-                                  (uintptr_t)(source + done) % sizeof pair == 0 &&
-                                  upl_impl_try_load_wide(source + done, &pair);
+        for (upl_impl_value pair;
+             bytes - done >= sizeof pair && (uintptr_t)(source + done) % sizeof pair == 0 &&
+             upl_impl_try_load_wide(source + done, &pair);
              done += sizeof pair)
             memcpy((char *)to + done, &pair, sizeof pair);
         if (done < bytes)

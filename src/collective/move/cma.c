@@ -1,7 +1,7 @@
 #include "collective/move/cma.h"
 
-#include "base/readable.h"
 #include "base/clock.h"
+#include "base/readable.h"
 
 #include <upland/job.h>
 

@@ -66,9 +66,12 @@ void __upc_prefetch_elements(__upc_ptr first, long stride, unsigned long count, 
         return;
     for (int step = 0; count > 0 && step < MOST_STEPS && !inspect_has_stopped(); step++) {
         /* Those that follow in this block go as one range, if they are side by side. */
-        const uint64_t in_block = block == 0 ? count : stride > 0 ? block - first.phase : first.phase + 1UL;
+        const uint64_t in_block = block == 0   ? count
+                                  : stride > 0 ? block - first.phase
+                                               : first.phase + 1UL;
         const uint64_t run = apart == 1 ? smaller(smaller(count, in_block), UINT32_MAX) : 1;
-        inspect_prefetch(first.offset - (stride < 0 ? (run - 1) * size : 0), first.rank, run * size);
+        inspect_prefetch(first.offset - (stride < 0 ? (run - 1) * size : 0), first.rank,
+                         run * size);
         count = stride == 0 ? 0 : count - run;
         if (count > 0)
             first = upl_ptr_add(first, (ptrdiff_t)(run * (uint64_t)stride), layout);
