@@ -1,6 +1,7 @@
 #include "access/inspect.h"
 
 #include "access/cache_store.h"
+#include "access/tracer.h"
 #include "base/clock.h"
 
 /* A pass ends when it has used its fuel, or its room, or has long asked for nothing new. What one
@@ -30,7 +31,7 @@ static bool is_worth_inspecting(const read_cache *cache, inspection_record *late
     const inspection_mark now = mark_of(cache);
     const uint64_t misses = now.misses - latest->end.misses;
     const uint64_t used = smaller(now.useful_lines - latest->end.useful_lines, latest->requests);
-    const bool has_paid = used >= latest->cost;
+    const bool has_paid = used > latest->cost;
     const bool is_used_up =
         used >= latest->requests / 4 || now.times_emptied != latest->end.times_emptied;
     if (misses == 0 || misses < (!has_paid    ? latest->cost * latest->patience
@@ -38,7 +39,7 @@ static bool is_worth_inspecting(const read_cache *cache, inspection_record *late
                                               : latest->cost / 2))
         return false;
     latest->patience =
-        has_paid ? 1 : (unsigned)smaller(2 * (uint64_t)latest->patience, MOST_PATIENCE);
+        has_paid ? 1 : (unsigned)smaller(2 * (uint64_t)latest->patience + 1, MOST_PATIENCE);
     return true;
 }
 
@@ -86,7 +87,7 @@ static void end_inspection(read_cache *cache, inspection_record *record)
     const inspections *self = &cache->inspections;
     record->end = mark_of(cache);
     record->requests = cache->totals.requests - self->requests_before;
-    record->cost = 1 + self->work / WORK_PER_TRIP;
+    record->cost = self->work / WORK_PER_TRIP;
     cache_note_fill(cache, self->began);
 }
 
@@ -97,9 +98,10 @@ static bool next_hinting_pass(read_cache *cache, inspector_pass *pass, inspectio
     if (pass->number == 0)
         return is_worth_inspecting(cache, record) && begin_inspection(cache, pass);
     stop_pass(self);
-    self->work += (uint64_t)self->calls;
+    self->work += (uint64_t)self->calls + WORK_PER_TRIP;
     const bool repeats =
         self->goes_deeper && cache->fetches.count > 0 && pass->number < MOST_PASSES;
+    TRACE_ROUND_TRIP(cache->fetches.count == 1);
     cache_settle(cache);
     if (repeats)
         return begin_pass(self, pass);

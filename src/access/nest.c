@@ -25,6 +25,7 @@ unsigned long nest_open(unsigned licences, const pointer_pair *pairs, unsigned c
         licences &= ~(unsigned)NEST_DEFERS;
     *level_of(bit) = (nest_level){pairs, count, (uint16_t)licences, 0};
     own_nests.open |= bit;
+    own_nests.serial += bit == NEST_OUTERMOST;
     return bit;
 }
 

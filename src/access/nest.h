@@ -26,6 +26,7 @@ typedef struct nest_level {
 /* The nest at level n has the bit 1 << n, so open = (1 << depth) - 1. */
 typedef struct nest_stack {
     unsigned long open;
+    uint64_t serial; /* counts the outermost nests */
     nest_level levels[NEST_LEVELS];
 } nest_stack;
 

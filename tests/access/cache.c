@@ -73,7 +73,10 @@ static void change(uint64_t *seed, piece to)
         assert_int_equal(upl_atomic_fetch_add(counters, word, number, UPL_RELAXED), *sum);
         *sum += number;
         break;
-    default: upl_atomic_add(counters, word, number, UPL_RELAXED), *sum += number;
+    default: /* the C API's inline path is not for nests */
+        upl_atomic_start_any(counters.any, UPL_ADD, word, &number, NULL, NULL, UPL_RELAXED,
+                             UPL_BLOCKING);
+        *sum += number;
     }
 }
 
@@ -194,7 +197,8 @@ static void take_turns(uint64_t turns, size_t noise_words)
         write_word(word_of(words, upl_rank(), 0), turn);
         while (read_word(word_of(words, other, 0)) < turn)
             if (noise_words > 0)
-                assert_false(read_word(word_of(words, other, 1 + random_below(&seed, noise_words))));
+                assert_false(
+                    read_word(word_of(words, other, 1 + random_below(&seed, noise_words))));
     }
     __upc_close_nest(bit);
     upl_free_all(words);

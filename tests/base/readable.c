@@ -17,7 +17,8 @@ static void check_copy(const void *from, size_t bytes, const char *expected)
         char got[64];
         memset(got, 1, sizeof got);
         errno = EDOM;
-        assert_int_equal(readable_try_copy(way ? &known : NULL, got, from, bytes), expected != NULL);
+        assert_int_equal(readable_try_copy(way ? &known : NULL, got, from, bytes),
+                         expected != NULL);
         assert_int_equal(errno, EDOM);
         assert_memory_equal(got, expected ? expected : (char[sizeof got]){0}, bytes);
         assert_int_equal(got[bytes], 1);

@@ -61,7 +61,7 @@ void __upc_prefetch_elements(__upc_ptr first, long stride, unsigned long count, 
 {
     enum { MOST_STEPS = 4096 };
     const uint64_t apart = stride < 0 ? -(uint64_t)stride : (uint64_t)stride;
-    const upl_layout layout = {size, block};
+    const upl_layout layout = {size, (uint32_t)block};
     if (first.rank >= (unsigned)__upc_n || (block != 0 && first.phase >= block))
         return;
     for (int step = 0; count > 0 && step < MOST_STEPS && !inspect_has_stopped(); step++) {
