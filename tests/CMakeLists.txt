@@ -16,7 +16,7 @@ if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
   set(disabled_tests memory/heap:3 memory/heap:2x1 memory/heap:2x2 memory/heap:2x2r)
   # These race on purpose. Between hosts, the other side is the same process's progress thread.
   list(APPEND disabled_tests loops/polling:2x1 loops/polling:2x2 loops/polling:2x2r
-                             loops/polling_static:2x1)
+                             loops/polling_static:2x1 loops/coherence:2x1 loops/coherence:2x2r)
 endif()
 
 # The back end of the UPC programs. They use old C on purpose, so the build's further warnings are

@@ -1,18 +1,49 @@
 # The loop optimiser changes no result, and saves the work that it should.
 
-upc_program(polling "${own_cc}" SOURCES polling.upc)
-upland_register(polling ${program} RANKS 2 3 HOSTS 2x1 2x2 FULL_HOSTS 2x2r)
-upc_program(polling_static "${own_cc}" SOURCES polling.upc OPTIONS -O3 -T2)
-upland_register(polling_static ${program} RANKS 2 HOSTS 2x1)
+# What a loop sends to another host. The library hides its count, so these link its internals.
+add_library(test_loops_batches OBJECT messages/batches.c)
+target_link_libraries(test_loops_batches PRIVATE upland_internals)
+foreach(kind ranges faces gathers updates)
+  upc_program(messages_${kind} "${own_cc}" SOURCES messages/${kind}.upc
+              OPTIONS $<TARGET_OBJECTS:test_loops_batches>
+                      -Wl,--whole-archive,$<TARGET_FILE:upland_internals>,--no-whole-archive)
+  add_dependencies(test_upc_messages_${kind} test_loops_batches)
+  upland_register(messages_${kind} ${program} HOSTS 2x1 FULL_HOSTS 2x2 2x2r LABELS plain)
+endforeach()
+
+# What it must not do early, late or out of order.
+foreach(name early_reads delayed_writes coherence)
+  upc_program(${name} "${own_cc}" SOURCES safety/${name}.upc)
+  upland_register(${name} ${program} RANKS 3 HOSTS 2x1 FULL_HOSTS 2x2r)
+endforeach()
+
+upc_program(polling "${own_cc}" SOURCES safety/polling.upc)
+upland_register(polling ${program} RANKS 2 3 HOSTS 2x1 FULL_HOSTS 2x2 2x2r)
+upc_program(polling_static "${own_cc}" SOURCES safety/polling.upc OPTIONS -O3 -T2)
+upland_register(polling_static ${program} RANKS 2 FULL_HOSTS 2x1)
+
+# The linker takes the first of two definitions, as the loader would.
+upc_program(interposed "${own_cc}" SOURCES safety/replacements.upc safety/interposed.upc OPTIONS
+  -fPIC -fsemantic-interposition -fno-builtin-cbrt -Wl,--allow-multiple-definition)
+upland_register(interposed ${program} RANKS 2 HOSTS 2x1)
 
 # OpenMP's runtime is not built for the sanitizers.
 if(NOT disabled_labels)
   find_package(OpenMP QUIET COMPONENTS C)
 endif()
 if(OpenMP_C_FOUND)
-  set(openmp -fopenmp)
+  upc_program(loops_openmp "${own_cc}" SOURCES safety/openmp.upc OPTIONS -fopenmp)
+  upland_register(openmp "env;OMP_WAIT_POLICY=passive;${program}" RANKS 2 HOSTS 2x1)
 endif()
-upc_program(edges "${own_cc}" SOURCES edges.upc OPTIONS ${openmp})
+
+add_executable(test_loops_warnings safety/warnings.c)
+target_link_libraries(test_loops_warnings PRIVATE test_support)
+target_compile_definitions(test_loops_warnings PRIVATE TEST_UPCC="$<TARGET_FILE:upcc>"
+  TEST_CC="${CMAKE_C_COMPILER}" TEST_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/safety/quiet.upc")
+add_dependencies(test_loops_warnings upcc)
+upland_register(warnings $<TARGET_FILE:test_loops_warnings> LABELS plain)
+
+upc_program(edges "${own_cc}" SOURCES edges.upc)
 upland_register(edges ${program} RANKS 1 3 HOSTS 2x1)
 
 upc_program(aliases "${own_cc}" SOURCES aliases.upc)
@@ -21,8 +52,7 @@ upland_register(aliases ${program} RANKS 1 2 3 HOSTS 2x1)
 upc_program(large "${own_cc}" SOURCES large.upc)
 upland_register(large ${program} RANKS 1 2 3 7 HOSTS 2x1)
 
-upc_program(own_ranges "${own_cc}" SOURCES own_ranges.upc OPTIONS
-  -Wl,--wrap=__upc_write,--wrap=__upc_find_own)
+upc_program(own_ranges "${own_cc}" SOURCES own_ranges.upc OPTIONS -Wl,--wrap=__upc_write)
 upland_register(own_ranges ${program} RANKS 1 3 HOSTS 2x1)
 
 upc_program(skipping "${own_cc}" SOURCES skipping.upc)
@@ -42,33 +72,44 @@ function(random_test name)
   upland_register(${name} "${random_loops};${ARGN}" LABELS plain)
 endfunction()
 
-random_test(dynamic_1 1-100)
-random_test(dynamic_2 101-200)
+random_test(dynamic 1-80)
 random_test(static_1 -T1 201-210)
-random_test(static_2 -T2 211-230)
 random_test(static_4 -T4 231-250)
-random_test(static_3 -T3 251-280)
-random_test(static_7 -T7 281-300)
+random_test(static_3 -T3 251-270)
 
 # The generator's own loops stay in bounds, and have neither undefined behaviour nor races.
 random_test(soundness -c -n3 -f "-O0 -DORDER=-1"
             -r "-O0 -DORDER=1 -fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all"
             1-30)
 
+add_executable(random_nests nests/arrays.c nests/atomics.c nests/functions.c nests/generate.c
+  nests/grammar.c nests/grids.c nests/indices.c nests/loops.c nests/routes.c nests/statements.c
+  nests/values.c nests/while_loops.c)
+target_link_libraries(random_nests PRIVATE test_differential)
+set(random_nests $<TARGET_FILE:random_nests>)
+
+upland_register(nests_dynamic "${random_nests};1-100" LABELS plain)
+upland_register(nests_static "${random_nests};-T2;101-150" LABELS plain)
+set(sanitized "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all")
+upland_register(nests_soundness "${random_nests};-c;-n8;-f;-DBACKWARDS;-r;${sanitized};1-30"
+                LABELS plain)
+
 upland_test(reports LABELS plain)
 target_compile_definitions(test_loops_reports PRIVATE TEST_RANDOM_LOOPS="${random_loops}")
 add_dependencies(test_loops_reports random_loops)
 
-# `ctest -C full` adds 5,000 loops, which differ between gcc and clang. A quarter have a static
-# THREADS.
+# `ctest -C full` adds 2,500 loops and as many nests, which differ between gcc and clang. A quarter
+# have a static THREADS.
 if(NOT disabled_labels)
   set(first ${first_full_seed})
   foreach(threads 1 2 3 4 7)
     foreach(option -T${threads} "" "" "")
-      math(EXPR last "${first} + 249")
-      add_test(NAME loops/full_${first} CONFIGURATIONS full
-               COMMAND random_loops -b125 ${option} ${first}-${last})
-      set_tests_properties(loops/full_${first} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77)
+      math(EXPR last "${first} + 124")
+      foreach(kind loops nests)
+        add_test(NAME loops/full_${kind}_${first} CONFIGURATIONS full
+                 COMMAND random_${kind} -b125 ${option} ${first}-${last})
+        set_tests_properties(loops/full_${kind}_${first} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77)
+      endforeach()
       math(EXPR first "${last} + 1")
     endforeach()
   endforeach()

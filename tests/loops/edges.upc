@@ -164,27 +164,6 @@ static void with_standard_attributes(int first)
 }
 #endif
 
-#ifdef _OPENMP
-static void under_openmp(int first)
-{
-#pragma omp parallel for num_threads(2)
-    for (int i = first; i < first + N; i++)
-        to[i] = 6 * from[i];
-    check_multiples(6);
-#pragma omp parallel for num_threads(2) collapse(2)
-    for (int i = 0; i < 3; i++)
-        for (int j = 0; j < N / 3; j++)
-            to[first + i * (N / 3) + j] += from[first + i * (N / 3) + j];
-    check_multiples(7);
-    /* The inner loop is optimised, and runs on two threads at once. */
-#pragma omp parallel for num_threads(2)
-    for (int i = 0; i < 3; i++)
-        for (int j = first + i * (N / 3); j < first + (i + 1) * (N / 3); j++)
-            to[j] += from[j];
-    check_multiples(8);
-}
-#endif
-
 int main(void)
 {
     int first = NEIGHBOUR * N;
@@ -199,9 +178,6 @@ int main(void)
     in_three_dimensions();
     upc_barrier;
     entering_an_inner_loop_by_a_case();
-#ifdef _OPENMP
-    under_openmp(first);
-#endif
     with_choices(first);
 #ifndef __clang__
     with_standard_attributes(first);

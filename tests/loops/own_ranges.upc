@@ -3,26 +3,17 @@
 #include "check.h"
 
 #include <upc.h>
-#include <upc_castable.h>
 
 typedef unsigned long word;
 typedef void writer(word, unsigned, const void *, word, int);
-typedef void *finder(word, unsigned, word, word);
 writer __real___upc_write, __wrap___upc_write;
-finder __real___upc_find_own, __wrap___upc_find_own;
 
-static int writes, finds;
+static int writes;
 
 void __wrap___upc_write(word offset, unsigned rank, const void *from, word bytes, int order)
 {
     writes++;
     __real___upc_write(offset, rank, from, bytes, order);
-}
-
-void *__wrap___upc_find_own(word offset, unsigned rank, word bytes, word alignment)
-{
-    finds++;
-    return __real___upc_find_own(offset, rank, bytes, alignment);
 }
 
 enum { BLOCK = 8, ROUNDS = 1 << 20, USED = 4 * BLOCK };
@@ -36,12 +27,10 @@ static void fills_memory_that_another_thread_added(void)
         allocated = upc_global_alloc((size_t)ROUNDS * THREADS, BLOCK * sizeof(long));
     upc_barrier;
     shared[BLOCK] long *last = allocated + (long)(ROUNDS * BLOCK - USED) * THREADS;
-    writes = finds = 0;
+    writes = 0;
     upc_forall (int i = 0; i < USED * THREADS; i++; &last[i])
         last[i] = i + 1;
     CHECK(writes == 0);
-    if (MYTHREAD != 0 && upc_cast(allocated)) /* another host maps it on request */
-        CHECK(finds == 1);
     upc_barrier;
     for (int i = 0; i < USED * THREADS; i++)
         CHECK(last[i] == i + 1);

@@ -93,8 +93,8 @@ static pid_t start_build(const trial *chosen, build which)
     const char *folder = chosen->folder, *program = build_names[which];
     const char *flags = which == REFERENCE ? chosen->reference_flags : chosen->flags;
     if (is_plain(chosen, which))
-        return start("$UPCC_CC -w -I'" TEST_FOLDER "' %s -x c '%s/" SOURCE "' -o '%s/%s'", flags,
-                     folder, folder, program);
+        return start("$UPCC_CC -w -I'" TEST_FOLDER "' %s -x c '%s/" SOURCE "' -o '%s/%s' -lm",
+                     flags, folder, folder, program);
     char threads[16] = "";
     if (chosen->static_threads)
         snprintf(threads, sizeof threads, "-T%d", chosen->static_threads);
@@ -106,7 +106,8 @@ static pid_t start_job(const trial *chosen, job shape, build which, const char *
 {
     const char *folder = chosen->folder, *program = build_names[which];
     if (is_plain(chosen, which))
-        return start("'%s/%s' </dev/null >'%s/%s'", folder, program, folder, output);
+        return start("TEST_THREADS=%d '%s/%s' </dev/null >'%s/%s'",
+                     shape.hosts * shape.ranks_on_each, folder, program, folder, output);
     if (shape.hosts == 1)
         return start("'" TEST_UPCRUN "' -n %d '%s/%s' </dev/null >'%s/%s'", shape.ranks_on_each,
                      folder, program, folder, output);

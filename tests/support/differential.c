@@ -5,6 +5,7 @@
 #include "support/test.h"
 
 #include <err.h>
+#include <errno.h>
 #include <ftw.h>
 #include <getopt.h>
 #include <limits.h>
@@ -15,7 +16,7 @@
 static void print_usage(FILE *out, const generator *cases)
 {
     fprintf(out,
-            "Usage: random_%s [OPTION]... SEED | FIRST-LAST\n%s\n\n"
+            "Usage: %s [OPTION]... SEED | FIRST-LAST\n%s\n\n"
             "  -f FLAGS   the compiler's options for the program under test (default: -O2)\n"
             "  -r FLAGS   those for the reference (default: -O0)\n"
             "  -n JOBS    thread counts, or HOSTSxRANKS (default: " TEST_JOBS ")\n"
@@ -25,7 +26,7 @@ static void print_usage(FILE *out, const generator *cases)
             "  -u UPCC    use that compiler; UPCC_CC names its back end\n"
             "  -c         %s\n"
             "  -p         only print the program\n",
-            cases->name, cases->purpose, cases->batch, cases->self_check);
+            program_invocation_short_name, cases->purpose, cases->batch, cases->self_check);
 }
 
 static unsigned take_number(const char **rest, unsigned least, unsigned most)

@@ -15,8 +15,8 @@ typedef struct generator {
     const char *checksums;  /* what the numbers after the seed are */
     unsigned batch;         /* the cases in one program */
 
-    /* The C compiler alone builds the reference, which runs as one process. With -c it builds the
-     * program under test too. */
+    /* The C compiler alone builds the reference, which runs as one process, with the job's size in
+     * TEST_THREADS. With -c it builds the program under test too. */
     bool has_plain_reference;
 
     /* Returns text that defines `static void test@(void)`, where @ stands for a suffix that is

@@ -14,7 +14,7 @@ void text_restart(unsigned seed)
     used = 0;
 }
 
-__attribute__((format(printf, 1, 0))) static const char *keep(const char *format, va_list arguments)
+const char *text_from_list(const char *format, va_list arguments)
 {
     char *start = pool + used;
     used += (size_t)vsnprintf(start, sizeof pool - used, format, arguments) + 1;
@@ -27,7 +27,7 @@ const char *text(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *made = keep(format, arguments);
+    const char *made = text_from_list(format, arguments);
     va_end(arguments);
     return made;
 }
@@ -36,7 +36,7 @@ void append(const char **whole, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    *whole = text("%s%s", *whole ? *whole : "", keep(format, arguments));
+    *whole = text("%s%s", *whole ? *whole : "", text_from_list(format, arguments));
     va_end(arguments);
 }
 

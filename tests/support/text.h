@@ -11,6 +11,8 @@
 void text_restart(unsigned seed);
 
 __attribute__((format(printf, 1, 2))) const char *text(const char *format, ...);
+__attribute__((format(printf, 1, 0))) const char *text_from_list(const char *format,
+                                                                 va_list arguments);
 
 /* Extends `*whole`, for which null means empty. */
 __attribute__((format(printf, 2, 3))) void append(const char **whole, const char *format, ...);
