@@ -58,7 +58,7 @@ static inline void trace_round_trip_end(const uint64_t *since)
 }
 
 /* If `waits`, the rest of the block asks another host about one element, and waits for the answer.
- * It is not for a wait that many elements share, nor for one whose request left earlier. */
+ * It is not for a wait that many elements share. */
 #define TRACE_ROUND_TRIP(waits)                                                                    \
     const uint64_t round_trip_began __attribute__((cleanup(trace_round_trip_end), unused)) =       \
         UPL_IMPL_UNLIKELY(this_job.tracer) && (waits) ? clock_now() : 0

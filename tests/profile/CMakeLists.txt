@@ -13,6 +13,8 @@ foreach(target jobs jobs_unoptimised figures folder)
   target_link_libraries(test_profile_${target} PRIVATE test_support)
   target_include_directories(test_profile_${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endforeach()
+upc_program(round_trips "${own_cc}" SOURCES round_trips.upc OPTIONS -g -O2)
+target_compile_definitions(test_profile_figures PRIVATE TEST_ROUND_TRIPS="${program}")
 upc_program(profiled "${own_cc}" SOURCES profiled.upc OPTIONS -g -O2)
 
 foreach(test figures folder page)
@@ -20,5 +22,6 @@ foreach(test figures folder page)
   target_compile_definitions(test_profile_${test} PRIVATE
     TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" TEST_JOBS="$<TARGET_FILE:test_profile_jobs>")
 endforeach()
-add_dependencies(test_profile_figures test_profile_jobs_unoptimised test_upc_profiled)
+add_dependencies(test_profile_figures test_profile_jobs_unoptimised test_upc_profiled
+                 test_upc_round_trips)
 target_compile_definitions(test_profile_figures PRIVATE TEST_UPC_PROGRAM="${program}")

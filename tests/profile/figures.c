@@ -111,6 +111,7 @@ TEST(upc_loops_and_atomics_are_counted)
 {
     succeeded(run_shell("%s -n 2 '" TEST_UPC_PROGRAM "'", launcher));
     assert_mentions(page_data(), "{type:\"UPL_DOUBLE\",op:\"add\",count:2}");
+    assert_null(strstr(page_data(), "paysRoundTrips:1,"));
     assert_int_equal(sum_at("profiled.upc", "sweeps", PROFILE_READ).amount, 8000);
     assert_line("profiled.upc", "scatters", PROFILE_WRITE, (profile_sum){50, 400});
     assert_line("profiled.upc", "adds", PROFILE_ATOMIC, (profile_sum){1, 8});
@@ -148,6 +149,38 @@ TEST(batches_between_hosts_are_measured)
     assert_mentions(data, "hostCount:2,", "accesses:4000000,", "host:\"h1\"");
     /* Every fourth put is of another type, so each is a record of its own. */
     assert_in_range(number_after(strstr(data, "batches:"), "used:", 0), 4000000 * 16, 4001000 * 16);
+}
+
+TEST(lines_that_wait_for_each_element_are_named_first)
+{
+    const char *file = "round_trips.upc";
+    char *summary = strdup(succeeded(run_shell("%s -n 2 '" TEST_ROUND_TRIPS "'", launcher)).err);
+    assert_mentions(summary, "  Waiting: ");
+    *strstr(summary, "  Waiting: ") = '\0';
+    assert_mentions(summary, "Round trips between hosts", "upcc --report-loops");
+    assert_int_equal(occurrences(summary, file), 2);
+
+    const struct {
+        const char *mark;
+        uint64_t trips;
+    } named[] = {{"chases", 256}, {"draws", 400}};
+    for (size_t i = 0; i < COUNT_OF(named); i++) {
+        char name[64];
+        snprintf(name, sizeof name, "%s:%d\n", file, line_marked(file, named[i].mark));
+        assert_mentions(summary, name);
+        const profile_sum found = sum_at(file, named[i].mark, PROFILE_ROUND_TRIP);
+        assert_in_range(found.count, named[i].trips * 3 / 4, named[i].trips * 5 / 4);
+        assert_true(found.amount > found.count);
+    }
+    free(summary);
+    assert_int_equal(occurrences(page_data(), "paysRoundTrips:1,"), 2);
+    assert_mentions(page_data(), "roundTrips:657,");
+}
+
+TEST(one_host_has_no_round_trips)
+{
+    assert_null(strstr(succeeded(run_shell(PROFILE " -n 2 '" TEST_ROUND_TRIPS "'")).err, "Round"));
+    assert_mentions(page_data(), "roundTrips:0,");
 }
 
 TEST(a_barrier_s_time_goes_to_its_line_and_to_the_rank_that_waits)
@@ -254,6 +287,7 @@ int main(int argc, char **argv)
         AFRESH(a_long_job_has_exact_totals_and_estimated_lines),
         AFRESH(queued_atomics_are_all_counted),
         AFRESH(reads_among_queued_atomics_are_all_counted),
+        AFRESH(one_host_has_no_round_trips),
         AFRESH(a_barrier_s_time_goes_to_its_line_and_to_the_rank_that_waits),
         AFRESH(a_team_s_waits_go_to_their_lines),
         AFRESH(a_collective_s_blocks_are_traffic),
@@ -268,6 +302,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest on_two_hosts[] = {
         AFRESH(a_short_job_is_counted_exactly),
         AFRESH(upc_loops_and_atomics_are_counted),
+        AFRESH(lines_that_wait_for_each_element_are_named_first),
         AFRESH(batches_between_hosts_are_measured),
         AFRESH(a_collective_s_blocks_are_traffic),
     };
