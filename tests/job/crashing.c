@@ -210,9 +210,9 @@ TEST(each_host_reports_at_most_one_crash)
 static _Atomic enum { NEVER, ON_LOSING_A_PEER, AT_ONCE } ucx_aborts;
 
 /* UCX receives through this, so it can be made to abort as its own assertions do. */
-__attribute__((visibility("default"))) ssize_t recv(int from, void *to, size_t room, int flags)
+__attribute__((visibility("default"))) ssize_t recv(int fd, void *buf, size_t n, int flags)
 {
-    ssize_t count = syscall(SYS_recvfrom, from, to, room, flags, NULL, NULL);
+    ssize_t count = syscall(SYS_recvfrom, fd, buf, n, flags, NULL, NULL);
     bool is_lost = count == 0 || (count < 0 && errno == ECONNRESET);
     Dl_info caller;
     if ((ucx_aborts == AT_ONCE || (ucx_aborts == ON_LOSING_A_PEER && is_lost)) &&
