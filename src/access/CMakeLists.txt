@@ -15,6 +15,8 @@ target_sources(upland_internals PRIVATE
   indexed_part.c
   inspect.c
   kernel.c
+  lane_drain.c
+  lanes.c
   merge.c
   nest.c
   queue.c
@@ -28,6 +30,7 @@ target_sources(upland_internals PRIVATE
   stream_buffer.c
   stride.c
   strided.c
+  update.c
   view.c
   workspace.c)
 

@@ -6,6 +6,7 @@
 #include "access/cache_fetch.h"
 #include "access/completion.h"
 #include "access/indexed_part.h"
+#include "access/lanes.h"
 #include "access/queue.h"
 #include "access/remote.h"
 #include "access/run.h"
@@ -26,6 +27,7 @@ upl_status access_start(job_state *job)
     memset(job->access, 0, sizeof *job->access);
     pending_completer = completion_finish;
     queues_start(job);
+    lanes_start(job);
     runs_start(job->net);
     remote_start(job->net);
     fetches_start(job->net);

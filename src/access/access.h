@@ -23,6 +23,14 @@ typedef struct queue_list {
     net_source source;
 } queue_list;
 
+/* The threads' lanes that are open; see lanes.c. `lock` guards it, but `first` is also read
+ * without. */
+typedef struct lane_list {
+    ticket_lock lock;
+    struct lane_set *_Atomic first;
+    net_source source;
+} lane_list;
+
 typedef struct job_access {
     /* The latest ticket that a call has left incomplete, or 0 once that is known to be complete.
      * Changed by compare-and-swap; see completion.c. Every buffered operation reads it. */
@@ -31,6 +39,7 @@ typedef struct job_access {
     /* The same, but only of operations with an implicit handle; see handle.c. */
     alignas(CACHE_LINE) _Atomic net_ticket implicit;
     queue_list queues;
+    lane_list lanes;
 
     /* The same, but only of copies from another host to this one, which a signal must follow. */
     alignas(CACHE_LINE) _Atomic net_ticket inbound;

@@ -2,6 +2,7 @@
 
 #include "access/access.h"
 #include "access/cache.h"
+#include "access/lanes.h"
 #include "access/queue.h"
 #include "base/exit_key.h"
 #include "base/status.h"
@@ -25,6 +26,7 @@ static void on_thread_exit(void *unused)
 {
     (void)unused;
     is_registered = false;
+    lanes_retire();
     completion_complete_all();
     queue_retire();
 }

@@ -200,7 +200,7 @@ static net_ticket drain_stretch(drain_space *space, const upl_impl_queue *ring, 
     const bool varies = (operands > 0 && !repeats(a, sizeof *a, count)) ||
                         (operands > 1 && !repeats(b, sizeof *b, count));
     const stretch whole = {{tag_type(tag), tag_op(tag), count, (const char *)a, (const char *)b,
-                            varies ? sizeof *a : 0},
+                            .stride = varies ? sizeof *a : 0},
                            ring->targets + first,
                            tag & UPL_IMPL_TAG_FETCHES ? ring->fetched + first : NULL};
     if (this_job.map.hosts > 1)
@@ -212,7 +212,8 @@ static net_ticket drain_stretch(drain_space *space, const upl_impl_queue *ring, 
 net_ticket drain_one(uint32_t tag, void *target, uint64_t a, uint64_t b, void *fetched)
 {
     if (upl_impl_is_far(target)) {
-        const run one = {tag_type(tag), tag_op(tag), 1, (const char *)&a, (const char *)&b, 0};
+        const run one = {tag_type(tag),    tag_op(tag),      1,
+                         (const char *)&a, (const char *)&b, .stride = 0};
         return run_push(this_job.net, &one, far_pointer((uintptr_t)target), &(uint32_t){0},
                         fetched ? &fetched : NULL);
     }

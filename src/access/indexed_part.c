@@ -59,7 +59,8 @@ static void unpack(size_t size, char *to, const char *from, const uint32_t posit
 static run run_of(const indexed_part *part)
 {
     const indexed_access *access = part->access;
-    run made = {access->type, access->op, part->count, access->a, access->b, access->stride};
+    run made = {access->type, access->op, part->count,
+                access->a,    access->b,  .stride = access->stride};
     if (part->positions && made.stride != 0 && made.a)
         made.a = pack(part, part->scratch->operands[0], made.a);
     if (part->positions && made.stride != 0 && made.b)

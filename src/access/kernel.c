@@ -3,9 +3,10 @@
 #include "access/kernel.h"
 
 #include "base/numbers.h"
+#include "memory/types.h"
 #include "memory/window.h"
 
-enum { DISTANCE = 32, BURST = 128, SAMPLES = 8, LARGE_SPREAD = 64 << 20 };
+enum { DISTANCE = 64, BURST = 128, SAMPLES = 8, LARGE_SPREAD = 64 << 20 };
 
 /* Minimum and maximum seldom write, and leave the line to its other readers. */
 UPL_IMPL_HELPER void prefetch(upl_op op, bool bypasses_caches, const void *word)
@@ -21,38 +22,80 @@ UPL_IMPL_HELPER void prefetch(upl_op op, bool bypasses_caches, const void *word)
 /* A run's operations from `first` below `end`. */
 typedef struct portion {
     const run *operations;
-    void *const *words;
+    void *const *words; /* the targets; or else the next two give them */
+    char *base;
+    run_indices indices;
     char *results;
     size_t first, end;
+    size_t prefetching_end; /* those below it prefetch the target that is DISTANCE ahead */
     bool bypasses_caches;
 } portion;
 
-/* The first three arguments are constants. Everything is copied, or each locked instruction would
+typedef enum loop_form { BY_ADDRESS, BY_INDEX, PLAINLY_BY_INDEX } loop_form;
+
+UPL_IMPL_HELPER void *element_at(char *base, size_t size, const char *index)
+{
+    return base + size * upl_impl_bits(index, sizeof(uint32_t));
+}
+
+UPL_IMPL_HELPER void *target_of(loop_form form, size_t size, const portion *part, size_t i)
+{
+    return form == BY_ADDRESS
+               ? part->words[i]
+               : element_at(part->base, size, part->indices.first + i * part->indices.stride);
+}
+
+/* With no locked instruction to hide behind, each of this loop's own counts. */
+UPL_IMPL_HELPER void perform_plainly(upl_impl_kind kind, size_t size, upl_op op, portion part)
+{
+    const size_t stride = part.operations->stride, step = part.indices.stride;
+    const char *operand = part.operations->a + part.first * stride;
+    const char *index = part.indices.first + part.first * step;
+    for (const char *end = part.indices.first + part.prefetching_end * step; index < end;
+         index += step, operand += stride) {
+        prefetch(op, part.bypasses_caches, element_at(part.base, size, index + DISTANCE * step));
+        kernel_update_plainly(kind, size, op, element_at(part.base, size, index),
+                              upl_impl_bits(operand, size));
+    }
+    for (const char *end = part.indices.first + part.end * step; index < end;
+         index += step, operand += stride)
+        kernel_update_plainly(kind, size, op, element_at(part.base, size, index),
+                              upl_impl_bits(operand, size));
+}
+
+/* The first four arguments are constants. Everything is copied, or each locked instruction would
  * have it read again. */
-UPL_IMPL_HELPER void perform(upl_impl_kind kind, size_t size, upl_op op, portion part)
+UPL_IMPL_HELPER void perform(loop_form form, upl_impl_kind kind, size_t size, upl_op op,
+                             portion part)
 {
     const run all = *part.operations;
     const bool takes_a = !(op & (UPL_GET | UPL_INC | UPL_DEC)), takes_b = op == UPL_CSWAP;
-    if (kind == UPL_IMPL_FLOATING && (op & (UPL_AND | UPL_OR | UPL_XOR)))
+    if ((kind == UPL_IMPL_FLOATING && (op & (UPL_AND | UPL_OR | UPL_XOR))) ||
+        (form == PLAINLY_BY_INDEX && !(op & KERNEL_PLAIN_OPS)))
         __builtin_unreachable();
+    if (form == PLAINLY_BY_INDEX) {
+        perform_plainly(kind, size, op, part);
+        return;
+    }
     for (size_t i = part.first; i < part.end; i++) {
-        if (UPL_IMPL_LIKELY(i + DISTANCE < part.end))
-            prefetch(op, part.bypasses_caches, part.words[i + DISTANCE]);
+        if (i < part.prefetching_end)
+            prefetch(op, part.bypasses_caches, target_of(form, size, &part, i + DISTANCE));
+        void *word = target_of(form, size, &part, i);
         const uint64_t a = takes_a ? upl_impl_bits(all.a + i * all.stride, size) : 0;
         const uint64_t b = takes_b ? upl_impl_bits(all.b + i * all.stride, size) : 0;
         if (part.results) {
-            const uint64_t old = upl_impl_on_number(kind, size, op, true, part.words[i], a, b);
+            const uint64_t old = upl_impl_on_number(kind, size, op, true, word, a, b);
             __builtin_memcpy(part.results + i * size, &old, size);
         } else {
-            upl_impl_on_number(kind, size, op, false, part.words[i], a, b);
+            upl_impl_on_number(kind, size, op, false, word, a, b);
         }
     }
 }
 
-UPL_IMPL_HELPER void perform_typed(upl_impl_kind kind, size_t size, portion part)
+UPL_IMPL_HELPER void perform_typed(loop_form form, upl_impl_kind kind, size_t size, portion part)
 {
 #define CASE(op)                                                                                   \
-    case op: perform(kind, size, op, part); break
+    case op: perform(form, kind, size, op, part); break
     switch (part.operations->op) {
         CASE(UPL_GET);
         CASE(UPL_SET);
@@ -72,10 +115,10 @@ UPL_IMPL_HELPER void perform_typed(upl_impl_kind kind, size_t size, portion part
 #undef CASE
 }
 
-static void perform_any(portion part)
+UPL_IMPL_HELPER void perform_any(loop_form form, portion part)
 {
 #define CASE(T, tag, kind, ...)                                                                    \
-    case tag: perform_typed(kind, sizeof(T), part); break;
+    case tag: perform_typed(form, kind, sizeof(T), part); break;
     switch (part.operations->type) {
         UPL_IMPL_NUMBER_TYPES(CASE)
     default: __builtin_unreachable();
@@ -97,33 +140,47 @@ static bool prefers_bursts(void)
 
 /* A guess, from a few targets' positions in their zones, that their array is far larger than the
  * caches. Its lines would then only evict the page tables, which every miss needs. */
-static bool seems_large(void *const words[], size_t count)
+UPL_IMPL_HELPER bool seems_large(loop_form form, size_t size, const portion *part)
 {
-    if (count <= DISTANCE)
+    if (part->operations->count <= DISTANCE)
         return false;
     const uint64_t zone_size = this_job.memory->zone_size;
     uint64_t least = UINT64_MAX, most = 0;
     for (size_t i = 0; i < SAMPLES; i++) {
-        const uint64_t position = window_place_of(words[i]) % zone_size;
+        const uint64_t position = window_place_of(target_of(form, size, part, i)) % zone_size;
         least = smaller(least, position);
         most = larger(most, position);
     }
     return most - least > LARGE_SPREAD;
 }
 
-void kernel_execute(const run *operations, void *const words[], char *results)
+UPL_IMPL_HELPER void execute(loop_form form, portion part)
 {
-    const size_t count = operations->count;
+    const size_t count = part.operations->count, size = type_table[part.operations->type].size;
     const bool bursts = prefers_bursts();
     const size_t step = bursts ? BURST : count, head = bursts ? BURST : DISTANCE;
-    portion part = {operations, words, .bypasses_caches = !bursts && seems_large(words, count)};
-    part.results = results;
+    part.bypasses_caches = !bursts && seems_large(form, size, &part);
     for (; part.first < count; part.first = part.end) {
         part.end = smaller(part.first + step, count);
+        part.prefetching_end = larger(part.end, DISTANCE) - DISTANCE;
         for (size_t i = part.first; i < smaller(part.first + head, count); i++)
-            prefetch(operations->op, part.bypasses_caches, words[i]);
-        perform_any(part);
+            prefetch(part.operations->op, part.bypasses_caches, target_of(form, size, &part, i));
+        perform_any(form, part);
     }
+}
+
+void kernel_execute(const run *operations, void *const words[], char *results)
+{
+    execute(BY_ADDRESS, (portion){operations, words, .results = results});
+}
+
+void kernel_execute_indexed(const run *operations, char *base, run_indices indices, char *results)
+{
+    const portion whole = {operations, .base = base, .indices = indices, .results = results};
+    if (operations->is_plain)
+        execute(PLAINLY_BY_INDEX, whole);
+    else
+        execute(BY_INDEX, whole);
 }
 
 void kernel_execute_one(upl_impl_request request, void *word, const upl_impl_value operands[2],

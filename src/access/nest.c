@@ -1,7 +1,7 @@
 #include "access/nest.h"
 
 #include "access/cache.h"
-#include "access/queue.h"
+#include "access/lanes.h"
 
 UPL_IMPL_THREAD_LOCAL nest_stack own_nests;
 UPL_IMPL_THREAD_LOCAL unsigned long nests_due;
@@ -17,6 +17,7 @@ static nest_level *level_of(unsigned long bit)
 unsigned long nest_open(unsigned licences, const pointer_pair *pairs, unsigned count)
 {
     const unsigned long bit = own_nests.open + 1;
+    lanes_close();
     if (UPL_IMPL_UNLIKELY(bit > DEEPEST))
         return 0;
     if (bit == DEEPEST)
@@ -33,10 +34,9 @@ unsigned long nest_open(unsigned licences, const pointer_pair *pairs, unsigned c
 static void close_innermost(void)
 {
     const unsigned long bit = nest_innermost();
-    if (UPL_IMPL_UNLIKELY(level_of(bit)->granted & NEST_DEFERS)) {
-        queue_drain_if_needed();
+    lanes_close();
+    if (UPL_IMPL_UNLIKELY(level_of(bit)->granted & NEST_DEFERS))
         cache_empty();
-    }
     if (UPL_IMPL_UNLIKELY(own_cache.has_copies) && bit == NEST_OUTERMOST)
         cache_close();
     own_nests.open = bit - 1;

@@ -2,8 +2,9 @@
  * if they fetch.
  *
  *     RECORD_ACCESS  as many arguments as its operands fill; so adding to a word takes 16 bytes
- *     RECORD_RUN     the count; the first operands, the second ones, and 32-bit indices from its
- *                    target, each list packed and then padded; so adding 1 takes 4 bytes
+ *     RECORD_RUN     the count, and whether it is plain; the first operands, the second ones, and
+ *                    32-bit indices from its target, each list packed and then padded; so adding
+ *                    1 takes 4 bytes
  */
 #include "access/run.h"
 
@@ -16,33 +17,28 @@
 #include <assert.h>
 #include <string.h>
 
-/* The head's flags: two bits, four for the type, and four for the number of the operation's bit. A
- * run is never fenced, and has that bit to say that its operands repeat. */
-enum { FETCHES_AT = RECORD_FLAGS_AT, FENCED_AT, TYPE_AT, OP_AT = TYPE_AT + 4 };
-enum { REPEATS_AT = FENCED_AT };
+/* A run is never fenced, and has that bit to say that its operands repeat. */
+enum { REPEATS_AT = RUN_FENCED_AT };
+
+/* In the word that has a run's count. */
+#define IS_PLAIN (UINT64_C(1) << 32)
 
 static_assert(RUN_LONGEST * (sizeof(uint64_t) + sizeof(uint32_t)) + 32 <= NET_LARGEST_RECORD,
               "a run fits in a record");
 
-static uint64_t flags_of(upl_type type, upl_op op, bool fetches)
-{
-    return (uint64_t)fetches << FETCHES_AT | (uint64_t)type << TYPE_AT |
-           (uint64_t)__builtin_ctz(op) << OP_AT;
-}
-
 static upl_type type_in(uint64_t head)
 {
-    return (upl_type)(head >> TYPE_AT & 15);
+    return (upl_type)(head >> RUN_TYPE_AT & 15);
 }
 
 static upl_op op_in(uint64_t head)
 {
-    return (upl_op)(1 << (head >> OP_AT & 15));
+    return (upl_op)(1 << (head >> RUN_OP_AT & 15));
 }
 
 static size_t result_size_in(uint64_t head)
 {
-    return head >> FETCHES_AT & 1 ? type_table[type_in(head)].size : 0;
+    return head >> RUN_FETCHES_AT & 1 ? type_table[type_in(head)].size : 0;
 }
 
 /* A lone operation */
@@ -58,8 +54,8 @@ net_ticket run_send_one(network *net, upl_impl_request request, upl_ptr target,
     const size_t count = operand_words(request.type, request.op);
     uint64_t *words = net_append(net, (int)target.rank, 1 + count, fetched,
                                  fetched ? type_table[request.type].size : 0);
-    words[0] = record_head(RECORD_ACCESS, target) | (uint64_t)request.fenced << FENCED_AT |
-               flags_of(request.type, request.op, fetched);
+    words[0] = record_head(RECORD_ACCESS, target) | (uint64_t)request.fenced << RUN_FENCED_AT |
+               run_flags(request.type, request.op, fetched);
     if (UPL_IMPL_UNLIKELY(request.type == UPL_PTR)) {
         memcpy(words + 1, operands, count * sizeof *words);
     } else if (count > 0) {
@@ -96,8 +92,8 @@ UPL_IMPL_HELPER upl_status perform_access(const net_record *request, upl_impl_ki
         a = upl_impl_value_of(request->arguments, size);
     if (request->shape.words > stride)
         b = upl_impl_value_of(request->arguments + stride, size);
-    upl_impl_execute(kind, size, op_in(request->head), request->head >> FENCED_AT & 1, word, &a, &b,
-                     request->shape.result_bytes ? request->result : NULL);
+    upl_impl_execute(kind, size, op_in(request->head), request->head >> RUN_FENCED_AT & 1, word, &a,
+                     &b, request->shape.result_bytes ? request->result : NULL);
     return UPL_OK;
 }
 
@@ -146,7 +142,7 @@ static void push_lone(network *net, const run *one, upl_ptr target, void *const 
 {
     const size_t count = operand_count(one->op), size = type_table[one->type].size;
     uint64_t *words = net_push(net, (int)target.rank, 1 + count, results_of(one, fetched));
-    words[0] = record_head(RECORD_ACCESS, target) | flags_of(one->type, one->op, fetched);
+    words[0] = record_head(RECORD_ACCESS, target) | run_flags(one->type, one->op, fetched);
     for (size_t i = 0; i < count; i++)
         pack(words + 1 + i, i == 0 ? one->a : one->b, 0, size, 1);
 }
@@ -154,23 +150,28 @@ static void push_lone(network *net, const run *one, upl_ptr target, void *const 
 static uint64_t head_of(const run *operations, upl_ptr base, bool fetches)
 {
     return record_head(RECORD_RUN, base) | (uint64_t)(operations->stride == 0) << REPEATS_AT |
-           flags_of(operations->type, operations->op, fetches);
+           run_flags(operations->type, operations->op, fetches);
 }
 
-static void encode(uint64_t *words, uint64_t head, const run *operations, const uint32_t indices[])
+static void encode(uint64_t *words, uint64_t head, const run *operations, run_indices indices)
 {
     const run_layout layout = layout_of(head, operations->count);
     *words++ = head;
-    words[0] = operations->count;
+    words[0] = operations->count | (operations->is_plain ? IS_PLAIN : 0);
     for (size_t i = 0; i < operand_count(operations->op); i++)
         pack(words + 1 + i * layout.list, i == 0 ? operations->a : operations->b,
              operations->stride, type_table[operations->type].size,
              operations->stride == 0 ? 1 : operations->count);
-    pack(words + layout.indices, (const char *)indices, sizeof *indices, sizeof *indices,
+    pack(words + layout.indices, indices.first, indices.stride, sizeof(uint32_t),
          operations->count);
 }
 
-static void push_run(network *net, const run *operations, upl_ptr base, const uint32_t indices[],
+static run_indices side_by_side(const uint32_t indices[])
+{
+    return (run_indices){(const char *)indices, sizeof *indices};
+}
+
+static void push_run(network *net, const run *operations, upl_ptr base, run_indices indices,
                      void *const fetched[])
 {
     const uint64_t head = head_of(operations, base, fetched);
@@ -188,7 +189,7 @@ net_ticket run_append(network *net, const run *operations, upl_ptr base, const u
     const size_t result_bytes = operations->count * result_size_in(head);
     encode(receiver ? net_append_for(net, rank, words, receiver, result_bytes)
                     : net_append(net, rank, words, NULL, 0),
-           head, operations, indices);
+           head, operations, side_by_side(indices));
     return net_commit(net, rank, NET_BUFFER);
 }
 
@@ -205,20 +206,31 @@ net_ticket run_push(network *net, const run *operations, upl_ptr base, const uin
         if (part.count == 1 && window_is_remote(target, 1))
             push_lone(net, &part, target, fetched ? fetched + done : NULL);
         else
-            push_run(net, &part, base, indices + done, fetched ? fetched + done : NULL);
+            push_run(net, &part, base, side_by_side(indices + done),
+                     fetched ? fetched + done : NULL);
         ticket = net_commit(net, (int)base.rank, NET_BUFFER);
     }
     return ticket;
 }
 
+net_ticket run_push_strided(network *net, const run *operations, upl_ptr base, run_indices indices)
+{
+    push_run(net, operations, base, indices, NULL);
+    return net_commit(net, (int)base.rank, NET_BUFFER);
+}
+
 static upl_status measure_run(net_record *request)
 {
     const upl_type type = type_in(request->head);
-    const uint64_t count = request->arguments[0];
-    if (type == UPL_PTR || !(type_table[type].ops & op_in(request->head)))
+    const upl_op op = op_in(request->head);
+    const uint64_t count = request->arguments[0] & ~IS_PLAIN;
+    if (type == UPL_PTR || !(type_table[type].ops & op))
         return record_refuse(request, "has an unknown type or operation");
     if (count - 1 >= RUN_LONGEST)
         return record_refuse(request, "is empty or too long");
+    if (request->arguments[0] & IS_PLAIN &&
+        (!(op & KERNEL_PLAIN_OPS) || result_size_in(request->head)))
+        return record_refuse(request, "has an operation that cannot be plain");
     request->shape = (record_shape){(uint32_t)layout_of(request->head, count).whole,
                                     (uint32_t)(count * result_size_in(request->head))};
     return UPL_OK;
@@ -228,21 +240,15 @@ static upl_status measure_run(net_record *request)
 static upl_status handle_run(void *unused, const net_record *request)
 {
     (void)unused;
-    const uint64_t head = request->head, count = request->arguments[0];
+    const uint64_t head = request->head, count = request->arguments[0] & ~IS_PLAIN;
     const run_layout layout = layout_of(head, count);
     const wire_index *indices = (const wire_index *)(request->arguments + layout.indices);
     const size_t size = type_table[type_in(head)].size;
 
-    const uintptr_t base =
-        (uintptr_t)window_base(this_job.memory, request->at.rank, zone_of(request->at)) +
-        position_of(request->at);
-    void *words[RUN_LONGEST], *located;
-    const unsigned shift = floor_log2(size);
+    void *located;
     uint32_t highest = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         highest = indices[i] > highest ? indices[i] : highest;
-        words[i] = (void *)(base + ((uintptr_t)indices[i] << shift));
-    }
     const upl_ptr last = upl_ptr_add_bytes(request->at, (ptrdiff_t)(highest * size));
     if (!window_has_word(last, size, &located))
         TRY(window_locate("its access", last, size, size, &located));
@@ -253,8 +259,11 @@ static upl_status handle_run(void *unused, const net_record *request)
                             count,
                             a,
                             a + layout.list * sizeof(uint64_t),
-                            head >> REPEATS_AT & 1 ? 0 : size};
-    kernel_execute(&operations, words, request->shape.result_bytes ? request->result : NULL);
+                            head >> REPEATS_AT & 1 ? 0 : size,
+                            request->arguments[0] & IS_PLAIN};
+    char *zone = window_base(this_job.memory, request->at.rank, zone_of(request->at));
+    kernel_execute_indexed(&operations, zone + position_of(request->at), side_by_side(indices),
+                           request->shape.result_bytes ? request->result : NULL);
     return UPL_OK;
 }
 

@@ -8,6 +8,15 @@
 
 #include <upland/impl/dispatch.h>
 
+/* A head's flags: two bits, four for the type, and four for the number of the operation's bit. */
+enum { RUN_FETCHES_AT = RECORD_FLAGS_AT, RUN_FENCED_AT, RUN_TYPE_AT, RUN_OP_AT = RUN_TYPE_AT + 4 };
+
+static inline uint64_t run_flags(upl_type type, upl_op op, bool fetches)
+{
+    return (uint64_t)fetches << RUN_FETCHES_AT | (uint64_t)type << RUN_TYPE_AT |
+           (uint64_t)__builtin_ctz(op) << RUN_OP_AT;
+}
+
 /* Before the network starts: lets other hosts perform them here. */
 void runs_start(network *net);
 
@@ -31,6 +40,9 @@ static inline size_t run_longest(upl_op op)
 {
     return op == UPL_CSWAP ? RUN_LONGEST / 2 : RUN_LONGEST;
 }
+
+/* The same for a run of one record that does not fetch. */
+net_ticket run_push_strided(network *net, const run *operations, upl_ptr base, run_indices indices);
 
 /* The same for a run of one record, but as net_append does. Unless `receiver` is NULL, it takes the
  * old values, side by side. */

@@ -2,6 +2,7 @@
 #include "access/cache_store.h"
 #include "access/nest.h"
 #include "access/queue.h"
+#include "access/update.h"
 #include "job/job.h"
 #include "memory/window.h"
 #include "upc/face.h"
@@ -25,11 +26,19 @@ void __upc_read(void *to, unsigned long offset, unsigned rank, unsigned long byt
         read_slowly(to, offset, rank, bytes, (upl_order)order);
 }
 
+/* The same, for a word that joins the thread's queue. */
+__attribute__((noinline)) static void write_slowly(uint64_t offset, uint32_t rank, const void *from,
+                                                   size_t bytes, upl_order order)
+{
+    FACE("a shared write");
+    wide_put(&this_job.upc->wide_locks, (upl_ptr){offset, rank, 0}, from, bytes, order);
+}
+
 void __upc_write(unsigned long offset, unsigned rank, const void *from, unsigned long bytes,
                  int order)
 {
-    FACE("a shared write");
-    wide_put(&this_job.upc->wide_locks, (upl_ptr){offset, rank, 0}, from, bytes, (upl_order)order);
+    if (order != UPL_RELAXED || !update_try_write((upl_ptr){offset, rank, 0}, from, bytes))
+        write_slowly(offset, rank, from, bytes, (upl_order)order);
 }
 
 void __upc_copy(upl_ptr to, upl_ptr from, unsigned long bytes)

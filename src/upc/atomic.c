@@ -2,6 +2,9 @@
 #include "access/atomic.h"
 #include "access/domain.h"
 #include "access/handle.h"
+#include "access/lanes.h"
+#include "access/nest.h"
+#include "access/pipeline.h"
 #include "base/numbers.h"
 #include "diagnose/check/twins.h"
 #include "memory/types.h"
@@ -133,12 +136,39 @@ static void require_use(const char *call, upl_domain domain, const void *fetched
               operations_phrase(op).text);
 }
 
+/* For a relaxed atomic that does not fetch, while the thread's lanes are open. Unless it returns
+ * true, they are closed. */
+static bool defer(upl_type type, upl_op op, upl_ptr target, uint64_t operand)
+{
+    if (lanes_take_atomics && type != UPL_PTR && op != UPL_CSWAP)
+        return lanes_append(update_code_of(type, op), target, operand);
+    lanes_close();
+    return false;
+}
+
+/* Whether a nest has performed a blocking relaxed atomic already, or will later. This one may be
+ * marked, and so must follow all that the lanes hold. */
+static bool is_left_to_nest(upl_type type, upl_op op, upl_ptr target, const void *a, const void *b,
+                            void *fetched)
+{
+    (void)b;
+    if (fetched)
+        return false;
+    if (window_is_remote(target, 1))
+        lanes_count_sent();
+    return own_lanes.are_open &&
+           defer(type, op, target, a && type != UPL_PTR ? word_bits(a, type_table[type].size) : 0);
+}
+
 static upl_handle start(request how, upl_ptr domain, void *fetched, upc_op_t op, upl_ptr target,
                         const void *a, const void *b)
 {
     FACE(how.call);
     const upl_domain key = {domain.offset};
     require_use(how.call, key, fetched, op, a, b);
+    if (nest_is_open() && how.order == UPL_RELAXED && how.completion == UPL_BLOCKING &&
+        is_left_to_nest(domain_type(key), (upl_op)op, target, a, b, fetched))
+        return (upl_handle){0};
     return upl_atomic_start_any(key, (upl_op)op, target, a, b, fetched, how.order, how.completion);
 }
 
@@ -161,10 +191,13 @@ __attribute__((noinline)) static uint64_t perform_anywhere(uint64_t key, struct 
 {
     FACE(asked.is_strict ? "upc_atomic_strict" : "upc_atomic_relaxed");
     const upl_impl_value operands[2] = {{a}, {b}};
-    uint64_t old = 0;
+    const upl_ptr target = {offset, rank, 0};
+    uint64_t old = 0, *fetched = asked.fetches ? &old : NULL;
     atomic_start((upl_domain){key},
-                 (upl_impl_request){asked.op, asked.type, asked.is_strict, UPL_BLOCKING},
-                 (upl_ptr){offset, rank, 0}, operands, asked.fetches ? &old : NULL);
+                 (upl_impl_request){asked.op, asked.type, asked.is_strict, UPL_BLOCKING}, target,
+                 operands, fetched);
+    if (!fetched && window_is_remote(target, 1))
+        lanes_count_sent();
     return old;
 }
 
@@ -173,11 +206,16 @@ unsigned long __upc_atomic_anywhere(unsigned long key, struct __upc_request aske
                                     unsigned long b)
 {
     const upl_impl_request wanted = {asked.op, asked.type, asked.is_strict, UPL_BLOCKING};
-    void *far;
-    if (!asked.fetches && upl_impl_may_buffer((upl_domain){key}, wanted, NULL) &&
-        upl_impl_find_far((upl_ptr){offset, rank, 0}, type_table[asked.type].size, &far) &&
-        upl_impl_queue_try_ordered(upl_impl_tag_of(wanted, NULL), far, a, b, NULL))
-        return 0;
+    const upl_ptr target = {offset, rank, 0};
+    if (!asked.fetches && !asked.is_strict) {
+        if (lanes_take_atomics && defer(asked.type, asked.op, target, a))
+            return 0;
+        if (asked.op != UPL_CSWAP && upl_impl_may_buffer((upl_domain){key}, wanted, NULL) &&
+            update_try_send(asked.type, type_table[asked.type].size, asked.op, target, a)) {
+            lanes_count_sent();
+            return 0;
+        }
+    }
     return perform_anywhere(key, asked, offset, rank, a, b);
 }
 

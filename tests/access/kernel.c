@@ -39,7 +39,7 @@ static void check_run(upl_type type, upl_op op, size_t count, bool repeats, bool
 
     const bool takes_a = !(op & (UPL_GET | UPL_INC | UPL_DEC));
     const run operations = {
-        type, op, count, takes_a ? a + 1 : NULL, op == UPL_CSWAP ? b + 1 : NULL, stride};
+        type, op, count, takes_a ? a + 1 : NULL, op == UPL_CSWAP ? b + 1 : NULL, .stride = stride};
     kernel_execute(&operations, targets, fetches ? results + 1 : NULL);
 
     for (size_t i = 0; i < count; i++) {

@@ -1,8 +1,8 @@
 set(prelude ${CMAKE_CURRENT_BINARY_DIR})
-foreach(part base checked loops atomics instrumented)
+foreach(part base checked loops atomics updates instrumented)
   # The parts that follow the base have the core's macros, but not its text again.
   set(macros "")
-  if(part MATCHES "loops|atomics")
+  if(part MATCHES "loops|atomics|updates")
     set(macros -imacros ${PROJECT_SOURCE_DIR}/src/upc/prelude/core.h)
   endif()
   add_custom_command(OUTPUT ${prelude}/${part}.i

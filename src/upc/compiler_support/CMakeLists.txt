@@ -5,4 +5,5 @@ target_sources(upland_internals PRIVATE
   record.c
   setters.c
   statics.c
-  temporary.c)
+  temporary.c
+  update.c)

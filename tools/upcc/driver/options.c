@@ -111,6 +111,9 @@ static void observe_optimisation(optimisation *chosen, const char *word)
     /* Their opposites do not undo these, which is the safe mistake. */
     chosen->signed_wraps |= word_is_among(word, "-fwrapv -fno-strict-overflow");
     chosen->aliases_freely |= word_is_among(word, "-fno-strict-aliasing");
+    chosen->checks_overflow |= word_is_among(word, "-ftrapv -fsanitize=*@(undefined|integer)*");
+    chosen->has_special_reals |= word_is_among(
+        word, "-frounding-math -fsignaling-nans -ffp-model=strict -mfpmath=*@(387|both)*");
 }
 
 /* Notes what an option for the back end means to upcc. */

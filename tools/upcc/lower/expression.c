@@ -1,5 +1,6 @@
 /* Which expressions are rewritten, and the size operators. */
 #include "lower/emit.h"
+#include "lower/update.h"
 
 void emit_operand(const node *whole)
 {
@@ -102,6 +103,8 @@ static bool emit_update(const node *update)
 {
     const node *target = update->left;
     if (!lowering.is_unevaluated && update->right && emit_record_copy(update))
+        return true;
+    if (!lowering.is_unevaluated && !is_private_here(target) && emit_owners_update(update))
         return true;
     if (!lowering.is_unevaluated &&
         (is_shared_lane(target) || (node_is_shared_lvalue(target) && !is_private_here(target))))

@@ -41,6 +41,7 @@ typedef enum prelude_part {
     PRELUDE_CHECKED, /* includes the base and the atomics */
     PRELUDE_LOOPS,
     PRELUDE_ATOMICS,
+    PRELUDE_UPDATES, /* needs the atomics */
     PRELUDE_PARTS
 } prelude_part;
 

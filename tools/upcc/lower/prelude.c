@@ -12,16 +12,18 @@
             ".byte 0\n"                                                                            \
             ".popsection")
 
-extern const char prelude_base[], prelude_checked[], prelude_loops[], prelude_atomics[];
+extern const char prelude_base[], prelude_checked[], prelude_loops[], prelude_atomics[],
+    prelude_updates[];
 
 EMBED(prelude_base, "base.i");
 EMBED(prelude_checked, "checked.i");
 EMBED(prelude_loops, "loops.i");
 EMBED(prelude_atomics, "atomics.i");
+EMBED(prelude_updates, "updates.i");
 EMBED(prelude_instrumented, "instrumented.i");
 
 static const char *const texts[PRELUDE_PARTS] = {prelude_base, prelude_checked, prelude_loops,
-                                                 prelude_atomics};
+                                                 prelude_atomics, prelude_updates};
 
 /* How INLINE, of src/upc/prelude/inline.h, begins. */
 static const char opening[] = "__extension__ extern __inline__";

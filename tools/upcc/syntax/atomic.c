@@ -1,6 +1,7 @@
 #include "syntax/atomic.h"
 
 #include "base/numbers.h"
+#include "source/names.h"
 #include "syntax/attribute.h"
 #include "syntax/symbol.h"
 #include "syntax/unit.h"
@@ -75,19 +76,42 @@ const type *atomic_guess_type(const atomic_call *call)
     return guess;
 }
 
+static bool changes_relaxed_number(const node *update)
+{
+    if ((update->kind != NODE_ASSIGN && update->kind != NODE_STEP) || !update->is_discarded)
+        return false;
+    const node *target = update->left;
+    return node_is_shared_lvalue(target) && !node_is_strict(target) &&
+           !(target->type->qualifiers & (IS_VOLATILE | IS_ATOMIC | IS_CONST)) &&
+           !node_is_bit_field(target) && !node_is_reversed(target);
+}
+
+bool node_is_word_assignment(const node *update)
+{
+    return changes_relaxed_number(update) && update->at->kind == '=' &&
+           (is_word(update->left->type) || update->left->type->kind == TYPE_BOOL);
+}
+
+/* The owner has its own rounding mode and exception flags, and no excess precision. A file that
+ * has <fenv.h> may care about the first two. */
+static bool has_default_reals(void)
+{
+    return !unit.optimising.has_special_reals && !unit.language.lacks_vectors &&
+           !name_of("fesetround")->symbol;
+}
+
+/* For integers, each of these operators commutes with reducing modulo a power of two. For real
+ * numbers, C itself converts the operand to the target's type unless it is of a wider one. */
 bool node_is_owners_update(const node *update)
 {
-    const node *target = update->left;
-    const type *of = target->type;
-    if (!update->is_discarded || !node_is_shared_lvalue(target) || !is_word(of) ||
-        node_is_strict(target) || (of->qualifiers & (IS_VOLATILE | IS_ATOMIC | IS_CONST)) ||
-        node_is_bit_field(target) || node_is_reversed(target))
+    if (!changes_relaxed_number(update) || !is_word(update->left->type))
         return false;
-    if (update->kind == NODE_STEP)
-        return true;
-    const type *operand = update->right->type;
-    if (of->kind < TYPE_FLOAT)
-        return type_is_integer(operand) && strchr("+-*&|^", *update->at->text);
+    const type *of = update->left->type;
+    const type *operand = update->kind == NODE_STEP ? of : update->right->type;
+    const char sign = *update->at->text;
+    if (type_is_integer(of))
+        return type_is_integer(operand) &&
+               strchr(unit.optimising.checks_overflow ? "&|^" : "+-*&|^", sign);
     return (type_is_integer(operand) || (is_word(operand) && operand->kind <= of->kind)) &&
-           strchr("+-*", *update->at->text);
+           strchr("+-*", sign) && has_default_reals();
 }

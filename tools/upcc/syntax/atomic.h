@@ -30,4 +30,7 @@ const type *atomic_guess_type(const atomic_call *call);
  * and which gives the same result with y converted to x's type first. Its owner can then do it. */
 bool node_is_owners_update(const node *update);
 
+/* The same for `x = y`, which may be marked like such an update. */
+bool node_is_word_assignment(const node *update);
+
 #endif

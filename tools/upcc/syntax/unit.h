@@ -15,9 +15,11 @@ enum { MOST_BLOCK_SIZE = INT32_MAX };
 /* What the command line says about optimising. Zeroed, it is the default. */
 typedef struct optimisation {
     bool is_off;
-    bool checks;         /* for mistakes, at run time; then it is off too */
-    bool signed_wraps;   /* signed overflow is defined */
-    bool aliases_freely; /* an object may be written through a pointer of any type */
+    bool checks;            /* for mistakes, at run time; then it is off too */
+    bool signed_wraps;      /* signed overflow is defined */
+    bool aliases_freely;    /* an object may be written through a pointer of any type */
+    bool checks_overflow;   /* of integers, at run time */
+    bool has_special_reals; /* their rounding, exceptions or precision may not be the default */
     bool reports_loops;
 } optimisation;
 
