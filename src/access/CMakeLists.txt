@@ -1,5 +1,6 @@
 target_sources(upland_internals PRIVATE
   access.c
+  array_view.c
   atomic.c
   cache.c
   cache_ahead.c
@@ -19,6 +20,10 @@ target_sources(upland_internals PRIVATE
   lanes.c
   merge.c
   nest.c
+  mirror.c
+  mirror_policy.c
+  object.c
+  pipeline.c
   queue.c
   queue_list.c
   region.c

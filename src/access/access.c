@@ -33,6 +33,8 @@ upl_status access_start(job_state *job)
     fetches_start(job->net);
     strided_start(job->net);
     parts_start(job->net);
+    objects_start(job);
+    array_views_start(job);
     return UPL_OK;
 }
 

@@ -2,6 +2,8 @@
 #ifndef ACCESS_ACCESS_H
 #define ACCESS_ACCESS_H
 
+#include "access/array_view.h"
+#include "access/object.h"
 #include "base/numbers.h"
 #include "base/ticket.h"
 #include "net/source.h"
@@ -43,6 +45,10 @@ typedef struct job_access {
 
     /* The same, but only of copies from another host to this one, which a signal must follow. */
     alignas(CACHE_LINE) _Atomic net_ticket inbound;
+
+    alignas(CACHE_LINE) static_objects statics;
+    _Atomic uint64_t mirror_bytes; /* that the rank's threads hold, in all */
+    view_tables views;
 } job_access;
 
 /* Sets job->access, which is never freed, and registers this layer's handlers with the network. */

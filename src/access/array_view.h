@@ -13,11 +13,9 @@
 #ifndef ACCESS_ARRAY_VIEW_H
 #define ACCESS_ARRAY_VIEW_H
 
-#include <upland/pointer.h>
+#include "memory/window.h"
 
-#include <stdbool.h>
-
-enum { VIEW_FRACTION_BITS = 10 };
+enum { VIEW_FRACTION_BITS = 10, VIEW_FRACTIONS = 1 << VIEW_FRACTION_BITS };
 
 typedef struct view_request {
     upl_ptr root; /* anywhere in the array; it may be null or garbage */
@@ -49,5 +47,17 @@ static inline bool view_is_open(view_outcome outcome)
 
 /* Sets `*view` if it opens. It never fails or reports, but it may wait for other hosts. */
 view_outcome array_view_open(const view_request *request, array_view *view);
+
+/* What the views of a job of one host share. */
+typedef struct view_tables {
+    /* How much of the symmetric zone is mapped for every rank. Of threads that race, each releases
+     * an extent that is. */
+    _Atomic uint64_t mapped_everywhere;
+    /* Those of arrays with one round, hashed. The lists only grow, by compare-and-swap. */
+    struct round_table *_Atomic by_block[256];
+    uint64_t by_fraction[ZONES_PER_RANK][VIEW_FRACTIONS]; /* written once, by the next function */
+} view_tables;
+
+void array_views_start(job_state *job);
 
 #endif

@@ -1,34 +1,72 @@
-/* A mirror is a thread's copy of the far parts of an object, through which a view (array_view.h)
- * reads. Like the cache, it exists only within a nest, which holds no synchronisation. Mirrored
- * bytes are read from the mirror alone, and the thread's writes go through to it.
+/* A mirror is a thread's copy of the far parts of an object, which a view (array_view.h) reads with
+ * no check. It is an overlay of the read cache (cache.h), so it lasts until the thread's outermost
+ * nest closes, and it is the thread's one copy of those bytes.
  *
- * The first two calls are for a thread's outermost nest, and the rest for the time between. Their
- * pointers are of other hosts, and may be bad. */
+ * A view may be in use at any moment, so a part that has been copied never moves and is never
+ * invalid. The thread's writes go through to it, and what changes otherwise is fetched again. All
+ * of it is, now and then, so that a loop that polls ends.
+ *
+ * Everything here is for the calling thread, within a nest. */
 #ifndef ACCESS_MIRROR_H
 #define ACCESS_MIRROR_H
 
-#include "access/array_view.h"
+#include "access/object.h"
 
-void mirrors_begin(void);
-void mirrors_end(void);
+/* A copy's address is congruent to its offset, modulo this. */
+enum { MIRROR_ALIGNMENT = CACHE_LINE };
 
-/* Whether the thread has a mirror. If not, the next three need not be called. */
-extern UPL_IMPL_THREAD_LOCAL bool thread_has_mirrors;
+/* Some of an object's parts: one rank's, by its number, or all. */
+typedef uint32_t part_set;
+#define ALL_PARTS UINT32_MAX
 
-/* Where these bytes are mirrored, or NULL. It may wait, to refresh a mirror that is old. */
-const void *mirror_find(upl_ptr at, size_t bytes);
+typedef struct mirror {
+    object of;
+    bool is_known;     /* if not, `of` is one byte whose object was sought in vain */
+    bool is_whole;     /* every part is copied, or near */
+    uintptr_t *biases; /* by rank: address - offset, or 0; NULL until a part is copied */
+    uint64_t refresh_at;
 
-/* The thread writes these bytes. */
-void mirror_write(upl_ptr at, const void *from, size_t bytes);
+    uint64_t *by_fraction; /* the views' tables, or NULL */
+    struct round_table *by_block;
+} mirror;
 
-/* The thread has issued something else that changes them. If any is mirrored, it waits to read
- * them again. */
-void mirror_reload(upl_ptr at, size_t bytes);
+/* What has happened to the mirrors in this nest. */
+typedef struct mirror_totals {
+    uint64_t nest;    /* a number that no earlier nest of the thread had, and not 0 */
+    uint64_t reads;   /* that the cache passed on */
+    uint64_t reloads; /* each was a round trip, for a change that was no plain write */
+} mirror_totals;
 
-/* The cache asks for these bytes: ahead of their use, or else it `waits` for them. */
-void mirror_note_fetch(upl_ptr at, size_t bytes, bool waits);
+/* Comes before the rest. Returns NULL if no nest is open, or memory is short. */
+const mirror_totals *mirrors_begin(void);
 
-/* array_view_open, for a valid root of an array that has parts on other hosts. */
-view_outcome mirror_open(const view_request *request, array_view *view);
+/* The mirror, perhaps with no parts, of the object that the pointer leads into; or NULL. */
+mirror *mirror_holding(upl_ptr pointer);
+
+/* Makes one, with no parts. Unless `found` is known, it only records that. NULL if there are too
+ * many, which the second function foretells. */
+mirror *mirror_add(upl_ptr pointer, object found);
+bool mirrors_are_full(void);
+
+static inline bool mirror_has(const mirror *self, part_set parts)
+{
+    return self->is_whole || (parts != ALL_PARTS && self->biases && self->biases[parts] != 0);
+}
+
+/* How many far parts of that set there are. */
+size_t far_part_count(part_set parts);
+
+/* Copies those that it lacks. Returns false, with no effect on its readers, if memory is short. */
+bool mirror_fetch(mirror *self, part_set parts);
+
+/* Adds the mirror of an object, and fetches its parts, in the one round trip that finds out whether
+ * the pointer still leads into it. If not, the result is the right object's, with no parts. */
+mirror *mirror_add_guess(upl_ptr pointer, object guess, part_set parts);
+
+/* Call this whenever mirrors are about to be used. It fetches those again that are old. */
+void mirrors_keep_fresh(void);
+
+/* Memory, aligned to MIRROR_ALIGNMENT, that lasts as the mirrors do; or NULL. */
+void *mirror_take(size_t bytes);
 
 #endif

@@ -6,7 +6,8 @@
 #ifndef ACCESS_OBJECT_H
 #define ACCESS_OBJECT_H
 
-#include "job/job.h"
+#include "base/ticket.h"
+#include "memory/window.h"
 
 #include <upland/pointer.h>
 
@@ -22,7 +23,16 @@ static inline bool object_is_known(object self)
     return self.end != 0;
 }
 
-/* Takes at most one round trip, and none for statics or for this host's heaps. */
+static inline bool object_holds(object self, upl_ptr pointer)
+{
+    return pointer.offset - self.begin < self.end - self.begin &&
+           (zone_of(pointer) == ZONE_SYMMETRIC || pointer.rank == self.rank);
+}
+
+enum { OBJECTS_AT_ONCE = 64 };
+
+/* For up to so many. It takes one round trip, or none for statics and for the heaps whose headers
+ * are on this host. */
 void objects_find(const upl_ptr pointers[], size_t count, object found[]);
 
 /* The same for one pointer, if that needs no message. Returns whether it set `*found`. */
@@ -31,15 +41,22 @@ bool object_find_here(upl_ptr pointer, object *found);
 /* A private pointer has its address for an offset, and this for a rank. */
 enum { OBJECT_PRIVATE_RANK = 0x7fffffff };
 
-typedef struct pointer_pair {
+typedef struct __attribute__((may_alias)) pointer_pair {
     upl_ptr a, b;
 } pointer_pair;
 
 /* Whether each pair is known to lead into two different objects. It may take a round trip. */
 bool objects_are_apart(const pointer_pair pairs[], size_t count);
 
-/* Statics share an allocation, so each must be declared, by every rank, before it is used. The
- * second forgets all that begin in so many bytes. */
+/* The rank's list of them, in order of their offsets. `lock` guards it. */
+typedef struct static_objects {
+    ticket_lock lock;
+    object *list;
+    size_t count, capacity;
+} static_objects;
+
+/* Statics share an allocation, so each must be declared, by every rank, before it is used. They are
+ * symmetric or on rank 0. The second forgets all that begin in so many bytes. */
 void object_declare_static(job_state *job, upl_ptr start, uint64_t bytes);
 void objects_forget_statics(job_state *job, upl_ptr start, uint64_t bytes);
 

@@ -2,31 +2,44 @@
  * other hosts early, in order and in bulk. That pass must be a prefix of what the nest then does.
  * So the nest takes the same values for its reads, and the atomics' results, from the log.
  *
- * A thread has one log, which belongs to the nest that filled it until it has been consumed. */
+ * A thread has one log. It belongs to the nest that filled it until it has been consumed, which
+ * makes that nest's next inspection due. Everything here is for the calling thread. */
 #ifndef ACCESS_PIPELINE_H
 #define ACCESS_PIPELINE_H
 
-#include <upland/atomic.h>
+#include <upland/domain.h>
+#include <upland/pointer.h>
 
 enum { PIPELINE_SITES = 32, PIPELINE_LARGEST_READ = 16 };
 
+typedef struct pipeline_state {
+    size_t unconsumed;      /* reads and atomics */
+    unsigned long nest;     /* the bit (nest.h) of the one that they belong to */
+    struct commit_log *log; /* NULL until the first pass */
+    bool is_committing;
+} pipeline_state;
+
+extern UPL_IMPL_THREAD_LOCAL pipeline_state own_pipeline;
+
 /* For nests */
 
-/* Every nest of the thread is announced, however deep. Unless `due` is NULL, the nest has an exact
- * inspector, and `bit` is set there when that should run. Leaving drops what the nest left. */
-void pipeline_enter(unsigned long *due, unsigned long bit);
-void pipeline_leave(void);
+/* While it is, no inspector may run. */
+static inline bool pipeline_is_busy(void)
+{
+    return own_pipeline.unconsumed != 0;
+}
 
-/* Whether some of the log has yet to be consumed. No inspector may run until it has. */
-bool pipeline_is_busy(void);
+/* These surround a committing pass. If the first returns false there must be none. The second waits
+ * for the results. */
+bool pipeline_begin(unsigned long nest);
+void pipeline_end(void);
 
-/* These surround a committing pass of the innermost nest. If the first returns false there must be
- * none. The second waits for the results. */
-bool pipeline_begin_commit(void);
-void pipeline_end_commit(void);
+/* Drops whatever that nest, or one within it, has left. */
+void pipeline_close(unsigned long nest);
 
 /* For a committing pass, which must stop when one returns false */
 
+/* A site's reads all have the same size. */
 bool pipeline_log_read(unsigned site, const void *value, size_t bytes);
 
 /* Does nothing for a target on this host. `size` is that of the operands. */
@@ -36,18 +49,12 @@ bool pipeline_log_atomic(upl_domain domain, upl_op op, bool fetches, upl_ptr tar
 /* For the nest itself */
 
 /* The site's next value, or NULL. It lasts until the next pass. */
-const void *pipeline_replay_read(unsigned site);
+const void *pipeline_replay_read(unsigned site, size_t bytes);
 
-/* Room for a value that a site reads when the log has none. */
-void *pipeline_spare(unsigned site);
-
-/* NULL unless the thread is in a nest that has an exact inspector. */
-extern UPL_IMPL_THREAD_LOCAL struct pipeline *active_pipeline;
-
-/* Comes before a blocking relaxed atomic that its domain allows, if there is an active pipeline.
+/* Comes before a blocking relaxed atomic that its domain allows, while the pipeline is busy.
  * Returns whether it has been performed already; if so, it has set `*fetched`, unless that is NULL.
- * Operands that `op` does not take are not read. */
-bool pipeline_take(upl_type type, upl_op op, upl_ptr target, const void *a, const void *b,
+ * The three point to values of the domain's type. Operands that `op` does not take are not read. */
+bool pipeline_take(upl_domain domain, upl_op op, upl_ptr target, const void *a, const void *b,
                    void *fetched);
 
 #endif

@@ -36,6 +36,8 @@ typedef enum record_kind {
     RECORD_PEEK,
     /* access/cache_fetch.c */
     RECORD_PEEK_LIST,
+    /* access/object.c */
+    RECORD_FIND,
     /* access/strided.c */
     RECORD_PUT_STRIDED,
     RECORD_GET_STRIDED,

@@ -15,10 +15,6 @@ typedef struct job_upc {
     struct io_file *files; /* the open ones, newest first */
     uint64_t last_file_serial;
     bool awaits_io_at_exit;
-
-    /* How much of the symmetric zone is mapped for every rank. Storing it releases
-     * __upc_bias_by_fraction. Of threads that race, each stores an extent that is mapped. */
-    _Atomic uint64_t mapped_everywhere;
 } job_upc;
 
 /* Creates it at its first use. Generated code runs after that, and may use this_job.upc. */

@@ -2,6 +2,7 @@
 target_sources(upland_internals PRIVATE
   checked.c
   nest.c
+  pipeline.c
   record.c
   setters.c
   statics.c

@@ -5,6 +5,7 @@
  * next load, if every rank has unloaded it by then. */
 #include "upc/compiler_support/statics.h"
 
+#include "access/object.h"
 #include "base/numbers.h"
 #include "diagnose/check/report.h"
 #include "memory/checker.h"
@@ -90,14 +91,19 @@ static uint64_t reserve(region *from, uint64_t bytes, uint64_t alignment)
     return from->bytes - bytes;
 }
 
-static void place(const static_object *descriptor, region regions[REGIONS])
+/* Returns the bytes that it took, or 0. A gap comes first, so that a pointer just outside one object
+ * is not inside another. */
+static uint64_t place(const static_object *descriptor, region regions[REGIONS])
 {
     upl_ptr *state = descriptor->object;
-    if (state->phase == MEASURED) {
-        state->offset = reserve(&regions[state->rank], state->offset,
-                                UINT64_C(1) << floor_log2(descriptor->alignment));
-        state->phase = PLACED;
-    }
+    if (state->phase != MEASURED)
+        return 0;
+    const uint64_t bytes = state->offset;
+    regions[state->rank].bytes += smaller(descriptor->size, CACHE_LINE) + 1;
+    state->offset =
+        reserve(&regions[state->rank], bytes, UINT64_C(1) << floor_log2(descriptor->alignment));
+    state->phase = PLACED;
+    return bytes;
 }
 
 static void allocate(region *whole, region_id id)
@@ -138,11 +144,13 @@ static void open_bounds(const static_object *descriptor, const region regions[RE
                     0, true);
 }
 
-static void resolve(const static_object *descriptor, const region regions[REGIONS])
+static void resolve(const static_object *descriptor, uint64_t bytes, const region regions[REGIONS])
 {
     upl_ptr *state = descriptor->object;
-    if (state->phase == PLACED)
+    if (state->phase == PLACED) {
         *state = upl_ptr_add_bytes(regions[state->rank].memory, (ptrdiff_t)state->offset);
+        object_declare_static(&this_job, *state, bytes);
+    }
     if (checker)
         open_bounds(descriptor, regions);
 }
@@ -225,16 +233,20 @@ static void allocate_all(static_object *first, static_object *end, region region
         else if (each->object)
             pin_allocator_of(*state);
     }
+    uint64_t *bytes = calloc((size_t)(end - first), sizeof *bytes);
+    if (!bytes)
+        fatal("there is no memory to record the shared statics");
     for (static_object *each = first; each < end; each++) {
         if (each->object)
-            place(each, regions);
+            bytes[each - first] = place(each, regions);
     }
     for (region_id id = 0; id < REGIONS; id++)
         allocate(&regions[id], id);
     for (static_object *each = first; each < end; each++) {
         if (each->object)
-            resolve(each, regions);
+            resolve(each, bytes[each - first], regions);
     }
+    free(bytes);
 }
 
 /* A checked program keeps them, since their bounds are not those of an allocation. */
@@ -246,8 +258,10 @@ static void free_unloaded(void)
             link = &each->next;
             continue;
         }
-        for (region_id id = 0; id < REGIONS; id++)
+        for (region_id id = 0; id < REGIONS; id++) {
+            objects_forget_statics(&this_job, each->regions[id].memory, each->regions[id].bytes);
             upl_free_all(each->regions[id].allocation);
+        }
         *link = each->next;
         free(each);
     }
