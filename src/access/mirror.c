@@ -177,12 +177,12 @@ bool mirror_fetch(mirror *self, part_set parts)
     return mirror_has(self, parts);
 }
 
-mirror *mirror_add_guess(upl_ptr pointer, object guess, part_set parts)
+mirror *mirror_add_guess(upl_ptr pointer, heap_object guess, part_set parts)
 {
     const uint64_t asked_at = clock_now();
     mirror guessed = {guess, .is_known = true};
     const bool is_asked = ask_for_parts(&guessed, parts);
-    object found;
+    heap_object found;
     objects_find(&pointer, 1, &found);
     await_parts(&guessed, asked_at);
     mirror *self = mirror_add(pointer, found);
@@ -326,11 +326,11 @@ bool mirrors_are_full(void)
     return own->count == MOST_MIRRORS;
 }
 
-mirror *mirror_add(upl_ptr pointer, object found)
+mirror *mirror_add(upl_ptr pointer, heap_object found)
 {
     if (mirrors_are_full())
         return NULL;
-    const object one_byte = {pointer.offset, pointer.offset + 1, pointer.rank};
+    const heap_object one_byte = {pointer.offset, pointer.offset + 1, pointer.rank};
     own->mirrors[own->count] =
         (mirror){object_is_known(found) ? found : one_byte, .is_known = object_is_known(found)};
     return &own->mirrors[own->count++];

@@ -20,7 +20,7 @@ typedef uint32_t part_set;
 #define ALL_PARTS UINT32_MAX
 
 typedef struct mirror {
-    object of;
+    heap_object of;
     bool is_known;     /* if not, `of` is one byte whose object was sought in vain */
     bool is_whole;     /* every part is copied, or near */
     uintptr_t *biases; /* by rank: address - offset, or 0; NULL until a part is copied */
@@ -45,7 +45,7 @@ mirror *mirror_holding(upl_ptr pointer);
 
 /* Makes one, with no parts. Unless `found` is known, it only records that. NULL if there are too
  * many, which the second function foretells. */
-mirror *mirror_add(upl_ptr pointer, object found);
+mirror *mirror_add(upl_ptr pointer, heap_object found);
 bool mirrors_are_full(void);
 
 static inline bool mirror_has(const mirror *self, part_set parts)
@@ -61,7 +61,7 @@ bool mirror_fetch(mirror *self, part_set parts);
 
 /* Adds the mirror of an object, and fetches its parts, in the one round trip that finds out whether
  * the pointer still leads into it. If not, the result is the right object's, with no parts. */
-mirror *mirror_add_guess(upl_ptr pointer, object guess, part_set parts);
+mirror *mirror_add_guess(upl_ptr pointer, heap_object guess, part_set parts);
 
 /* Call this whenever mirrors are about to be used. It fetches those again that are old. */
 void mirrors_keep_fresh(void);

@@ -27,7 +27,7 @@ typedef struct history {
     uint64_t offset; /* with the next, its root */
     uint32_t rank;
     verdict verdict;
-    object guess;
+    heap_object guess;
     uint64_t nest; /* the latest that asked */
     unsigned left; /* nests, until the verdict and the guess expire */
     unsigned term;
@@ -64,7 +64,7 @@ static void count_nest(history *self, uint64_t nest)
         self->left--;
     } else {
         self->verdict = UNDECIDED;
-        self->guess = (object){0};
+        self->guess = (heap_object){0};
     }
 }
 
@@ -76,7 +76,7 @@ static void decide(history *self, verdict reached)
 }
 
 /* An object that is not known costs at least a trip. */
-static bool has_earned(const mirror_totals *totals, object of, part_set parts)
+static bool has_earned(const mirror_totals *totals, heap_object of, part_set parts)
 {
     const cache_totals cache = cache_count();
     const uint64_t spent = cache.trips * TRIP_COST + cache.requests * REQUEST_COST + cache.bytes +
@@ -93,7 +93,7 @@ static mirror *find_object(history *past, const mirror_totals *totals, upl_ptr r
         return mirror_add_guess(root, past->guess, parts);
     if (!has_earned(totals, past->guess, parts))
         return NULL;
-    object found;
+    heap_object found;
     objects_find(&root, 1, &found);
     return mirror_add(root, found);
 }

@@ -33,12 +33,12 @@ void object_declare_static(job_state *job, upl_ptr start, uint64_t bytes)
     ticket_acquire(&statics->lock);
     if (statics->count == statics->capacity) {
         statics->capacity = larger(2 * statics->capacity, 16);
-        if (!(statics->list = realloc(statics->list, statics->capacity * sizeof(object))))
+        if (!(statics->list = realloc(statics->list, statics->capacity * sizeof(heap_object))))
             fatal("there is no memory to record the shared statics");
     }
     const size_t at = first_after(statics, start.offset);
-    memmove(&statics->list[at + 1], &statics->list[at], (statics->count++ - at) * sizeof(object));
-    statics->list[at] = (object){start.offset, start.offset + bytes, 0};
+    memmove(&statics->list[at + 1], &statics->list[at], (statics->count++ - at) * sizeof(heap_object));
+    statics->list[at] = (heap_object){start.offset, start.offset + bytes, 0};
     ticket_release(&statics->lock);
 }
 
@@ -55,20 +55,20 @@ void objects_forget_statics(job_state *job, upl_ptr start, uint64_t bytes)
     ticket_release(&statics->lock);
 }
 
-static bool overlap(object a, object b)
+static bool overlap(heap_object a, heap_object b)
 {
     return a.rank == b.rank && a.begin < b.end && b.begin < a.end;
 }
 
 /* The first that overlaps the range, if any does. */
-static object static_in(object range)
+static heap_object static_in(heap_object range)
 {
     static_objects *statics = &this_job.access->statics;
     ticket_acquire(&statics->lock);
     const size_t at = first_after(statics, range.begin);
-    const object found = at < statics->count ? statics->list[at] : (object){0};
+    const heap_object found = at < statics->count ? statics->list[at] : (heap_object){0};
     ticket_release(&statics->lock);
-    return overlap(found, range) ? found : (object){0};
+    return overlap(found, range) ? found : (heap_object){0};
 }
 
 /* Allocations */
@@ -85,14 +85,14 @@ static span find_in_heap(upl_ptr home)
 }
 
 /* One that holds statics is no object itself. */
-static object allocation_at(upl_ptr home, span positions)
+static heap_object allocation_at(upl_ptr home, span positions)
 {
     if (position_of(home) < positions.begin || position_of(home) >= positions.end ||
         positions.end > this_job.memory->zone_size)
-        return (object){0};
+        return (heap_object){0};
     const uint64_t origin = pointer_to(0, zone_of(home), 0).offset;
-    const object found = {origin + positions.begin, origin + positions.end, home.rank};
-    return object_is_known(static_in(found)) ? (object){0} : found;
+    const heap_object found = {origin + positions.begin, origin + positions.end, home.rank};
+    return object_is_known(static_in(found)) ? (heap_object){0} : found;
 }
 
 static upl_status handle_find(void *unused, const net_record *request)
@@ -113,22 +113,22 @@ void objects_start(job_state *job)
 
 /* Either */
 
-bool object_find_here(upl_ptr pointer, object *found)
+bool object_find_here(upl_ptr pointer, heap_object *found)
 {
     if (pointer.rank >= (uint32_t)this_job.ranks ||
         position_of(pointer) >= this_job.memory->zone_size) {
-        *found = (object){0};
+        *found = (heap_object){0};
         return true;
     }
     const upl_ptr home = home_of(pointer);
-    const object declared = static_in((object){home.offset, home.offset + 1, home.rank});
+    const heap_object declared = static_in((heap_object){home.offset, home.offset + 1, home.rank});
     if (!object_is_known(declared) && map_is_remote(&this_job.map, home.rank))
         return false;
     *found = object_is_known(declared) ? declared : allocation_at(home, find_in_heap(home));
     return true;
 }
 
-void objects_find(const upl_ptr pointers[], size_t count, object found[])
+void objects_find(const upl_ptr pointers[], size_t count, heap_object found[])
 {
     span answers[OBJECTS_AT_ONCE];
     bool is_asked[OBJECTS_AT_ONCE];
@@ -171,7 +171,7 @@ static bool is_plainly_apart(pointer_pair pair)
 /* Pointers 2i and 2i + 1 are a pair. */
 static bool are_apart(const upl_ptr pointers[], size_t count)
 {
-    object found[OBJECTS_AT_ONCE];
+    heap_object found[OBJECTS_AT_ONCE];
     objects_find(pointers, count, found);
     for (size_t i = 0; i < count; i += 2) {
         if (!object_is_known(found[i]) || !object_is_known(found[i + 1]) ||

@@ -13,17 +13,17 @@
 
 /* The offsets from `begin` up to `end`: on every rank if they are in the symmetric zone, and then
  * `rank` is 0. It may include some padding. Zeroed, it is unknown. */
-typedef struct object {
+typedef struct heap_object {
     uint64_t begin, end;
     uint32_t rank;
-} object;
+} heap_object;
 
-static inline bool object_is_known(object self)
+static inline bool object_is_known(heap_object self)
 {
     return self.end != 0;
 }
 
-static inline bool object_holds(object self, upl_ptr pointer)
+static inline bool object_holds(heap_object self, upl_ptr pointer)
 {
     return pointer.offset - self.begin < self.end - self.begin &&
            (zone_of(pointer) == ZONE_SYMMETRIC || pointer.rank == self.rank);
@@ -33,10 +33,10 @@ enum { OBJECTS_AT_ONCE = 64 };
 
 /* For up to so many. It takes one round trip, or none for statics and for the heaps whose headers
  * are on this host. */
-void objects_find(const upl_ptr pointers[], size_t count, object found[]);
+void objects_find(const upl_ptr pointers[], size_t count, heap_object found[]);
 
 /* The same for one pointer, if that needs no message. Returns whether it set `*found`. */
-bool object_find_here(upl_ptr pointer, object *found);
+bool object_find_here(upl_ptr pointer, heap_object *found);
 
 /* A private pointer has its address for an offset, and this for a rank. */
 enum { OBJECT_PRIVATE_RANK = 0x7fffffff };
@@ -51,7 +51,7 @@ bool objects_are_apart(const pointer_pair pairs[], size_t count);
 /* The rank's list of them, in order of their offsets. `lock` guards it. */
 typedef struct static_objects {
     ticket_lock lock;
-    object *list;
+    heap_object *list;
     size_t count, capacity;
 } static_objects;
 

@@ -281,7 +281,7 @@ static void set_pending(void)
 
 void statics_create(static_object *first, static_object *end)
 {
-    if (first == end || first->module)
+    if (first >= end || first->module)
         return;
     free_unloaded();
     module *loaded = first->module = calloc(1, sizeof *loaded);
