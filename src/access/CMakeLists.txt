@@ -19,9 +19,9 @@ target_sources(upland_internals PRIVATE
   lane_drain.c
   lanes.c
   merge.c
-  nest.c
   mirror.c
   mirror_policy.c
+  nest.c
   object.c
   pipeline.c
   queue.c

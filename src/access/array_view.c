@@ -164,10 +164,17 @@ static const uint64_t *mirrored_by_block(mirror *copy, const view_request *reque
     return made->parts;
 }
 
+/* An element that may hold a global pointer needs peeks that do not tear one. */
+#ifdef __x86_64__
+enum { MOST_MIRRORED_ALIGNMENT = MIRROR_ALIGNMENT };
+#else
+enum { MOST_MIRRORED_ALIGNMENT = sizeof(uint64_t) };
+#endif
+
 static view_outcome open_mirrored(const view_request *request, array_view *view)
 {
     const upl_ptr root = request->root;
-    if (!request->reader || UINT64_C(1) << request->alignment > MIRROR_ALIGNMENT ||
+    if (!request->reader || UINT64_C(1) << request->alignment > MOST_MIRRORED_ALIGNMENT ||
         (request->block != 0 && zone_of(root) != ZONE_SYMMETRIC))
         return VIEW_CLOSED;
     mirror *copy;

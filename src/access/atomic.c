@@ -5,6 +5,7 @@
 #include "access/cache.h"
 #include "access/completion.h"
 #include "access/domain.h"
+#include "access/pipeline.h"
 #include "access/queue.h"
 #include "access/run.h"
 #include "access/tracer.h"
@@ -156,9 +157,12 @@ UPL_IMPL_COLD static void *examine(upl_domain domain, upl_impl_request request, 
 UPL_IMPL_HELPER upl_handle proceed(upl_domain domain, upl_impl_request request, upl_ptr target,
                                    void *word, const upl_impl_value operands[2], void *fetched)
 {
-    if (!word)
+    if (!word) {
+        if (fetched && request.completion == UPL_BLOCKING)
+            pipeline_note_trip();
         return send_access(request, target, operands, fetched,
                            domain_sends_at_once(domain) ? NET_SEND : NET_BUFFER);
+    }
     if (upl_impl_may_queue(domain, request))
         return queue_add(request, word, operands[0].bits, operands[1].bits, fetched);
     if (request.fenced)

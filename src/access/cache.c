@@ -92,8 +92,6 @@ void cache_close(void)
         inspections_reset(&closed.active->inspections);
         closed.active->fetches.wants_pairs = false;
     }
-    if (closed.overlay)
-        closed.overlay->close();
     pending_lower();
 }
 

@@ -24,8 +24,6 @@ typedef struct cache_overlay {
     /* These are given any far range, which may overlap the copies in part or not at all. */
     void (*write)(upl_ptr at, const void *from, size_t bytes);
     void (*forget)(upl_ptr at, size_t bytes);
-    /* The outermost nest has closed. The overlay is detached. */
-    void (*close)(void);
 } cache_overlay;
 
 typedef struct cache_state {
@@ -66,7 +64,7 @@ static inline bool cache_overlay_reads(void *to, upl_ptr from, size_t bytes)
     return UPL_IMPL_UNLIKELY(own_cache.overlay) && own_cache.overlay->read(to, from, bytes);
 }
 
-/* For a nest that is open. The overlay keeps all that it gains until it is closed. */
+/* For a nest that is open. The overlay keeps all that it gains until the outermost one closes. */
 void cache_attach(const cache_overlay *overlay);
 
 /* Drops every line, after waiting for any that are on their way. */

@@ -1,6 +1,7 @@
 #include "access/inspect.h"
 
 #include "access/cache_store.h"
+#include "access/pipeline.h"
 #include "access/tracer.h"
 #include "base/clock.h"
 
@@ -113,10 +114,21 @@ bool inspect_next_pass(inspector_pass *pass, unsigned long bit)
 {
     read_cache *cache = own_cache.active;
     nests_due &= ~bit;
-    if (!cache || !(own_nests.open & bit))
+    if (pass->commits) {
+        pipeline_end();
         return false;
-    readable_forget(&cache->inspections.pages);
-    return next_hinting_pass(cache, pass, &cache->inspections.latest[__builtin_ctzl(bit)]);
+    }
+    if (!(own_nests.open & bit))
+        return false;
+    if (cache) {
+        readable_forget(&cache->inspections.pages);
+        if (next_hinting_pass(cache, pass, &cache->inspections.latest[__builtin_ctzl(bit)]))
+            return true;
+    }
+    if (!pipeline_is_wanted(bit) || !nest_allows(NEST_PIPELINES) || !pipeline_begin(bit))
+        return false;
+    *pass = (inspector_pass){FUEL, true, pass->number + 1};
+    return true;
 }
 
 /* Within a pass */

@@ -25,7 +25,7 @@ typedef struct chunk {
 } chunk;
 
 typedef struct mirror_set {
-    bool is_attached; /* to the cache, in this nest */
+    uint64_t nest; /* the serial number of the one that the rest is of */
     mirror_totals totals;
     unsigned uses;
     chunk *chunks;
@@ -118,15 +118,94 @@ static void await_parts(mirror *self, uint64_t asked_at)
     self->refresh_at = now + larger(SHORTEST_LIFE_NS, (now - asked_at) * LIFE_IN_FETCHES);
 }
 
-size_t far_part_count(part_set parts)
-{
-    return parts == ALL_PARTS ? (size_t)(this_job.ranks - this_job.map.local_size) : 1;
-}
-
 /* Each rank begins with its successor, so that they do not all ask the same one at once. */
 static uint32_t rank_in_turn(size_t turn)
 {
     return (uint32_t)(((size_t)this_job.rank + 1 + turn) % (size_t)this_job.ranks);
+}
+
+static void refresh(mirror *self)
+{
+    const uint64_t asked_at = clock_now();
+    for (size_t turn = 0; turn < (size_t)this_job.ranks; turn++) {
+        if (is_copied(self, rank_in_turn(turn)))
+            ask_for(self, rank_in_turn(turn), self->of.begin, self->of.end);
+    }
+    await_parts(self, asked_at);
+}
+
+void mirrors_keep_fresh(void)
+{
+    if (++own->uses % USES_PER_CLOCK != 0)
+        return;
+    const uint64_t now = clock_now();
+    for (mirror *each = own->mirrors; each < own->mirrors + own->count; each++) {
+        if (each->refresh_at != 0 && each->refresh_at <= now)
+            refresh(each);
+    }
+}
+
+/* The cache's overlay */
+
+/* The offsets of a far range that a mirror has. */
+static span mirrored_part(const mirror *self, upl_ptr at, size_t bytes)
+{
+    const span common = {larger(at.offset, self->of.begin), smaller(at.offset + bytes, self->of.end)};
+    return common.begin < common.end && at.rank < (uint32_t)this_job.ranks &&
+                   is_copied(self, at.rank)
+               ? common
+               : (span){0, 0};
+}
+
+static bool read_mirrored(void *to, upl_ptr from, size_t bytes)
+{
+    for (size_t i = 0; i < own->count; i++) {
+        const span common = mirrored_part(&own->mirrors[i], from, bytes);
+        if (common.end == 0 || common.end - common.begin != bytes)
+            continue;
+        if (to) {
+            own->totals.reads++;
+            mirrors_keep_fresh();
+            memcpy(to, copy_of(&own->mirrors[i], from.rank, from.offset), bytes);
+        }
+        return true;
+    }
+    return false;
+}
+
+static void write_through(upl_ptr at, const void *from, size_t bytes)
+{
+    for (size_t i = 0; i < own->count; i++) {
+        const span common = mirrored_part(&own->mirrors[i], at, bytes);
+        if (common.end != 0)
+            memmove(copy_of(&own->mirrors[i], at.rank, common.begin),
+                    (const char *)from + (common.begin - at.offset), common.end - common.begin);
+    }
+}
+
+/* A peek could overtake a large transfer, so the change is completed first. */
+static void reload(upl_ptr at, size_t bytes)
+{
+    for (size_t i = 0; i < own->count; i++) {
+        const span common = mirrored_part(&own->mirrors[i], at, bytes);
+        if (common.end == 0)
+            continue;
+        char *next = copy_of(&own->mirrors[i], at.rank, common.end), saved = *next;
+        net_await_puts(this_job.net, (int)at.rank);
+        ask_for(&own->mirrors[i], at.rank, common.begin, common.end);
+        net_complete(this_job.net, net_latest(this_job.net));
+        *next = saved;
+        own->totals.reloads++;
+    }
+}
+
+static const cache_overlay overlay = {read_mirrored, write_through, reload};
+
+/* Adding parts */
+
+size_t far_part_count(part_set parts)
+{
+    return parts == ALL_PARTS ? (size_t)(this_job.ranks - this_job.map.local_size) : 1;
 }
 
 static bool ask_for_parts(mirror *self, part_set parts)
@@ -141,6 +220,7 @@ static bool ask_for_parts(mirror *self, part_set parts)
     char *room = mirror_take(far_part_count(parts) * part_bytes);
     if (!room)
         return false;
+    cache_attach(&overlay);
     for (size_t turn = 0; turn < (parts == ALL_PARTS ? ranks : 1); turn++) {
         const uint32_t rank = parts == ALL_PARTS ? rank_in_turn(turn) : parts;
         if (self->biases[rank] != 0 || !map_is_remote(&this_job.map, rank))
@@ -193,96 +273,12 @@ mirror *mirror_add_guess(upl_ptr pointer, heap_object guess, part_set parts)
     return self;
 }
 
-static void refresh(mirror *self)
-{
-    const uint64_t asked_at = clock_now();
-    for (size_t turn = 0; turn < (size_t)this_job.ranks; turn++) {
-        if (is_copied(self, rank_in_turn(turn)))
-            ask_for(self, rank_in_turn(turn), self->of.begin, self->of.end);
-    }
-    await_parts(self, asked_at);
-}
-
-void mirrors_keep_fresh(void)
-{
-    if (++own->uses % USES_PER_CLOCK != 0)
-        return;
-    const uint64_t now = clock_now();
-    for (mirror *each = own->mirrors; each < own->mirrors + own->count; each++) {
-        if (each->refresh_at != 0 && each->refresh_at <= now)
-            refresh(each);
-    }
-}
-
-/* The cache's overlay */
-
-/* The offsets of a far range that a mirror has. */
-static span mirrored_part(const mirror *self, upl_ptr at, size_t bytes)
-{
-    const span common = {larger(at.offset, self->of.begin), smaller(at.offset + bytes, self->of.end)};
-    return common.begin < common.end && at.rank < (uint32_t)this_job.ranks &&
-                   is_copied(self, at.rank)
-               ? common
-               : (span){0, 0};
-}
-
-static bool read_mirrored(void *to, upl_ptr from, size_t bytes)
-{
-    for (size_t i = 0; own && i < own->count; i++) {
-        const span common = mirrored_part(&own->mirrors[i], from, bytes);
-        if (common.end == 0 || common.end - common.begin != bytes)
-            continue;
-        if (to) {
-            own->totals.reads++;
-            mirrors_keep_fresh();
-            memcpy(to, copy_of(&own->mirrors[i], from.rank, from.offset), bytes);
-        }
-        return true;
-    }
-    return false;
-}
-
-static void write_through(upl_ptr at, const void *from, size_t bytes)
-{
-    for (size_t i = 0; own && i < own->count; i++) {
-        const span common = mirrored_part(&own->mirrors[i], at, bytes);
-        if (common.end != 0)
-            memmove(copy_of(&own->mirrors[i], at.rank, common.begin),
-                    (const char *)from + (common.begin - at.offset), common.end - common.begin);
-    }
-}
-
-/* A peek could overtake a large transfer, so the change is completed first. */
-static void reload(upl_ptr at, size_t bytes)
-{
-    for (size_t i = 0; own && i < own->count; i++) {
-        const span common = mirrored_part(&own->mirrors[i], at, bytes);
-        if (common.end == 0)
-            continue;
-        char *next = copy_of(&own->mirrors[i], at.rank, common.end), saved = *next;
-        net_await_puts(this_job.net, (int)at.rank);
-        ask_for(&own->mirrors[i], at.rank, common.begin, common.end);
-        net_complete(this_job.net, net_latest(this_job.net));
-        *next = saved;
-        own->totals.reloads++;
-    }
-}
-
-static void drop_all(void)
-{
-    if (!own)
-        return;
-    own->is_attached = false;
-    own->count = 0;
-    for (chunk *each = own->chunks; each; each = each->next)
-        each->used = 0;
-}
-
 /* The thread's set */
 
 static void free_set(void *unused)
 {
     (void)unused;
+    nest_close(NEST_OUTERMOST);
     while (own->chunks)
         free_chunk(&own->chunks);
     free(own);
@@ -301,13 +297,14 @@ static mirror_set *make_set(void)
 
 const mirror_totals *mirrors_begin(void)
 {
-    static const cache_overlay overlay = {read_mirrored, write_through, reload, drop_all};
     if (!nest_is_open() || (!own && !(own = make_set())))
         return NULL;
-    if (!own->is_attached) {
-        own->is_attached = true;
-        own->totals = (mirror_totals){.nest = own->totals.nest + 1};
-        cache_attach(&overlay);
+    if (own->nest != own_nests.serial) {
+        own->nest = own_nests.serial;
+        own->totals = (mirror_totals){0};
+        own->count = 0;
+        for (chunk *each = own->chunks; each; each = each->next)
+            each->used = 0;
     }
     return &own->totals;
 }

@@ -32,7 +32,6 @@ typedef struct mirror {
 
 /* What has happened to the mirrors in this nest. */
 typedef struct mirror_totals {
-    uint64_t nest;    /* a number that no earlier nest of the thread had, and not 0 */
     uint64_t reads;   /* that the cache passed on */
     uint64_t reloads; /* each was a round trip, for a change that was no plain write */
 } mirror_totals;

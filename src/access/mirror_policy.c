@@ -7,6 +7,7 @@
 #include "access/mirror_policy.h"
 
 #include "access/cache.h"
+#include "access/nest.h"
 #include "base/exit_key.h"
 
 #include <stdlib.h>
@@ -142,7 +143,7 @@ view_outcome mirror_if_it_pays(const void *reader, upl_ptr root, part_set parts,
     history *past = history_of(reader, root);
     if (!past)
         return VIEW_CLOSED;
-    count_nest(past, totals->nest);
+    count_nest(past, own_nests.serial);
     if (totals->reloads >= TOO_MANY_RELOADS && past->verdict != COSTS)
         decide(past, COSTS);
     return consider(past, totals, root, parts, made);

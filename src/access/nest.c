@@ -2,6 +2,7 @@
 
 #include "access/cache.h"
 #include "access/lanes.h"
+#include "access/pipeline.h"
 
 UPL_IMPL_THREAD_LOCAL nest_stack own_nests;
 UPL_IMPL_THREAD_LOCAL unsigned long nests_due;
@@ -34,6 +35,7 @@ unsigned long nest_open(unsigned licences, const pointer_pair *pairs, unsigned c
 static void close_innermost(void)
 {
     const unsigned long bit = nest_innermost();
+    pipeline_close(bit);
     lanes_close();
     if (UPL_IMPL_UNLIKELY(level_of(bit)->granted & NEST_DEFERS))
         cache_empty();
@@ -58,7 +60,7 @@ bool nest_allows(nest_licence licence)
         return true;
     if (!(level->allowed & licence))
         return false;
-    if (level->untested > 0)
+    if (level->untested > 0 && !objects_are_apart(level->pairs, level->untested))
         level->allowed = 0;
     level->untested = 0;
     level->granted |= (uint16_t)(level->allowed & licence);

@@ -2,7 +2,6 @@
 
 #include "access/cache.h"
 #include "access/domain.h"
-#include "access/nest.h"
 #include "access/queue.h"
 #include "access/tracer.h"
 #include "base/exit_key.h"
@@ -73,19 +72,15 @@ bool pipeline_begin(unsigned long nest)
 
 void pipeline_end(void)
 {
-    if (own_pipeline.is_committing && own_pipeline.log->end > 0) {
-        queue_drain();
-        net_complete(this_job.net, net_latest(this_job.net));
-    }
-    own_pipeline.is_committing = false;
-}
-
-void pipeline_close(unsigned long nest)
-{
-    if (own_pipeline.nest < nest)
+    if (!own_pipeline.is_committing)
         return;
-    pipeline_end();
-    own_pipeline.unconsumed = own_pipeline.nest = 0;
+    own_pipeline.is_committing = false;
+    if (own_pipeline.log->end == 0) {
+        own_pipeline.wanted &= ~own_pipeline.nest;
+        return;
+    }
+    queue_drain();
+    net_complete(this_job.net, net_latest(this_job.net));
 }
 
 static void consume_one(void)

@@ -7,14 +7,16 @@
 #ifndef ACCESS_PIPELINE_H
 #define ACCESS_PIPELINE_H
 
+#include "access/nest.h"
+
 #include <upland/domain.h>
-#include <upland/pointer.h>
 
 enum { PIPELINE_SITES = 32, PIPELINE_LARGEST_READ = 16 };
 
 typedef struct pipeline_state {
     size_t unconsumed;      /* reads and atomics */
-    unsigned long nest;     /* the bit (nest.h) of the one that they belong to */
+    unsigned long nest;     /* the bit of the one that they belong to */
+    unsigned long wanted;   /* the bits of those that have shown a need for a pass */
     struct commit_log *log; /* NULL until the first pass */
     bool is_committing;
 } pipeline_state;
@@ -23,10 +25,23 @@ extern UPL_IMPL_THREAD_LOCAL pipeline_state own_pipeline;
 
 /* For nests */
 
-/* While it is, no inspector may run. */
 static inline bool pipeline_is_busy(void)
 {
     return own_pipeline.unconsumed != 0;
+}
+
+/* A fetching atomic is about to take a round trip of its own. */
+static inline void pipeline_note_trip(void)
+{
+    own_pipeline.wanted |= own_nests.open;
+    nests_due |= own_nests.open;
+}
+
+/* A pass that meets no far atomic is wasted, so there is one only after such a trip, or after a
+ * pass that met some. */
+static inline bool pipeline_is_wanted(unsigned long nest)
+{
+    return own_pipeline.wanted & nest;
 }
 
 /* These surround a committing pass. If the first returns false there must be none. The second waits
@@ -34,8 +49,15 @@ static inline bool pipeline_is_busy(void)
 bool pipeline_begin(unsigned long nest);
 void pipeline_end(void);
 
-/* Drops whatever that nest, or one within it, has left. */
-void pipeline_close(unsigned long nest);
+/* Drops whatever the innermost nest has left. */
+static inline void pipeline_close(unsigned long nest)
+{
+    if (UPL_IMPL_UNLIKELY(own_pipeline.nest == nest)) {
+        pipeline_end();
+        own_pipeline.unconsumed = own_pipeline.nest = 0;
+    }
+    own_pipeline.wanted &= ~nest;
+}
 
 /* For a committing pass, which must stop when one returns false */
 
