@@ -80,6 +80,7 @@ static upl_status map_heaps(job_state *job, size_t zones)
     zone_size = upl_reduce_u64(zone_size, UPL_MIN);
     TRY(segment_map_zones(&job->segment, zones, zone_size, &first));
     windows_start(job->memory, first, zone_size);
+    array_views_start(job);
     TRY(check_map_shadow(job));
     if (job->map.hosts > 1)
         upl_barrier(); /* only now can this rank serve records */

@@ -34,7 +34,6 @@ upl_status access_start(job_state *job)
     strided_start(job->net);
     parts_start(job->net);
     objects_start(job);
-    array_views_start(job);
     return UPL_OK;
 }
 

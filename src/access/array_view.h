@@ -58,6 +58,7 @@ typedef struct view_tables {
     uint64_t by_fraction[ZONES_PER_RANK][VIEW_FRACTIONS]; /* written once, by the next function */
 } view_tables;
 
+/* Once the windows have started. */
 void array_views_start(job_state *job);
 
 #endif

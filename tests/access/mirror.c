@@ -126,10 +126,11 @@ TEST(a_halo_earns_no_mirror_and_random_reads_soon_do)
 {
     const numbered array = new_numbered(LARGE * (size_t)upl_ranks(), 4, LARGE);
     loop banded = loop_over(array, 0), random = loop_over(array, 0);
+    const size_t edge = far_index(array);
     for (int round = 0; round < 20; round++) {
         const unsigned long nest = nest_open(0, NULL, 0);
         for (size_t i = 0; i < 500; i++) {
-            read_generally(array, far_index(array) - i);
+            read_generally(array, edge - i);
             assert_int_equal(try_view(&banded), VIEW_NOT_YET);
         }
         nest_close(nest);
