@@ -104,7 +104,8 @@ static const round_table *table_in_place(view_tables *tables, const view_request
 {
     round_table *_Atomic *list =
         &tables->by_block[(hash_word(request->root.offset) >> 24) % COUNT_OF(tables->by_block)];
-    const round_table *found = find_table(atomic_load_explicit(list, memory_order_acquire), request);
+    const round_table *found =
+        find_table(atomic_load_explicit(list, memory_order_acquire), request);
     if (UPL_IMPL_LIKELY(found))
         return found;
     round_table *made = malloc(round_table_bytes());
@@ -190,7 +191,8 @@ static view_outcome open_mirrored(const view_request *request, array_view *view)
         request->has_one_round ? mirrored_by_block(copy, request) : mirrored_by_fraction(copy);
     if (!parts)
         return VIEW_CLOSED;
-    *view = request->has_one_round ? (array_view){.parts = parts} : view_by_fraction(request, parts);
+    *view =
+        request->has_one_round ? (array_view){.parts = parts} : view_by_fraction(request, parts);
     return VIEW_MIRRORED;
 }
 

@@ -150,7 +150,8 @@ void mirrors_keep_fresh(void)
 /* The offsets of a far range that a mirror has. */
 static span mirrored_part(const mirror *self, upl_ptr at, size_t bytes)
 {
-    const span common = {larger(at.offset, self->of.begin), smaller(at.offset + bytes, self->of.end)};
+    const span common = {larger(at.offset, self->of.begin),
+                         smaller(at.offset + bytes, self->of.end)};
     return common.begin < common.end && at.rank < (uint32_t)this_job.ranks &&
                    is_copied(self, at.rank)
                ? common

@@ -1,6 +1,6 @@
 /* Nobody knows how much of an array a loop will read, so this is the ski rental problem: the nest
- * reads through its cache until that has cost half as much as the copy would. A nest that needs only
- * a halo never gets there, and one that reads at random soon does.
+ * reads through its cache until that has cost half as much as the copy would. A nest that needs
+ * only a halo never gets there, and one that reads at random soon does.
  *
  * A loop whose mirror has paid gets it at once in its next few nests. A mirror cannot tell whether
  * it is read, so then the loop must earn it again. Each time that it does, the term is longer. */

@@ -6,7 +6,8 @@
 #include "access/mirror.h"
 
 /* Says whether a loop may read these parts of the root's object through a mirror, and if so sets
- * `*made`. `reader` stands for the loop. The root has a valid rank, but may be garbage otherwise. */
+ * `*made`. `reader` stands for the loop. The root has a valid rank, but may be garbage otherwise.
+ */
 view_outcome mirror_if_it_pays(const void *reader, upl_ptr root, part_set parts, mirror **made);
 
 #endif

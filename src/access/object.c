@@ -37,7 +37,8 @@ void object_declare_static(job_state *job, upl_ptr start, uint64_t bytes)
             fatal("there is no memory to record the shared statics");
     }
     const size_t at = first_after(statics, start.offset);
-    memmove(&statics->list[at + 1], &statics->list[at], (statics->count++ - at) * sizeof(heap_object));
+    memmove(&statics->list[at + 1], &statics->list[at],
+            (statics->count++ - at) * sizeof(heap_object));
     statics->list[at] = (heap_object){start.offset, start.offset + bytes, 0};
     ticket_release(&statics->lock);
 }

@@ -2,6 +2,7 @@
 
 #include "access/cache.h"
 #include "access/domain.h"
+#include "access/lanes.h"
 #include "access/queue.h"
 #include "access/tracer.h"
 #include "base/exit_key.h"
@@ -62,6 +63,7 @@ bool pipeline_begin(unsigned long nest)
     pipeline_state *self = &own_pipeline;
     if (pipeline_is_busy() || (!self->log && !(self->log = make_log())))
         return false;
+    lanes_close(); /* what they hold comes first */
     self->nest = nest;
     self->is_committing = true;
     self->log->first = self->log->end = 0;
@@ -157,8 +159,8 @@ bool pipeline_log_atomic(upl_domain domain, upl_op op, bool fetches, upl_ptr tar
     log->calls[log->end++] = call;
     own_pipeline.unconsumed++;
     if (UPL_IMPL_UNLIKELY(this_job.tracer))
-        this_job.tracer->atomic(
-            (upl_impl_request){op, (uint8_t)type, false, UPL_BY_SYNC_PENDING}, target);
+        this_job.tracer->atomic((upl_impl_request){op, (uint8_t)type, false, UPL_BY_SYNC_PENDING},
+                                target);
     cache_forget(target, size);
     return true;
 }

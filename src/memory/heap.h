@@ -88,8 +88,8 @@ upl_status heap_free(const job_memory *memory, const char *call, upl_ptr start, 
 /* Fails where heap_free would, and frees nothing. */
 upl_status heap_check_free(const job_memory *memory, const char *call, upl_ptr start, heap_tag tag);
 
-/* The positions of the live allocation that includes this one, with its padding. It is empty if there
- * is none, if a team made it, or if a bounded search does not find it. */
+/* The positions of the live allocation that includes this one, with its padding. It is empty if
+ * there is none, if a team made it, or if a bounded search does not find it. */
 span heap_find(const job_memory *memory, uint32_t rank, zone_id zone, uint64_t position);
 
 /* These fail if they are called out of place. */

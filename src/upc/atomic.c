@@ -148,10 +148,12 @@ static bool defer(upl_type type, upl_op op, upl_ptr target, uint64_t operand)
 
 /* Whether a nest has performed a blocking relaxed atomic already, or will later. This one may be
  * marked, and so must follow all that the lanes hold. */
-static bool is_left_to_nest(upl_type type, upl_op op, upl_ptr target, const void *a, const void *b,
-                            void *fetched)
+static bool is_left_to_nest(upl_domain domain, upl_op op, upl_ptr target, const void *a,
+                            const void *b, void *fetched)
 {
-    (void)b;
+    const upl_type type = domain_type(domain);
+    if (pipeline_is_busy() && pipeline_take(domain, op, target, a, b, fetched))
+        return true;
     if (fetched)
         return false;
     if (window_is_remote(target, 1))
@@ -167,7 +169,7 @@ static upl_handle start(request how, upl_ptr domain, void *fetched, upc_op_t op,
     const upl_domain key = {domain.offset};
     require_use(how.call, key, fetched, op, a, b);
     if (nest_is_open() && how.order == UPL_RELAXED && how.completion == UPL_BLOCKING &&
-        is_left_to_nest(domain_type(key), (upl_op)op, target, a, b, fetched))
+        is_left_to_nest(key, (upl_op)op, target, a, b, fetched))
         return (upl_handle){0};
     return upl_atomic_start_any(key, (upl_op)op, target, a, b, fetched, how.order, how.completion);
 }
@@ -201,9 +203,8 @@ __attribute__((noinline)) static uint64_t perform_anywhere(uint64_t key, struct 
     return old;
 }
 
-unsigned long __upc_atomic_anywhere(unsigned long key, struct __upc_request asked,
-                                    unsigned long offset, unsigned rank, unsigned long a,
-                                    unsigned long b)
+ALWAYS_INLINE uint64_t defer_or_perform(uint64_t key, struct __upc_request asked, uint64_t offset,
+                                        uint32_t rank, uint64_t a, uint64_t b)
 {
     const upl_impl_request wanted = {asked.op, asked.type, asked.is_strict, UPL_BLOCKING};
     const upl_ptr target = {offset, rank, 0};
@@ -217,6 +218,26 @@ unsigned long __upc_atomic_anywhere(unsigned long key, struct __upc_request aske
         }
     }
     return perform_anywhere(key, asked, offset, rank, a, b);
+}
+
+/* For one that the nest's inspector may have performed. It is apart for the same reason. */
+__attribute__((noinline)) static uint64_t take_or_perform(uint64_t key, struct __upc_request asked,
+                                                          uint64_t offset, uint32_t rank,
+                                                          uint64_t a, uint64_t b)
+{
+    uint64_t old = 0;
+    if (!asked.is_strict && pipeline_take((upl_domain){key}, asked.op, (upl_ptr){offset, rank, 0},
+                                          &a, &b, asked.fetches ? &old : NULL))
+        return old;
+    return defer_or_perform(key, asked, offset, rank, a, b);
+}
+
+unsigned long __upc_atomic_anywhere(unsigned long key, struct __upc_request asked,
+                                    unsigned long offset, unsigned rank, unsigned long a,
+                                    unsigned long b)
+{
+    return UPL_IMPL_UNLIKELY(pipeline_is_busy()) ? take_or_perform(key, asked, offset, rank, a, b)
+                                                 : defer_or_perform(key, asked, offset, rank, a, b);
 }
 
 EXPORTED upc_handle_t upc_atomic_relaxed_nb(upl_ptr domain, void *fetched, upc_op_t op,

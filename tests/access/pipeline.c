@@ -76,8 +76,8 @@ static void claim_places(upl_ptr columns, int32_t places[])
                     break;
             }
         }
-        const uint32_t *column = __upc_replay_read(3, columns.offset + k * sizeof *column,
-                                                   columns.rank, sizeof *column);
+        const uint32_t *column =
+            __upc_replay_read(3, columns.offset + k * sizeof *column, columns.rank, sizeof *column);
         places[k] = fetch_add(counter(*column), 1);
     }
     assert_false(pipeline_is_busy());

@@ -110,9 +110,9 @@ static size_t accepted[OTHER_PACKETS + 1], inputs;
 
 static void check_reach(void)
 {
-    const unsigned wanted[] = {RECORD_RUN,    RECORD_PUT_STRIDED, RECORD_GET_STRIDED,
-                               RECORD_GATHER, RECORD_SCATTER,     RECORD_SIGNAL,
-                               RECORD_WORDS, RECORD_FIND, RECORD_MAIL,        MAIL_MESSAGES};
+    const unsigned wanted[] = {
+        RECORD_RUN,    RECORD_PUT_STRIDED, RECORD_GET_STRIDED, RECORD_GATHER, RECORD_SCATTER,
+        RECORD_SIGNAL, RECORD_WORDS,       RECORD_FIND,        RECORD_MAIL,   MAIL_MESSAGES};
     for (size_t i = 0; inputs >= LONG_RUN && i < COUNT_OF(wanted); i++) {
         if (accepted[wanted[i]] == 0) {
             fprintf(stderr, "no record of kind %u was accepted in %zu inputs\n", wanted[i], inputs);

@@ -91,8 +91,8 @@ static uint64_t reserve(region *from, uint64_t bytes, uint64_t alignment)
     return from->bytes - bytes;
 }
 
-/* Returns the bytes that it took, or 0. A gap comes first, so that a pointer just outside one object
- * is not inside another. */
+/* Returns the bytes that it took, or 0. A gap comes first, so that a pointer just outside one
+ * object is not inside another. */
 static uint64_t place(const static_object *descriptor, region regions[REGIONS])
 {
     upl_ptr *state = descriptor->object;
