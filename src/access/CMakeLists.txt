@@ -10,6 +10,7 @@ target_sources(upland_internals PRIVATE
   drain.c
   file_transfer.c
   handle.c
+  hint.c
   index_list.c
   indexed.c
   indexed_calls.c

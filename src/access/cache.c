@@ -3,6 +3,7 @@
  * issued after it first waits for it to be installed, and then corrects the line. */
 #include "access/cache_store.h"
 
+#include "access/hint.h"
 #include "access/nest.h"
 #include "access/queue.h"
 #include "access/remote.h"
@@ -61,12 +62,14 @@ read_cache *cache_activate(void)
 {
     if (!own_cache.active && (own_cache.active = memory_of_thread()))
         begin_copies();
+    own_cache.unmixed = own_cache.overlay ? NULL : own_cache.active;
     return own_cache.active;
 }
 
 void cache_attach(const cache_overlay *overlay)
 {
     own_cache.overlay = overlay;
+    own_cache.unmixed = NULL;
     begin_copies();
 }
 
@@ -134,8 +137,10 @@ static bool has_expired(read_cache *self)
         return false;
     const uint64_t now = clock_now(), interval = now - life->checked;
     life->checked = now;
+    self->hits += (uint64_t)life->period + 1;
     self->countdown = life->period = (int)smaller(
         (uint64_t)(life->period + 1) * CHECK_NS / larger(interval, CHECK_NS / 4), LONGEST_PERIOD);
+    hints_prefetch_near(self);
     return now >= expiry_of(life);
 }
 
@@ -160,19 +165,24 @@ void cache_settle(read_cache *self)
     cache_note_fill(self, start);
 }
 
-/* Lines that expired in the middle of their use would have been fetched in vain. And where nearly
- * every line has one word, few are read twice, so they would only crowd the processor's cache. */
-void cache_make_room(read_cache *self, size_t lines)
+/* Whether most lines have one word. Few of those are read twice, and once they outgrow the
+ * processor's cache, to fetch them again is quicker than to find them. */
+static bool is_scattered(const line_table *table)
 {
-    enum { SAMPLED = 64, FEW_LINES = 2048 };
-    const line_table *table = &self->lines;
+    enum { SAMPLED = 64, FEW_LINES = 2048, MANY_LINES = 6144 };
     size_t whole = 0;
     for (size_t i = 1; i <= SAMPLED; i++)
         whole += table->tags[i * table->count / SAMPLED].valid == UINT64_MAX;
-    const bool is_scattered = table->count >= FEW_LINES && whole < SAMPLED / 16;
-    if (table->count + lines > MOST_LINES || is_scattered ||
-        (self->life.born &&
-         clock_now() > self->life.born + self->life.fill_ns + LONGEST_LIFE_NS / 2))
+    return (table->count >= FEW_LINES && whole < SAMPLED / 8) ||
+           (table->count >= MANY_LINES && whole < SAMPLED / 2);
+}
+
+/* Lines that expired in the middle of their use would have been fetched in vain. */
+void cache_make_room(read_cache *self, size_t lines)
+{
+    const cache_life *life = &self->life;
+    if (self->lines.count + lines > MOST_LINES || is_scattered(&self->lines) ||
+        (life->born && clock_now() > life->born + life->fill_ns + LONGEST_LIFE_NS / 2))
         cache_empty();
 }
 
@@ -297,7 +307,7 @@ static void miss(read_cache *self, upl_ptr from, size_t bytes, size_t held)
     const ahead_plan plan = ahead_note_miss(&self->ahead, after(from, held), bytes - held);
     for (uint64_t i = 0; i < plan.count; i++)
         ask_for_lines(self, ahead_pointer_of(plan.first + i * (uint64_t)plan.stride), plan.bytes);
-    self->misses++;
+    self->misses += !plan.is_stream;
     nests_due |= own_nests.open;
     TRACE_ROUND_TRIP(!shares_trip && !plan.is_stream && bytes <= TRACE_LARGEST_ELEMENT);
     cache_settle(self);
@@ -314,7 +324,7 @@ bool cache_read(void *to, upl_ptr from, size_t bytes)
         return false;
     if (cache_overlay_reads(to, from, bytes))
         return true;
-    read_cache *self = cache_activate();
+    read_cache *self = own_cache.active ? own_cache.active : cache_activate();
     if (!self)
         return false;
     const size_t held = copy_held(self, to, from, bytes);
@@ -351,12 +361,12 @@ size_t cache_read_held(void *to, upl_ptr from, size_t most)
 
 bool cache_try_read(void *to, upl_ptr from, size_t bytes)
 {
-    return cache_hit(to, from, bytes) || cache_read_held(to, from, bytes) == bytes;
+    return cache_hit_if_word(to, from, bytes) || cache_read_held(to, from, bytes) == bytes;
 }
 
 bool cache_peek(read_cache *self, void *to, upl_ptr from, size_t bytes)
 {
-    return cache_overlay_reads(to, from, bytes) || copy_held(self, to, from, bytes) == bytes;
+    return copy_held(self, to, from, bytes) == bytes;
 }
 
 void cache_prefetch(upl_ptr from, size_t bytes)
@@ -407,7 +417,7 @@ static bool read_far(void *to, upl_ptr from, size_t bytes)
 
 void cache_read_or_zero(void *to, upl_ptr from, size_t bytes)
 {
-    if (bytes == 0 || cache_hit(to, from, bytes))
+    if (bytes == 0 || cache_hit_if_word(to, from, bytes))
         return;
     const bool is_far = window_is_remote(from, 1);
     const unsigned long bit = is_far && !nest_is_open() ? nest_open(0, NULL, 0) : 0;

@@ -22,7 +22,8 @@ typedef struct cache_life {
 typedef struct read_cache {
     int countdown;         /* hits before the clock is read */
     uint64_t useful_lines; /* that were prefetched and then read */
-    uint64_t misses;
+    uint64_t hits;         /* as of the last reading of the clock */
+    uint64_t misses;       /* that read-ahead did not expect */
     uint64_t times_emptied;
     cache_life life;
     cache_totals totals;
@@ -78,19 +79,26 @@ static inline void cache_note_use(read_cache *self, line_tag *tag)
     tag->is_unread = false;
 }
 
-/* The commonest case of cache_read. If it returns false, call that. */
-ALWAYS_INLINE bool cache_hit(void *to, upl_ptr from, size_t bytes)
+/* The commonest case of cache_read: an aligned word, whose `size` is a constant. If it returns
+ * false, call that. */
+ALWAYS_INLINE bool cache_hit(void *to, upl_ptr from, size_t size)
 {
-    read_cache *self = own_cache.active;
-    if (!self || own_cache.overlay || !is_within_line(from, bytes))
+    read_cache *self = own_cache.unmixed;
+    if (!self || from.offset % size != 0)
         return false;
-    const size_t line = *line_slot(&self->lines, from);
+    const size_t line = *line_slot(&self->lines, from), place = place_in_line(from);
     line_tag *tag = &self->lines.tags[line];
-    if (UPL_IMPL_UNLIKELY(!line_holds(tag, from, bytes) || --self->countdown < 0))
+    if (UPL_IMPL_UNLIKELY((~tag->valid >> place & line_mask(0, size)) != 0 ||
+                          --self->countdown < 0))
         return false;
     cache_note_use(self, tag);
-    copy_small(to, self->lines.bytes[line] + place_in_line(from), bytes);
+    memcpy(to, self->lines.bytes[line] + place, size);
     return true;
+}
+
+ALWAYS_INLINE bool cache_hit_if_word(void *to, upl_ptr from, size_t bytes)
+{
+    return bytes == 8 ? cache_hit(to, from, 8) : bytes == 4 && cache_hit(to, from, 4);
 }
 
 static inline bool cache_is_full(const read_cache *self)

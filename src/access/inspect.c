@@ -1,19 +1,18 @@
 #include "access/inspect.h"
 
 #include "access/cache_store.h"
+#include "access/hint.h"
 #include "access/pipeline.h"
 #include "access/tracer.h"
 #include "base/clock.h"
 
-/* A pass ends when it has used its fuel, or its room, or has long asked for nothing new. What one
- * inspection brings then fits in the processor's cache, and hides many round trips. */
-enum { FUEL = 1 << 16, ROOM = 4096, IDLE_CALLS = 4096, MOST_PASSES = 4 };
+enum { MOST_PASSES = 4 };
 
 enum { WORK_PER_TRIP = 2048 /* iterations and calls */, MOST_PATIENCE = 16 };
 
 void inspections_reset(inspections *self)
 {
-    memset(self, 0, offsetof(inspections, pages));
+    memset(self, 0, offsetof(inspections, hints));
 }
 
 /* Whether to inspect */
@@ -48,34 +47,21 @@ static bool is_worth_inspecting(const read_cache *cache, inspection_record *late
 
 static bool begin_pass(inspections *self, inspector_pass *pass)
 {
-    *pass = (inspector_pass){FUEL, false, pass->number + 1};
+    *pass = (inspector_pass){PASS_FUEL, false, pass->number + 1};
     self->pass = pass;
-    self->room = ROOM;
+    self->room = PASS_ROOM;
     self->earlier_calls = self->calls;
-    self->idle = IDLE_CALLS + self->earlier_calls;
+    self->idle = PASS_IDLE_CALLS + self->earlier_calls;
     self->calls = 0;
     self->goes_deeper = false;
+    self->near_count = self->near_done = 0;
     return true;
-}
-
-static void stop_pass(inspections *self)
-{
-    if (!self->pass)
-        return;
-    self->work += (uint64_t)(FUEL - self->pass->fuel);
-    self->pass->fuel = 0;
-    self->pass = NULL;
-}
-
-bool inspect_has_stopped(void)
-{
-    return !own_cache.active || !own_cache.active->inspections.pass;
 }
 
 static bool begin_inspection(read_cache *cache, inspector_pass *pass)
 {
     inspections *self = &cache->inspections;
-    cache_make_room(cache, (size_t)MOST_PASSES * ROOM);
+    cache_make_room(cache, (size_t)MOST_PASSES * PASS_ROOM);
     self->began = clock_now();
     self->requests_before = cache->totals.requests;
     self->work = 0;
@@ -90,6 +76,7 @@ static void end_inspection(read_cache *cache, inspection_record *record)
     record->requests = cache->totals.requests - self->requests_before;
     record->cost = self->work / WORK_PER_TRIP;
     cache_note_fill(cache, self->began);
+    hints_begin_use(cache);
 }
 
 /* The passes that only prefetch. */
@@ -98,7 +85,7 @@ static bool next_hinting_pass(read_cache *cache, inspector_pass *pass, inspectio
     inspections *self = &cache->inspections;
     if (pass->number == 0)
         return is_worth_inspecting(cache, record) && begin_inspection(cache, pass);
-    stop_pass(self);
+    hints_end_pass(cache);
     self->work += (uint64_t)self->calls + WORK_PER_TRIP;
     const bool repeats =
         self->goes_deeper && cache->fetches.count > 0 && pass->number < MOST_PASSES;
@@ -127,93 +114,6 @@ bool inspect_next_pass(inspector_pass *pass, unsigned long bit)
     }
     if (!pipeline_is_wanted(bit) || !nest_allows(NEST_PIPELINES) || !pipeline_begin(bit))
         return false;
-    *pass = (inspector_pass){FUEL, true, pass->number + 1};
+    *pass = (inspector_pass){PASS_FUEL, true, pass->number + 1};
     return true;
-}
-
-/* Within a pass */
-
-/* Accounts for a far call, which made so many requests or missed peeks. */
-static inline void charge(read_cache *cache, size_t news)
-{
-    inspections *self = &cache->inspections;
-    self->calls++;
-    self->room -= (long)news;
-    self->idle = news > 0 && self->idle < IDLE_CALLS ? IDLE_CALLS : self->idle - 1;
-    if (UPL_IMPL_UNLIKELY(self->room <= 0 || self->idle <= 0))
-        stop_pass(self);
-}
-
-static inline bool is_near(uint32_t rank)
-{
-    return rank < (uint32_t)upl_impl_job.ranks && !map_is_remote(&this_job.map, rank);
-}
-
-static inline bool is_simple(upl_ptr at, size_t bytes)
-{
-    return is_within_line(at, bytes) && !own_cache.overlay && window_is_remote(at, 1);
-}
-
-/* The nest cannot overlap its own misses in the processor's cache, since it branches on the host.
- */
-void inspect_prefetch(uint64_t offset, uint32_t rank, size_t bytes)
-{
-    const upl_ptr at = {offset, rank, 0};
-    read_cache *cache = own_cache.active;
-    if (is_near(rank)) {
-        const size_t window = upl_impl_window_of(offset, rank % UPL_IMPL_WINDOW_RANKS);
-        __builtin_prefetch((const void *)(upl_impl_windows->bias[window] + offset), 0, 2);
-    } else if (cache && cache->inspections.pass) {
-        const size_t before = cache->fetches.count;
-        if (is_simple(at, bytes))
-            cache_want(cache, at, bytes);
-        else
-            cache_prefetch(at, bytes);
-        charge(cache, cache->fetches.count - before);
-    }
-}
-
-static bool peek_near(void *to, upl_ptr from, size_t bytes)
-{
-    void *here;
-    if (bytes > WORD_BYTES || (bytes & (bytes - 1)) != 0 || !window_has_word(from, bytes, &here))
-        here = window_find(from, bytes);
-    if (here)
-        readable_copy(to, here, bytes);
-    return here != NULL;
-}
-
-static inline bool peek_far(read_cache *cache, void *to, upl_ptr from, size_t bytes)
-{
-    if (is_simple(from, bytes)) {
-        const size_t line = cache_want(cache, from, bytes);
-        if (line != 0)
-            copy_small(to, cache->lines.bytes[line] + place_in_line(from), bytes);
-        return line != 0;
-    }
-    if (cache_peek(cache, to, from, bytes))
-        return true;
-    cache_prefetch(from, bytes);
-    return false;
-}
-
-/* What a late miss hides is left to the next inspection. */
-bool inspect_peek(void *to, uint64_t offset, uint32_t rank, size_t bytes)
-{
-    const upl_ptr from = {offset, rank, 0};
-    read_cache *cache = own_cache.active;
-    if (is_near(rank))
-        return peek_near(to, from, bytes);
-    if (!cache || !cache->inspections.pass || !window_is_remote(from, 1))
-        return false;
-    const bool is_there = peek_far(cache, to, from, bytes);
-    cache->inspections.goes_deeper |= !is_there && cache->inspections.room > ROOM - ROOM / 4;
-    charge(cache, !is_there);
-    return is_there;
-}
-
-bool inspect_peek_private(void *to, const void *from, size_t bytes)
-{
-    read_cache *cache = own_cache.active;
-    return readable_try_copy(cache ? &cache->inspections.pages : NULL, to, from, bytes);
 }

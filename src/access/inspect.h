@@ -4,10 +4,10 @@
  *     inspector_pass pass = {0};
  *     while (inspect_next_pass(&pass, bit))
  *         for (; the nest would go on && pass.fuel-- > 0; ...)
- *             if (inspect_peek(&index, ...))
- *                 inspect_prefetch(the element at that index);
+ *             if (hint_peek(&index, ...))
+ *                 hint_prefetch(the element at that index);
  *
- * Every pointer is a guess, which may be near, far or bad. Everything is for the calling thread. */
+ * hint.h has the calls within a pass. Everything is for the calling thread. */
 #ifndef ACCESS_INSPECT_H
 #define ACCESS_INSPECT_H
 
@@ -23,18 +23,19 @@ typedef struct __attribute__((may_alias)) inspector_pass {
 /* Waits for what the last pass asked for, and returns whether there is another. */
 bool inspect_next_pass(inspector_pass *pass, unsigned long bit);
 
-void inspect_prefetch(uint64_t offset, uint32_t rank, size_t bytes);
-
-/* Returns whether it could give the bytes with no wait. If not, it has asked for them. */
-bool inspect_peek(void *to, uint64_t offset, uint32_t rank, size_t bytes);
-
-/* The same for private memory, which is there or never will be. */
-bool inspect_peek_private(void *to, const void *from, size_t bytes);
-
-/* Whether the pass has asked for enough. */
-bool inspect_has_stopped(void);
-
 /* The rest is kept in the cache. */
+
+/* A pass ends when it has used its fuel, or its room, or has long asked for nothing new. What one
+ * inspection brings then fits in the processor's cache, and hides many round trips. */
+enum { PASS_FUEL = 1 << 16, PASS_ROOM = 4096, PASS_IDLE_CALLS = 4096 };
+
+/* A prefetch within one line. */
+typedef struct hint {
+    uint64_t offset;
+    uint32_t rank, bytes;
+} hint;
+
+enum { HINT_BATCH = 64, MOST_NEAR_HINTS = 4 * PASS_ROOM };
 
 /* The cache's counts at some moment. */
 typedef struct inspection_mark {
@@ -56,6 +57,12 @@ typedef struct inspections {
     bool goes_deeper;          /* an early peek missed, so another pass would find more */
     uint64_t began, requests_before, work; /* of the inspection */
     inspection_record latest[NEST_LEVELS];
+
+    size_t hint_count;
+    size_t near_count, near_done; /* the latest pass's near hints, and those that have been used */
+    uint64_t hits_before;         /* that inspection ended */
+    hint hints[HINT_BATCH];       /* that have yet to be looked at */
+    const void *near[MOST_NEAR_HINTS + HINT_BATCH];
     readable_pages pages;
 } inspections;
 

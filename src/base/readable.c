@@ -24,10 +24,6 @@ void readable_forget(readable_pages *self)
         memset(self, 0, sizeof *self);
 }
 
-typedef uint16_t __attribute__((may_alias)) any_u16;
-typedef uint32_t __attribute__((may_alias)) any_u32;
-typedef uint64_t __attribute__((may_alias)) any_u64;
-
 /* Moves the largest aligned word, and returns its size. */
 UNSANITIZED static inline size_t move_word(void *to, const volatile void *from, size_t most)
 {
@@ -41,7 +37,7 @@ UNSANITIZED static inline size_t move_word(void *to, const volatile void *from, 
     return 1;
 }
 
-UNSANITIZED void readable_copy(void *to, const void *from, size_t bytes)
+UNSANITIZED void readable_copy_any(void *to, const void *from, size_t bytes)
 {
     const char *source = from;
     for (size_t done = 0; done < bytes;) {
@@ -70,11 +66,6 @@ static bool copy_by_kernel(void *to, uintptr_t from, size_t bytes)
     return process_vm_readv(getpid(), &target, 1, &source, 1, 0) == (ssize_t)bytes;
 }
 
-static uintptr_t *entry_of(readable_pages *known, uintptr_t address)
-{
-    return &known->ends[address / READABLE_PAGE % COUNT_OF(known->ends)];
-}
-
 static bool probe_and_copy(readable_pages *known, void *to, const void *from, size_t bytes)
 {
     const uintptr_t first = (uintptr_t)from, end = first + bytes;
@@ -86,7 +77,7 @@ static bool probe_and_copy(readable_pages *known, void *to, const void *from, si
         if (!probe(page))
             return false;
         if (known) {
-            *entry_of(known, page) = page + READABLE_PAGE - 1;
+            *readable_entry(known, page) = page + READABLE_PAGE - 1;
             known->has_any = true;
         }
     }
@@ -94,13 +85,8 @@ static bool probe_and_copy(readable_pages *known, void *to, const void *from, si
     return true;
 }
 
-bool readable_try_copy(readable_pages *known, void *to, const void *from, size_t bytes)
+bool readable_try_copy_slowly(readable_pages *known, void *to, const void *from, size_t bytes)
 {
-    const uintptr_t first = (uintptr_t)from, last_in_page = first | (READABLE_PAGE - 1);
-    if (known && *entry_of(known, first) == last_in_page && bytes - 1 <= last_in_page - first) {
-        readable_copy(to, from, bytes);
-        return true;
-    }
     const int callers_errno = errno;
     const bool is_good = probe_and_copy(known, to, from, bytes);
     errno = callers_errno;

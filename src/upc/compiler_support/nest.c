@@ -2,7 +2,7 @@
 #include "access/nest.h"
 
 #include "access/cache.h"
-#include "access/inspect.h"
+#include "access/hint.h"
 #include "upc/face.h"
 
 #include "upc/compiler_support/nest_interface.h"
@@ -52,7 +52,7 @@ int __upc_next_pass(struct __upc_pass *pass, unsigned long bit)
 
 void __upc_prefetch_bytes(unsigned long offset, unsigned rank, unsigned long bytes)
 {
-    inspect_prefetch(offset, rank, bytes);
+    hint_prefetch(offset, rank, bytes);
 }
 
 /* A long range is cut short: read-ahead serves the rest as well. */
@@ -64,14 +64,13 @@ void __upc_prefetch_elements(__upc_ptr first, long stride, unsigned long count, 
     const upl_layout layout = {size, (uint32_t)block};
     if (first.rank >= (unsigned)__upc_n || (block != 0 && first.phase >= block))
         return;
-    for (int step = 0; count > 0 && step < MOST_STEPS && !inspect_has_stopped(); step++) {
+    for (int step = 0; count > 0 && step < MOST_STEPS && !hints_are_enough(); step++) {
         /* Those that follow in this block go as one range, if they are side by side. */
         const uint64_t in_block = block == 0   ? count
                                   : stride > 0 ? block - first.phase
                                                : first.phase + 1UL;
         const uint64_t run = apart == 1 ? smaller(smaller(count, in_block), UINT32_MAX) : 1;
-        inspect_prefetch(first.offset - (stride < 0 ? (run - 1) * size : 0), first.rank,
-                         run * size);
+        hint_prefetch(first.offset - (stride < 0 ? (run - 1) * size : 0), first.rank, run * size);
         count = stride == 0 ? 0 : count - run;
         if (count > 0)
             first = upl_ptr_add(first, (ptrdiff_t)(run * (uint64_t)stride), layout);
@@ -80,10 +79,10 @@ void __upc_prefetch_elements(__upc_ptr first, long stride, unsigned long count, 
 
 int __upc_peek(void *to, unsigned long offset, unsigned rank, unsigned long bytes)
 {
-    return inspect_peek(to, offset, rank, bytes);
+    return hint_peek(to, offset, rank, bytes);
 }
 
 int __upc_peek_private(void *to, const void *from, unsigned long bytes)
 {
-    return inspect_peek_private(to, from, bytes);
+    return hint_peek_private(to, from, bytes);
 }
