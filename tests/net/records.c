@@ -63,6 +63,36 @@ TEST(a_malformed_peek_is_refused)
     assert_ok(peek_at(letters, 1, NET_LARGEST_RECORD - 1, 0, 4, NET_LARGEST_RECORD));
 }
 
+/* Asks for two values. */
+static upl_status peek_list(upl_ptr at, uint64_t size, uint64_t count, uint64_t first,
+                            uint64_t second)
+{
+    const uint64_t list[] = {record_head(RECORD_PEEK_LIST, at), size, count, true,
+                             second << 32 | first};
+    memset(results, UNTOUCHED, sizeof results);
+    return records_handle(this_job.net, 0, list, COUNT_OF(list), results, 2 * size + 8);
+}
+
+TEST(a_list_of_peeks_says_how_far_the_heap_reaches)
+{
+    const uint64_t extent = heap_extent(this_job.memory, 0, zone_of(letters));
+    const uint64_t reach = extent - position_of(letters);
+    for (uint64_t size = 8; size <= 64; size *= 8) {
+        static const char zeros[2 * 64 + 8];
+        assert_ok(peek_list(letters, size, 2, reach / size, 0));
+        assert_memory_equal(results, zeros, size);
+        assert_string_equal(results + size, "abcdefg");
+        assert_memory_equal(results + 2 * size, &reach, sizeof reach);
+        assert_ok(peek_list(pointer_to(0, zone_of(letters), extent), size, 2, 0, UINT32_MAX));
+        assert_memory_equal(results, zeros, 2 * size + 8);
+        assert_refused(peek_list(upl_ptr_add_bytes(letters, 4), size, 2, 0, 0), "misaligned");
+        assert_refused(peek_list(letters, size, 0, 0, 0), "empty or too long");
+        assert_refused(peek_list(letters, size, UINT64_C(1) << 61, 0, 0), "empty or too long");
+        assert_refused(peek_list(letters, size, 3, 0, 0), "cut short");
+    }
+    assert_refused(peek_list(letters, 16, 2, 0, 0), "empty or too long");
+}
+
 TEST(a_record_for_no_rank_of_this_host_is_refused)
 {
     this_job.map.largest_host = 2;
@@ -168,6 +198,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_peek_says_whether_its_elements_are_there),
         cmocka_unit_test(a_malformed_peek_is_refused),
+        cmocka_unit_test(a_list_of_peeks_says_how_far_the_heap_reaches),
         cmocka_unit_test(a_record_for_no_rank_of_this_host_is_refused),
         cmocka_unit_test(a_head_has_room_for_every_position_and_local_rank),
         cmocka_unit_test(the_owner_checks_a_whole_section),
