@@ -5,7 +5,7 @@
 
 #include <assert.h>
 
-enum { PREFETCH_DISTANCE = 32 };
+enum { PREFETCH_DISTANCE = 32, FEWEST_TO_SEPARATE = 32 };
 
 static_assert(RUN_LONGEST * sizeof(lane_entry) <= NET_LARGEST_RECORD,
               "a lane's lone records fit in the room for one");
@@ -15,7 +15,7 @@ static uint64_t position_in_zone(const lane_entry *entry)
     return entry->index * update_size(entry->code);
 }
 
-/* Entries of several kinds go one by one. */
+/* Entries that make no run go one by one. */
 
 static void perform_each(char *zone, const lane_entry *entries, size_t count)
 {
@@ -51,6 +51,8 @@ static net_ticket push_each(upl_ptr zone, const lane_entry *entries, size_t coun
     return net_commit(this_job.net, (int)zone.rank, NET_BUFFER);
 }
 
+/* Runs */
+
 /* The bits in which they are not all the same. */
 static lane_entry differing_bits(const lane_entry *entries, size_t count)
 {
@@ -60,14 +62,12 @@ static lane_entry differing_bits(const lane_entry *entries, size_t count)
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         differing |= pairs[i] ^ pairs[0];
-    lane_entry found;
-    memcpy(&found, &differing, sizeof found);
-    return found;
+    return (lane_entry){(uint32_t)differing[0], (update_code)(differing[0] >> 32), differing[1]};
 }
 
-void lane_drain(upl_ptr zone, const lane_entry *entries, size_t count)
+static void drain_in_order(upl_ptr zone, const lane_entry *entries, size_t count,
+                           lane_entry differing)
 {
-    const lane_entry differing = differing_bits(entries, count);
     const run operations = {update_type(entries->code),
                             update_op(entries->code),
                             count,
@@ -87,4 +87,51 @@ void lane_drain(upl_ptr zone, const lane_entry *entries, size_t count)
         perform_each(here, entries, count);
     else
         kernel_execute_indexed(&operations, here, indices, NULL);
+}
+
+/* Sorting by code, with no branch on it. A nest's sites mostly update different arrays. */
+
+/* Whether the entries with the first one's code span a range in which no other has its target.
+ * Targets are aligned, so two that overlap lie in one 8-byte word. */
+static bool first_code_is_apart(const lane_entry *entries, size_t count)
+{
+    const update_code code = entries->code;
+    uint32_t lowest = UINT32_MAX, highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t other = -(uint32_t)(entries[i].code != code);
+        lowest = (uint32_t)smaller(lowest, entries[i].index | other);
+        highest = (uint32_t)larger(highest, entries[i].index & ~other);
+    }
+    const uint64_t first = lowest * update_size(code) / sizeof(uint64_t);
+    const uint64_t span = highest * update_size(code) / sizeof(uint64_t) - first;
+    bool overlaps = false;
+    for (size_t i = 0; i < count; i++)
+        overlaps |= (entries[i].code != code) &
+                    (position_in_zone(&entries[i]) / sizeof(uint64_t) - first <= span);
+    return !overlaps;
+}
+
+/* Moves those to `to`, and closes up the rest. Returns how many it moved. */
+static size_t extract_first_code(lane_entry *to, lane_entry *entries, size_t count)
+{
+    const update_code code = entries->code;
+    size_t moved = 0;
+    for (size_t i = 0; i < count; i++) {
+        const lane_entry entry = entries[i];
+        to[moved] = entries[i - moved] = entry;
+        moved += entry.code == code;
+    }
+    return moved;
+}
+
+void lane_drain(upl_ptr zone, lane_entry *entries, size_t count, lane_entry *scratch)
+{
+    lane_entry differing = differing_bits(entries, count);
+    while (differing.code && count >= FEWEST_TO_SEPARATE && first_code_is_apart(entries, count)) {
+        const size_t moved = extract_first_code(scratch, entries, count);
+        drain_in_order(zone, scratch, moved, differing_bits(scratch, moved));
+        count -= moved;
+        differing = differing_bits(entries, count);
+    }
+    drain_in_order(zone, entries, count, differing);
 }

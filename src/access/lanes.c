@@ -13,6 +13,9 @@
 /* The more ranks, the shorter each lane. */
 enum { ENTRIES_FOR_ALL_RANKS = 64 * 1024, SHORTEST_LANE = 16 };
 
+/* Pacing is a system call or two. But if it is much rarer, the progress thread takes over. */
+enum { ENTRIES_BETWEEN_PACES = 4096 };
+
 /* With fewer updates than this between two ticks of the timer, deferring only delays them. */
 enum { FEWEST_IN_A_TICK = 64 };
 
@@ -29,11 +32,13 @@ typedef struct lane_buffer {
 typedef struct lane_set {
     struct lane_set *next; /* guarded by the list's lock */
     size_t capacity;       /* of each update_lane */
+    size_t unpaced;        /* the owner's: the room that it has made since it last paced */
 
     /* While the set is listed, this guards draining, the buffers, the stops and `is_idle`. */
     ticket_lock lock;
     lane_buffer *buffers;
     bool is_idle; /* the timer has lowered the stops, and the owner is to close the lanes */
+    lane_entry scratch[RUN_LONGEST];
 
     update_lane lanes[];
 } lane_set;
@@ -48,20 +53,20 @@ static void set_stop(update_lane *self, lane_entry *stop)
 }
 
 /* Returns how many entries there were. */
-static size_t drain(lane_buffer *buffer)
+static size_t drain(lane_set *set, lane_buffer *buffer)
 {
     lane_entry *end = __atomic_load_n(&buffer->owner->next, __ATOMIC_ACQUIRE);
     const size_t count = (size_t)(end - buffer->done);
     if (count > 0)
-        lane_drain(buffer->zone, buffer->done, count);
+        lane_drain(buffer->zone, buffer->done, count, set->scratch);
     buffer->done = end;
     return count;
 }
 
 /* The owner's form, which makes room. */
-static void empty(const lane_set *set, lane_buffer *buffer)
+static void empty(lane_set *set, lane_buffer *buffer)
 {
-    drain(buffer);
+    drain(set, buffer);
     buffer->owner->next = buffer->done = buffer->entries;
     set_stop(buffer->owner, buffer->entries + set->capacity);
 }
@@ -72,7 +77,7 @@ static void tick(lane_set *set)
 {
     size_t seen = 0;
     for (lane_buffer *each = set->buffers; each; each = each->next) {
-        seen += each->has_filled ? FEWEST_IN_A_TICK : drain(each);
+        seen += each->has_filled ? FEWEST_IN_A_TICK : drain(set, each);
         each->has_filled = false;
     }
     set->is_idle |= seen > 0 && seen < FEWEST_IN_A_TICK;
@@ -208,7 +213,11 @@ static bool make_room(lane_set *set, update_lane *full, upl_ptr at)
         empty(set, full->buffer);
     }
     ticket_release(&set->lock);
-    net_pace(this_job.net);
+    set->unpaced += set->capacity;
+    if (set->unpaced >= ENTRIES_BETWEEN_PACES) {
+        set->unpaced = 0;
+        net_pace(this_job.net);
+    }
     return has_room;
 }
 

@@ -49,7 +49,9 @@ static void append(update_code code, upl_ptr at, uint64_t operand)
     } while (!lanes_append(code, at, operand));
 }
 
-static void defer_and_compare(const update_code codes[], size_t kinds, bool operand_repeats)
+/* If they are `apart`, each code has its own part of a row. */
+static void defer_and_compare(const update_code codes[], size_t kinds, bool operand_repeats,
+                              bool apart)
 {
     const upl_type type = update_type(codes[0]);
     const size_t size = type_table[type].size;
@@ -57,9 +59,10 @@ static void defer_and_compare(const update_code codes[], size_t kinds, bool oper
     fill(type, seed);
     const unsigned long nest = nest_open(NEST_DEFERS_MARKED, NULL, 0);
     for (size_t i = 0; i < UPDATES; i++) {
-        const update_code code = codes[random_next(&seed) % kinds];
+        const size_t kind = random_next(&seed) % kinds, part = apart ? ROW / kinds * 8 : ROW * 8;
+        const update_code code = codes[kind];
         const int rank = (int)(random_next(&seed) % (uint64_t)upl_ranks());
-        const size_t at = random_next(&seed) % (sizeof *model / size) * size;
+        const size_t at = (apart ? kind * part : 0) + random_next(&seed) % (part / size) * size;
         operand = operand_repeats ? operand : draw_operand(&seed, type);
         append(code, upl_ptr_add_bytes(row_of(upl_rank(), rank), (ptrdiff_t)at), operand);
         char *copy = (char *)model[rank] + at;
@@ -87,8 +90,9 @@ TEST(every_type_and_operation_alone_and_mixed)
                 codes[kinds++] = update_code_of(type, op) | UPDATE_IS_PLAIN;
         }
         for (size_t i = 0; i < kinds; i++)
-            defer_and_compare(&codes[i], 1, (i + type) % 3 == 0);
-        defer_and_compare(codes, kinds, false);
+            defer_and_compare(&codes[i], 1, (i + type) % 3 == 0, false);
+        defer_and_compare(codes, kinds, false, false);
+        defer_and_compare(codes, kinds, false, true);
     }
 }
 
