@@ -32,6 +32,7 @@ target_sources(upland_internals PRIVATE
   run.c
   shape.c
   stage.c
+  stage_layout.c
   stream.c
   stream_buffer.c
   stride.c

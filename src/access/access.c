@@ -12,6 +12,7 @@
 #include "access/run.h"
 #include "access/strided.h"
 #include "access/tracer.h"
+#include "access/workspace.h"
 #include "base/status.h"
 #include "memory/types.h"
 #include "memory/window.h"
@@ -34,6 +35,7 @@ upl_status access_start(job_state *job)
     strided_start(job->net);
     parts_start(job->net);
     objects_start(job);
+    workspaces_start(job->net);
     return UPL_OK;
 }
 

@@ -1,181 +1,248 @@
 #include "access/stage.h"
 
+#include "access/stage_layout.h"
 #include "access/stream_buffer.h"
-#include "access/tracer.h"
-#include "job/job.h"
-#include "memory/window.h"
+#include "access/workspace.h"
+#include "base/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A strip ends with a block of this many iterations, so that the ones on this host are not copied.
- */
-enum { LONG_BLOCK = 512 };
+/* Of one stage's buffers, with the invariant ones. */
+#define MOST_BYTES (32 * MIB)
 
-/* Keeps the arithmetic exact. */
-#define LARGEST_STRIDE (INT64_C(1) << 28)
+/* The stack */
 
-static bool is_written(const stream *self)
+static void retain_nothing(strip_stage *self)
 {
-    return self->uses & (STREAM_OVERWRITTEN | STREAM_MODIFIED);
+    for (size_t i = 0; i < self->count; i++)
+        self->streams[i].retained = NULL;
 }
 
-static bool needs_twin(const stream *self)
+strip_stage *stage_acquire(void)
 {
-    return is_written(self) && !(self->uses & STREAM_OVERWRITTEN);
-}
-
-/* The offsets within which its elements lie, on whatever ranks. */
-typedef struct footprint {
-    uint64_t low, high;
-    bool has_one_owner;
-} footprint;
-
-static footprint footprint_of(const stream *self, size_t count)
-{
-    upl_ptr low = stream_element(self, self->stride < 0 ? count - 1 : 0);
-    upl_ptr high = stream_element(self, self->stride < 0 ? 0 : count - 1);
-    if (stream_count_on_rank(self, count) == count)
-        return (footprint){low.offset, high.offset + self->size, true};
-    return (footprint){low.offset - low.phase * self->size,
-                       high.offset + (self->block - high.phase) * self->size, false};
-}
-
-static bool may_overlap(const stream *a, const stream *b, size_t count)
-{
-    footprint x = footprint_of(a, count), y = footprint_of(b, count);
-    bool are_apart = x.has_one_owner && y.has_one_owner && a->rank != b->rank;
-    return !are_apart && (int64_t)(y.high - x.low) > 0 && (int64_t)(x.high - y.low) > 0;
-}
-
-static bool has_conflict(const stream *streams, int number, size_t count)
-{
-    for (const stream *a = streams; a < streams + number; a++) {
-        for (const stream *b = streams; b < a; b++) {
-            if ((a->is_buffer || b->is_buffer) && (is_written(a) || is_written(b)) &&
-                may_overlap(a, b, count))
-                return true;
-        }
-    }
-    return false;
-}
-
-/* Returns false if it can be neither in place nor in a buffer. */
-static bool choose_place(stream *self, size_t count)
-{
-    footprint span = footprint_of(self, count);
-    bool is_remote = span.has_one_owner && map_is_remote(&this_job.map, self->rank);
-    self->local_stride = stream_local_stride(self);
-    self->twin = NULL;
-    self->is_buffer = is_remote || !span.has_one_owner;
-    if (!self->is_buffer) {
-        char *low = window_find((upl_ptr){span.low, self->rank, 0}, span.high - span.low);
-        self->address = low ? low + (self->offset - span.low) : NULL;
-        return low && self->offset % ((size_t)1 << self->alignment) == 0;
-    }
-    if (!(self->uses & STREAM_FIXED_STRIDE))
-        self->local_stride = self->stride != 0;
-    return self->size <= LARGEST_ELEMENT && !(self->uses & STREAM_ALIASED) &&
-           (is_remote || !(self->uses & STREAM_ALIASED_ON_HOST));
-}
-
-static size_t buffer_bytes(const stream *self, size_t count)
-{
-    return round_up(((count - 1) * (size_t)labs(self->local_stride) + 1) * self->size,
-                    LARGEST_ELEMENT);
-}
-
-/* Returns how many of the iterations fit. */
-static size_t allot_buffers(stream *streams, int number, size_t count, workspace *space)
-{
-    size_t each = 0, spare = BUFFER_BYTES - (size_t)number * 4 * LARGEST_ELEMENT;
-    for (const stream *one = streams; one < streams + number; one++) {
-        if (one->is_buffer)
-            each += (size_t)labs(one->local_stride) * one->size << needs_twin(one);
-    }
-    count = each == 0 ? count : smaller(count, spare / each);
-    char *next = space->buffers;
-    for (stream *one = streams; one < streams + number; one++) {
-        if (!one->is_buffer)
-            continue;
-        size_t bytes = buffer_bytes(one, count);
-        one->address =
-            next +
-            (one->local_stride < 0 ? (count - 1) * (size_t)-one->local_stride * one->size : 0);
-        one->twin = needs_twin(one) ? (char *)one->address + bytes : NULL;
-        next += bytes << needs_twin(one);
-    }
-    return count;
-}
-
-static void make_twin(const stream *self, size_t count)
-{
-    size_t below =
-        self->local_stride < 0 ? (count - 1) * (size_t)-self->local_stride * self->size : 0;
-    memcpy((char *)self->twin - below, (char *)self->address - below, buffer_bytes(self, count));
-}
-
-static bool is_sound(const stream *self)
-{
-    return self->stride >= -LARGEST_STRIDE && self->stride <= LARGEST_STRIDE && self->size != 0 &&
-           self->rank < (unsigned)upl_impl_job.ranks &&
-           (self->block <= 1 || self->phase < self->block);
-}
-
-/* What the strip will do in place counts as one transfer each way. */
-static void tell_tap(const stream *self, size_t count)
-{
-    if (!self->is_buffer && (self->uses & STREAM_READ))
-        trace_transfer(TRACE_READ, self->rank, count * self->size);
-    if (!self->is_buffer && is_written(self))
-        trace_transfer(TRACE_WRITE, self->rank, count * self->size);
-}
-
-size_t stage_begin(stream *streams, int number, size_t count)
-{
-    for (const stream *one = streams; one < streams + number; one++) {
-        if (!is_sound(one))
-            return 0;
-        if ((one->uses & (STREAM_ALIASED | STREAM_ALIASED_ON_HOST)) ||
-            !stream_is_shorter(one, LONG_BLOCK))
-            count = stream_count_on_rank(one, count);
-    }
-    workspace *space = count > 1 ? workspace_of_thread() : NULL;
-    for (stream *one = streams; one < streams + number; one++) {
-        if (!space || !choose_place(one, count))
-            return 0;
-    }
-    count = allot_buffers(streams, number, count, space);
-    if (has_conflict(streams, number, count) ||
-        !stream_buffers_fetch(streams, number, count, space))
-        return 0;
-    for (const stream *one = streams; one < streams + number; one++) {
-        tell_tap(one, count);
-        if (one->twin)
-            make_twin(one, count);
-    }
-    return count;
-}
-
-void stage_end(const stream *streams, int number, size_t count)
-{
-    for (const stream *one = streams; one < streams + number; one++) {
-        if (one->is_buffer && is_written(one))
-            stream_buffer_write_back(one, count, workspace_of_thread());
-    }
-}
-
-void *stage_replicate(stream *range, size_t length, size_t *used)
-{
-    if (!is_sound(range) || length > (BUFFER_BYTES - *used) / range->size)
-        return NULL;
     workspace *space = workspace_of_thread();
-    if (!space || !choose_place(range, length))
+    if (!space || (!*space->free && !(*space->free = calloc(1, sizeof(strip_stage)))))
         return NULL;
-    if (range->is_buffer) {
-        range->address = space->buffers + *used;
-        *used += buffer_bytes(range, length);
+    strip_stage *self = *space->free;
+    self->owner = space;
+    retain_nothing(self);
+    self->count = 0;
+    return self;
+}
+
+void stage_hold(strip_stage *self)
+{
+    self->owner->free = &self->above;
+}
+
+void stage_release(strip_stage *self)
+{
+    strip_stage **link = &self->owner->bottom;
+    while (*link != self)
+        link = &(*link)->above;
+    self->owner->free = link;
+}
+
+void stages_abandon(void)
+{
+    workspace *space = workspace_if_any();
+    if (!space)
+        return;
+    for (strip_stage *each = space->bottom; each; each = each->above)
+        stage_end(each);
+    space->free = &space->bottom;
+}
+
+/* Memory */
+
+static bool grow(strip_stage *self, size_t bytes)
+{
+    if (bytes <= self->capacity)
+        return true;
+    retain_nothing(self);
+    free(self->memory);
+    const size_t capacity = (size_t)2 << floor_log2(larger(bytes, 4 * KIB) - 1);
+    self->memory = aligned_alloc(STAGE_ALIGNMENT, capacity);
+    self->capacity = self->memory ? capacity : 0;
+    return self->memory != NULL;
+}
+
+char *stage_scratch(size_t bytes)
+{
+    strip_stage *self = stage_acquire();
+    return self && grow(self, bytes) ? self->memory : NULL;
+}
+
+static size_t size_of(const strip_stage *self, const stage_buffer *buffer)
+{
+    return self->streams[leader_of(buffer)].box.layout.size;
+}
+
+/* Not counting its twin. A buffer that is too large counts as just that. */
+static size_t bytes_of(const strip_stage *self, const stage_buffer *buffer)
+{
+    return round_up(smaller(buffer->length, 2 * MOST_BYTES) * size_of(self, buffer),
+                    STAGE_ALIGNMENT);
+}
+
+static size_t room_for(const strip_stage *self, const stage_buffer *buffer)
+{
+    return bytes_of(self, buffer) * (buffer->uses & STREAM_CHANGED ? 2 : 1);
+}
+
+static bool may_be_retained(const stage_buffer *buffer)
+{
+    return (buffer->uses & (STREAM_INVARIANT | STREAM_WRITTEN)) == STREAM_INVARIANT;
+}
+
+/* Those that may be retained come first, so that their addresses last. */
+static bool allot(strip_stage *self, const stage_layout *layout, size_t budget, char **starts)
+{
+    size_t lasting = 0, passing = 0;
+    for (const stage_buffer *each = layout->buffers; each < layout->buffers + layout->count; each++)
+        *(may_be_retained(each) ? &lasting : &passing) += room_for(self, each);
+    if (passing > budget || lasting + passing > MOST_BYTES || !grow(self, lasting + passing))
+        return false;
+    char *next_lasting = self->memory, *next_passing = self->memory + lasting;
+    for (size_t b = 0; b < layout->count; b++) {
+        char **next = may_be_retained(&layout->buffers[b]) ? &next_lasting : &next_passing;
+        starts[b] = *next;
+        *next += room_for(self, &layout->buffers[b]);
     }
-    tell_tap(range, length);
-    return stream_buffers_fetch(range, 1, length, space) ? range->address : NULL;
+    return true;
+}
+
+/* Fetching */
+
+typedef struct heap_check {
+    workspace *space;
+    bool is_guess;
+} heap_check;
+
+static bool is_section_in_heap(void *context, const stream_box *section, ptrdiff_t local)
+{
+    (void)local;
+    const heap_check *check = context;
+    const size_t bytes = ((size_t)box_hull(section).high + 1) * section->layout.size;
+    return workspace_finds_in_heap(check->space, section->first, bytes, check->is_guess);
+}
+
+static bool is_in_heap(const strip_stage *self, const stream_box *box, unsigned uses)
+{
+    heap_check check = {self->owner, uses & STREAM_GUESSED};
+    return box_visit_sections(box, is_section_in_heap, &check);
+}
+
+static bool needs_fetch(const staged_stream *stream)
+{
+    return stream->uses & (STREAM_READ | STREAM_CHANGED);
+}
+
+/* The whole of an image, if that is about as little as its members would fetch by themselves. */
+static bool find_hull(const strip_stage *self, const stage_buffer *buffer, stream_box *hull)
+{
+    size_t wanted = 0;
+    for (uint64_t rest = buffer->members; rest != 0;) {
+        const staged_stream *member = &self->streams[take_member(&rest)];
+        wanted += needs_fetch(member) ? box_volume(&member->box) : 0;
+    }
+    if (buffer->unit == 0 || buffer->length > wanted + wanted / 4)
+        return false;
+    const stream_box *leader = &self->streams[leader_of(buffer)].box;
+    hull->first = upl_ptr_add(leader->first, buffer->lowest, leader->layout);
+    hull->layout = leader->layout;
+    hull->count = 1;
+    hull->axes[0] = (stream_axis){buffer->length, buffer->unit, 1};
+    /* Its ends are in the heap, but those of its other owners' parts may not be. */
+    return hull->layout.block == 0 || is_in_heap(self, hull, STREAM_GUESSED & buffer->uses);
+}
+
+/* Gives the members their addresses. Returns whether they still have their elements.
+ *
+ * Those are as good as new ones: the loop does not synchronise, and any stream that may have
+ * written them would have had to share the buffer. */
+static bool assign(strip_stage *self, const stage_buffer *buffer, char *start,
+                   const ptrdiff_t *places)
+{
+    bool is_retained = may_be_retained(buffer);
+    for (uint64_t rest = buffer->members; rest != 0;) {
+        const unsigned i = take_member(&rest);
+        staged_stream *member = &self->streams[i];
+        member->address = start + places[i] * (ptrdiff_t)member->box.layout.size;
+        member->to_twin = (ptrdiff_t)bytes_of(self, buffer);
+        is_retained &= member->retained == member->address;
+        member->retained = may_be_retained(buffer) ? member->address : NULL;
+    }
+    return is_retained;
+}
+
+static unsigned fetch(const strip_stage *self, const stage_buffer *buffer, char *start,
+                      fetch_step step)
+{
+    stream_box hull;
+    if (find_hull(self, buffer, &hull))
+        return stream_buffer_fetch(&hull, start, step);
+    unsigned needed = 0;
+    for (uint64_t rest = buffer->members; rest != 0;) {
+        const staged_stream *member = &self->streams[take_member(&rest)];
+        if (needs_fetch(member))
+            needed |= stream_buffer_fetch(&member->box, member->address, step);
+    }
+    return needed;
+}
+
+static void fetch_all(strip_stage *self, const stage_layout *layout, char *const *starts)
+{
+    unsigned needed[STAGE_MOST_STREAMS], any = 0;
+    for (size_t b = 0; b < layout->count; b++) {
+        const stage_buffer *buffer = &layout->buffers[b];
+        const bool is_retained = assign(self, buffer, starts[b], layout->places);
+        any |= needed[b] = is_retained ? 0 : fetch(self, buffer, starts[b], FETCH_REQUEST);
+    }
+    for (size_t b = 0; b < layout->count; b++) {
+        if (needed[b] & FETCH_COLLECT)
+            any |= fetch(self, &layout->buffers[b], starts[b], FETCH_COLLECT);
+    }
+    if (any & FETCH_AWAIT)
+        stream_buffer_await();
+}
+
+bool stage_begin(strip_stage *self, size_t budget)
+{
+    stage_layout layout;
+    char *starts[STAGE_MOST_STREAMS];
+    if (!stage_lay_out(self, &layout) || !allot(self, &layout, budget, starts))
+        return false;
+    for (staged_stream *each = self->streams; each < self->streams + self->count; each++) {
+        if (!(each->uses & STREAM_BUFFERED))
+            each->retained = NULL;
+        else if (!each->retained && !is_in_heap(self, &each->box, each->uses))
+            return false;
+    }
+    fetch_all(self, &layout, starts);
+    for (size_t b = 0; b < layout.count; b++) {
+        const stage_buffer *buffer = &layout.buffers[b];
+        if (buffer->uses & STREAM_CHANGED)
+            memcpy(starts[b] + bytes_of(self, buffer), starts[b], bytes_of(self, buffer));
+        self->has_delayed_writes |= (buffer->uses & STREAM_WRITTEN) != 0;
+    }
+    return true;
+}
+
+/* Streams that share a buffer may each send an element, but it has its last value both times. */
+void stage_end(strip_stage *self)
+{
+    if (!self->has_delayed_writes)
+        return;
+    self->has_delayed_writes = false;
+    for (const staged_stream *each = self->streams; each < self->streams + self->count; each++) {
+        if (!(each->uses & STREAM_BUFFERED))
+            continue;
+        if (each->uses & STREAM_FILLED)
+            stream_buffer_write(&each->box, each->address);
+        else if (each->uses & STREAM_CHANGED)
+            stream_buffer_write_changes(&each->box, each->address, each->address + each->to_twin,
+                                        each->grain);
+    }
 }

@@ -1,5 +1,5 @@
-/* A stream is the elements of a block-cyclic array that a loop uses, at a constant stride. This
- * says where they lie. */
+/* A stream is the elements of a block-cyclic array that a loop uses at constant strides. This says
+ * where they lie: whether two streams may meet, and which rank has which part. */
 #ifndef ACCESS_STREAM_H
 #define ACCESS_STREAM_H
 
@@ -7,61 +7,57 @@
 
 #include <upland/pointer.h>
 
-/* How the loop uses a stream. */
-enum {
-    STREAM_READ = 1 << 0,
-    STREAM_OVERWRITTEN = 1 << 1,    /* every element is written, whole */
-    STREAM_MODIFIED = 1 << 2,       /* some parts of some may be written */
-    STREAM_FIXED_STRIDE = 1 << 3,   /* the code assumes the local stride that it has in the heap */
-    STREAM_ALIASED = 1 << 4,        /* something else in the loop may touch it */
-    STREAM_ALIASED_ON_HOST = 1 << 5 /* or may touch what of it is on this host */
-};
+/* Whoever describes a box keeps it within this many elements and bytes, so no sum overflows. */
+#define STREAM_WIDEST (UINT64_C(1) << 44)
 
-/* Iteration k uses the element k * stride after the first. */
-typedef struct stream {
-    uint64_t offset; /* with the next two, the first element */
-    uint32_t rank, phase;
-    ptrdiff_t stride;
-    size_t size;
-    uint32_t block;
-    uint8_t alignment, grain; /* logarithms; a write covers whole grains */
-    uint8_t uses;
+/* A loop's nest has up to seven. Cutting a box into sections may add the rest. */
+enum { STREAM_MOST_AXES = 10 };
 
-    /* From stage_begin: iteration k finds it at address + k * local_stride * size. */
-    void *address;
-    void *twin; /* of a buffer that may be modified: a copy of it as it was fetched */
-    ptrdiff_t local_stride;
-    int is_buffer;
-} stream;
+/* Strides are in elements: of the array, and of a buffer that holds a copy. */
+typedef struct stream_axis {
+    size_t extent; /* not 0 */
+    ptrdiff_t stride, local_stride;
+} stream_axis;
 
-/* The elements of iterations first, first + step and so on, which one rank has at even distances.
- * The step is negative if that makes the stride positive. */
-typedef struct section {
-    upl_ptr at;
-    size_t byte_stride;
-    ptrdiff_t first, step;
-    size_t count;
-} section;
+/* The elements that are fewer than `extent` strides from `first`, along each axis. */
+typedef struct stream_box {
+    upl_ptr first;
+    upl_layout layout;
+    size_t count; /* of axes */
+    stream_axis axes[STREAM_MOST_AXES];
+} stream_box;
 
-typedef struct section_iterator {
-    const stream *of;
-    size_t count;  /* of iterations */
-    size_t period; /* if not 0, each section is the iterations that are equal modulo this */
-    size_t next;   /* the first iteration of the next section */
-} section_iterator;
+/* Whether the axis leads to any other element. */
+static inline bool axis_moves(const stream_axis *self)
+{
+    return self->extent > 1 && self->stride != 0;
+}
 
-upl_ptr stream_element(const stream *self, size_t k);
+/* The lowest and the highest element, counted from the first. */
+typedef struct stream_hull {
+    ptrdiff_t low, high;
+} stream_hull;
 
-/* How many of `count` iterations stay on the first one's rank, and their stride in its memory. */
-size_t stream_count_on_rank(const stream *self, size_t count);
-ptrdiff_t stream_local_stride(const stream *self);
+stream_hull box_hull(const stream_box *self);
 
-/* Whether its blocks last for fewer than so many iterations. */
-bool stream_is_shorter(const stream *self, size_t iterations);
+/* How many elements it has, or STREAM_WIDEST if that is less. Some may be counted twice. */
+size_t box_volume(const stream_box *self);
 
-section_iterator sections_of(const stream *of, size_t count);
+/* Whether both lie in one array's numbering. If so, `to` begins `*distance` elements later. */
+bool box_distance(const stream_box *from, const stream_box *to, ptrdiff_t *distance);
 
-/* Returns false when the sections have covered every iteration. */
-bool sections_next(section_iterator *self, section *next);
+/* These two go by hulls, so they may say that there is something where there is not. */
+bool boxes_may_overlap(const stream_box *a, const stream_box *b);
+
+enum { BOX_IS_NEAR = 1, BOX_IS_FAR = 2 };
+unsigned box_hosts(const stream_box *self);
+
+/* A section is a part of a box that one rank has: a box with a block of 0, whose axes all move, and
+ * forwards. `local` is where a buffer has its first element, counted from the whole box's first. */
+typedef bool section_visitor(void *context, const stream_box *section, ptrdiff_t local);
+
+/* Covers the box with sections, a few for each owner if it can, until `visit` returns false.
+ * Returns whether it never did. */
+bool box_visit_sections(const stream_box *self, section_visitor *visit, void *context);
 
 #endif

@@ -1,5 +1,7 @@
 #include "access/stream_buffer.h"
 
+#include "access/cache.h"
+#include "access/nest.h"
 #include "access/remote.h"
 #include "access/strided.h"
 #include "access/tracer.h"
@@ -8,144 +10,223 @@
 
 #include <string.h>
 
-enum { RECORD_BYTES = 16 * KIB };
+static const char reading[] = "a shared read", writing[] = "a shared write";
 
-/* A section's elements in the buffer, or in its twin. */
-typedef struct slots {
-    char *first;
-    ptrdiff_t byte_stride;
-} slots;
-
-static slots slots_of(const stream *self, const section *part, void *buffer)
+/* Whether its first axis is elements side by side, in the heap and in the buffer. */
+static bool has_rows(const stream_box *section)
 {
-    ptrdiff_t byte_stride = self->local_stride * (ptrdiff_t)self->size;
-    return (slots){(char *)buffer + part->first * byte_stride, part->step * byte_stride};
+    return section->count > 0 && section->axes[0].stride == 1 && section->axes[0].local_stride == 1;
 }
 
-static size_t extent_of(const stream *self, const section *part)
+static size_t row_bytes(const stream_box *section)
 {
-    return (part->count - 1) * part->byte_stride + self->size;
+    return (has_rows(section) ? section->axes[0].extent : 1) * section->layout.size;
 }
 
-/* Fetching. Both phases visit the same sections, so they agree on where each reply lands. */
-
-typedef enum phase { REQUESTING, UNPACKING } phase;
-
-static bool fetch_remote(const stream *self, section part, phase now, char **packed)
+static bool is_one_row(const stream_box *section)
 {
-    size_t size = self->size;
-    for (size_t count; part.count > 0; part.count -= count) {
-        count = smaller(part.count, RECORD_BYTES / size);
-        slots to = slots_of(self, &part, self->address);
-        if (!window_is_remote(part.at, 1) || (now == UNPACKING && !(*packed)[count * size]))
+    return section->count == has_rows(section);
+}
+
+static void shape_section(transfer_shape *shape, const stream_box *section, shape_side heap_side)
+{
+    const ptrdiff_t size = (ptrdiff_t)section->layout.size;
+    upl_dimension dimensions[STREAM_MOST_AXES];
+    for (size_t a = 0; a < section->count; a++) {
+        const stream_axis *axis = &section->axes[a];
+        const ptrdiff_t heap = axis->stride * size, local = axis->local_stride * size;
+        dimensions[a] = heap_side == SHAPE_TO ? (upl_dimension){axis->extent, heap, local}
+                                              : (upl_dimension){axis->extent, local, heap};
+    }
+    shape_require(heap_side == SHAPE_TO ? writing : reading, shape, section->layout.size,
+                  dimensions, section->count);
+}
+
+/* `local` is the row's first byte in the buffer, counted from the box's first element. */
+typedef bool row_visitor(void *context, upl_ptr at, ptrdiff_t local, size_t bytes);
+
+/* Visits the rows along the first `count` axes, until `visit` returns false. */
+static bool visit_axes(const stream_box *section, size_t count, upl_ptr at, ptrdiff_t local,
+                       row_visitor *visit, void *context)
+{
+    if (count == has_rows(section))
+        return visit(context, at, local, row_bytes(section));
+    const stream_axis *axis = &section->axes[count - 1];
+    const ptrdiff_t size = (ptrdiff_t)section->layout.size;
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)axis->extent; i++) {
+        if (!visit_axes(section, count - 1, upl_ptr_add_bytes(at, i * axis->stride * size),
+                        local + i * axis->local_stride * size, visit, context))
             return false;
-        if (now == REQUESTING)
-            remote_peek(*packed, part.at, size, count, part.byte_stride);
-        else
-            stride_copy(to.first, to.byte_stride, *packed, (ptrdiff_t)size, size, count);
-        *packed += count * size + 1;
-        part.at.offset += count * part.byte_stride;
-        part.first += (ptrdiff_t)count * part.step;
     }
     return true;
 }
 
-static bool fetch_here(const stream *self, const section *part)
+static bool visit_rows(const stream_box *section, ptrdiff_t local, row_visitor *visit,
+                       void *context)
 {
-    const char *from = window_find(part->at, extent_of(self, part));
-    slots to = slots_of(self, part, self->address);
-    if (from)
-        stride_copy(to.first, to.byte_stride, from, (ptrdiff_t)part->byte_stride, self->size,
-                    part->count);
-    return from != NULL;
+    return visit_axes(section, section->count, section->first,
+                      local * (ptrdiff_t)section->layout.size, visit, context);
 }
 
-static bool fetch(const stream *streams, int number, size_t count, phase now, char **packed)
+/* Fetching */
+
+/* Of a box that goes through the cache, where a row costs more than in a strided transfer. */
+enum { MOST_CACHED_BYTES = 4 * KIB, MOST_CACHED_ROWS = 64 };
+
+typedef struct fetch {
+    char *buffer;
+    fetch_step step;
+    bool is_small;
+    unsigned needed;
+} fetch;
+
+static bool get_row(void *context, upl_ptr at, ptrdiff_t local, size_t bytes)
 {
-    for (const stream *each = streams; each < streams + number; each++) {
-        if (!each->is_buffer || !(each->twin || (each->uses & STREAM_READ)))
-            continue;
-        section part;
-        for (section_iterator sections = sections_of(each, count);
-             sections_next(&sections, &part);) {
-            if (now == REQUESTING)
-                trace_transfer(TRACE_READ, part.at.rank, part.count * each->size);
-            if (map_is_remote(&this_job.map, part.at.rank)
-                    ? !fetch_remote(each, part, now, packed)
-                    : now == REQUESTING && !fetch_here(each, &part))
-                return false;
-        }
-    }
+    fetch *self = context;
+    remote_get(self->buffer + local, at, bytes, NET_BUFFER);
+    self->needed |= FETCH_AWAIT;
     return true;
 }
 
-bool stream_buffers_fetch(const stream *streams, int number, size_t count, workspace *space)
+static bool prefetch_row(void *context, upl_ptr at, ptrdiff_t local, size_t bytes)
 {
-    char *packed = space->packed;
-    bool is_sound = fetch(streams, number, count, REQUESTING, &packed);
-    if (packed == space->packed)
-        return is_sound;
+    (void)local;
+    cache_prefetch(at, bytes);
+    ((fetch *)context)->needed |= FETCH_COLLECT;
+    return true;
+}
+
+static bool collect_row(void *context, upl_ptr at, ptrdiff_t local, size_t bytes)
+{
+    const fetch *self = context;
+    return cache_read(self->buffer + local, at, bytes) || get_row(context, at, local, bytes);
+}
+
+static bool fetch_section(void *context, const stream_box *section, ptrdiff_t local)
+{
+    fetch *self = context;
+    const size_t bytes = box_volume(section) * section->layout.size;
+    const bool is_far = map_is_remote(&this_job.map, section->first.rank);
+    const bool is_cached =
+        is_far && self->is_small && bytes <= MOST_CACHED_ROWS * row_bytes(section);
+    if (self->step == FETCH_COLLECT)
+        return !is_cached || visit_rows(section, local, collect_row, self);
+    if (is_cached || (is_far && is_one_row(section))) {
+        trace_transfer(TRACE_READ, section->first.rank, bytes);
+        return visit_rows(section, local, is_cached ? prefetch_row : get_row, self);
+    }
+    transfer_shape shape;
+    shape_section(&shape, section, SHAPE_FROM);
+    strided_get(reading, self->buffer + local * (ptrdiff_t)section->layout.size, section->first,
+                &shape, NET_BUFFER);
+    self->needed |= is_far ? FETCH_AWAIT : 0;
+    return true;
+}
+
+unsigned stream_buffer_fetch(const stream_box *box, char *buffer, fetch_step step)
+{
+    fetch made = {.step = step};
+    made.buffer = buffer;
+    made.is_small = nest_is_open() && box_volume(box) * box->layout.size <= MOST_CACHED_BYTES;
+    box_visit_sections(box, fetch_section, &made);
+    return made.needed;
+}
+
+void stream_buffer_await(void)
+{
     net_complete(this_job.net, net_latest(this_job.net));
-    packed = space->packed;
-    return is_sound && fetch(streams, number, count, UNPACKING, &packed);
 }
 
 /* Writing back */
 
+typedef struct write_back {
+    const char *buffer;
+    ptrdiff_t to_twin;
+    size_t grain;
+} write_back;
+
 static void put(upl_ptr to, const char *from, size_t bytes)
 {
-    char *here = window_require("a shared write", to, bytes, 1);
-    if (here) {
+    char *here = window_require(writing, to, bytes, 1);
+    if (here)
         stride_copy(here, 0, from, 0, bytes, 1);
-        return;
+    else
+        remote_put(to, from, bytes);
+}
+
+static bool write_section(void *context, const stream_box *section, ptrdiff_t local)
+{
+    const write_back *self = context;
+    const char *from = self->buffer + local * (ptrdiff_t)section->layout.size;
+    if (is_one_row(section)) {
+        trace_transfer(TRACE_WRITE, section->first.rank, row_bytes(section));
+        put(section->first, from, row_bytes(section));
+        return true;
     }
-    for (size_t done = 0; done < bytes; done += RECORD_BYTES)
-        remote_put(upl_ptr_add_bytes(to, (ptrdiff_t)done), from + done,
-                   smaller(bytes - done, RECORD_BYTES));
-}
-
-/* Other threads may own the rest. A write of the value that was fetched counts as made then. */
-static void put_changes(upl_ptr to, const char *now, const char *before, size_t bytes, size_t grain)
-{
-    for (size_t first = 0, end = 0; first < bytes; first = end += grain) {
-        while (end < bytes && memcmp(now + end, before + end, grain) != 0)
-            end += grain;
-        if (end > first)
-            put(upl_ptr_add_bytes(to, (ptrdiff_t)first), now + first, end - first);
-    }
-}
-
-static void write_changes(const stream *self, const section *part, workspace *space)
-{
-    size_t size = self->size, bytes = part->count * size;
-    slots from = slots_of(self, part, self->address);
-    trace_transfer(TRACE_WRITE, part->at.rank, bytes);
-    char *now = space->packed, *before = now + bytes;
-    stride_copy(now, (ptrdiff_t)size, from.first, from.byte_stride, size, part->count);
-    stride_copy(before, (ptrdiff_t)size, slots_of(self, part, self->twin).first, from.byte_stride,
-                size, part->count);
-    size_t piece = part->byte_stride == size ? bytes : size;
-    upl_ptr to = part->at;
-    for (size_t done = 0; done < bytes; done += piece, to.offset += part->byte_stride)
-        put_changes(to, now + done, before + done, piece, (size_t)1 << self->grain);
-}
-
-static void write_whole(const stream *self, const section *part)
-{
-    slots from = slots_of(self, part, self->address);
-    const upl_dimension elements = {part->count, (ptrdiff_t)part->byte_stride, from.byte_stride};
     transfer_shape shape;
-    shape_require("a shared write", &shape, self->size, &elements, 1);
-    strided_put("a shared write", part->at, from.first, &shape, NET_BUFFER);
+    shape_section(&shape, section, SHAPE_TO);
+    strided_put(writing, section->first, from, &shape, NET_BUFFER);
+    return true;
 }
 
-void stream_buffer_write_back(const stream *self, size_t count, workspace *space)
+void stream_buffer_write(const stream_box *box, const char *buffer)
 {
-    section part;
-    for (section_iterator sections = sections_of(self, count); sections_next(&sections, &part);) {
-        if (self->twin)
-            write_changes(self, &part, space);
-        else
-            write_whole(self, &part);
+    write_back how = {.buffer = buffer};
+    box_visit_sections(box, write_section, &how);
+}
+
+ALWAYS_INLINE size_t count_grains(const char *a, const char *b, size_t bytes, size_t grain,
+                                  bool differ)
+{
+    size_t done = 0;
+    while (done < bytes && (memcmp(a + done, b + done, grain) != 0) == differ)
+        done += grain;
+    return done;
+}
+
+/* How many of `bytes` at `from` are in leading grains that have changed, or that have not. */
+static size_t leading(const write_back *how, const char *from, size_t bytes, bool changed)
+{
+    const char *twin = from + how->to_twin;
+    switch (how->grain) {
+    case 1: return count_grains(from, twin, bytes, 1, changed);
+    case 2: return count_grains(from, twin, bytes, 2, changed);
+    case 4: return count_grains(from, twin, bytes, 4, changed);
+    case 8: return count_grains(from, twin, bytes, 8, changed);
+    default: return count_grains(from, twin, bytes, how->grain, changed);
     }
+}
+
+static bool has_all_changed(void *context, upl_ptr at, ptrdiff_t local, size_t bytes)
+{
+    (void)at;
+    const write_back *how = context;
+    return leading(how, how->buffer + local, bytes, true) == bytes;
+}
+
+static bool put_changes(void *context, upl_ptr at, ptrdiff_t local, size_t bytes)
+{
+    const write_back *how = context;
+    const char *from = how->buffer + local;
+    for (size_t done = 0; (done += leading(how, from + done, bytes - done, false)) < bytes;) {
+        const size_t changed = leading(how, from + done, bytes - done, true);
+        put(upl_ptr_add_bytes(at, (ptrdiff_t)done), from + done, changed);
+        done += changed;
+    }
+    return true;
+}
+
+static bool write_section_changes(void *context, const stream_box *section, ptrdiff_t local)
+{
+    if (!is_one_row(section) && visit_rows(section, local, has_all_changed, context))
+        return write_section(context, section, local);
+    trace_transfer(TRACE_WRITE, section->first.rank, box_volume(section) * section->layout.size);
+    return visit_rows(section, local, put_changes, context);
+}
+
+void stream_buffer_write_changes(const stream_box *box, const char *buffer, const char *twin,
+                                 size_t grain)
+{
+    write_back how = {buffer, twin - buffer, grain};
+    box_visit_sections(box, write_section_changes, &how);
 }

@@ -1,25 +1,33 @@
-/* A thread's memory for staging and prefetching one strip of a loop: a range of iterations that
- * neither synchronises nor calls the library. So a thread is in only one strip at a time. */
+/* What a thread keeps for staging, until it exits: its stages, and what it has learnt of how far
+ * other hosts' heaps reach. */
 #ifndef ACCESS_WORKSPACE_H
 #define ACCESS_WORKSPACE_H
 
-#include "base/numbers.h"
+#include "net/net.h"
 
-#include <stdalign.h>
-#include <stdint.h>
-
-enum {
-    LARGEST_ELEMENT = 256, /* that is buffered or prefetched */
-    BUFFER_BYTES = 256 * KIB
-};
-
-/* Only its thread touches it, but for the network, which writes the replies that it waits for. */
 typedef struct workspace {
-    alignas(LARGEST_ELEMENT) char buffers[BUFFER_BYTES];
-    char packed[2 * BUFFER_BYTES]; /* elements on their way, and a byte for each reply */
+    struct strip_stage *bottom;
+    struct strip_stage **free;  /* the link to the lowest that is not held */
+    struct far_extent *extents; /* by window; NULL until one is needed */
+    uint64_t attempt;           /* counts the calls of workspace_doubt_extents */
 } workspace;
 
-/* It lasts until the thread exits. NULL if there is no memory. */
+/* The first gives NULL if there is no memory; the second if the first has never been called. */
 workspace *workspace_of_thread(void);
+workspace *workspace_if_any(void);
+
+/* Whether the bytes are in the heap, on any host, so that reading them is no fault. It may wait for
+ * their host to say. If the program itself will use them, then it trusts that the symmetric heap is
+ * as long there as here, which is untrue only while an allocation is under way. */
+bool workspace_finds_in_heap(workspace *self, upl_ptr at, size_t bytes, bool is_guess);
+
+/* A heap that was found too short is asked about again only after this. */
+static inline void workspace_doubt_extents(workspace *self)
+{
+    self->attempt++;
+}
+
+/* Before the network starts: lets other hosts ask. */
+void workspaces_start(network *net);
 
 #endif

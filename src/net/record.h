@@ -38,6 +38,8 @@ typedef enum record_kind {
     RECORD_PEEK_LIST,
     /* access/object.c */
     RECORD_FIND,
+    /* access/workspace.c */
+    RECORD_EXTENT,
     /* access/strided.c */
     RECORD_PUT_STRIDED,
     RECORD_GET_STRIDED,

@@ -114,3 +114,6 @@ if(NOT disabled_labels)
     endforeach()
   endforeach()
 endif()
+
+upland_test(strips RANKS 1 2 3 7 HOSTS 2x1 FULL_HOSTS 2x2 2x2r 3x1)
+target_link_libraries(test_loops_strips PRIVATE upland_internals)

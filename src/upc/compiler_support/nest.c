@@ -3,6 +3,7 @@
 
 #include "access/cache.h"
 #include "access/hint.h"
+#include "access/stage.h"
 #include "upc/face.h"
 
 #include "upc/compiler_support/nest_interface.h"
@@ -32,6 +33,7 @@ void __upc_close_nest(unsigned long bit)
 
 void __upc_abandon_nests(void)
 {
+    stages_abandon();
     nest_close(NEST_OUTERMOST);
 }
 

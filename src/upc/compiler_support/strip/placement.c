@@ -1,0 +1,577 @@
+#include "upc/compiler_support/strip/placement.h"
+
+#include "access/nest.h"
+#include "access/stage.h"
+#include "access/tracer.h"
+#include "access/workspace.h"
+#include "memory/locality.h"
+#include "upc/face.h"
+
+#include <upland/access.h>
+
+static_assert((int)__upc_most_streams <= STAGE_MOST_STREAMS &&
+                  (int)__upc_largest_buffered <= STAGE_ALIGNMENT &&
+                  __upc_most_dimensions + 2 <= STREAM_MOST_AXES,
+              "a stage must take any loop");
+
+/* In bytes. Copying a stretch of up to LONGEST_MERGED costs less than a round trip for it. A loop
+ * that may leave reads FIRST_GUESS ahead at first, and twice as far each time, so at most about
+ * half is wasted. A strip of several iterations keeps its buffers within BUDGET. */
+#define LONGEST_MERGED (32 * KIB)
+#define FIRST_GUESS UINT64_C(256)
+#define BUDGET (4 * MIB)
+
+enum {
+    MOST_DOUBLINGS = 11,
+    FEWEST_COPIED = 8,       /* iterations for which a buffer on one host may pay */
+    FEWEST_REUSED = 256,     /* and reads, for which a copy of elements that are reread may */
+    FEWEST_BEFORE_GUESS = 64 /* iterations in a nest, before a guess at several owners' elements */
+};
+
+/* Boxes */
+
+static bool spans_joined_blocks(const loop_form *form, const iteration_run *run)
+{
+    return run->jump != 0 && run->count > form->joined_block - run->phase;
+}
+
+static bool is_narrow(const stream_box *box)
+{
+    for (const stream_axis *axis = box->axes; axis < box->axes + box->count; axis++) {
+        size_t bytes;
+        if (__builtin_mul_overflow(axis->extent - 1, stride_magnitude(axis->stride), &bytes) ||
+            __builtin_mul_overflow(bytes, box->layout.size, &bytes) ||
+            bytes > STREAM_WIDEST / STREAM_MOST_AXES)
+            return false;
+    }
+    return box->layout.size != 0;
+}
+
+static stream_axis axis_of(size_t extent, ptrdiff_t stride)
+{
+    return (stream_axis){extent, extent == 1 ? 0 : stride, 0};
+}
+
+bool describe_box(const loop_call *call, size_t stream, const iteration_run *run, stream_box *box)
+{
+    const stream_form *form = &call->form->streams[stream];
+    const loop_stream *of = &call->streams[stream];
+    const size_t joined = call->form->joined_block;
+    if (form->kind != __upc_affine ||
+        (run->count > 1 && stride_magnitude(of->stride) >= STRETCH_WIDEST_STRIDE))
+        return false;
+    box->first = element_at(of->root, index_at(of, run->first), form->size, block_of(form));
+    box->layout = (upl_layout){form->size, (uint32_t)block_of(form)};
+    box->count = 1;
+    box->axes[0] = axis_of(run->count, (ptrdiff_t)((size_t)of->stride * run->period));
+    for (size_t d = 0; d < form->dimensions; d++)
+        box->axes[box->count++] = axis_of(of->dimensions[d].extent, of->dimensions[d].stride);
+    if (spans_joined_blocks(call->form, run) && of->stride != 0) {
+        box->axes[0] = axis_of(joined, of->stride);
+        box->axes[box->count++] = axis_of((run->count - 1) / joined + 1,
+                                          (ptrdiff_t)((size_t)of->stride * (joined + run->jump)));
+    }
+    return box->first.rank < (uint32_t)this_job.ranks && is_narrow(box);
+}
+
+/* The same, in the numbering of the one rank that has it all. There, streams of any layouts can be
+ * compared exactly. */
+static bool describe_stretch(const stream_form *form, const loop_stream *stream,
+                             const stream_stretch *stretch, size_t count, stream_box *box)
+{
+    box->first = upl_ptr_add_bytes(stretch->first, 0);
+    box->layout = (upl_layout){form->size, 0};
+    box->count = 1;
+    box->axes[0] = axis_of(count, stretch->local_stride);
+    for (size_t d = 0; d < form->dimensions; d++) {
+        const struct __upc_dimension *dimension = &stream->dimensions[d];
+        box->axes[box->count++] = axis_of(dimension->extent, dimension->local_stride);
+    }
+    return is_narrow(box);
+}
+
+bool has_private_in_heap(const loop_call *call)
+{
+    for (size_t i = 0; i < call->form->count; i++) {
+        if (call->form->streams[i].kind == __upc_private &&
+            locality_is_in_heap((const void *)call->streams[i].root.offset))
+            return true;
+    }
+    return false;
+}
+
+/* One attempt, at one length of strip */
+
+typedef struct attempt {
+    const loop_call *call;
+    unsigned version;
+    iteration_run run;
+    size_t weight;     /* the most elements that a stream has in an iteration */
+    size_t guess;      /* how many bytes of a stream to read ahead */
+    size_t futile;     /* as in `placement` */
+    uint64_t buffered; /* a bit for each stream */
+    stream_stretch stretches[__upc_most_streams];
+} attempt;
+
+typedef enum verdict {
+    PLACED,
+    SHORTENED, /* the run is shorter, so try again */
+    TOO_LONG,  /* a shorter one may do */
+    DECLINED
+} verdict;
+
+static verdict decline(attempt *self, size_t futile)
+{
+    self->futile = futile;
+    return DECLINED;
+}
+
+static bool has_general(const attempt *self)
+{
+    return self->call->form->versions & __upc_general;
+}
+
+static bool may_leave(const attempt *self)
+{
+    return self->call->form->allows & __upc_may_leave;
+}
+
+static size_t weight_of(const loop_call *call)
+{
+    size_t most = 1;
+    for (size_t i = 0; i < call->form->count; i++) {
+        size_t elements = 1;
+        for (size_t d = 0; d < call->form->streams[i].dimensions; d++)
+            elements = smaller(elements * smaller(call->streams[i].dimensions[d].extent, MIB), MIB);
+        most = larger(most, elements);
+    }
+    return most;
+}
+
+/* What may be buffered. A loop that leaves makes no last call, so it could neither send its writes
+ * nor release a stage that it held. */
+static bool may_buffer(const attempt *self, const stream_form *form, unsigned hosts)
+{
+    const unsigned allows = self->call->form->allows;
+    const bool is_written = form->uses & USES_WRITE;
+    if (!(allows & __upc_may_buffer) || (is_written && !(allows & __upc_may_delay)) ||
+        (may_leave(self) && (is_written || (allows & __upc_encloses))))
+        return false;
+    if (form->size > __upc_largest_buffered || (form->uses & __upc_stays_put))
+        return false;
+    return !(hosts & BOX_IS_NEAR) ||
+           !((form->uses & __upc_has_alias_here) || has_private_in_heap(self->call));
+}
+
+/* A short row in a nest has probably been prefetched, but not what lies beyond its end. */
+static bool is_too_soon_to_guess(const attempt *self)
+{
+    return may_leave(self) && has_general(self) && nest_is_open() &&
+           self->run.first < FEWEST_BEFORE_GUESS && guesses_of(self->call) == 0;
+}
+
+static bool is_brief(const attempt *self, const stream_stretch *stretch)
+{
+    return smaller(stretch->usual_count, MIB) * self->weight < SHORTEST_STRETCH;
+}
+
+/* Whether a stream's stretches are better put into one buffer than made a strip each. */
+static bool merges_stretches(const attempt *self, size_t i)
+{
+    const stream_form *form = &self->call->form->streams[i];
+    const stream_stretch *stretch = &self->stretches[i];
+    const bool are_many = is_brief(self, stretch) ||
+                          (self->run.count > stretch->count + stretch->usual_count &&
+                           stretch->usual_count * self->weight * form->size <= LONGEST_MERGED);
+    stream_box box;
+    if (!are_many || !may_buffer(self, form, 0) || is_too_soon_to_guess(self) ||
+        !describe_box(self->call, i, &self->run, &box))
+        return false;
+    const unsigned hosts = box_hosts(&box);
+    if (!(hosts & BOX_IS_FAR) &&
+        (has_general(self) || !is_brief(self, stretch) || self->run.count < FEWEST_COPIED))
+        return false;
+    return may_buffer(self, form, hosts);
+}
+
+/* A buffer over joined blocks needs them whole, and its elements in a plain row. */
+static void fit_joined_blocks(attempt *self, const stream_form *form)
+{
+    const size_t joined = self->call->form->joined_block;
+    iteration_run *run = &self->run;
+    if (!spans_joined_blocks(self->call->form, run))
+        return;
+    if (run->phase != 0 || form->dimensions != 0 ||
+        ((form->uses & __upc_has_fixed_stride) && stride_magnitude(form->local_stride) != 1))
+        run->count = joined - run->phase;
+    else
+        run->count -= run->count % joined;
+}
+
+/* Ends the strip with the first stretch to end, but for those that will be merged. */
+static verdict find_stretches(attempt *self)
+{
+    const loop_call *call = self->call;
+    for (size_t i = 0; i < call->form->count; i++) {
+        const stream_form *form = &call->form->streams[i];
+        if (form->kind != __upc_affine || !needs_place(form, self->version))
+            continue;
+        stream_stretch *stretch = &self->stretches[i];
+        *stretch = stretch_of(call->form, form, &call->streams[i], &self->run);
+        if (stretch->count >= self->run.count)
+            continue;
+        if (stretch->count == 0 && call->streams[i].stride == 0)
+            continue;
+        if (stretch->count == 0 || merges_stretches(self, i))
+            fit_joined_blocks(self, form);
+        else if (is_brief(self, stretch) && has_general(self))
+            return decline(self, is_too_soon_to_guess(self) ? FEWEST_BEFORE_GUESS : SIZE_MAX);
+        else
+            self->run.count = stretch->count;
+    }
+    return PLACED;
+}
+
+/* In place */
+
+static bool is_far(upl_ptr at)
+{
+    return at.rank < (uint32_t)this_job.ranks && map_is_remote(&this_job.map, at.rank);
+}
+
+/* A profile counts a strip's accesses to other threads at its start, so it must know how many. */
+static bool is_uncountable(const attempt *self, upl_ptr at)
+{
+    return this_job.tracer && may_leave(self) && has_general(self) &&
+           at.rank != (uint32_t)this_job.rank;
+}
+
+/* For a loop with no general version, whose next element is not mapped here or not aligned. Unless
+ * the loop may not use it, this does as a general access would. */
+static verdict place_doubtful(attempt *self, size_t i)
+{
+    const stream_form *form = &self->call->form->streams[i];
+    const upl_ptr at = self->stretches[i].first;
+    if (self->run.count > 1) {
+        self->run.count = 1;
+        return SHORTENED;
+    }
+    self->call->streams[i].address = window_find(at, form->size);
+    if (!self->call->streams[i].address && !(form->uses & __upc_is_conditional)) {
+        FACE(form->uses & __upc_is_read ? "a shared read" : "a shared write");
+        char element[__upc_largest_buffered];
+        upl_get(element, at, form->size);
+        fatal("%s: the element was allocated only as it was used", status_call);
+    }
+    return PLACED;
+}
+
+static verdict place_near(attempt *self, size_t i)
+{
+    const stream_stretch *stretch = &self->stretches[i];
+    if (is_uncountable(self, stretch->first))
+        return decline(self, self->run.count);
+    window_find(stretch->first, 0); /* maps what the heap has gained */
+    const size_t count = place_stretch_in_heap(window_ends, self->call, i, stretch, &self->run);
+    if (count == 0)
+        return has_general(self) ? decline(self, 0) : place_doubtful(self, i);
+    if (count == self->run.count)
+        return PLACED;
+    self->run.count = count;
+    return SHORTENED;
+}
+
+static void trace_in_place(const attempt *self)
+{
+    for (size_t i = 0; i < self->call->form->count; i++) {
+        const stream_form *form = &self->call->form->streams[i];
+        const loop_stream *stream = &self->call->streams[i];
+        if (form->kind != __upc_affine || !needs_place(form, self->version) ||
+            (self->buffered >> i & 1) || !stream->address)
+            continue;
+        size_t bytes = self->run.count * form->size;
+        for (size_t d = 0; d < form->dimensions; d++)
+            bytes *= stream->dimensions[d].extent;
+        if (form->uses & __upc_is_read)
+            trace_transfer(TRACE_READ, self->stretches[i].first.rank, bytes);
+        if (form->uses & USES_WRITE)
+            trace_transfer(TRACE_WRITE, self->stretches[i].first.rank, bytes);
+    }
+}
+
+/* Choosing for each stream */
+
+/* Whether the loop reads its elements so often that a copy pays even on one host. */
+static bool is_reread(const attempt *self, size_t i)
+{
+    const stream_form *form = &self->call->form->streams[i];
+    const loop_stream *stream = &self->call->streams[i];
+    const size_t iterations = progress_of(self->call->loop)->total;
+    const size_t sharers =
+        self->call->form->allows & __upc_has_affinity ? (size_t)this_job.ranks : 1;
+    bool repeats = stream->stride == 0 && iterations > sharers;
+    for (size_t d = 0; d < form->dimensions; d++)
+        repeats |= stream->dimensions[d].stride == 0 && stream->dimensions[d].extent > 1;
+    return repeats && !(form->uses & USES_WRITE) && !may_leave(self) &&
+           iterations * self->weight >= FEWEST_REUSED * sharers;
+}
+
+static verdict choose_for_affine(attempt *self, size_t i)
+{
+    const stream_form *form = &self->call->form->streams[i];
+    const stream_stretch *stretch = &self->stretches[i];
+    if (form->size == 0) {
+        self->call->streams[i].address = (char *)self->call->streams;
+        return PLACED;
+    }
+    stream_box box;
+    if (stretch->count < self->run.count) {
+        if (!describe_box(self->call, i, &self->run, &box))
+            return TOO_LONG;
+        const unsigned hosts = box_hosts(&box);
+        if (!may_buffer(self, form, hosts) ||
+            (hosts == BOX_IS_NEAR && has_general(self) && !is_reread(self, i)))
+            return decline(self, 0);
+    } else if (!is_far(stretch->first)) {
+        return place_near(self, i);
+    } else if (!may_buffer(self, form, BOX_IS_FAR)) {
+        return decline(self, self->run.count);
+    }
+    const size_t guessed = self->guess / (form->size * self->weight);
+    if (may_leave(self) && self->call->streams[i].stride != 0 && self->run.count > guessed + 1) {
+        self->run.count = guessed + 1;
+        return SHORTENED;
+    }
+    self->buffered |= UINT64_C(1) << i;
+    return PLACED;
+}
+
+/* Sets a window's `low` and `length` for a buffer, which keeps within a long block. */
+static void guess_reach(const attempt *self, const stream_form *form, loop_stream *stream,
+                        upl_ptr first, bool keeps_to_block)
+{
+    size_t beyond = self->guess / form->size;
+    if (keeps_to_block && block_of(form) != 0)
+        beyond = smaller(beyond, stream->stride < 0 ? first.phase
+                                                    : form->block - form->width - first.phase);
+    stream->low = (long)((uint64_t)stream->start - (stream->stride < 0 ? beyond : 0));
+    stream->length = form->width + beyond;
+}
+
+static void describe_window(const stream_form *form, const loop_stream *stream, stream_box *box)
+{
+    const size_t block = block_of(form);
+    box->first = element_at(stream->root, (uint64_t)stream->low, form->size, block);
+    box->layout = (upl_layout){form->size, (uint32_t)block};
+    box->count = 1;
+    box->axes[0] = (stream_axis){stream->length, 1, 1};
+    if (box->first.phase + stream->length <= block)
+        box->layout.block = box->first.phase = 0;
+}
+
+static verdict choose_for_window(attempt *self, size_t i)
+{
+    const stream_form *form = &self->call->form->streams[i];
+    loop_stream *stream = &self->call->streams[i];
+    const size_t block = block_of(form);
+    const upl_ptr first = element_at(stream->root, (uint64_t)stream->start, form->size, block);
+    const bool has_long_blocks = block == 0 || block >= SHORTEST_STRETCH;
+    const bool has_one_owner = has_long_blocks && window_fits_block(form, first);
+    if (has_one_owner && !is_far(first)) {
+        window_find(first, 0);
+        return !is_uncountable(self, first) &&
+                       place_window_in_heap(window_ends, form, stream, first)
+                   ? PLACED
+                   : decline(self, 0);
+    }
+    if (this_job.map.hosts == 1 || form->size == 0 || first.rank >= (uint32_t)this_job.ranks ||
+        !may_buffer(self, form, has_one_owner ? BOX_IS_FAR : BOX_IS_NEAR))
+        return decline(self, has_long_blocks ? 0 : SIZE_MAX);
+    if (!has_one_owner && (has_long_blocks || is_too_soon_to_guess(self)))
+        return decline(self, has_long_blocks ? 0 : FEWEST_BEFORE_GUESS);
+    guess_reach(self, form, stream, first, has_one_owner);
+    self->buffered |= UINT64_C(1) << i;
+    return PLACED;
+}
+
+/* Staging */
+
+static unsigned staged_uses(const attempt *self, size_t i)
+{
+    const stream_form *form = &self->call->form->streams[i];
+    const bool is_guess = may_leave(self) || (form->uses & __upc_is_conditional);
+    unsigned uses = form->uses & __upc_is_read ? STREAM_READ : 0;
+    if (form->uses & USES_WRITE)
+        uses |= (form->uses & __upc_is_filled) && !is_guess ? STREAM_FILLED : STREAM_CHANGED;
+    if (self->call->streams[i].stride == 0 && !may_leave(self))
+        uses |= STREAM_INVARIANT;
+    return uses | (is_guess ? STREAM_GUESSED : 0) | (self->buffered >> i & 1 ? STREAM_BUFFERED : 0);
+}
+
+/* The local strides that the code assumes. */
+static void fix_axes(const stream_form *form, const loop_stream *stream, staged_stream *staged)
+{
+    staged->fixed_axes = form->uses & __upc_has_fixed_stride ? 1 : 0;
+    staged->box.axes[0].local_stride = form->local_stride;
+    for (size_t d = 0; d < form->dimensions; d++) {
+        const ptrdiff_t stride = stream->dimensions[d].stride;
+        if (!(form->uses & __upc_may_pack) || stride_magnitude(stride) == 1)
+            staged->fixed_axes |= 2U << d;
+        staged->box.axes[1 + d].local_stride = stride;
+    }
+    if (staged->box.count > 1U + form->dimensions)
+        staged->uses |= STREAM_CONSECUTIVE;
+}
+
+static bool describe_staged(const attempt *self, size_t i, staged_stream *staged)
+{
+    const stream_form *form = &self->call->form->streams[i];
+    const loop_stream *stream = &self->call->streams[i];
+    const stream_stretch *stretch = &self->stretches[i];
+    staged->uses = 0;
+    if (!needs_place(form, self->version) || form->size == 0 ||
+        (!(self->buffered >> i & 1) && !stream->address))
+        return true;
+    staged->uses = staged_uses(self, i);
+    staged->grain = smaller((size_t)1 << form->grain, form->size & -form->size);
+    if (form->kind == __upc_window) {
+        describe_window(form, stream, &staged->box);
+        staged->fixed_axes = 1;
+        return true;
+    }
+    if (stretch->count < self->run.count
+            ? !describe_box(self->call, i, &self->run, &staged->box)
+            : !describe_stretch(form, stream, stretch, self->run.count, &staged->box))
+        return false;
+    fix_axes(form, stream, staged);
+    return true;
+}
+
+static void adopt_buffer(const stream_form *form, loop_stream *stream, const staged_stream *staged)
+{
+    stream->address = staged->address;
+    if (form->kind == __upc_window) {
+        stream->address += ((size_t)stream->start - (size_t)stream->low) * form->size;
+        return;
+    }
+    const stream_axis *axes = staged->box.axes;
+    const bool has_single_blocks = (staged->uses & STREAM_CONSECUTIVE) && axes[0].extent == 1;
+    stream->local_stride = axes[has_single_blocks].local_stride;
+    stream->length = 0;
+    for (size_t d = 0; d < form->dimensions; d++)
+        stream->dimensions[d].local_stride = axes[1 + d].local_stride;
+}
+
+/* In a loop with no general version, a strip of one iteration can fail only for a bad element. */
+static verdict drop_bad_elements(attempt *self, strip_stage *staging)
+{
+    const uint64_t buffered = self->buffered;
+    for (size_t i = 0; i < self->call->form->count; i++) {
+        const staged_stream *staged = &staging->streams[i];
+        if (!(buffered >> i & 1) ||
+            workspace_finds_in_heap(staging->owner, staged->box.first, staged->box.layout.size,
+                                    staged->uses & STREAM_GUESSED))
+            continue;
+        place_doubtful(self, i);
+        self->buffered &= ~(UINT64_C(1) << i);
+    }
+    return self->buffered != buffered ? SHORTENED : TOO_LONG;
+}
+
+static verdict stage_streams(attempt *self, strip_stage *staging)
+{
+    const loop_call *call = self->call;
+    staging->count = call->form->count;
+    for (size_t i = 0; i < call->form->count; i++) {
+        if (!describe_staged(self, i, &staging->streams[i]))
+            return TOO_LONG;
+    }
+    if (!stage_begin(staging, self->run.count > 1 ? BUDGET : SIZE_MAX)) {
+        const bool may_recover = !has_general(self) && self->run.count == 1 &&
+                                 drop_bad_elements(self, staging) == SHORTENED;
+        return may_recover ? stage_streams(self, staging) : TOO_LONG;
+    }
+    for (size_t i = 0; i < call->form->count; i++) {
+        if (self->buffered >> i & 1)
+            adopt_buffer(&call->form->streams[i], &call->streams[i], &staging->streams[i]);
+    }
+    return PLACED;
+}
+
+void drop_stage(loop_progress *progress)
+{
+    stage_release(progress->stage);
+    progress->stage = NULL;
+}
+
+bool needs_last_call(const loop_call *call)
+{
+    return (call->form->allows & __upc_encloses) ||
+           progress_of(call->loop)->stage->has_delayed_writes;
+}
+
+static verdict choose_places(attempt *self)
+{
+    const loop_form *form = self->call->form;
+    verdict found = find_stretches(self);
+    self->buffered = 0;
+    for (size_t i = 0; i < form->count && found == PLACED; i++) {
+        if (needs_place(&form->streams[i], self->version))
+            found = form->streams[i].kind == __upc_window ? choose_for_window(self, i)
+                                                          : choose_for_affine(self, i);
+    }
+    return found;
+}
+
+/* Halving finds a strip that fits its buffers, stays in the heap and has no conflicts, if one
+ * iteration does. It costs far less than the round trips that are at stake. */
+static verdict settle(attempt *self, loop_progress *progress)
+{
+    bool has_doubted = false;
+    for (;;) {
+        verdict found = choose_places(self);
+        if (found == PLACED && self->buffered != 0) {
+            if (!progress->stage && !(progress->stage = stage_acquire()))
+                return decline(self, 0);
+            if (!has_doubted)
+                workspace_doubt_extents(progress->stage->owner);
+            has_doubted = true;
+            found = stage_streams(self, progress->stage);
+        }
+        if (found == TOO_LONG && self->run.count == 1 && (self->guess == 0 || !may_leave(self)))
+            return decline(self, 0);
+        if (found == TOO_LONG) {
+            self->run.count = (self->run.count + 1) / 2;
+            self->guess /= 2;
+        } else if (found != SHORTENED) {
+            return found;
+        }
+    }
+}
+
+placement place_streams(const loop_call *call, unsigned version, iteration_run *run)
+{
+    loop_progress *progress = progress_of(call->loop);
+    if (progress->stage && call->loop->version != version)
+        drop_stage(progress);
+    attempt self;
+    self.call = call;
+    self.version = version;
+    self.run = *run;
+    self.weight = weight_of(call);
+    self.guess = FIRST_GUESS << smaller(guesses_of(call), MOST_DOUBLINGS);
+    const bool is_placed = settle(&self, progress) == PLACED;
+    if (!is_placed && !has_general(&self))
+        fatal("a loop over shared data: no memory for its buffers");
+    if (progress->stage && (!is_placed || self.buffered == 0))
+        drop_stage(progress);
+    if (!is_placed)
+        return (placement){false, self.futile};
+    if (progress->stage && (call->form->allows & __upc_encloses))
+        stage_hold(progress->stage);
+    progress->guesses += self.buffered != 0;
+    if (this_job.tracer)
+        trace_in_place(&self);
+    *run = self.run;
+    return (placement){true, 0};
+}
