@@ -5,6 +5,7 @@
 #include "access/completion.h"
 #include "access/lane_drain.h"
 #include "access/nest.h"
+#include "access/pipeline.h"
 #include "access/queue_list.h"
 #include "access/run.h"
 
@@ -130,7 +131,8 @@ void lanes_try_open(void)
     if (own_lanes.are_open || !nest_is_open() || this_job.tracer || is_network_closed(&this_job))
         return;
     const bool takes_marked = nest_allows(NEST_DEFERS_MARKED);
-    const bool takes_atomics = nest_allows(NEST_DEFERS_ATOMICS) && !nest_allows(NEST_PIPELINES);
+    const bool takes_atomics =
+        nest_allows(NEST_DEFERS_ATOMICS) && !nest_allows(NEST_PIPELINES) && !pipeline_is_busy();
     if (!takes_marked && !takes_atomics)
         return;
     lane_set *set = own_lanes.set ? own_lanes.set : make_set();
