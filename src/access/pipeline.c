@@ -4,6 +4,7 @@
 #include "access/domain.h"
 #include "access/lanes.h"
 #include "access/queue.h"
+#include "access/run.h"
 #include "access/tracer.h"
 #include "base/exit_key.h"
 #include "memory/types.h"
@@ -22,16 +23,28 @@ typedef struct atomic_call {
     uint32_t tag; /* as in a queue */
 } atomic_call;
 
-/* Its values lie side by side. Those from byte `first` up to `end` are unconsumed. */
-typedef struct site_log {
-    char *values; /* SITE_BYTES of them, or NULL */
-    uint32_t first, end;
-} site_log;
+/* What calls of one domain and operation share. The masks keep the operands' bits. */
+typedef struct call_form {
+    uint64_t key;
+    uint64_t request; /* from request_bits, so never 0 */
+    uint32_t tag;
+    size_t size;
+    uint64_t a_mask, b_mask;
+} call_form;
 
-/* Only its thread touches it, but for the network, which writes `results` until pipeline_end. */
+/* Calls are sent, and later waited for, in groups of this many. So the nest begins on the first
+ * results while the last are on their way. */
+enum { GROUP = QUEUE_CAPACITY };
+
+/* Only its thread touches it, but for the network, which writes the results from `answered` on.
+ *
+ *     first <= answered <= sent <= end, and calls[first] is unconsumed unless first = sent */
 typedef struct commit_log {
     site_log sites[PIPELINE_SITES];
-    size_t first, end; /* of the calls; the first is unconsumed, unless it is the end */
+    char *values[PIPELINE_SITES]; /* SITE_BYTES each, or NULL */
+    call_form latest;             /* it is valid, or zeroed */
+    size_t first, answered, sent, end;
+    net_ticket tickets[MOST_ATOMICS / GROUP];
     atomic_call calls[MOST_ATOMICS];
     uint64_t results[MOST_ATOMICS];
 } commit_log;
@@ -41,9 +54,9 @@ UPL_IMPL_THREAD_LOCAL pipeline_state own_pipeline;
 static void free_log(void *own)
 {
     commit_log *log = own;
-    pipeline_end();
+    nest_close(NEST_OUTERMOST);
     for (size_t i = 0; i < PIPELINE_SITES; i++)
-        free(log->sites[i].values);
+        free(log->values[i]);
     free(log);
     own_pipeline = (pipeline_state){0};
 }
@@ -58,111 +71,173 @@ static commit_log *make_log(void)
     return NULL;
 }
 
+/* Passes */
+
 bool pipeline_begin(unsigned long nest)
 {
     pipeline_state *self = &own_pipeline;
     if (pipeline_is_busy() || (!self->log && !(self->log = make_log())))
         return false;
     lanes_close(); /* what they hold comes first */
+    commit_log *log = self->log;
     self->nest = nest;
+    self->sites = log->sites;
     self->is_committing = true;
-    self->log->first = self->log->end = 0;
-    for (size_t i = 0; i < PIPELINE_SITES; i++)
-        self->log->sites[i].first = self->log->sites[i].end = 0;
+    memset(log->sites, 0, sizeof log->sites);
+    log->latest = (call_form){0};
+    log->first = log->answered = log->sent = log->end = 0;
     return true;
+}
+
+static upl_impl_request request_of(const atomic_call *call)
+{
+    return (upl_impl_request){tag_op(call->tag), (uint8_t)tag_type(call->tag), false,
+                              UPL_BY_SYNC_PENDING};
+}
+
+static void send(const atomic_call *call, uint64_t *result)
+{
+    const upl_impl_request request = request_of(call);
+    void *fetched = call->tag & UPL_IMPL_TAG_FETCHES ? result : NULL;
+    if (!queue_add_ordered(request.type, request.op, call->target, call->a, call->b, fetched))
+        run_send_one(this_job.net, request, far_pointer((uintptr_t)call->target),
+                     (const upl_impl_value[]){{call->a}, {call->b}}, fetched, NET_BUFFER);
+}
+
+/* The owners work on these while the pass goes on. */
+__attribute__((noinline)) static void send_latest(commit_log *log)
+{
+    const size_t first = log->sent, end = log->sent = log->end;
+    for (size_t i = first; i < end; i++)
+        send(&log->calls[i], &log->results[i]);
+    queue_drain();
+    log->tickets[first / GROUP] = net_latest(this_job.net);
+    for (size_t i = first; (own_cache.has_copies || this_job.tracer) && i < end; i++) {
+        const upl_impl_request request = request_of(&log->calls[i]);
+        const upl_ptr target = far_pointer((uintptr_t)log->calls[i].target);
+        cache_forget(target, type_table[request.type].size);
+        if (this_job.tracer)
+            this_job.tracer->atomic(request, target);
+    }
+    own_pipeline.unconsumed += end - first;
 }
 
 void pipeline_end(void)
 {
-    if (!own_pipeline.is_committing)
-        return;
+    commit_log *log = own_pipeline.log;
     own_pipeline.is_committing = false;
-    if (own_pipeline.log->end == 0) {
+    if (log->end == 0) {
         own_pipeline.wanted &= ~own_pipeline.nest;
         return;
     }
-    queue_drain();
-    net_complete(this_job.net, net_latest(this_job.net));
+    if (log->sent < log->end)
+        send_latest(log);
+    net_flush(this_job.net);
 }
 
-static void consume_one(void)
+/* It also serves the other ranks, which may be waiting likewise. */
+__attribute__((noinline)) static void await_result(commit_log *log, size_t call)
 {
-    if (--own_pipeline.unconsumed == 0)
-        nests_due |= own_pipeline.nest;
+    net_pace(this_job.net);
+    net_complete(this_job.net, log->tickets[call / GROUP]);
+    log->answered = smaller((call / GROUP + 1) * GROUP, log->sent);
+}
+
+void pipeline_drop(void)
+{
+    commit_log *log = own_pipeline.log;
+    if (log->answered < log->sent)
+        await_result(log, log->sent - 1);
+    own_pipeline.unconsumed = own_pipeline.nest = 0;
+    own_pipeline.is_committing = false;
 }
 
 /* Reads */
 
-bool pipeline_log_read(unsigned site, const void *value, size_t bytes)
+bool pipeline_open_site(unsigned site)
 {
-    if (!own_pipeline.is_committing || site >= PIPELINE_SITES || bytes - 1 >= PIPELINE_LARGEST_READ)
+    commit_log *log = own_pipeline.log;
+    if (log->sites[site].limit || (!log->values[site] && !(log->values[site] = malloc(SITE_BYTES))))
         return false;
-    site_log *own = &own_pipeline.log->sites[site];
-    if (own->end + bytes > SITE_BYTES || (!own->values && !(own->values = malloc(SITE_BYTES))))
-        return false;
-    memcpy(own->values + own->end, value, bytes);
-    own->end += (uint32_t)bytes;
-    own_pipeline.unconsumed++;
+    char *values = log->values[site];
+    log->sites[site] = (site_log){values, values, values + SITE_BYTES - PIPELINE_LARGEST_READ};
     return true;
-}
-
-/* A nest within the log's own has other sites of the same numbers. */
-const void *pipeline_replay_read(unsigned site, size_t bytes)
-{
-    if (!pipeline_is_busy() || nest_innermost() != own_pipeline.nest)
-        return NULL;
-    site_log *own = &own_pipeline.log->sites[site];
-    if (own->first == own->end)
-        return NULL;
-    own->first += (uint32_t)bytes;
-    consume_one();
-    return own->values + own->first - bytes;
 }
 
 /* Atomics */
 
-static inline atomic_call call_of(upl_type type, upl_op op, bool fetches, void *far, const void *a,
-                                  const void *b)
+static inline uint64_t request_bits(upl_op op, bool fetches)
 {
-    const size_t size = type_table[type].size, operands = operand_count(op);
-    return (atomic_call){far, operands > 0 ? word_bits(a, size) : 0,
-                         operands > 1 ? word_bits(b, size) : 0,
-                         op | (uint32_t)type << UPL_IMPL_TAG_TYPE_AT |
-                             (fetches ? (uint32_t)UPL_IMPL_TAG_FETCHES : 0)};
+    return (uint64_t)op << 2 | (uint64_t)fetches << 1 | 1;
 }
 
-static inline bool is_valid(upl_domain domain, upl_op op, bool fetches, size_t size)
+static inline bool is_latest(const commit_log *log, upl_domain domain, upl_op op, bool fetches)
+{
+    return log->latest.key == domain.upl_impl_key &&
+           log->latest.request == request_bits(op, fetches);
+}
+
+/* For a number's domain, which allows the operation. */
+static call_form form_of(upl_domain domain, upl_op op, bool fetches)
 {
     const upl_type type = domain_type(domain);
-    const bool is_one_op = op != 0 && (op & (op - 1)) == 0;
-    return is_one_op && (op & domain_ops(domain)) && (fetches || op != UPL_GET) &&
-           size <= sizeof(uint64_t) && size == type_table[type].size &&
-           !upl_impl_domain_objection(domain, type, op);
+    const size_t size = type_table[type].size, operands = operand_count(op);
+    const uint64_t mask = UINT64_MAX >> (64 - 8 * size);
+    return (call_form){domain.upl_impl_key,
+                       request_bits(op, fetches),
+                       op | (uint32_t)type << UPL_IMPL_TAG_TYPE_AT |
+                           (fetches ? (uint32_t)UPL_IMPL_TAG_FETCHES : 0),
+                       size,
+                       operands > 0 ? mask : 0,
+                       operands > 1 ? mask : 0};
+}
+
+static inline atomic_call call_of(const call_form *form, void *target, uint64_t a, uint64_t b)
+{
+    return (atomic_call){target, a & form->a_mask, b & form->b_mask, form->tag};
+}
+
+static bool is_valid(upl_domain domain, upl_op op, bool fetches, size_t size)
+{
+    const upl_type type = domain_type(domain);
+    return op_find(op) && (fetches || op != UPL_GET) && word_type(size) &&
+           !upl_impl_domain_objection(domain, type, op) && size == type_table[type].size;
+}
+
+/* A near call is written too, but not kept, so that there is no branch on the host. */
+static inline bool append(commit_log *log, void *target, uint64_t a, uint64_t b)
+{
+    if (UPL_IMPL_UNLIKELY(log->end == MOST_ATOMICS))
+        return false;
+    log->calls[log->end] = call_of(&log->latest, target, a, b);
+    log->end += upl_impl_is_far(target);
+    if (UPL_IMPL_UNLIKELY(log->end - log->sent == GROUP))
+        send_latest(log);
+    return true;
+}
+
+__attribute__((noinline)) static bool log_slowly(upl_domain domain, upl_op op, bool fetches,
+                                                 upl_ptr target, size_t size, uint64_t a,
+                                                 uint64_t b)
+{
+    if (!own_pipeline.is_committing || !is_valid(domain, op, fetches, size))
+        return false;
+    own_pipeline.log->latest = form_of(domain, op, fetches);
+    if (!window_is_remote(target, size))
+        return target.offset % size == 0 && window_find(target, size);
+    return far_address(target) && append(own_pipeline.log, far_address(target), a, b);
 }
 
 bool pipeline_log_atomic(upl_domain domain, upl_op op, bool fetches, upl_ptr target, size_t size,
                          uint64_t a, uint64_t b)
 {
     commit_log *log = own_pipeline.log;
-    if (!own_pipeline.is_committing || log->end == MOST_ATOMICS ||
-        !is_valid(domain, op, fetches, size))
-        return false;
-    if (!window_is_remote(target, size))
-        return window_has_word(target, size, &(void *){NULL}) ||
-               (target.offset % size == 0 && window_find(target, size));
-
-    const upl_type type = domain_type(domain);
-    const atomic_call call = call_of(type, op, fetches, far_address(target), &a, &b);
-    if (!call.target || !queue_add_ordered(type, op, call.target, call.a, call.b,
-                                           fetches ? &log->results[log->end] : NULL))
-        return false;
-    log->calls[log->end++] = call;
-    own_pipeline.unconsumed++;
-    if (UPL_IMPL_UNLIKELY(this_job.tracer))
-        this_job.tracer->atomic((upl_impl_request){op, (uint8_t)type, false, UPL_BY_SYNC_PENDING},
-                                target);
-    cache_forget(target, size);
-    return true;
+    void *address;
+    if (own_pipeline.is_committing && is_latest(log, domain, op, fetches) &&
+        size == log->latest.size &&
+        upl_impl_find_below(upl_impl_windows->queue_end, target, size, &address))
+        return append(log, address, a, b);
+    return log_slowly(domain, op, fetches, target, size, a, b);
 }
 
 static inline bool is_same(const atomic_call *one, const atomic_call *other)
@@ -172,26 +247,28 @@ static inline bool is_same(const atomic_call *one, const atomic_call *other)
 }
 
 /* It is the first, unless the nest's compiler has put two unsequenced calls in another order. */
-bool pipeline_take(upl_domain domain, upl_op op, upl_ptr target, const void *a, const void *b,
-                   void *fetched)
+const uint64_t *pipeline_take(upl_domain domain, upl_op op, bool fetches, upl_ptr target,
+                              uint64_t a, uint64_t b)
 {
     commit_log *log = own_pipeline.log;
-    const upl_type type = domain_type(domain);
     void *far = window_is_remote(target, 1) ? far_address(target) : NULL;
     if (!far)
-        return false;
-    const atomic_call call = call_of(type, op, fetched, far, a, b);
+        return NULL;
+    if (UPL_IMPL_UNLIKELY(!is_latest(log, domain, op, fetches)))
+        log->latest = form_of(domain, op, fetches);
+    const atomic_call call = call_of(&log->latest, far, a, b);
     size_t found = log->first;
     while (found < log->end && !is_same(&log->calls[found], &call))
         found++;
     if (found == log->end)
-        return false;
+        return NULL;
 
-    if (fetched)
-        memcpy(fetched, &log->results[found], type_table[type].size);
+    if (UPL_IMPL_UNLIKELY(found >= log->answered))
+        await_result(log, found);
     log->calls[found].target = NULL;
     while (log->first < log->end && !log->calls[log->first].target)
         log->first++;
-    consume_one();
-    return true;
+    pipeline_consume_one();
+    log->results[found] &= UINT64_MAX >> (64 - 8 * log->latest.size);
+    return &log->results[found];
 }

@@ -146,13 +146,24 @@ static bool defer(upl_type type, upl_op op, upl_ptr target, uint64_t operand)
     return false;
 }
 
+static bool take(upl_domain domain, upl_op op, upl_ptr target, const void *a, const void *b,
+                 void *fetched)
+{
+    const size_t size = type_table[domain_type(domain)].size;
+    const uint64_t *old = pipeline_take(domain, op, fetched, target, a ? word_bits(a, size) : 0,
+                                        b ? word_bits(b, size) : 0);
+    if (old && fetched)
+        memcpy(fetched, old, size);
+    return old;
+}
+
 /* Whether a nest has performed a blocking relaxed atomic already, or will later. This one may be
  * marked, and so must follow all that the lanes hold. */
 static bool is_left_to_nest(upl_domain domain, upl_op op, upl_ptr target, const void *a,
                             const void *b, void *fetched)
 {
     const upl_type type = domain_type(domain);
-    if (pipeline_is_busy() && pipeline_take(domain, op, target, a, b, fetched))
+    if (pipeline_is_busy() && type != UPL_PTR && take(domain, op, target, a, b, fetched))
         return true;
     if (fetched)
         return false;
@@ -225,11 +236,11 @@ __attribute__((noinline)) static uint64_t take_or_perform(uint64_t key, struct _
                                                           uint64_t offset, uint32_t rank,
                                                           uint64_t a, uint64_t b)
 {
-    uint64_t old = 0;
-    if (!asked.is_strict && pipeline_take((upl_domain){key}, asked.op, (upl_ptr){offset, rank, 0},
-                                          &a, &b, asked.fetches ? &old : NULL))
-        return old;
-    return defer_or_perform(key, asked, offset, rank, a, b);
+    const uint64_t *old = asked.is_strict
+                              ? NULL
+                              : pipeline_take((upl_domain){key}, asked.op, asked.fetches,
+                                              (upl_ptr){offset, rank, 0}, a, b);
+    return old ? *old : defer_or_perform(key, asked, offset, rank, a, b);
 }
 
 unsigned long __upc_atomic_anywhere(unsigned long key, struct __upc_request asked,

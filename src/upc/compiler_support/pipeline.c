@@ -14,39 +14,57 @@ static_assert((int)__upc_most_sites == (int)PIPELINE_SITES &&
                   (int)__upc_largest_logged == (int)PIPELINE_LARGEST_READ,
               "generated code must agree with the log");
 
-/* Returns false if that would take waiting, or the pointer is bad. */
-static bool read_at_once(void *to, upl_ptr from, size_t bytes)
+/* Returns false unless it is a word of this host's that is mapped. */
+UPL_IMPL_HELPER bool read_word(void *to, upl_ptr from, size_t bytes)
 {
+    const upl_impl_value none = {0};
     void *word;
-    if (word_type(bytes) && upl_impl_find(from, bytes, &word)) {
-        const upl_impl_value none = {0};
-        upl_impl_execute(UPL_IMPL_UNSIGNED, bytes, UPL_GET, UPL_RELAXED, word, &none, &none, to);
-        return true;
-    }
+    if (!word_type(bytes) || !upl_impl_find(from, bytes, &word))
+        return false;
+    upl_impl_execute(UPL_IMPL_UNSIGNED, bytes, UPL_GET, UPL_RELAXED, word, &none, &none, to);
+    return true;
+}
+
+/* Returns false if that would take waiting, or the pointer is bad. */
+static bool read_otherwise(void *to, upl_ptr from, size_t bytes)
+{
     if (!window_find(from, bytes))
         return cache_try_read(to, from, bytes);
     __upc_read(to, from.offset, from.rank, bytes, __upc_relaxed);
     return true;
 }
 
+ALWAYS_INLINE bool log_read(void *to, unsigned site, upl_ptr from, size_t bytes)
+{
+    return (read_word(to, from, bytes) || read_otherwise(to, from, bytes)) &&
+           pipeline_log_read(site, to, bytes);
+}
+
 int __upc_log_read(void *to, unsigned site, unsigned long offset, unsigned rank,
                    unsigned long bytes)
 {
-    return read_at_once(to, (upl_ptr){offset, rank, 0}, bytes) &&
-           pipeline_log_read(site, to, bytes);
+    const upl_ptr from = {offset, rank, 0};
+    switch (bytes) {
+    case sizeof(uint32_t): return log_read(to, site, from, sizeof(uint32_t));
+    case sizeof(uint64_t): return log_read(to, site, from, sizeof(uint64_t));
+    default: return log_read(to, site, from, bytes);
+    }
+}
+
+__attribute__((noinline)) static const void *read_unlogged(unsigned site, upl_ptr from,
+                                                           size_t bytes)
+{
+    static UPL_IMPL_THREAD_LOCAL upl_impl_value by_site[__upc_most_sites];
+    if (!read_word(&by_site[site], from, bytes))
+        __upc_read(&by_site[site], from.offset, from.rank, bytes, __upc_relaxed);
+    return &by_site[site];
 }
 
 const void *__upc_replay_read(unsigned site, unsigned long offset, unsigned rank,
                               unsigned long bytes)
 {
-    static UPL_IMPL_THREAD_LOCAL upl_impl_value by_site[__upc_most_sites];
-    void *unlogged = &by_site[site];
     const void *logged = pipeline_replay_read(site, bytes);
-    if (logged)
-        return logged;
-    if (!read_at_once(unlogged, (upl_ptr){offset, rank, 0}, bytes))
-        __upc_read(unlogged, offset, rank, bytes, __upc_relaxed);
-    return unlogged;
+    return logged ? logged : read_unlogged(site, (upl_ptr){offset, rank, 0}, bytes);
 }
 
 int __upc_log_atomic(unsigned long domain, int fetches, int op, upl_ptr target, unsigned long size,
