@@ -13,6 +13,8 @@
 #include <stdlib.h>
 
 static_assert((int)__upc_strict == (int)UPL_STRICT, "generated code must agree with the C API");
+static_assert(offsetof(upl_impl_window_table, bias) == UPL_IMPL_WINDOWS * sizeof(long),
+              "generated code finds a bias from its end");
 
 int __upc_me, __upc_n;
 struct __upc_job __upc_job;
@@ -39,7 +41,7 @@ void __upc_join(int static_threads, struct __upc_static *first, struct __upc_sta
         __upc_n = upl_ranks();
         __upc_job =
             (struct __upc_job){INT64_MAX / __upc_n, upl_impl_windows->end, upl_impl_windows->bias,
-                               upl_impl_job.wide_moves, this_job.map.hosts > 1};
+                               upl_impl_job.wide_moves ? 15 : -1, this_job.map.hosts > 1};
         upl_check(wide_locks_create(&upc_state()->wide_locks));
     }
     statics_create(first, end);

@@ -70,6 +70,9 @@ typedef enum upl_impl_kind {
 /* Ranks from this one up have no windows. */
 #define UPL_IMPL_WINDOW_RANKS (1U << 18)
 
+/* The length of a table of them. The last two stay empty. */
+#define UPL_IMPL_WINDOWS (2 * (UPL_IMPL_WINDOW_RANKS + 1))
+
 UPL_IMPL_HELPER unsigned long upl_impl_window_of(unsigned long offset, unsigned rank)
 {
     return rank * 2UL + ((offset - UPL_IMPL_ORIGIN) >> 63);

@@ -8,10 +8,7 @@
 
 UPL_IMPL_BEGIN
 
-/* The last two stay empty. Compiled programs depend on the table's layout. */
-#define UPL_IMPL_WINDOWS (2 * (UPL_IMPL_WINDOW_RANKS + 1))
-
-/* Separate arrays, so that the index needs no scaling. */
+/* Separate arrays, so that the index needs no scaling. Compiled programs depend on the layout. */
 typedef struct upl_impl_window_table {
     uint64_t end[UPL_IMPL_WINDOWS];   /* the first place not mapped; grows after the mapping has */
     uintptr_t bias[UPL_IMPL_WINDOWS]; /* address - offset; set by upl_init */

@@ -21,9 +21,10 @@ typedef upl_ptr __upc_ptr;
 enum { __upc_relaxed, __upc_strict };
 
 struct __upc_job {
-    long reciprocal; /* (2^63 - 1) / THREADS */
-    const unsigned long *ends, *biases;
-    int has_wide_moves, has_other_hosts;
+    long reciprocal;                    /* (2^63 - 1) / THREADS */
+    const unsigned long *ends, *biases; /* of upl_impl_window_table: one follows the other */
+    int wide_misalignment;              /* 15 if 16 aligned bytes can move whole; or else -1 */
+    int has_other_hosts;
 };
 
 /* A static object that the library must allocate or set. Sizes are in elements, with a dynamic

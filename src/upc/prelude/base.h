@@ -40,6 +40,11 @@ PURE __upc_ptr __upc_start(__upc_ptr object)
     return __upc_pointer(object.offset, 0, 0);
 }
 
+PURE __upc_ptr __upc_on_thread(__upc_ptr start, int thread)
+{
+    return __upc_pointer(start.offset, (unsigned)thread, 0);
+}
+
 PURE __upc_ptr __upc_member(__upc_ptr whole, unsigned long bytes)
 {
     return __upc_pointer(whole.offset + bytes, whole.rank, 0);
@@ -148,31 +153,75 @@ PURE long __upc_difference(__upc_ptr a, __upc_ptr b, unsigned long size, unsigne
  * own. */
 enum { __upc_relaxed_symmetric = 2, __upc_relaxed_own };
 
+/* upl_impl_translate, for a word whose offset must have none of the bits `misalignment`. The back
+ * end's time goes with the instructions and branches that it sees, so on x86-64 it sees one of
+ * each. Both jumps leave the carry clear. */
+INLINE int __upc_translate(__upc_ptr pointer, unsigned long misalignment, void **address)
+{
+#ifdef __x86_64__
+    unsigned long place;
+    void *at;
+    _Bool is_found;
+    __asm__ __volatile__(
+        "{lea -%c[origin](%[offset]), %[place]|lea %[place], [%[offset] - %c[origin]]}\n\t"
+        "{lea -%c[origin](%[offset]), %[at]|lea %[at], [%[offset] - %c[origin]]}\n\t"
+        "{shr $63, %[at]|shr %[at], 63}\n\t"
+        "{lea (%[at], %[rank], 2), %[at]|lea %[at], [%[at] + %[rank] * 2]}\n\t" /* the window */
+        "{test %[misalignment], %[offset]|test %[offset], %[misalignment]}\n\t"
+        "jnz .Lupc_done%=\n\t"
+        "{cmp %[ranks], %[rank]|cmp %[rank], %[ranks]}\n\t"
+        "jae .Lupc_done%=\n\t"
+        "{cmp (%[ends], %[at], 8), %[place]|cmp %[place], [%[ends] + %[at] * 8]}\n\t"
+        "{mov %c[biases](%[ends], %[at], 8), %[at]|mov %[at], [%[ends] + %[at] * 8 + "
+        "%c[biases]]}\n\t"
+        "{lea (%[at], %[offset]), %[at]|lea %[at], [%[at] + %[offset]]}\n"
+        ".Lupc_done%=:"
+        : "=@ccc"(is_found), [place] "=&r"(place), [at] "=&r"(at)
+        : [offset] "r"(pointer.offset), [rank] "r"((unsigned long)pointer.rank),
+          [misalignment] "er"(misalignment), [ends] "r"(__upc_job.ends),
+          [origin] "i"(UPL_IMPL_ORIGIN), [ranks] "i"(UPL_IMPL_WINDOW_RANKS),
+          [biases] "i"(UPL_IMPL_WINDOWS * sizeof(long)));
+    *address = at;
+    return is_found;
+#else
+    return upl_impl_translate(__upc_job.ends, __upc_job.biases, pointer.offset, pointer.rank,
+                              misalignment + 1, address);
+#endif
+}
+
 /* Whether a relaxed access of `size` bytes, a power of two, can be one instruction at `*address`. A
  * static array's rank comes from arithmetic, which can give a bad one only with a bad offset. */
 INLINE int __upc_find(__upc_ptr pointer, unsigned long size, int order, void **address)
 {
-    unsigned long first = UPL_IMPL_ORIGIN + (order == __upc_relaxed_own ? 1UL << 63 : 0);
-    unsigned long window = upl_impl_window_of(first, pointer.rank % UPL_IMPL_WINDOW_RANKS);
+    unsigned long first = UPL_IMPL_ORIGIN + (order == __upc_relaxed_own ? 1UL << 63 : 0), end;
+    const unsigned long *window =
+        __upc_job.ends + upl_impl_window_of(first, pointer.rank % UPL_IMPL_WINDOW_RANKS);
     if (order == __upc_strict)
         return 0;
     if (order == __upc_relaxed)
-        return (int)__builtin_expect(upl_impl_translate(__upc_job.ends, __upc_job.biases,
-                                                        pointer.offset, pointer.rank, size,
-                                                        address),
-                                     1);
-    *address = (void *)(__upc_job.biases[window] + pointer.offset);
-    return (int)__builtin_expect(upl_impl_is_mapped(&__upc_job.ends[window], pointer.offset, 1) &&
+        return (int)__builtin_expect(__upc_translate(pointer, size - 1, address), 1);
+    *address = (void *)(window[UPL_IMPL_WINDOWS] + pointer.offset);
+    LOAD(end, window);
+    return (int)__builtin_expect(pointer.offset - UPL_IMPL_ORIGIN < end &&
                                      (order != __upc_relaxed_own || pointer.offset >= first),
                                  1);
 }
 
+/* The same for a pointer-to-shared. It also fails if the processor cannot move one whole. */
+INLINE int __upc_find_wide(__upc_ptr pointer, int order, void **address)
+{
+    return UPL_IMPL_IS_X86 && order != __upc_strict &&
+           __builtin_expect(
+               __upc_translate(pointer, (unsigned long)__upc_job.wide_misalignment, address), 1);
+}
+
 /* A checked file's accesses all go to the library. */
 #ifdef UPC_CHECKED
-#define FIND(pointer, size, order, address) __upc_find(pointer, size, __upc_strict, address)
+#define INLINE_ORDER(order) __upc_strict
 #else
-#define FIND __upc_find
+#define INLINE_ORDER(order) order
 #endif
+#define FIND(pointer, size, order, address) __upc_find(pointer, size, INLINE_ORDER(order), address)
 
 INLINE void __upc_get(void *to, __upc_ptr from, unsigned long bytes, int order)
 {
@@ -212,7 +261,7 @@ INLINE void __upc_clear_window(struct __upc_field *field, void *image, unsigned 
         T value, slowly;                                                                           \
         if (!FIND(from, sizeof(T), order, &word))                                                  \
             return __upc_get(&slowly, from, sizeof(T), order), slowly;                             \
-        __atomic_load((T *)word, &value, __ATOMIC_RELAXED);                                        \
+        LOAD(value, word);                                                                         \
         return value;                                                                              \
     }                                                                                              \
     INLINE T put(__upc_ptr to, T value, int order)                                                 \
@@ -220,7 +269,7 @@ INLINE void __upc_clear_window(struct __upc_field *field, void *image, unsigned 
         void *word;                                                                                \
         T slowly;                                                                                  \
         if (FIND(to, sizeof(T), order, &word))                                                     \
-            __atomic_store((T *)word, &value, __ATOMIC_RELAXED);                                   \
+            STORE(word, value);                                                                    \
         else                                                                                       \
             slowly = value, __upc_put(to, &slowly, sizeof(T), order);                              \
         return value;                                                                              \
@@ -303,7 +352,7 @@ INLINE __upc_ptr __upc_get_ptr(__upc_ptr from, int order)
     void *word;
     __upc_ptr slowly;
     upl_impl_value value;
-    if (!FIND(from, sizeof from, order, &word) || !upl_impl_try_load_wide(word, &value))
+    if (!__upc_find_wide(from, INLINE_ORDER(order), &word) || !upl_impl_try_load_wide(word, &value))
         return __upc_get(&slowly, from, sizeof from, order), slowly;
     return __upc_pointer(value.halves[0], (unsigned)value.halves[1],
                          (unsigned)(value.halves[1] >> 32));
@@ -316,7 +365,7 @@ INLINE __upc_ptr __upc_put_ptr(__upc_ptr to, __upc_ptr pointer, int order)
     upl_impl_value value;
     value.halves[0] = pointer.offset;
     value.halves[1] = (unsigned long)pointer.phase << 32 | pointer.rank;
-    if (!FIND(to, sizeof to, order, &word) || !upl_impl_try_store_wide(word, &value))
+    if (!__upc_find_wide(to, INLINE_ORDER(order), &word) || !upl_impl_try_store_wide(word, &value))
         slowly = pointer, __upc_put(to, &slowly, sizeof to, order);
     return pointer;
 }

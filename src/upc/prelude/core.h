@@ -12,8 +12,7 @@ extern unsigned __upc_fence_word __asm__("upl_impl_fence_word")
 
 #define UPL_IMPL_FREESTANDING
 #define UPL_IMPL_HELPER INLINE
-#define UPL_IMPL_WIDE_MOVES                                                                        \
-    (__upc_has_vectors && __builtin_expect(__upc_job.has_wide_moves != 0, 1))
+#define UPL_IMPL_WIDE_MOVES __upc_has_vectors /* __upc_find_wide asks about the processor */
 #define UPL_IMPL_SANITIZES_THREADS __upc_sanitizes_threads
 #define UPL_IMPL_FENCE_WORD __upc_fence_word
 
@@ -53,5 +52,23 @@ extern unsigned __upc_fence_word __asm__("upl_impl_fence_word")
 #define upl_impl_window_of __upc_core_window_of
 
 #include <upland/impl/core.h>
+
+/* Relaxed moves between a variable and an aligned word. A volatile access is the same instruction
+ * as the builtin, which gcc would optimise as a call that may touch any memory. ThreadSanitizer
+ * knows only the builtin. */
+#define MOVE(value, builtin, assignment)                                                           \
+    do {                                                                                           \
+        typedef __typeof__(value) __attribute__((may_alias)) word_type;                            \
+        if (__upc_sanitizes_threads)                                                               \
+            builtin;                                                                               \
+        else                                                                                       \
+            assignment;                                                                            \
+    } while (0)
+#define LOAD(value, word)                                                                          \
+    MOVE(value, __atomic_load((const word_type *)(word), &(value), __ATOMIC_RELAXED),              \
+         (value) = *(const volatile word_type *)(word))
+#define STORE(word, value)                                                                         \
+    MOVE(value, __atomic_store((word_type *)(word), &(value), __ATOMIC_RELAXED),                   \
+         *(volatile word_type *)(word) = (value))
 
 #endif

@@ -53,9 +53,9 @@ INLINE void __upc_append(struct __upc_lane *lanes, __upc_ptr at, unsigned long o
             return;                                                                                \
         }                                                                                          \
         if (op != __upc_op_set)                                                                    \
-            __atomic_load((T *)word, &x, __ATOMIC_RELAXED);                                        \
+            LOAD(x, word);                                                                         \
         x = (T)(op == __upc_op_set ? y : RESULT);                                                  \
-        __atomic_store((T *)word, &x, __ATOMIC_RELAXED);                                           \
+        STORE(word, x);                                                                            \
     }                                                                                              \
     INLINE void marked(__upc_ptr at, Operand y, int op, int order)                                 \
     {                                                                                              \

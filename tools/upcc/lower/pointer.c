@@ -74,8 +74,27 @@ static void emit_sum_in_order(const type *target, operand pointer, operand offse
     emit(")");
 }
 
+/* Emits a[0], or a cyclic a[MYTHREAD], if this is one. The back end could not fold the division by
+ * a dynamic THREADS. */
+static bool emit_first_round(const type *target, const node *array, const node *index)
+{
+    if (!array || !index || node_bare(array)->kind != NODE_NAME || array->type->kind != TYPE_ARRAY)
+        return false;
+    if (node_bare(index)->kind == NODE_OTHER && node_is_null_constant(index))
+        emit("($v)", array);
+    else if (node_bare(index)->kind == NODE_MYTHREAD && target->kind != TYPE_ARRAY &&
+             type_has_block(target, 1))
+        emit("__upc_on_thread($v, $v)", array, index);
+    else
+        return false;
+    return true;
+}
+
 void emit_sum(const type *target, operand pointer, operand offset, bool subtracts)
 {
+    if (!subtracts && !unit.optimising.is_off &&
+        emit_first_round(target, pointer.expression, offset.expression))
+        return;
     if (sets_length(root_of(pointer).expression)) {
         emit_sum_in_order(target, pointer, offset, subtracts);
         return;
