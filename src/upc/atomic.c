@@ -185,16 +185,67 @@ static upl_handle start(request how, upl_ptr domain, void *fetched, upc_op_t op,
     return upl_atomic_start_any(key, (upl_op)op, target, a, b, fetched, how.order, how.completion);
 }
 
+static inline bool is_well_formed(upc_op_t op, const void *fetched, const void *a, const void *b)
+{
+    return (fetched || op != UPC_GET) && !a == !!(op & (UPC_GET | UPC_INC | UPC_DEC)) &&
+           !b == (op != UPC_CSWAP);
+}
+
+UPL_IMPL_HELPER bool try_as(upl_impl_kind kind, size_t size, upl_order order, void *fetched,
+                            upl_op op, upl_ptr target, const void *a, const void *b)
+{
+    void *word;
+    if (!upl_impl_find(target, size, &word))
+        return false;
+    const upl_impl_value none = {0}, x = a ? upl_impl_value_of(a, size) : none,
+                         y = b ? upl_impl_value_of(b, size) : none;
+    upl_impl_execute(kind, size, op, order, word, &x, &y, fetched);
+    return true;
+}
+
+/* Performs a call as prelude/atomics.h would have, if that needs only the instruction. */
+UPL_IMPL_HELPER bool try_here(upl_order order, upl_domain domain, void *fetched, upc_op_t op,
+                              upl_ptr target, const void *a, const void *b)
+{
+    const upl_type type = domain_type(domain);
+    const bool must_wait = order == UPL_STRICT
+                               ? upl_impl_is_incomplete()
+                               : upl_impl_queued || (!fetched && own_lanes.are_open);
+    if (must_wait || upl_impl_domain_objection(domain, type, (upl_op)op) ||
+        !is_well_formed(op, fetched, a, b))
+        return false;
+#define TRY_AS(T, tag, kind, ...)                                                                  \
+    case tag: return try_as(kind, sizeof(T), order, fetched, (upl_op)op, target, a, b);
+    switch (type) {
+        UPL_IMPL_TYPES(TRY_AS)
+    default: return false;
+    }
+}
+
+/* Apart, and with the pointers in parts, or its callers would first copy those to their stacks. */
+__attribute__((noinline)) static void perform_slowly(upl_order order, uint64_t key, void *fetched,
+                                                     upc_op_t op, uint64_t offset, uint32_t rank,
+                                                     uint32_t phase, const void *a, const void *b)
+{
+    const char *call = order == UPL_STRICT ? "upc_atomic_strict" : "upc_atomic_relaxed";
+    start((request){call, order, UPL_BLOCKING}, (upl_ptr){.offset = key}, fetched, op,
+          (upl_ptr){offset, rank, phase}, a, b);
+}
+
 EXPORTED void upc_atomic_strict(upl_ptr domain, void *fetched, upc_op_t op, upl_ptr target,
                                 const void *a, const void *b)
 {
-    start((request){__func__, UPL_STRICT, UPL_BLOCKING}, domain, fetched, op, target, a, b);
+    if (!try_here(UPL_STRICT, (upl_domain){domain.offset}, fetched, op, target, a, b))
+        perform_slowly(UPL_STRICT, domain.offset, fetched, op, target.offset, target.rank,
+                       target.phase, a, b);
 }
 
 EXPORTED void upc_atomic_relaxed(upl_ptr domain, void *fetched, upc_op_t op, upl_ptr target,
                                  const void *a, const void *b)
 {
-    start((request){__func__, UPL_RELAXED, UPL_BLOCKING}, domain, fetched, op, target, a, b);
+    if (!try_here(UPL_RELAXED, (upl_domain){domain.offset}, fetched, op, target, a, b))
+        perform_slowly(UPL_RELAXED, domain.offset, fetched, op, target.offset, target.rank,
+                       target.phase, a, b);
 }
 
 /* Apart, so that its caller needs no stack frame to queue an update. */
@@ -243,10 +294,25 @@ __attribute__((noinline)) static uint64_t take_or_perform(uint64_t key, struct _
     return old ? *old : defer_or_perform(key, asked, offset, rank, a, b);
 }
 
+/* For misuse, or a domain of another type than the request's. */
+UPL_IMPL_COLD static uint64_t perform_as_domain_says(uint64_t key, struct __upc_request asked,
+                                                     uint64_t offset, uint32_t rank, uint64_t a,
+                                                     uint64_t b)
+{
+    const op_facts *facts = op_find((upl_op)asked.op);
+    const int count = facts ? facts->operands : 0;
+    upl_impl_value x = {.halves = {a}}, y = {.halves = {b}}, old = {.halves = {0}};
+    perform_slowly(asked.is_strict, key, asked.fetches ? &old : NULL, (upc_op_t)asked.op, offset,
+                   rank, 0, count > 0 ? &x : NULL, count > 1 ? &y : NULL);
+    return old.bits;
+}
+
 unsigned long __upc_atomic_anywhere(unsigned long key, struct __upc_request asked,
                                     unsigned long offset, unsigned rank, unsigned long a,
                                     unsigned long b)
 {
+    if (upl_impl_domain_objection((upl_domain){key}, asked.type, asked.op))
+        return perform_as_domain_says(key, asked, offset, rank, a, b);
     return UPL_IMPL_UNLIKELY(pipeline_is_busy()) ? take_or_perform(key, asked, offset, rank, a, b)
                                                  : defer_or_perform(key, asked, offset, rank, a, b);
 }

@@ -33,8 +33,11 @@ extern unsigned long __upc_incomplete __asm__("upl_impl_pending");
 extern __thread unsigned long __upc_queued __asm__("upl_impl_queued")
     __attribute__((tls_model("initial-exec")));
 
-/* Performs a request that the domain allows, on any target; a bad one ends the job. Numbers travel
- * as in <upland/impl/core.h>. Returns the old value if the request fetches. */
+/* As in access/lanes.h. */
+extern __thread unsigned long __upc_takes_atomics __attribute__((tls_model("initial-exec")));
+
+/* Performs a request on any target, with the domain's type; misuse ends the job. Numbers travel as
+ * in <upland/impl/core.h>. Returns the old value if the request fetches. */
 unsigned long __upc_atomic_anywhere(unsigned long key, struct __upc_request asked,
                                     unsigned long offset, unsigned rank, unsigned long a,
                                     unsigned long b);

@@ -40,7 +40,7 @@ INLINE unsigned long __upc_checked_atomic(__upc_ptr domain, void *fetched, int o
         return __upc_checked_fetch(domain, fetched, op, target, a, b,
                                    form == __upc_form_relaxed_nb);
     if (__builtin_constant_p(op) && type != __upc_type_unknown && type != __upc_type_pointer)
-        __upc_atomic(domain, fetched, op, target, a, b, library, is_strict, type, __upc_relaxed);
+        __upc_atomic(domain, fetched, op, target, a, b, library, is_strict, type, __upc_relaxed, 0);
     else
         library(domain, fetched, op, target, a, b);
     return 0;

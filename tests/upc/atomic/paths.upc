@@ -116,9 +116,42 @@ static void a_wrong_guess_reaches_the_library(upc_atomicdomain_t *domain)
     unsigned long old, from = 7, to = -1UL;
     char wide[sizeof(long)];
     cells[MYTHREAD] = 7;
-    TAKES(LIBRARY, upc_atomic_relaxed(domain, &old, UPC_CSWAP, untyped, &from, &to));
+    TAKES(SHORTCUT, upc_atomic_relaxed(domain, &old, UPC_CSWAP, untyped, &from, &to));
     TAKES(LIBRARY, upc_atomic_relaxed(domain, wide, UPC_GET, untyped, NULL, NULL));
     CHECK(old == 7 && memcmp(wide, &to, sizeof wide) == 0);
+}
+
+static void a_narrower_domain_takes_the_low_bytes(void)
+{
+    upc_atomicdomain_t *domain = upc_all_atomicdomain_alloc(UPC_UCHAR, UPC_ADD, 0);
+    long old = 0, step = 0x102;
+    cells[MYTHREAD] = 0x7ff;
+    TAKES(SHORTCUT, upc_atomic_relaxed(domain, &old, UPC_ADD, &cells[MYTHREAD], &step, NULL));
+    CHECK(old == 0xff && cells[MYTHREAD] == 0x701);
+    upc_all_atomicdomain_free(domain);
+}
+
+#define COUNT(path) TAKES(path, upc_atomic_relaxed(domain, NULL, UPC_INC, &cells[MYTHREAD], 0, 0))
+#define FOUR(statement)                                                                            \
+    do {                                                                                           \
+        statement;                                                                                 \
+        statement;                                                                                 \
+        statement;                                                                                 \
+        statement;                                                                                 \
+    } while (0)
+
+static void among_many_only_those_in_the_deepest_loops_are_inline(upc_atomicdomain_t *domain)
+{
+    int i, j;
+    cells[MYTHREAD] = 0;
+    COUNT(LIBRARY);
+    for (i = 0; i < 2; i++) {
+        FOUR(FOUR(COUNT(LIBRARY)));
+        FOUR(FOUR(COUNT(LIBRARY)));
+        for (j = 0; j < 2; j++)
+            COUNT(INSTRUCTION);
+    }
+    CHECK(cells[MYTHREAD] == 1 + 2 * (32 + 2));
 }
 
 static void a_variable_operation_reaches_the_library(upc_atomicdomain_t *domain, upc_op_t op)
@@ -155,6 +188,8 @@ int main(void)
     every_operation_is_inline(domain);
     any_pointer_may_give_the_type(domain);
     a_wrong_guess_reaches_the_library(domain);
+    a_narrower_domain_takes_the_low_bytes();
+    among_many_only_those_in_the_deepest_loops_are_inline(domain);
     a_variable_operation_reaches_the_library(domain, UPC_INC);
     another_host_is_reached_by_the_shortcut(domain);
     each_argument_is_evaluated_once(domain);

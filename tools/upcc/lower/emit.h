@@ -153,6 +153,9 @@ void emit_bit_field_update(const node *update);
 
 /* atomic.c */
 
+/* Decides which of its atomics are too many to be inline. */
+void limit_inline_atomics(node *external);
+
 /* Emits a call of an atomic operation that can be inline, if this is one. */
 bool emit_atomic(const node *call);
 

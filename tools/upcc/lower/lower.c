@@ -47,8 +47,9 @@ void emit_node(const node *any)
 }
 
 /* `first` may be a directive that must stay just before `last`. */
-static void emit_external(node *first, const node *last)
+static void emit_external(node *first, node *last)
 {
+    limit_inline_atomics(last);
     lowering.target = target_of(last);
     piece_list text =
         emit_with_file_frame(&(node){.first = first->first, .end = last->end, .children = first});

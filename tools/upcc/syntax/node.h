@@ -64,6 +64,7 @@ typedef enum trait {
     NEEDS_JOB = 1 << 5, /* has no value until the job has started */
 
     /* These are the node's own. */
+    STAYS_A_CALL = 1 << 12,  /* see lower/atomic.c */
     REGAINS_CONST = 1 << 13, /* see lower/statics.c */
     IS_HOISTED = 1 << 14,    /* these two: lower/definition.c */
     IS_HOST = 1 << 15
