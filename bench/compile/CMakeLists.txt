@@ -4,4 +4,5 @@ set_source_files_properties(rows.c TARGET_DIRECTORY bench
 
 add_executable(bench-compile-translator translator.c)
 target_link_libraries(bench-compile-translator PRIVATE upcc_translator)
-add_dependencies(bench bench-compile-translator upcc)
+add_executable(bench-compile-peak peak.c)
+add_dependencies(bench bench-compile-translator bench-compile-peak upcc)
