@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/exit_key.h"
 #include "base/pending.h"
+#include "net/source.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -107,41 +108,56 @@ cache_totals cache_count(void)
  *
  * The lines last a few times as long as they took to fetch, so a spin sees a change within a few
  * round trips. While refetches show no change they also last a fraction of the time since one did,
- * so a bound that is read in each iteration costs ever less. Both have a cap. Some of the time
- * spent fetching does not count towards that, or a slow peer's answers would expire as they came.
- */
+ * so a bound that is read in each iteration costs ever less. Both have a cap, towards which the
+ * first waits do not count: a slow peer's answers would otherwise expire as they came. */
 
 enum {
     LIFE_PER_FILL = 4,
+    LIFE_PER_ONLY_FILL = 2, /* as in a spin */
     CALM_PER_LIFE = 8,
     LONGEST_LIFE_NS = 4 * 1000 * 1000,
-    LONGEST_FILL_NS = 4 * LONGEST_LIFE_NS,
-    CHECK_NS = 2000,     /* hits read the clock about this often, */
-    LONGEST_PERIOD = 256 /* and at least once in so many */
+    EXCUSED_FILLS = 64,
+    EXCUSED_NS = 2 * LONGEST_LIFE_NS /* if that is more */
 };
+
+/* Hits read the clock about this often, and at least once in so many. */
+enum { TICK_NS = 2000, LONGEST_PERIOD = 256, LONGEST_UNDRIVEN_NS = 32 * 1000 };
 
 static uint64_t expiry_of(const cache_life *life)
 {
-    const uint64_t by_fill = smaller(LIFE_PER_FILL * life->fill_ns,
-                                     LONGEST_LIFE_NS + smaller(life->fill_ns, LONGEST_FILL_NS));
+    const uint64_t multiple = life->fills == 1 ? LIFE_PER_ONLY_FILL : LIFE_PER_FILL;
+    const uint64_t by_fill = smaller(multiple * life->fill_ns, LONGEST_LIFE_NS + life->excused_ns);
     const uint64_t by_calm =
         smaller((life->born - life->calm_since) / CALM_PER_LIFE, LONGEST_LIFE_NS);
     return life->born + larger(by_fill, by_calm);
 }
 
-/* Counts a read, and says whether the lines have expired, if it is time to look. */
+/* A thread that has just waited is thought to be driving the network, so it goes on doing so. Two
+ * that poll each other would otherwise each be answered only once their lines had expired. */
+static void drive_network(cache_life *life, uint64_t now)
+{
+    if (now - life->driven < smaller((now - life->born) / 8, LONGEST_UNDRIVEN_NS))
+        return;
+    life->driven = now;
+    net_pace(this_job.net);
+}
+
+/* Counts a read. Now and then it looks at the clock, and says whether the lines have expired. */
 static bool has_expired(read_cache *self)
 {
     cache_life *life = &self->life;
-    if (--self->countdown >= 0 || life->born == 0)
+    if (life->born == 0 || --self->countdown >= 0)
         return false;
-    const uint64_t now = clock_now(), interval = now - life->checked;
+    const uint64_t now = clock_now(), hits = (uint64_t)life->period + 1;
+    self->hits += hits;
+    self->countdown = life->period =
+        (int)smaller(hits * TICK_NS / larger(now - life->checked, TICK_NS / 4), LONGEST_PERIOD);
     life->checked = now;
-    self->hits += (uint64_t)life->period + 1;
-    self->countdown = life->period = (int)smaller(
-        (uint64_t)(life->period + 1) * CHECK_NS / larger(interval, CHECK_NS / 4), LONGEST_PERIOD);
+    if (now >= expiry_of(life))
+        return true;
     hints_prefetch_near(self);
-    return now >= expiry_of(life);
+    drive_network(life, now);
+    return false;
 }
 
 void cache_note_fill(read_cache *self, uint64_t since)
@@ -149,7 +165,10 @@ void cache_note_fill(read_cache *self, uint64_t since)
     cache_life *life = &self->life;
     life->born = life->born ? life->born : since;
     life->calm_since = life->calm_since ? smaller(life->calm_since, life->born) : life->born;
-    life->fill_ns += clock_now() - since;
+    life->driven = life->checked = clock_now();
+    life->fill_ns += life->checked - since;
+    if (++life->fills <= EXCUSED_FILLS || life->fill_ns <= EXCUSED_NS)
+        life->excused_ns = life->fill_ns;
     self->countdown = life->period = 0;
 }
 

@@ -17,15 +17,22 @@ static ahead_plan range(ahead_key first, uint64_t bytes)
     return (ahead_plan){first, 0, 1, (uint32_t)bytes, true};
 }
 
-/* Streams. A miss just past the latest fetch makes the next larger. One within it, whose lines must
- * have expired, makes it smaller, so that polling a word soon fetches little else. */
+/* Streams. A miss just past the latest fetch makes the next larger. */
+
+/* One within it has found its lines expired. The next is smaller if little of it had been used, so
+ * that polling a word soon fetches little else. */
+static uint64_t after_expiry(uint64_t size, uint64_t used, uint64_t least)
+{
+    return used >= size / (2 * (uint64_t)GROWTH) ? size : larger(size / 2, least);
+}
 
 static bool follow_sequence(ahead_stream *stream, ahead_key key, size_t bytes)
 {
     const ahead_plan *latest = &stream->latest;
     uint64_t next = smaller((uint64_t)latest->bytes * GROWTH, AHEAD_MOST_BYTES);
-    if (key - latest->first < latest->bytes)
-        next = larger(latest->bytes / 2, BLOCK);
+    const uint64_t into = key - latest->first;
+    if (into < latest->bytes)
+        next = after_expiry(latest->bytes, stream->descends ? latest->bytes - into : into, BLOCK);
     else if (key - (latest->first + latest->bytes) < GAP)
         stream->descends = false;
     else if (latest->first - key <= GAP + bytes)
@@ -48,7 +55,7 @@ static bool follow_stride(ahead_stream *stream, ahead_key key)
     const uint64_t most = AHEAD_MOST_BYTES / round_up(latest->bytes, LINE_BYTES);
     latest->first = key;
     latest->count =
-        (uint32_t)(steps < latest->count ? larger(latest->count / 2, 1)
+        (uint32_t)(steps < latest->count ? after_expiry(latest->count, steps, 1)
                                          : smaller((uint64_t)latest->count * GROWTH, most));
     return true;
 }

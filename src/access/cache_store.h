@@ -13,6 +13,9 @@
 typedef struct cache_life {
     uint64_t born;       /* when the first was fetched, or 0 if there is none */
     uint64_t fill_ns;    /* spent on fetching since then */
+    uint64_t excused_ns; /* the part of that which does not count towards the cap */
+    uint64_t fills;
+    uint64_t driven;     /* when the network last was */
     uint64_t calm_since; /* no read has been seen to change since then */
     uint64_t checked;    /* when a hit last read the clock */
     int period;          /* the hits from that one to the next that does */

@@ -110,9 +110,10 @@ static size_t accepted[OTHER_PACKETS + 1], inputs;
 
 static void check_reach(void)
 {
-    const unsigned wanted[] = {
-        RECORD_RUN,    RECORD_PUT_STRIDED, RECORD_GET_STRIDED, RECORD_GATHER, RECORD_SCATTER,
-        RECORD_SIGNAL, RECORD_WORDS,       RECORD_FIND,        RECORD_MAIL,   MAIL_MESSAGES};
+    const unsigned wanted[] = {RECORD_RUN,    RECORD_PUT_STRIDED, RECORD_GET_STRIDED,
+                               RECORD_GATHER, RECORD_SCATTER,     RECORD_SIGNAL,
+                               RECORD_WORDS,  RECORD_PEEK_LIST,   RECORD_FIND,
+                               RECORD_MAIL,   MAIL_MESSAGES};
     for (size_t i = 0; inputs >= LONG_RUN && i < COUNT_OF(wanted); i++) {
         if (accepted[wanted[i]] == 0) {
             fprintf(stderr, "no record of kind %u was accepted in %zu inputs\n", wanted[i], inputs);
@@ -220,6 +221,8 @@ static packet *fit_record(packet *raw, record_kind kind)
         if (words[3] < 64)
             words[3] = pointer_to(LAST_RANK, ZONE_OWN, ZONE_SIZE - words[3]).offset;
     }
+    if (kind == RECORD_PEEK_LIST && words[1] < 4) /* its size */
+        words[1] = words[1] % 2 ? 8 : 64;
     const record_handler *handler = &this_job.net->handlers.records[kind];
     net_record record = {.head = words[0], .arguments = words + 1, .shape = handler->shape};
     if (handler->measure && handler->measure(&record) != UPL_OK)
