@@ -77,7 +77,9 @@ static bool begin_stream(const read_ahead *self, ahead_key key, size_t bytes, ah
     for (size_t i = 0; i < known; i++) {
         const ahead_key block = round_down(self->history[i], BLOCK);
         *made = (ahead_stream){.latest = range(block, round_up(bytes, BLOCK))};
-        if (key - block >= BLOCK && follow_sequence(made, key, bytes))
+        const bool is_beside = key - (block + BLOCK) < round_up(bytes, BLOCK) ||
+                               block - key - 1 < round_up(bytes, BLOCK);
+        if (is_beside && follow_sequence(made, key, bytes))
             return true;
     }
     for (size_t i = 0; i < known; i++) {
@@ -103,7 +105,7 @@ static ahead_stream *stalest_stream(read_ahead *self)
 }
 
 /* The regions that are remembered would just fill the cache. So blocks grow only where misses keep
- * to a part of memory that fits in it. */
+ * to a part of memory that fits in it; and not at once, which would hide a stride. */
 static ahead_plan plan_block(read_ahead *self, ahead_key key)
 {
     const uint64_t number = key / REGION;
@@ -111,7 +113,7 @@ static ahead_plan plan_block(read_ahead *self, ahead_key key)
     if (region->number != number)
         *region = (ahead_region){number, 0};
     uint64_t bytes = BLOCK;
-    for (unsigned n = region->misses++; n > 0 && bytes < LARGEST_BLOCK; n--)
+    for (unsigned n = region->misses++; n > 1 && bytes < LARGEST_BLOCK; n--)
         bytes *= GROWTH;
     return (ahead_plan){round_down(key, bytes), 0, 1, (uint32_t)bytes, false};
 }

@@ -34,7 +34,7 @@ static cache_totals close_and_count(unsigned long bit)
 
 TEST(streams_are_read_ahead)
 {
-    static const long strides[] = {1, -1, 3, 25, -40, 64, 97, -97};
+    static const long strides[] = {1, -1, 3, 25, -40, 64, 80, -97};
     for (size_t s = 0; s < COUNT_OF(strides); s++) {
         for (long streams = 1; streams <= 5; streams += 4) {
             const unsigned long bit = open_nest();
