@@ -66,7 +66,7 @@ static chunk *add_chunk(size_t capacity)
         else
             link = &(*link)->next;
     }
-    if ((this_job.access->mirror_bytes += capacity) > budget() ||
+    if (atomic_fetch_add(&this_job.access->mirror_bytes, capacity) + capacity > budget() ||
         !(*link = aligned_alloc(alignof(chunk), sizeof(chunk) + capacity))) {
         this_job.access->mirror_bytes -= capacity;
         return NULL;
