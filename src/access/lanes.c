@@ -111,6 +111,14 @@ void lanes_start(job_state *job)
     net_add_source(job->net, &list->source);
 }
 
+/* Whoever drains may overdraw the network's credit, so the owner pays that back, with no lock. */
+static void pace(lane_set *set)
+{
+    set->unpaced = 0;
+    if (!is_network_closed(&this_job))
+        net_pace(this_job.net);
+}
+
 /* Opening and closing */
 
 static lane_set *make_set(void)
@@ -175,7 +183,7 @@ void lanes_drain_and_close(void)
     set->is_idle = false;
     for (lane_buffer *each = set->buffers; each; each = each->next)
         empty(set, each);
-    net_pace(this_job.net);
+    pace(set);
 }
 
 /* A forked child's lanes are its parent's. */
@@ -205,7 +213,6 @@ static bool add_buffer(lane_set *set, update_lane *owner, upl_ptr at)
     return true;
 }
 
-/* Whoever drains may overdraw the network's credit, so here the owner pays that back. */
 static bool make_room(lane_set *set, update_lane *full, upl_ptr at)
 {
     queue_acquire(&set->lock);
@@ -216,10 +223,8 @@ static bool make_room(lane_set *set, update_lane *full, upl_ptr at)
     }
     ticket_release(&set->lock);
     set->unpaced += set->capacity;
-    if (set->unpaced >= ENTRIES_BETWEEN_PACES) {
-        set->unpaced = 0;
-        net_pace(this_job.net);
-    }
+    if (set->unpaced >= ENTRIES_BETWEEN_PACES)
+        pace(set);
     return has_room;
 }
 
