@@ -24,7 +24,7 @@ extern __thread struct __upc_lane *__upc_lanes __attribute__((tls_model("initial
 #endif
 
 /* These take any target; a bad one ends the job. The first is for a plain update, and the second
- * for any that is marked, while there are lanes. */
+ * for any that is marked, while there are lanes. Bytes above a plain one's operand are ignored. */
 void __upc_update(unsigned long offset, unsigned rank, unsigned long operand, unsigned code);
 void __upc_defer(unsigned long offset, unsigned rank, unsigned long operand, unsigned code);
 

@@ -1,10 +1,12 @@
-/* The prelude's functions take an operand that is already of the target's type. To get it, the
- * user's own operator is applied to a variable of that type, which holds the operator's identity:
+/* As in copy.c, the user's own operator is applied to a variable, so the conversions, the back
+ * end's warnings and the order of evaluation are C's. If the target is not at hand, the variable
+ * starts as the operator's identity, and so ends as the operand in the target's type:
  *
- *     a[i] *= y    becomes    *(at = &a[i], value = 1, &value) *= y, update(at, value, mult)
+ *     a[i] *= y    becomes    *(near = find(&a[i]), value = near ? load() : 1, &value) *= y,
+ *                             near ? store(value) : send(mult, value)
  *
- * So the conversions, the back end's warnings and the order of evaluation are those of copy.c. A
- * subtraction leaves -y, which is then added. */
+ * A subtraction leaves -y, which is then added. A marked update is not at hand while the thread has
+ * lanes. */
 #include "lower/update.h"
 
 #include "lower/emit.h"
@@ -60,34 +62,82 @@ static const char *bias_for(char sign, const type *number, const char *value)
                                                   : "0";
 }
 
+typedef struct parts {
+    const node *target;
+    char sign;
+    bool is_marked;
+    const char *suffix;
+    const char *address, *word, *is_near, *value; /* variables */
+} parts;
+
+static void emit_lookup(const parts *self)
+{
+    emit("($s = $s__upc_find($s, sizeof $s, $s, &$s))", self->is_near,
+         self->is_marked ? "!__upc_lanes && " : "", self->address, self->value,
+         order_of(self->target), self->word);
+}
+
+static void emit_start(const parts *self)
+{
+    const type *number = self->target->type;
+    emit("$s = ", self->value);
+    emit_lookup(self);
+    emit(" ? (__typeof__($s))__upc_load_$s($s) : (__typeof__($s))($s - $s), ", self->value,
+         self->suffix, self->word, self->value, identity_for(self->sign, number),
+         bias_for(self->sign, number, self->value));
+}
+
+static void emit_sending(const parts *self)
+{
+    const type *number = self->target->type;
+    emit("__upc_send$s($s, ", self->is_marked ? "_marked" : "", self->address);
+    if (type_is_integer(number))
+        emit("(unsigned long)$s + $s", self->value, bias_for(self->sign, number, self->value));
+    else
+        emit("__upc_bits(&$s, sizeof $s)", self->value, self->value);
+    emit(", __upc_type_$s, __upc_op_$s", self->suffix, operation_for(self->sign));
+    if (self->is_marked)
+        emit(", $s", order_of(self->target));
+    emit(")");
+}
+
+/* No call may come between the lookup and its use. The back ends evaluate the right operand of a
+ * compound assignment first, but not always that of a plain one. */
+static void emit_parts(parts *self, const node *update)
+{
+    temporaries made;
+    temporaries_open(&made, update);
+    self->address = new_temporary(&made, "at", "__upc_ptr");
+    self->word = new_temporary(&made, "word", "void *");
+    self->is_near = new_temporary(&made, "near", "int");
+    emit("(*($s = $a, ", self->address, self->target); /* first, since it may define the type */
+    self->value = new_typed_temporary(&made, "value", "$t", self->target->type);
+    if (self->sign != '=')
+        emit_start(self);
+    emit("&$s))", self->value);
+    emit_operator(update);
+    emit(", ");
+    if (self->sign == '=')
+        emit_lookup(self);
+    else
+        emit("$s", self->is_near);
+    emit(" ? __upc_store_$s($s, $s) : ", self->suffix, self->word, self->value);
+    emit_sending(self);
+    temporaries_close(&made);
+}
+
 bool emit_owners_update(const node *update)
 {
     const node *target = update->left;
-    const type *number = target->type;
     const bool is_owners = node_is_owners_update(update);
     if (unit.optimising.is_off || !(is_owners || node_is_word_assignment(update)) ||
-        !accessor_for(number))
+        !accessor_for(target->type))
         return false;
     const bool is_marked = uses_lanes(update);
     if (!is_owners && !is_marked)
         return false;
     need_prelude();
-
-    const char sign = *update->at->text;
-    temporaries made;
-    temporaries_open(&made, update);
-    const char *address = new_temporary(&made, "at", "__upc_ptr");
-    emit("(*($s = $a, ", address, target); /* first, since it may define the type */
-    const char *value = new_typed_temporary(&made, "value", "$t", number);
-    const char *bias = bias_for(sign, number, value);
-    emit("$s = $s - $s, &$s))", value, identity_for(sign, number), bias, value);
-    emit_operator(update);
-    emit(", __upc_$s_$s($s, ", is_marked ? "marked" : "update", suffix_for(number), address);
-    if (type_is_integer(number))
-        emit("(unsigned long)$s + $s", value, bias);
-    else
-        emit("$s", value);
-    emit(", __upc_op_$s, $s)", operation_for(sign), order_of(target));
-    temporaries_close(&made);
+    emit_parts(&(parts){target, *update->at->text, is_marked, .suffix = suffix_for(target->type)},
+               update);
     return true;
 }
