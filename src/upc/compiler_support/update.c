@@ -50,8 +50,3 @@ void __upc_defer(unsigned long offset, unsigned rank, unsigned long operand, uns
         access_word("upc_atomic_relaxed", update_type(code), update_op(code), UPL_RELAXED, at,
                     (const upl_impl_value[2]){{operand}}, NULL);
 }
-
-void __upc_close_lanes(void)
-{
-    lanes_close();
-}

@@ -28,9 +28,6 @@ extern __thread struct __upc_lane *__upc_lanes __attribute__((tls_model("initial
 void __upc_update(unsigned long offset, unsigned rank, unsigned long operand, unsigned code);
 void __upc_defer(unsigned long offset, unsigned rank, unsigned long operand, unsigned code);
 
-/* Comes before a marked atomic that no lane can hold. */
-void __upc_close_lanes(void);
-
 #pragma GCC visibility pop
 
 #endif

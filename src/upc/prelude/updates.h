@@ -57,16 +57,33 @@ INLINE void __upc_send_marked(__upc_ptr at, unsigned long operand, int type, int
         __upc_send(at, operand, type, op);
 }
 
+/* __upc_atomic, where it is marked. The library keeps in order what no lane takes here. */
+INLINE void __upc_marked_atomic(__upc_ptr domain, void *fetched, int op, __upc_ptr target,
+                                const void *a, const void *b, __upc_atomic_function *library,
+                                int order, int lookup, int has_variables, int type)
+{
+    unsigned long size = __upc_size_of(type);
+    if (!__upc_lanes)
+        __upc_atomic(domain, fetched, op, target, a, b, library, order, type, lookup,
+                     has_variables);
+    else if (op != UPL_IMPL_CSWAP && __upc_is_well_formed(op, fetched, a, b) &&
+             __builtin_expect(
+                 !upl_impl_key_mismatch(__upc_domain_keys, domain.offset, type, (unsigned)op), 1))
+        __upc_append(target, __upc_bits(a, size), size, CODE(type, op), lookup);
+    else
+        __upc_pass_on(domain, fetched, op, target, a, b, library, size);
+}
+
 #define DEFINE_MOVES(T, load, store)                                                               \
     INLINE T load(const void *word)                                                                \
     {                                                                                              \
         T value;                                                                                   \
-        __atomic_load((const T *)word, &value, __ATOMIC_RELAXED);                                  \
+        LOAD(value, word);                                                                         \
         return value;                                                                              \
     }                                                                                              \
     INLINE void store(void *word, T value)                                                         \
     {                                                                                              \
-        __atomic_store((T *)word, &value, __ATOMIC_RELAXED);                                       \
+        STORE(word, value);                                                                        \
     }
 DEFINE_MOVES(unsigned char, __upc_load_u8, __upc_store_u8)
 DEFINE_MOVES(unsigned short, __upc_load_u16, __upc_store_u16)

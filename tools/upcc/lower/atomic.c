@@ -8,6 +8,7 @@
  * In a checked file, every call goes to __upc_checked_atomic, with the target's type. */
 #include "lower/emit.h"
 
+#include "lower/update.h"
 #include "syntax/atomic.h"
 
 #include <string.h>
@@ -131,9 +132,16 @@ bool emit_atomic(const node *call)
 
     /* The call's own arguments keep their places, for the C compiler's messages. */
     lowering.code.needs[PRELUDE_ATOMICS] = true;
-    emit("__upc_atomic_$s", domain_types[guess->kind]);
+    const bool is_marked = uses_lanes(call);
+    if (is_marked)
+        emit("__upc_marked_atomic");
+    else
+        emit("__upc_atomic_$s", domain_types[guess->kind]);
     emit_span(call, call->at, call->end - 1);
-    emit(", $w, __upc_$s, $s, $d)", callee->at, form, lookup_for(arguments[ATOMIC_TARGET], guess),
+    emit(", $w, __upc_$s, $s, $d", callee->at, form, lookup_for(arguments[ATOMIC_TARGET], guess),
          (int64_t)has_variables(&found, guess));
+    if (is_marked)
+        emit(", __upc_type_$s", domain_types[guess->kind]);
+    emit(")");
     return true;
 }
