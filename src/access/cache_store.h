@@ -92,7 +92,7 @@ ALWAYS_INLINE bool cache_hit(void *to, upl_ptr from, size_t size)
     const size_t line = *line_slot(&self->lines, from), place = place_in_line(from);
     line_tag *tag = &self->lines.tags[line];
     if (UPL_IMPL_UNLIKELY((~tag->valid >> place & line_mask(0, size)) != 0 ||
-                          --self->countdown < 0))
+                          (size == sizeof(upl_ptr) && !tag->has_pairs) || --self->countdown < 0))
         return false;
     cache_note_use(self, tag);
     memcpy(to, self->lines.bytes[line] + place, size);
@@ -101,7 +101,11 @@ ALWAYS_INLINE bool cache_hit(void *to, upl_ptr from, size_t size)
 
 ALWAYS_INLINE bool cache_hit_if_word(void *to, upl_ptr from, size_t bytes)
 {
-    return bytes == 8 ? cache_hit(to, from, 8) : bytes == 4 && cache_hit(to, from, 4);
+    return bytes == 8   ? cache_hit(to, from, 8)
+           : bytes == 4 ? cache_hit(to, from, 4)
+           : bytes == 1 ? cache_hit(to, from, 1)
+           : bytes == 2 ? cache_hit(to, from, 2)
+                        : bytes == 16 && cache_hit(to, from, 16);
 }
 
 static inline bool cache_is_full(const read_cache *self)
