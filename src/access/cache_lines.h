@@ -45,7 +45,7 @@ static inline size_t place_in_line(upl_ptr at)
 /* The bits of `bytes`, not 0, from `place`, which end within the line. */
 static inline uint64_t line_mask(size_t place, size_t bytes)
 {
-    return UINT64_MAX >> (LINE_BYTES - bytes) << place;
+    return UINT64_MAX >> (LINE_BYTES - bytes) % LINE_BYTES << place;
 }
 
 static inline size_t line_home(uint64_t offset, uint32_t rank)
