@@ -46,7 +46,7 @@ void stage_release(strip_stage *self)
 
 void stages_abandon(void)
 {
-    workspace *space = workspace_if_any();
+    workspace *space = own_workspace;
     if (!space)
         return;
     for (strip_stage *each = space->bottom; each; each = each->above)
@@ -66,12 +66,6 @@ static bool grow(strip_stage *self, size_t bytes)
     self->memory = aligned_alloc(STAGE_ALIGNMENT, capacity);
     self->capacity = self->memory ? capacity : 0;
     return self->memory != NULL;
-}
-
-char *stage_scratch(size_t bytes)
-{
-    strip_stage *self = stage_acquire();
-    return self && grow(self, bytes) ? self->memory : NULL;
 }
 
 static size_t size_of(const strip_stage *self, const stage_buffer *buffer)

@@ -56,10 +56,6 @@ strip_stage *stage_acquire(void);
 void stage_hold(strip_stage *self);
 void stage_release(strip_stage *self);
 
-/* That stage's memory, for a caller that fills its own buffers; or NULL. What was there lasts if
- * `bytes` is as it was. */
-char *stage_scratch(size_t bytes);
-
 /* Gives each buffered stream an address, and fetches what the strip needs. It declines if they
  * conflict, if an element is outside the heap, or if the buffers that are not invariant would take
  * more than `budget` bytes. A loop's strips must number their streams alike. */

@@ -2,7 +2,6 @@
  *     RECORD_EXTENT    how far the heap reaches in the target's zone, which never falls */
 #include "access/workspace.h"
 
-#include "access/stage.h"
 #include "base/exit_key.h"
 #include "memory/heap.h"
 
@@ -13,7 +12,7 @@ typedef struct far_extent {
     uint64_t attempt; /* in which it was last asked for */
 } far_extent;
 
-static UPL_IMPL_THREAD_LOCAL workspace *own;
+UPL_IMPL_THREAD_LOCAL workspace *own_workspace;
 
 static void destroy(void *value)
 {
@@ -25,26 +24,22 @@ static void destroy(void *value)
     }
     free(self->extents);
     free(self);
-    own = NULL;
+    own_workspace = NULL;
 }
 
-workspace *workspace_of_thread(void)
+workspace *workspace_create(void)
 {
     static exit_key key = {.destructor = destroy};
-    if (own)
-        return own;
-    workspace *made = malloc(sizeof *made);
+    workspace *made = aligned_alloc(alignof(workspace), sizeof *made);
     if (!made || exit_key_set(&key, made) != 0) {
         free(made);
         return NULL;
     }
-    *made = (workspace){.free = &made->bottom, .attempt = 1};
-    return own = made;
-}
-
-workspace *workspace_if_any(void)
-{
-    return own;
+    made->bottom = NULL;
+    made->free = &made->bottom;
+    made->extents = NULL;
+    made->attempt = 1;
+    return own_workspace = made;
 }
 
 static bool is_within(upl_ptr at, size_t bytes, uint64_t extent)

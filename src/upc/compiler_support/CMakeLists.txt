@@ -6,8 +6,10 @@ target_sources(upland_internals PRIVATE
   record.c
   setters.c
   statics.c
+  strip/buffering.c
   strip/ownership.c
   strip/placement.c
+  strip/quick.c
   strip/reorder.c
   strip/stretch.c
   strip/strip.c

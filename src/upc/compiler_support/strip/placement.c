@@ -1,25 +1,19 @@
 #include "upc/compiler_support/strip/placement.h"
 
 #include "access/nest.h"
-#include "access/stage.h"
 #include "access/tracer.h"
 #include "access/workspace.h"
 #include "memory/locality.h"
+#include "upc/compiler_support/strip/buffering.h"
 #include "upc/face.h"
 
 #include <upland/access.h>
 
-static_assert((int)__upc_most_streams <= STAGE_MOST_STREAMS &&
-                  (int)__upc_largest_buffered <= STAGE_ALIGNMENT &&
-                  __upc_most_dimensions + 2 <= STREAM_MOST_AXES,
-              "a stage must take any loop");
-
 /* In bytes. Copying a stretch of up to LONGEST_MERGED costs less than a round trip for it. A loop
  * that may leave reads FIRST_GUESS ahead at first, and twice as far each time, so at most about
- * half is wasted. A strip of several iterations keeps its buffers within BUDGET. */
+ * half is wasted. */
 #define LONGEST_MERGED (32 * KIB)
 #define FIRST_GUESS UINT64_C(256)
-#define BUDGET (4 * MIB)
 
 enum {
     MOST_DOUBLINGS = 11,
@@ -27,68 +21,6 @@ enum {
     FEWEST_REUSED = 256,     /* and reads, for which a copy of elements that are reread may */
     FEWEST_BEFORE_GUESS = 64 /* iterations in a nest, before a guess at several owners' elements */
 };
-
-/* Boxes */
-
-static bool spans_joined_blocks(const loop_form *form, const iteration_run *run)
-{
-    return run->jump != 0 && run->count > form->joined_block - run->phase;
-}
-
-static bool is_narrow(const stream_box *box)
-{
-    for (const stream_axis *axis = box->axes; axis < box->axes + box->count; axis++) {
-        size_t bytes;
-        if (__builtin_mul_overflow(axis->extent - 1, stride_magnitude(axis->stride), &bytes) ||
-            __builtin_mul_overflow(bytes, box->layout.size, &bytes) ||
-            bytes > STREAM_WIDEST / STREAM_MOST_AXES)
-            return false;
-    }
-    return box->layout.size != 0;
-}
-
-static stream_axis axis_of(size_t extent, ptrdiff_t stride)
-{
-    return (stream_axis){extent, extent == 1 ? 0 : stride, 0};
-}
-
-bool describe_box(const loop_call *call, size_t stream, const iteration_run *run, stream_box *box)
-{
-    const stream_form *form = &call->form->streams[stream];
-    const loop_stream *of = &call->streams[stream];
-    const size_t joined = call->form->joined_block;
-    if (form->kind != __upc_affine ||
-        (run->count > 1 && stride_magnitude(of->stride) >= STRETCH_WIDEST_STRIDE))
-        return false;
-    box->first = element_at(of->root, index_at(of, run->first), form->size, block_of(form));
-    box->layout = (upl_layout){form->size, (uint32_t)block_of(form)};
-    box->count = 1;
-    box->axes[0] = axis_of(run->count, (ptrdiff_t)((size_t)of->stride * run->period));
-    for (size_t d = 0; d < form->dimensions; d++)
-        box->axes[box->count++] = axis_of(of->dimensions[d].extent, of->dimensions[d].stride);
-    if (spans_joined_blocks(call->form, run) && of->stride != 0) {
-        box->axes[0] = axis_of(joined, of->stride);
-        box->axes[box->count++] = axis_of((run->count - 1) / joined + 1,
-                                          (ptrdiff_t)((size_t)of->stride * (joined + run->jump)));
-    }
-    return box->first.rank < (uint32_t)this_job.ranks && is_narrow(box);
-}
-
-/* The same, in the numbering of the one rank that has it all. There, streams of any layouts can be
- * compared exactly. */
-static bool describe_stretch(const stream_form *form, const loop_stream *stream,
-                             const stream_stretch *stretch, size_t count, stream_box *box)
-{
-    box->first = upl_ptr_add_bytes(stretch->first, 0);
-    box->layout = (upl_layout){form->size, 0};
-    box->count = 1;
-    box->axes[0] = axis_of(count, stretch->local_stride);
-    for (size_t d = 0; d < form->dimensions; d++) {
-        const struct __upc_dimension *dimension = &stream->dimensions[d];
-        box->axes[box->count++] = axis_of(dimension->extent, dimension->local_stride);
-    }
-    return is_narrow(box);
-}
 
 bool has_private_in_heap(const loop_call *call)
 {
@@ -100,18 +32,7 @@ bool has_private_in_heap(const loop_call *call)
     return false;
 }
 
-/* One attempt, at one length of strip */
-
-typedef struct attempt {
-    const loop_call *call;
-    unsigned version;
-    iteration_run run;
-    size_t weight;     /* the most elements that a stream has in an iteration */
-    size_t guess;      /* how many bytes of a stream to read ahead */
-    size_t futile;     /* as in `placement` */
-    uint64_t buffered; /* a bit for each stream */
-    stream_stretch stretches[__upc_most_streams];
-} attempt;
+/* Stretches */
 
 typedef enum verdict {
     PLACED,
@@ -129,11 +50,6 @@ static verdict decline(attempt *self, size_t futile)
 static bool has_general(const attempt *self)
 {
     return self->call->form->versions & __upc_general;
-}
-
-static bool may_leave(const attempt *self)
-{
-    return self->call->form->allows & __upc_may_leave;
 }
 
 static size_t weight_of(const loop_call *call)
@@ -217,7 +133,7 @@ static verdict find_stretches(attempt *self)
         if (form->kind != __upc_affine || !needs_place(form, self->version))
             continue;
         stream_stretch *stretch = &self->stretches[i];
-        *stretch = stretch_of(call->form, form, &call->streams[i], &self->run);
+        find_stretch(call->form, form, &call->streams[i], &self->run, stretch);
         if (stretch->count >= self->run.count)
             continue;
         if (stretch->count == 0 && call->streams[i].stride == 0)
@@ -358,17 +274,6 @@ static void guess_reach(const attempt *self, const stream_form *form, loop_strea
     stream->length = form->width + beyond;
 }
 
-static void describe_window(const stream_form *form, const loop_stream *stream, stream_box *box)
-{
-    const size_t block = block_of(form);
-    box->first = element_at(stream->root, (uint64_t)stream->low, form->size, block);
-    box->layout = (upl_layout){form->size, (uint32_t)block};
-    box->count = 1;
-    box->axes[0] = (stream_axis){stream->length, 1, 1};
-    if (box->first.phase + stream->length <= block)
-        box->layout.block = box->first.phase = 0;
-}
-
 static verdict choose_for_window(attempt *self, size_t i)
 {
     const stream_form *form = &self->call->form->streams[i];
@@ -396,74 +301,9 @@ static verdict choose_for_window(attempt *self, size_t i)
 
 /* Staging */
 
-static unsigned staged_uses(const attempt *self, size_t i)
-{
-    const stream_form *form = &self->call->form->streams[i];
-    const bool is_guess = may_leave(self) || (form->uses & __upc_is_conditional);
-    unsigned uses = form->uses & __upc_is_read ? STREAM_READ : 0;
-    if (form->uses & USES_WRITE)
-        uses |= (form->uses & __upc_is_filled) && !is_guess ? STREAM_FILLED : STREAM_CHANGED;
-    if (self->call->streams[i].stride == 0 && !may_leave(self))
-        uses |= STREAM_INVARIANT;
-    return uses | (is_guess ? STREAM_GUESSED : 0) | (self->buffered >> i & 1 ? STREAM_BUFFERED : 0);
-}
-
-/* The local strides that the code assumes. */
-static void fix_axes(const stream_form *form, const loop_stream *stream, staged_stream *staged)
-{
-    staged->fixed_axes = form->uses & __upc_has_fixed_stride ? 1 : 0;
-    staged->box.axes[0].local_stride = form->local_stride;
-    for (size_t d = 0; d < form->dimensions; d++) {
-        const ptrdiff_t stride = stream->dimensions[d].stride;
-        if (!(form->uses & __upc_may_pack) || stride_magnitude(stride) == 1)
-            staged->fixed_axes |= 2U << d;
-        staged->box.axes[1 + d].local_stride = stride;
-    }
-    if (staged->box.count > 1U + form->dimensions)
-        staged->uses |= STREAM_CONSECUTIVE;
-}
-
-static bool describe_staged(const attempt *self, size_t i, staged_stream *staged)
-{
-    const stream_form *form = &self->call->form->streams[i];
-    const loop_stream *stream = &self->call->streams[i];
-    const stream_stretch *stretch = &self->stretches[i];
-    staged->uses = 0;
-    if (!needs_place(form, self->version) || form->size == 0 ||
-        (!(self->buffered >> i & 1) && !stream->address))
-        return true;
-    staged->uses = staged_uses(self, i);
-    staged->grain = smaller((size_t)1 << form->grain, form->size & -form->size);
-    if (form->kind == __upc_window) {
-        describe_window(form, stream, &staged->box);
-        staged->fixed_axes = 1;
-        return true;
-    }
-    if (stretch->count < self->run.count
-            ? !describe_box(self->call, i, &self->run, &staged->box)
-            : !describe_stretch(form, stream, stretch, self->run.count, &staged->box))
-        return false;
-    fix_axes(form, stream, staged);
-    return true;
-}
-
-static void adopt_buffer(const stream_form *form, loop_stream *stream, const staged_stream *staged)
-{
-    stream->address = staged->address;
-    if (form->kind == __upc_window) {
-        stream->address += ((size_t)stream->start - (size_t)stream->low) * form->size;
-        return;
-    }
-    const stream_axis *axes = staged->box.axes;
-    const bool has_single_blocks = (staged->uses & STREAM_CONSECUTIVE) && axes[0].extent == 1;
-    stream->local_stride = axes[has_single_blocks].local_stride;
-    stream->length = 0;
-    for (size_t d = 0; d < form->dimensions; d++)
-        stream->dimensions[d].local_stride = axes[1 + d].local_stride;
-}
-
-/* In a loop with no general version, a strip of one iteration can fail only for a bad element. */
-static verdict drop_bad_elements(attempt *self, strip_stage *staging)
+/* In a loop with no general version, a strip of one iteration can fail only for a bad element.
+ * Returns whether it found any. */
+static bool drop_bad_elements(attempt *self, strip_stage *staging)
 {
     const uint64_t buffered = self->buffered;
     for (size_t i = 0; i < self->call->form->count; i++) {
@@ -475,27 +315,16 @@ static verdict drop_bad_elements(attempt *self, strip_stage *staging)
         place_doubtful(self, i);
         self->buffered &= ~(UINT64_C(1) << i);
     }
-    return self->buffered != buffered ? SHORTENED : TOO_LONG;
+    return self->buffered != buffered;
 }
 
 static verdict stage_streams(attempt *self, strip_stage *staging)
 {
-    const loop_call *call = self->call;
-    staging->count = call->form->count;
-    for (size_t i = 0; i < call->form->count; i++) {
-        if (!describe_staged(self, i, &staging->streams[i]))
-            return TOO_LONG;
-    }
-    if (!stage_begin(staging, self->run.count > 1 ? BUDGET : SIZE_MAX)) {
-        const bool may_recover = !has_general(self) && self->run.count == 1 &&
-                                 drop_bad_elements(self, staging) == SHORTENED;
-        return may_recover ? stage_streams(self, staging) : TOO_LONG;
-    }
-    for (size_t i = 0; i < call->form->count; i++) {
-        if (self->buffered >> i & 1)
-            adopt_buffer(&call->form->streams[i], &call->streams[i], &staging->streams[i]);
-    }
-    return PLACED;
+    do {
+        if (fill_buffers(self, staging))
+            return PLACED;
+    } while (!has_general(self) && self->run.count == 1 && drop_bad_elements(self, staging));
+    return TOO_LONG;
 }
 
 void drop_stage(loop_progress *progress)

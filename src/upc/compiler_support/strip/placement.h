@@ -3,11 +3,7 @@
 #ifndef UPC_STRIP_PLACEMENT_H
 #define UPC_STRIP_PLACEMENT_H
 
-#include "access/stream.h"
 #include "upc/compiler_support/strip/stretch.h"
-
-/* Stretches with fewer elements than this cost more to set up than general accesses to them. */
-enum { SHORTEST_STRETCH = 32 };
 
 typedef struct placement {
     bool is_placed;
@@ -24,11 +20,6 @@ void drop_stage(loop_progress *progress);
 
 /* Whether a loop that has a stage must call again, to send its writes or release it. */
 bool needs_last_call(const loop_call *call);
-
-/* The elements that an affine stream uses in a run, in its array's own numbering. Its axes are the
- * run's and then the stream's dimensions; but a run over several joined blocks, which must be
- * whole, has one more, last. Returns false if it is too wide to describe. */
-bool describe_box(const loop_call *call, size_t stream, const iteration_run *run, stream_box *box);
 
 /* Whether a private pointer of the loop's leads into the heap. */
 bool has_private_in_heap(const loop_call *call);
@@ -47,7 +38,7 @@ ALWAYS_INLINE bool place_window_in_heap(const uint64_t *ends, const stream_form 
     if (!find_room(ends, form, first, &room) || (form->width - 1) * form->size > room.after)
         return false;
     stream->address = room.address;
-    set_reach(form, stream, (uint64_t)stream->start, first, &room);
+    set_reach(form, stream, (uint64_t)stream->start, first.phase, &room);
     return true;
 }
 
@@ -64,7 +55,7 @@ ALWAYS_INLINE size_t place_stretch_in_heap(const uint64_t *ends, const loop_call
     stream->address = room.address;
     stream->local_stride = stretch->local_stride;
     if (call->form->allows & __upc_wants_reach)
-        set_reach(form, stream, index_at(stream, run->first), stretch->first, &room);
+        set_reach(form, stream, index_at(stream, run->first), stretch->first.phase, &room);
     return iterations_mapped(stretch, run->count, form->size, &room);
 }
 

@@ -1,5 +1,6 @@
 #include "upc/compiler_support/strip/reorder.h"
 
+#include "upc/compiler_support/strip/buffering.h"
 #include "upc/compiler_support/strip/ownership.h"
 #include "upc/compiler_support/strip/placement.h"
 
@@ -61,40 +62,31 @@ static bool is_independent(const loop_call *call, const iteration_run *piece)
     return !has_private_in_heap(call);
 }
 
-/* The first stream whose stretches are short, or the count. */
-static size_t find_pilot(const loop_call *call, const iteration_run *piece)
+/* The first stream whose stretches in the run are short, or the count. */
+static size_t first_broken_stream(const loop_call *call, const iteration_run *run)
 {
     size_t i = 0;
     for (; i < call->form->count; i++) {
         const stream_form *form = &call->form->streams[i];
         if (!needs_place(form, __upc_by_streams))
             continue;
-        const stream_stretch stretch = stretch_of(call->form, form, &call->streams[i], piece);
-        if (stretch.count < piece->count && stretch.usual_count < REORDERED_BELOW)
+        stream_stretch stretch;
+        find_stretch(call->form, form, &call->streams[i], run, &stretch);
+        if (stretch.count < run->count && stretch.usual_count < LONG_STRETCH)
             break;
     }
     return i;
 }
 
-/* Whether the first of the pilot's runs is a whole turn, in which the streams' stretches are long.
- */
-static bool turns_are_stretches(const loop_call *call, size_t pilot, const iteration_run *piece)
+/* Whether the first of the pilot's runs is a whole turn, in which the stretches are long. */
+static bool mends_streams(const loop_call *call, size_t pilot, const iteration_run *piece)
 {
-    const stream_form *forms = call->form->streams;
-    const affinity_point point =
-        address_point(&forms[pilot], &call->streams[pilot], piece->first, piece->count);
+    const affinity_point point = address_point(&call->form->streams[pilot], &call->streams[pilot],
+                                               piece->first, piece->count);
     iteration_run turn;
     run_from(call->form, point, piece->first, &turn);
-    if (turn.period == 1 && turn.jump == 0)
-        return false;
-    for (size_t i = 0; i < call->form->count; i++) {
-        if (!needs_place(&forms[i], __upc_by_streams))
-            continue;
-        const stream_stretch stretch = stretch_of(call->form, &forms[i], &call->streams[i], &turn);
-        if (stretch.count < turn.count && stretch.usual_count < REORDERED_BELOW)
-            return false;
-    }
-    return true;
+    return (turn.period > 1 || turn.jump != 0) &&
+           first_broken_stream(call, &turn) == call->form->count;
 }
 
 bool reorder_begin(const loop_call *call)
@@ -104,8 +96,8 @@ bool reorder_begin(const loop_call *call)
                                  .period = 1};
     if (!is_long_enough(piece.count))
         return false;
-    const size_t pilot = find_pilot(call, &piece), end = piece.first + piece.count;
-    if (pilot == call->form->count || !turns_are_stretches(call, pilot, &piece) ||
+    const size_t pilot = first_broken_stream(call, &piece), end = piece.first + piece.count;
+    if (pilot == call->form->count || !mends_streams(call, pilot, &piece) ||
         !is_independent(call, &piece))
         return false;
     const uint32_t last_owner =

@@ -12,9 +12,6 @@
 
 #include "upc/compiler_support/strip/run.h"
 
-/* A stream needs this if its stretches have fewer iterations. */
-enum { REORDERED_BELOW = 256 };
-
 /* For a loop that is dealt whole, in order. Begins a piece at `next` if that is legal, and pays. */
 bool reorder_begin(const loop_call *call);
 

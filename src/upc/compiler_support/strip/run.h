@@ -2,8 +2,10 @@
  *
  *     ownership.h   which iterations come next: a *run* of them
  *     stretch.h     for how many of those a stream stays with one rank, and where it is then
+ *     quick.h       placing the streams with no search, when all are on this host or in its cache
  *     reorder.h     dealing a cyclic range thread by thread, so that its streams do
- *     placement.h   giving every stream a place, in the heap or in a buffer (access/stage.h)
+ *     placement.h   choosing every stream's place, in the heap or in a buffer
+ *     buffering.h   getting those buffers
  *     strip.c       choosing the version of the body */
 #ifndef UPC_STRIP_RUN_H
 #define UPC_STRIP_RUN_H
@@ -25,6 +27,13 @@ typedef struct __upc_stream loop_stream;
 typedef struct iteration_run {
     size_t first, count, period, phase, jump;
 } iteration_run;
+
+/* The bits of a loop's `state`. */
+enum {
+    HAS_BEGUN = 1 << 0,
+    IS_SHARED_OUT = 1 << 1, /* only the thread's own iterations are dealt */
+    MAY_REORDER = 1 << 2    /* and nothing has yet been found against that */
+};
 
 /* What the library keeps in a loop's `rest`. Iterations are below 2^30. */
 typedef struct __attribute__((may_alias)) loop_progress {
@@ -86,6 +95,12 @@ static inline size_t iterations_within(size_t count, size_t distance, size_t spe
                : distance / speed + 1;
 }
 
+/* How many whole ones. */
+static inline size_t elements_in(size_t bytes, size_t size)
+{
+    return (size & (size - 1)) == 0 ? bytes >> floor_log2(size) : bytes / size;
+}
+
 /* Of the stream's n-th iteration. */
 static inline uint64_t index_at(const loop_stream *stream, size_t n)
 {
@@ -104,14 +119,19 @@ ALWAYS_INLINE upl_ptr element_at(upl_ptr root, uint64_t index, size_t size, size
 {
     if (block == 0)
         return (upl_ptr){root.offset + index * size, root.rank, 0};
-    const uint64_t old_phase = block == 1 ? 0 : root.phase, place = old_phase + index;
-    const uint64_t blocks = block == 1 ? place
-                            : place < block
-                                ? 0
-                                : (uint64_t)upl_impl_divide((int64_t)place, (uint32_t)block);
+    if (block == 1) {
+        const uint64_t turns = root.rank + index;
+        const uint64_t rounds = (uint64_t)upl_impl_divide_by_ranks((int64_t)turns);
+        return (upl_ptr){root.offset + rounds * size,
+                         (uint32_t)(turns - rounds * (uint64_t)upl_impl_job.ranks), 0};
+    }
+    const uint64_t place = root.phase + index;
+    if (place < block)
+        return (upl_ptr){root.offset + index * size, root.rank, (uint32_t)place};
+    const uint64_t blocks = (uint64_t)upl_impl_divide((int64_t)place, (uint32_t)block);
     const uint64_t phase = place - blocks * block, turns = root.rank + blocks;
     const uint64_t rounds = (uint64_t)upl_impl_divide_by_ranks((int64_t)turns);
-    return (upl_ptr){root.offset + (rounds * block + phase - old_phase) * size,
+    return (upl_ptr){root.offset + (rounds * block + phase - root.phase) * size,
                      (uint32_t)(turns - rounds * (uint64_t)upl_impl_job.ranks), (uint32_t)phase};
 }
 

@@ -7,11 +7,12 @@ static void widen(element_margins *margins, ptrdiff_t stride, size_t reach)
     *(stride < 0 ? &margins->below : &margins->above) += reach;
 }
 
-bool measure_dimensions(const stream_form *form, const loop_stream *stream, upl_ptr first,
-                        element_margins *in_memory, element_margins *in_block)
+bool measure_dimensions(const stream_form *form, const loop_stream *stream, size_t phase,
+                        stream_margins *margins)
 {
     const size_t block = block_of(form), round = block * (size_t)upl_impl_job.ranks;
     const bool may_span_rounds = block != 0 && (form->uses & __upc_may_pack);
+    element_margins *in_memory = &margins->in_memory, *in_block = &margins->in_block;
     *in_memory = *in_block = (element_margins){0, 0};
     for (size_t d = 0; d < form->dimensions; d++) {
         struct __upc_dimension *dimension = &stream->dimensions[d];
@@ -28,5 +29,5 @@ bool measure_dimensions(const stream_form *form, const loop_stream *stream, upl_
         if (!keeps_phase)
             widen(in_block, dimension->stride, reach);
     }
-    return block == 0 || (in_block->below <= first.phase && first.phase + in_block->above < block);
+    return block == 0 || (in_block->below <= phase && phase + in_block->above < block);
 }

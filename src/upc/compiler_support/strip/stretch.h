@@ -7,6 +7,10 @@
 #include "memory/window.h"
 #include "upc/compiler_support/strip/run.h"
 
+/* A strip with fewer elements than the first costs more to set up than general accesses would. With
+ * fewer than the second, its set-up still shows. */
+enum { SHORTEST_STRETCH = 32, LONG_STRETCH = 256 };
+
 /* Elements before and after some first one. */
 typedef struct element_margins {
     size_t below, above;
@@ -24,11 +28,15 @@ typedef struct stream_stretch {
 /* With a greater stride, a stream is taken an iteration at a time. */
 #define STRETCH_WIDEST_STRIDE (UINT64_C(1) << 31)
 
-/* Sets the dimensions' local strides as they are in place. Returns false unless the first iteration
- * stays in the block of `first`, or in the like of other rounds. Otherwise, `*in_block` is its
- * margins in that block. */
-bool measure_dimensions(const stream_form *form, const loop_stream *stream, upl_ptr first,
-                        element_margins *in_memory, element_margins *in_block);
+/* Of one iteration. They differ if it has dimensions that go by whole rounds. */
+typedef struct stream_margins {
+    element_margins in_memory, in_block;
+} stream_margins;
+
+/* Sets the dimensions' local strides as they are in place. Returns false unless an iteration that
+ * begins at `phase` stays in that block, or in the like of other rounds. */
+bool measure_dimensions(const stream_form *form, const loop_stream *stream, size_t phase,
+                        stream_margins *margins);
 
 /* A thread's blocks lie end to end. So a stream keeps step with a joined run if each of its blocks
  * has the iterations of one of the run's: the first has room for those `behind` and `ahead`. */
@@ -39,49 +47,53 @@ static inline bool keeps_step(size_t joined, const iteration_run *run, size_t bl
            (joined - 1 - run->phase) * speed <= ahead;
 }
 
-ALWAYS_INLINE stream_stretch stretch_of(const loop_form *loop, const stream_form *form,
-                                        const loop_stream *stream, const iteration_run *run)
+ALWAYS_INLINE void find_stretch(const loop_form *loop, const stream_form *form,
+                                const loop_stream *stream, const iteration_run *run,
+                                stream_stretch *made)
 {
     const size_t block = block_of(form);
-    stream_stretch made = {
-        element_at(stream->root, index_at(stream, run->first), form->size, block), run->count,
-        .usual_count = 1};
-    element_margins in_block = {0, 0};
+    const upl_ptr first = element_at(stream->root, index_at(stream, run->first), form->size, block);
+    made->first.offset = first.offset;
+    made->first.rank = first.rank;
+    made->first.phase = first.phase;
+    made->count = made->usual_count = 1;
+    made->local_stride = 0;
+    stream_margins margins = {{0, 0}, {0, 0}};
     if (form->dimensions != 0) {
-        element_margins in_memory, found;
-        if (!measure_dimensions(form, stream, made.first, &in_memory, &found))
-            return made.count = 0, made;
-        made.margins = in_memory;
-        in_block = found;
+        stream_margins found;
+        if (!measure_dimensions(form, stream, first.phase, &found))
+            made->count = 0;
+        margins = found;
     }
-    if (stride_magnitude(stream->stride) >= STRETCH_WIDEST_STRIDE)
-        return made.count = 1, made;
+    made->margins = margins.in_memory;
+    if (made->count == 0 || stride_magnitude(stream->stride) >= STRETCH_WIDEST_STRIDE)
+        return;
 
-    made.local_stride = stream->stride * (ptrdiff_t)run->period;
-    const size_t speed = stride_magnitude(made.local_stride);
+    made->count = run->count;
+    made->local_stride = stream->stride * (ptrdiff_t)run->period;
+    const size_t speed = stride_magnitude(made->local_stride);
     const size_t round = block * (size_t)upl_impl_job.ranks;
     const size_t joined = loop->joined_block;
     bool is_in_step = run->jump == 0 || speed == 0 || run->count <= joined - run->phase;
     if (block != 0 && speed == round) {
-        made.local_stride = stream->stride < 0 ? -(ptrdiff_t)block : (ptrdiff_t)block;
+        made->local_stride = stream->stride < 0 ? -(ptrdiff_t)block : (ptrdiff_t)block;
     } else if (block != 0 && speed > round && speed % round == 0) {
-        made.local_stride /= upl_impl_job.ranks;
+        made->local_stride /= upl_impl_job.ranks;
     } else if (block != 0) {
-        const size_t below = made.first.phase - in_block.below;
-        const size_t above = block - 1 - made.first.phase - in_block.above;
+        const size_t below = made->first.phase - margins.in_block.below;
+        const size_t above = block - 1 - made->first.phase - margins.in_block.above;
         const size_t ahead = stream->stride < 0 ? below : above;
         if (!is_in_step && keeps_step(joined, run, block, speed, below + above - ahead, ahead))
             is_in_step = true;
-        else if ((made.count = iterations_within(run->count, ahead, speed)) < run->count)
-            made.usual_count = iterations_within(SIZE_MAX, block - 1, speed);
+        else if ((made->count = iterations_within(run->count, ahead, speed)) < run->count)
+            made->usual_count = iterations_within(SIZE_MAX, block - 1, speed);
     }
     if (!is_in_step) {
-        made.usual_count = made.count < run->count ? smaller(made.usual_count, joined) : joined;
-        made.count = smaller(made.count, joined - run->phase);
+        made->usual_count = made->count < run->count ? smaller(made->usual_count, joined) : joined;
+        made->count = smaller(made->count, joined - run->phase);
     }
-    if ((form->uses & __upc_has_fixed_stride) && made.local_stride != form->local_stride)
-        made.count = made.usual_count = 1;
-    return made;
+    if ((form->uses & __upc_has_fixed_stride) && made->local_stride != form->local_stride)
+        made->count = made->usual_count = 1;
 }
 
 /* A stretch's place in its window. */
@@ -119,15 +131,15 @@ ALWAYS_INLINE size_t iterations_mapped(const stream_stretch *stretch, size_t cou
         count, stretch->local_stride < 0 ? room->before - below : room->after - above, speed);
 }
 
-/* Sets a stream's `low` and `length` to what is mapped of the block of `at`, which has `index`. */
+/* Sets a stream's `low` and `length` to what is mapped of the block that has `index` at `phase`. */
 ALWAYS_INLINE void set_reach(const stream_form *form, loop_stream *stream, uint64_t index,
-                             upl_ptr at, const mapped_room *room)
+                             size_t phase, const mapped_room *room)
 {
     const size_t size = larger(form->size, 1), block = block_of(form);
-    size_t below = at.phase, above = block - 1 - at.phase;
+    size_t below = phase, above = block - 1 - phase;
     if (block == 0 || below * size > room->before || above * size > room->after) {
-        below = smaller(block == 0 ? SIZE_MAX : below, room->before / size);
-        above = smaller(above, room->after / size);
+        below = smaller(block == 0 ? SIZE_MAX : below, elements_in(room->before, size));
+        above = smaller(above, elements_in(room->after, size));
     }
     stream->low = (long)(index - below);
     stream->length = below + 1 + above;

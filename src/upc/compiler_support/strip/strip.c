@@ -1,23 +1,14 @@
 /* __upc_next_strip: dealing a loop's iterations, and choosing the version of its body. The common
  * case, in which every stream is in place, is inlined here whole. */
 #include "access/array_view.h"
-#include "access/cache.h"
-#include "access/nest.h"
 #include "access/stage.h"
-#include "access/tracer.h"
 #include "upc/compiler_support/strip/ownership.h"
 #include "upc/compiler_support/strip/placement.h"
+#include "upc/compiler_support/strip/quick.h"
 #include "upc/compiler_support/strip/reorder.h"
 #include "upc/face.h"
 
 static_assert((int)__upc_fraction_bits == VIEW_FRACTION_BITS, "views must agree with the code");
-
-/* The bits of a loop's `state`. */
-enum {
-    HAS_BEGUN = 1 << 0,
-    IS_SHARED_OUT = 1 << 1, /* only the thread's own iterations are dealt */
-    MAY_REORDER = 1 << 2    /* and nothing has yet been found against that */
-};
 
 void *__upc_unaliased(void *address)
 {
@@ -64,126 +55,25 @@ ALWAYS_INLINE bool deal(const loop_call *call, loop_progress *progress, iteratio
     }
 }
 
-/* The strip's k-th iteration, if it went on so far. */
-static inline size_t iteration_of(const loop_call *call, size_t k)
+/* The run's k-th iteration. */
+static inline size_t iteration_of(const loop_form *form, const iteration_run *run, size_t k)
 {
-    const struct __upc_loop *loop = call->loop;
-    const size_t jumps = loop->jump != 0 ? (loop->phase + k) / call->form->joined_block : 0;
-    return loop->first + k * loop->period + jumps * loop->jump;
-}
-
-/* Placing quickly: in place, or from what a nest's cache holds */
-
-enum { LARGEST_BORROWED = 1024, FIRST_BORROWED = 256 };
-
-/* Copies as many as `count` far elements of a stream that is only read, and returns how many.
- *
- * No stream can write them meanwhile: none has a buffer, and those in place are on other ranks. */
-static size_t borrow(const loop_call *call, size_t i, upl_ptr first, size_t count)
-{
-    const stream_form *form = &call->form->streams[i];
-    const unsigned allows = call->form->allows;
-    if ((allows & (__upc_may_buffer | __upc_encloses)) != __upc_may_buffer ||
-        (form->uses & (USES_WRITE | __upc_stays_put)) || form->dimensions != 0 ||
-        form->size - 1 >= __upc_largest_buffered)
-        return 0;
-    const bool may_stop_short = allows & __upc_may_leave;
-    const size_t wanted = count * form->size;
-    if (!may_stop_short && wanted > LARGEST_BORROWED)
-        return 0;
-    char *memory = stage_scratch(call->form->count * (size_t)LARGEST_BORROWED);
-    if (!memory)
-        return 0;
-    char *to = call->streams[i].address = memory + i * LARGEST_BORROWED;
-    const size_t most = may_stop_short && guesses_of(call) == 0 ? FIRST_BORROWED : LARGEST_BORROWED;
-    const size_t held = cache_read_held(to, first, smaller(wanted, most));
-    if (held == wanted)
-        return count;
-    const bool is_power_of_two = (form->size & (form->size - 1)) == 0;
-    return !may_stop_short   ? 0
-           : is_power_of_two ? held >> floor_log2(form->size)
-                             : held / form->size;
-}
-
-/* A profile counts only what goes through placement.c. */
-static inline bool may_borrow(const loop_call *call)
-{
-    return nest_is_open() && !this_job.tracer && !progress_of(call->loop)->stage;
-}
-
-typedef enum quick_outcome { NOT_QUICK, ALL_IN_PLACE, SOME_BORROWED } quick_outcome;
-
-static quick_outcome place_window_quickly(const loop_call *call, size_t i)
-{
-    const stream_form *form = &call->form->streams[i];
-    loop_stream *stream = &call->streams[i];
-    const size_t block = block_of(form);
-    const upl_ptr first = element_at(stream->root, (uint64_t)stream->start, form->size, block);
-    if ((block != 0 && block < SHORTEST_STRETCH) || !window_fits_block(form, first))
-        return NOT_QUICK;
-    if (place_window_in_heap(upl_impl_windows->end, form, stream, first))
-        return ALL_IN_PLACE;
-    if (!may_borrow(call) || stream->stride < 0)
-        return NOT_QUICK;
-    stream->low = stream->start;
-    stream->length = borrow(call, i, first, block != 0 ? block - first.phase : LARGEST_BORROWED);
-    return stream->length >= form->width ? SOME_BORROWED : NOT_QUICK;
-}
-
-/* Whether to end the strip with a stretch, rather than look for something better: between hosts,
- * many might share a round trip. */
-static inline bool is_worth_a_strip(const loop_call *call, const stream_stretch *stretch,
-                                    size_t count)
-{
-    const size_t shortest = call->loop->state & MAY_REORDER ? REORDERED_BELOW : SHORTEST_STRETCH;
-    return stretch->count != 0 && stretch->usual_count >= shortest &&
-           (this_job.map.hosts == 1 || count <= stretch->count + stretch->usual_count);
-}
-
-/* The inline paths' windows are closed to what a profile must count, so that is never quick. */
-ALWAYS_INLINE quick_outcome place_quickly(const loop_call *call, unsigned version,
-                                          iteration_run *whole)
-{
-    iteration_run run = *whole;
-    quick_outcome outcome = ALL_IN_PLACE;
-    for (size_t i = 0; i < call->form->count; i++) {
-        const stream_form *form = &call->form->streams[i];
-        if (!needs_place(form, version))
-            continue;
-        if (form->kind == __upc_window) {
-            const loop_call copy = *call;
-            const quick_outcome its = place_window_quickly(&copy, i);
-            if (its == NOT_QUICK)
-                return NOT_QUICK;
-            outcome = larger(outcome, its);
-            continue;
-        }
-        const stream_stretch stretch = stretch_of(call->form, form, &call->streams[i], &run);
-        if (stretch.count < run.count) {
-            if (!is_worth_a_strip(call, &stretch, run.count))
-                return NOT_QUICK;
-            run.count = stretch.count;
-        }
-        size_t count = place_stretch_in_heap(upl_impl_windows->end, call, i, &stretch, &run);
-        if (count == 0) {
-            const loop_call copy = *call;
-            const bool moves = run.count > 1 && stretch.local_stride != 0;
-            if (!may_borrow(call) || (moves && stretch.local_stride != 1) ||
-                (count = borrow(&copy, i, stretch.first, moves ? run.count : 1)) == 0)
-                return NOT_QUICK;
-            count = moves ? count : run.count;
-            call->streams[i].local_stride = stretch.local_stride;
-            outcome = SOME_BORROWED;
-        }
-        run.count = count;
-    }
-    whole->count = run.count;
-    return outcome;
+    const size_t place = run->phase + k, joined = form->joined_block;
+    const size_t jumps = run->jump == 0 || place < joined ? 0
+                         : place == joined                ? 1
+                                                          : place / joined;
+    return run->first + k * run->period + jumps * run->jump;
 }
 
 /* Choosing the version */
 
 enum { FEWEST_FOR_VIEWS = 3, FIRST_UNMIRRORED = 64, LONGEST_UNMIRRORED = 4096 };
+
+static bool tries_streams_first(const loop_form *form)
+{
+    return (form->versions & __upc_by_streams) &&
+           !((form->allows & __upc_prefers_views) && (form->versions & __upc_by_views));
+}
 
 /* Asks for every view, since asking is what leads to a mirror. Returns the worst answer. */
 static view_outcome open_views(const loop_call *call)
@@ -194,8 +84,8 @@ static view_outcome open_views(const loop_call *call)
         loop_stream *stream = &call->streams[i];
         if (form->kind != __upc_view)
             continue;
-        const bool may_be_early = (call->form->allows & __upc_may_buffer) &&
-                                  !(form->uses & (USES_WRITE | __upc_stays_put));
+        const bool may_be_early =
+            (call->form->allows & __upc_may_buffer) && !(form->uses & USES_WRITE);
         const view_request request = {stream->root,
                                       form->size,
                                       form->block,
@@ -209,34 +99,9 @@ static view_outcome open_views(const loop_call *call)
             stream->low = view.low;
             stream->parts = view.parts;
         }
-        worst = smaller(worst, outcome);
+        worst = outcome < worst ? outcome : worst;
     }
     return worst;
-}
-
-/* If the views may open later, it shortens the run so as to ask again soon. */
-static bool place_for_views(const loop_call *call, iteration_run *run)
-{
-    if (!(call->form->versions & __upc_by_views))
-        return false;
-    const view_outcome outcome = open_views(call);
-    if (outcome == VIEW_NOT_YET) {
-        const size_t done =
-            run->first / run->period + (FIRST_UNMIRRORED << smaller(guesses_of(call), 8));
-        run->count = smaller(run->count, smaller(done, LONGEST_UNMIRRORED));
-    }
-    if (!view_is_open(outcome))
-        return false;
-    loop_progress *progress = progress_of(call->loop);
-    if (progress->stage || place_quickly(call, __upc_by_views, run) == NOT_QUICK)
-        return place_streams(call, __upc_by_views, run).is_placed;
-    return true;
-}
-
-static bool tries_streams_first(const loop_form *form)
-{
-    return (form->versions & __upc_by_streams) &&
-           !((form->allows & __upc_prefers_views) && (form->versions & __upc_by_views));
 }
 
 /* With no reason to expect a change at any one iteration, each wait is twice the last. So an edge
@@ -251,22 +116,46 @@ static void wait_out(const loop_call *call, size_t futile, iteration_run *run)
     run->count = smaller(run->count, futile);
 }
 
+/* If it cannot place that version's streams, it shortens the run to when to try again. */
+static bool place_version(const loop_call *call, unsigned version, iteration_run *run)
+{
+    const size_t count = run->count;
+    const bool is_new = version != __upc_by_streams || !tries_streams_first(call->form);
+    if (is_new && !progress_of(call->loop)->stage && place_quickly(call, version, run) != NOT_QUICK)
+        return true;
+    run->count = count;
+    const placement found = place_streams(call, version, run);
+    if (!found.is_placed)
+        wait_out(call, found.futile, run);
+    return found.is_placed;
+}
+
+/* If the views may open later, it shortens the run so as to ask again soon. */
+static bool place_for_views(const loop_call *call, iteration_run *run)
+{
+    if (!(call->form->versions & __upc_by_views))
+        return false;
+    const view_outcome outcome = open_views(call);
+    if (outcome == VIEW_NOT_YET) {
+        const size_t done =
+            run->first / run->period + ((size_t)FIRST_UNMIRRORED << smaller(guesses_of(call), 8));
+        run->count = smaller(run->count, smaller(done, LONGEST_UNMIRRORED));
+    }
+    return view_is_open(outcome) && place_version(call, __upc_by_views, run);
+}
+
 static unsigned choose_version(const loop_call *call, iteration_run *run)
 {
     loop_progress *progress = progress_of(call->loop);
     const loop_form *form = call->form;
     const bool streams_first = tries_streams_first(form);
-    if (!streams_first && place_for_views(call, run))
+    if (!streams_first && place_for_views(call, run)) {
+        progress->failures = 0;
         return __upc_by_views;
-    if (form->versions & __upc_by_streams) {
-        if (!streams_first && !progress->stage && place_quickly(call, __upc_by_streams, run))
-            return __upc_by_streams;
-        const placement found = place_streams(call, __upc_by_streams, run);
-        if (found.is_placed) {
-            progress->failures = 0;
-            return __upc_by_streams;
-        }
-        wait_out(call, found.futile, run);
+    }
+    if ((form->versions & __upc_by_streams) && place_version(call, __upc_by_streams, run)) {
+        progress->failures = streams_first ? 0 : progress->failures;
+        return __upc_by_streams;
     }
     const bool is_long = run->count >= FEWEST_FOR_VIEWS || (form->allows & __upc_encloses);
     if (streams_first && is_long && place_for_views(call, run))
@@ -278,26 +167,25 @@ static unsigned choose_version(const loop_call *call, iteration_run *run)
 
 /* The call */
 
+/* `whole` and `after` are of the run as it was dealt. A loop that may leave has no known last
+ * strip, so any of its strips may say that it `is_in_place`. */
 ALWAYS_INLINE void publish(const loop_call *call, const iteration_run *run, size_t whole,
-                           size_t after, unsigned version)
+                           size_t after, unsigned version, bool is_in_place)
 {
     struct __upc_loop *loop = call->loop;
     loop_progress *progress = progress_of(loop);
+    const bool is_first = progress->next == 0 && progress->turns == 0;
     loop->count = run->count;
     loop->first = run->first;
     loop->period = run->period;
     loop->phase = run->phase;
     loop->jump = run->jump;
     loop->version = version;
-    const size_t next = run->count == whole ? after : iteration_of(call, run->count);
+    const size_t next = run->count == whole ? after : iteration_of(call->form, run, run->count);
     progress->next = (uint32_t)next;
     loop->left = progress->total - next + (progress->turns > 1);
-}
-
-/* For `is_in_place`. A loop that may leave has no known last strip, so any will do. */
-static inline bool is_only_strip(const loop_call *call, bool is_first)
-{
-    return (is_first && call->loop->left == 0) || (call->form->allows & __upc_may_leave);
+    loop->is_in_place =
+        is_in_place && ((is_first && loop->left == 0) || (call->form->allows & __upc_may_leave));
 }
 
 __attribute__((noinline)) static void finish(struct __upc_loop *loop, const loop_form *form)
@@ -309,76 +197,95 @@ __attribute__((noinline)) static void finish(struct __upc_loop *loop, const loop
     loop->version = form->versions & -form->versions;
 }
 
-/* The rest of the call, when that is not quick. */
-__attribute__((noinline)) static void next_strip_carefully(struct __upc_loop *loop,
-                                                           const loop_form *form,
-                                                           loop_stream *streams, iteration_run run,
-                                                           size_t after, bool is_first)
+/* The rest of the call, when that is not quick. `whole` is the run as it was dealt. */
+__attribute__((noinline)) static void place_carefully(const loop_call *call,
+                                                      const iteration_run *whole, size_t after)
 {
-    const loop_call call = {loop, form, streams};
+    struct __upc_loop *loop = call->loop;
     loop_progress *progress = progress_of(loop);
     if ((loop->state & MAY_REORDER) && progress->turns == 0) {
-        if (reorder_begin(&call)) {
-            __upc_next_strip(loop, form, streams);
+        if (reorder_begin(call)) {
+            __upc_next_strip(loop, call->form, call->streams);
             return;
         }
         loop->state &= ~(unsigned long)MAY_REORDER;
     }
-    const size_t whole = run.count;
-    run.count = smaller(whole, __upc_longest_strip);
-    const unsigned version = choose_version(&call, &run);
-    publish(&call, &run, whole, after, version);
-    loop->is_in_place = version == __upc_by_streams && tries_streams_first(form) &&
-                        !progress->stage && !this_job.tracer && is_only_strip(&call, is_first);
-    loop->left += progress->stage && needs_last_call(&call);
+    iteration_run run = *whole;
+    run.count = smaller(run.count, __upc_longest_strip);
+    const unsigned version = choose_version(call, &run);
+    publish(call, &run, whole->count, after, version,
+            version == __upc_by_streams && tries_streams_first(call->form) && !progress->stage &&
+                !this_job.tracer);
+    loop->left += progress->stage && needs_last_call(call);
 }
 
-ALWAYS_INLINE void begin(struct __upc_loop *loop, const loop_form *form)
+/* Makes a strip of the first iterations of a run. */
+ALWAYS_INLINE void place(const loop_call *call, iteration_run run, size_t after)
 {
-    const unsigned allows = form->allows;
-    const bool is_shared_out = (allows & __upc_has_affinity) && !loop->is_nested;
-    const bool may_reorder =
-        (allows & (__upc_may_reorder | __upc_may_leave | __upc_prefers_views)) ==
-            __upc_may_reorder &&
-        (form->versions & __upc_by_streams);
-    *progress_of(loop) =
-        (loop_progress){.end = (uint32_t)loop->left, .total = (uint32_t)loop->left};
-    loop->state = HAS_BEGUN | (is_shared_out ? IS_SHARED_OUT : may_reorder ? MAY_REORDER : 0);
+    loop_progress *progress = progress_of(call->loop);
+    const size_t whole = run.count;
+    run.count = smaller(whole, __upc_longest_strip);
+    const quick_outcome outcome =
+        tries_streams_first(call->form) ? place_quickly(call, __upc_by_streams, &run) : NOT_QUICK;
+    if (UPL_IMPL_LIKELY(outcome != NOT_QUICK)) {
+        if (progress->stage)
+            drop_stage(progress);
+        progress->failures = 0;
+        publish(call, &run, whole, after, __upc_by_streams, outcome == ALL_IN_PLACE);
+    } else if (call->form->versions == __upc_general) {
+        publish(call, &run, whole, after, __upc_general, false);
+    } else {
+        place_carefully(call, &(iteration_run){run.first, whole, run.period, run.phase, run.jump},
+                        after);
+    }
+}
+
+__attribute__((noinline)) static void deal_and_place(struct __upc_loop *loop, const loop_form *form,
+                                                     loop_stream *streams)
+{
+    const loop_call call = {loop, form, streams};
+    loop_progress *progress = progress_of(loop);
+    if (progress->stage)
+        stage_end(progress->stage);
+    iteration_run run;
+    size_t after;
+    if (deal(&call, progress, &run, &after))
+        place(&call, run, after);
+    else
+        finish(loop, form);
+}
+
+/* The first strip of a loop that has no affinity is the commonest and often short, so it has its
+ * own copy of `place`, in which the run is nearly constant. */
+__attribute__((noinline)) static void place_first(struct __upc_loop *loop, const loop_form *form,
+                                                  loop_stream *streams)
+{
+    const loop_call call = {loop, form, streams};
+    place(&call, (iteration_run){0, loop->left, .period = 1}, loop->left);
+}
+
+static bool may_reorder(const loop_form *form)
+{
+    const unsigned asked = __upc_may_reorder | __upc_may_leave | __upc_prefers_views;
+    return (form->allows & asked) == __upc_may_reorder && (form->versions & __upc_by_streams);
 }
 
 void __upc_next_strip(struct __upc_loop *loop, const struct __upc_loop_form *form,
                       struct __upc_stream *streams)
 {
-    const loop_call call = {loop, form, streams};
+    if (loop->state != 0) {
+        deal_and_place(loop, form, streams);
+        return;
+    }
     loop_progress *progress = progress_of(loop);
-    const bool is_first = loop->state == 0;
-    if (is_first)
-        begin(loop, form);
-    else if (progress->stage)
-        stage_end(progress->stage);
-
-    iteration_run run;
-    size_t after;
-    if (!deal(&call, progress, &run, &after)) {
-        finish(loop, form);
-        return;
+    progress->end = progress->total = (uint32_t)loop->left;
+    progress->next = progress->turns = progress->failures = progress->guesses = 0;
+    progress->stage = NULL;
+    if ((form->allows & __upc_has_affinity) && !loop->is_nested) {
+        loop->state = HAS_BEGUN | IS_SHARED_OUT;
+        deal_and_place(loop, form, streams);
+    } else {
+        loop->state = HAS_BEGUN | (may_reorder(form) ? MAY_REORDER : 0);
+        place_first(loop, form, streams);
     }
-    const size_t whole = run.count;
-    iteration_run strip = run;
-    strip.count = smaller(whole, __upc_longest_strip);
-    const bool has_no_streams = form->versions == __upc_general;
-    const quick_outcome outcome = has_no_streams ? ALL_IN_PLACE
-                                  : tries_streams_first(form)
-                                      ? place_quickly(&call, __upc_by_streams, &strip)
-                                      : NOT_QUICK;
-    if (outcome == NOT_QUICK) {
-        next_strip_carefully(loop, form, streams, run, after, is_first);
-        return;
-    }
-    if (progress->stage)
-        drop_stage(progress);
-    progress->failures = 0;
-    publish(&call, &strip, whole, after, has_no_streams ? __upc_general : __upc_by_streams);
-    loop->is_in_place =
-        outcome == ALL_IN_PLACE && !has_no_streams && is_only_strip(&call, is_first);
 }
