@@ -6,7 +6,7 @@
 #include "memory/types.h"
 #include "memory/window.h"
 
-enum { DISTANCE = 64, BURST = 128, SAMPLES = 8, LARGE_SPREAD = 64 << 20 };
+enum { DISTANCE = 32, PLAIN_DISTANCE = 64, BURST = 128, SAMPLES = 8, LARGE_SPREAD = 64 << 20 };
 
 /* Minimum and maximum seldom write, and leave the line to its other readers. */
 UPL_IMPL_HELPER void prefetch(upl_op op, bool bypasses_caches, const void *word)
@@ -27,7 +27,7 @@ typedef struct portion {
     run_indices indices;
     char *results;
     size_t first, end;
-    size_t prefetching_end; /* those below it prefetch the target that is DISTANCE ahead */
+    size_t prefetching_end; /* those below it prefetch the target that is a distance ahead */
     bool bypasses_caches;
 } portion;
 
@@ -45,7 +45,7 @@ UPL_IMPL_HELPER void *target_of(loop_form form, size_t size, const portion *part
                : element_at(part->base, size, part->indices.first + i * part->indices.stride);
 }
 
-/* With no locked instruction to hide behind, each of this loop's own counts. */
+/* With no locked instruction, it is the loop's own that take the time, so it has few. */
 UPL_IMPL_HELPER void perform_plainly(upl_impl_kind kind, size_t size, upl_op op, portion part)
 {
     const size_t stride = part.operations->stride, step = part.indices.stride;
@@ -53,7 +53,8 @@ UPL_IMPL_HELPER void perform_plainly(upl_impl_kind kind, size_t size, upl_op op,
     const char *index = part.indices.first + part.first * step;
     for (const char *end = part.indices.first + part.prefetching_end * step; index < end;
          index += step, operand += stride) {
-        prefetch(op, part.bypasses_caches, element_at(part.base, size, index + DISTANCE * step));
+        prefetch(op, part.bypasses_caches,
+                 element_at(part.base, size, index + PLAIN_DISTANCE * step));
         kernel_update_plainly(kind, size, op, element_at(part.base, size, index),
                               upl_impl_bits(operand, size));
     }
@@ -158,11 +159,12 @@ UPL_IMPL_HELPER void execute(loop_form form, portion part)
 {
     const size_t count = part.operations->count, size = type_table[part.operations->type].size;
     const bool bursts = prefers_bursts();
-    const size_t step = bursts ? BURST : count, head = bursts ? BURST : DISTANCE;
+    const size_t distance = form == PLAINLY_BY_INDEX ? PLAIN_DISTANCE : DISTANCE;
+    const size_t step = bursts ? BURST : count, head = bursts ? BURST : distance;
     part.bypasses_caches = !bursts && seems_large(form, size, &part);
     for (; part.first < count; part.first = part.end) {
         part.end = smaller(part.first + step, count);
-        part.prefetching_end = larger(part.end, DISTANCE) - DISTANCE;
+        part.prefetching_end = larger(part.end, distance) - distance;
         for (size_t i = part.first; i < smaller(part.first + head, count); i++)
             prefetch(part.operations->op, part.bypasses_caches, target_of(form, size, &part, i));
         perform_any(form, part);
@@ -176,7 +178,9 @@ void kernel_execute(const run *operations, void *const words[], char *results)
 
 void kernel_execute_indexed(const run *operations, char *base, run_indices indices, char *results)
 {
-    const portion whole = {operations, .base = base, .indices = indices, .results = results};
+    portion whole = {operations, .indices = indices};
+    whole.base = base;
+    whole.results = results;
     if (operations->is_plain)
         execute(PLAINLY_BY_INDEX, whole);
     else

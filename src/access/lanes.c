@@ -32,7 +32,7 @@ typedef struct lane_buffer {
 
 typedef struct lane_set {
     struct lane_set *next; /* guarded by the list's lock */
-    size_t capacity;       /* of each update_lane */
+    size_t capacity;       /* of each lane */
     size_t unpaced;        /* the owner's: the room that it has made since it last paced */
 
     /* While the set is listed, this guards draining, the buffers, the stops and `is_idle`. */

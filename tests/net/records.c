@@ -1,4 +1,5 @@
 /* Decoding batches. The records go straight to this rank's own handlers. */
+#include "access/run.h"
 #include "memory/heap.h"
 #include "net/net.h"
 #include "support/run.h"
@@ -46,6 +47,24 @@ static void assert_refused(upl_status status, const char *fault)
     assert_int_equal(status, UPL_ERR_ARGUMENT);
     assert_mentions(upl_error_message(), "malformed", fault);
     assert_int_equal(results[0], UNTOUCHED);
+}
+
+/* On the first letter. */
+static upl_status run_plainly(upl_op op, bool fetches)
+{
+    const uint64_t words[] = {record_head(RECORD_RUN, letters) | run_flags(UPL_U8, op, fetches),
+                              UINT64_C(1) << 32 | 1, ' ', 0};
+    memset(results, UNTOUCHED, sizeof results);
+    return records_handle(this_job.net, 0, words, COUNT_OF(words), results, fetches);
+}
+
+TEST(a_plain_run_neither_fetches_nor_compares)
+{
+    assert_refused(run_plainly(UPL_XOR, true), "cannot be plain");
+    assert_refused(run_plainly(UPL_MIN, false), "cannot be plain");
+    assert_ok(run_plainly(UPL_XOR, false));
+    assert_string_equal(upl_local(letters), "Abcdefg");
+    assert_ok(run_plainly(UPL_XOR, false));
 }
 
 TEST(a_malformed_peek_is_refused)
@@ -197,6 +216,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_peek_says_whether_its_elements_are_there),
+        cmocka_unit_test(a_plain_run_neither_fetches_nor_compares),
         cmocka_unit_test(a_malformed_peek_is_refused),
         cmocka_unit_test(a_list_of_peeks_says_how_far_the_heap_reaches),
         cmocka_unit_test(a_record_for_no_rank_of_this_host_is_refused),

@@ -35,6 +35,7 @@ TEST(misuse_ends_the_job_with_a_message)
     } cases[] = {
         {"null_read", "a shared read", "null"},
         {"null_write", "a shared write", "null"},
+        {"null_update", "a shared read", "null"},
         {"unlock_unheld", "upc_unlock", "hold"},
         {"lock_twice", "upc_lock", "already"},
         {"wait_alone", "upc_wait", "notif"},

@@ -56,6 +56,8 @@ static void misuse_alone(const char *name)
         target = *null;
     if (IS(null_write))
         *null = 1;
+    if (IS(null_update))
+        *null += 1;
     if (IS(unlock_unheld))
         upc_unlock(lock);
     if (IS(lock_twice))
