@@ -1,6 +1,8 @@
 /* Views in place, on one host. */
 #include "viewing.h"
 
+#include "access/tracer.h"
+
 static void assert_opens(numbered array, size_t root, bool has_one_round)
 {
     view_request request = request_at(array, root);
@@ -74,12 +76,27 @@ TEST(a_bad_root_does_not_open)
     assert_int_equal(array_view_open(&bad_phase, &view), VIEW_CLOSED);
 }
 
+TEST(under_a_profile_only_a_ranks_own_part_opens)
+{
+    static const access_tracer tracer;
+    const numbered array = new_numbered(100, 8, 4);
+    const view_request whole = request_at(array, 0), first = {array.start, 8, .alignment = 3};
+    array_view view;
+    this_job.tracer = &tracer;
+    const view_outcome outcomes[] = {array_view_open(&whole, &view),
+                                     array_view_open(&first, &view)};
+    this_job.tracer = NULL;
+    assert_int_equal(outcomes[0], VIEW_CLOSED);
+    assert_int_equal(outcomes[1], upl_rank() == 0 ? VIEW_IN_PLACE : VIEW_CLOSED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_bad_root_does_not_open),
         cmocka_unit_test(every_element_is_found_from_any_root),
         cmocka_unit_test(a_view_maps_what_the_heap_has_grown_by),
+        cmocka_unit_test(under_a_profile_only_a_ranks_own_part_opens),
         cmocka_unit_test(tables_of_one_round_outlast_the_opening_of_others),
     };
     ranks_join();

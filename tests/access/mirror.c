@@ -122,6 +122,19 @@ TEST(only_a_reader_in_a_nest_gets_a_mirror)
     upl_free_all(on_rank_0.start);
 }
 
+TEST(a_root_just_before_its_array_is_not_taken_for_the_array_before)
+{
+    const numbered arrays[] = {new_numbered(SMALL, 40, 1), new_numbered(SMALL, 40, 1)};
+    loop before = loop_over(arrays[0], 0), from_1 = loop_over(arrays[1], 0);
+    from_1.request.root = upl_ptr_add(arrays[1].start, -1, arrays[1].layout);
+    const unsigned long nest = nest_open(0, NULL, 0);
+    earn(&before);
+    assert_int_equal(try_view(&from_1), VIEW_CLOSED);
+    nest_close(nest);
+    upl_free_all(arrays[0].start);
+    upl_free_all(arrays[1].start);
+}
+
 TEST(a_halo_earns_no_mirror_and_random_reads_soon_do)
 {
     const numbered array = new_numbered(LARGE * (size_t)upl_ranks(), 4, LARGE);
@@ -274,6 +287,7 @@ int main(void)
         cmocka_unit_test(a_mirror_shows_every_element_from_any_root),
         cmocka_unit_test(views_of_one_part_and_of_one_round_share_a_mirror),
         cmocka_unit_test(only_a_reader_in_a_nest_gets_a_mirror),
+        cmocka_unit_test(a_root_just_before_its_array_is_not_taken_for_the_array_before),
         cmocka_unit_test(a_halo_earns_no_mirror_and_random_reads_soon_do),
         cmocka_unit_test(a_mirror_that_paid_is_made_at_once_with_new_values_in_the_same_memory),
         cmocka_unit_test(the_threads_own_changes_show_in_its_view_and_its_general_reads),

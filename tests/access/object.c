@@ -3,8 +3,6 @@
 #include "support/ranks.h"
 #include "upc/compiler_support/interface.h"
 
-#include <stdlib.h>
-
 enum { PADDING = 64 };
 
 static upl_ptr spread, next_spread, scalar, on_rank_0;
@@ -67,6 +65,21 @@ TEST(statics_are_found_with_no_message)
     heap_object found;
     assert_true(object_find_here(upl_ptr_part(spread, last_rank()), &found));
     assert_true(object_find_here(on_rank_0, &found));
+}
+
+/* The second library's object takes the first's memory. */
+TEST(an_unloaded_librarys_statics_are_forgotten)
+{
+    static upl_ptr objects[2];
+    static struct __upc_static libraries[] = {
+        {"small", &objects[0], .size = 8, .alignment = 8, .count = 100},
+        {"large", &objects[1], .size = 8, .alignment = 8, .count = 200}};
+    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+        __upc_join(0, &libraries[i], &libraries[i + 1]);
+        assert_found(objects[i], 0, libraries[i].count * 8);
+        __upc_leave(&libraries[i], &libraries[i + 1]);
+    }
+    assert_int_equal(objects[0].offset, objects[1].offset);
 }
 
 TEST(allocations_are_found_until_they_are_freed)
@@ -198,6 +211,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(statics_are_found_with_no_message),
+        cmocka_unit_test(an_unloaded_librarys_statics_are_forgotten),
         cmocka_unit_test(answers_are_right_while_the_owner_allocates_and_frees),
         cmocka_unit_test(allocations_are_found_until_they_are_freed),
         cmocka_unit_test(a_crowded_heap_gives_the_right_answer_or_none),

@@ -8,8 +8,6 @@
 #include "upc/compiler_support/atomic_interface.h"
 #include "upc/compiler_support/nest_interface.h"
 
-#include <stdlib.h>
-
 void upc_atomic_relaxed(upl_ptr, void *, int, upl_ptr, const void *, const void *);
 
 enum { COUNTERS = 1000, ENTRIES = 100 * 1000 };
