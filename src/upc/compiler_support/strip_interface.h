@@ -53,7 +53,7 @@ enum {
      * `length`, and ends its strip early. Only a loop with __upc_may_leave has one. */
     __upc_window,
     /* Any elements of the array that `root` points into. */
-    __upc_view,
+    __upc_viewed,
     /* No stream, but a private pointer, in root.offset, whose object the loop uses. If that is in
      * the heap, then every stream has __upc_has_alias_here. */
     __upc_private

@@ -3,3 +3,7 @@
 
 #include "../compiler_support/nest_interface.h"
 #include "../compiler_support/strip_interface.h"
+#include "hoisting.h"
+#include "nests.h"
+#include "streams.h"
+#include "views.h"

@@ -110,6 +110,9 @@ static void observe_optimisation(optimisation *chosen, const char *word)
     chosen->checks |= word_is_among(word, "-DUPLAND_CHECK -DUPLAND_CHECK=*");
     /* Their opposites do not undo these, which is the safe mistake. */
     chosen->signed_wraps |= word_is_among(word, "-fwrapv -fno-strict-overflow");
+    chosen->is_position_independent |= word_is_among(word, "-fPIC -fpic");
+    if (word_is_among(word, "-fsemantic-interposition -fno-semantic-interposition"))
+        chosen->binds_locally = word_is_among(word, "-fno-*");
     chosen->aliases_freely |= word_is_among(word, "-fno-strict-aliasing");
     chosen->checks_overflow |= word_is_among(word, "-ftrapv -fsanitize=*@(undefined|integer)*");
     chosen->has_special_reals |= word_is_among(

@@ -9,12 +9,10 @@
  * Calls are found among the tokens, since a function with no UPC in it has no tree. */
 #include "lower/nesting.h"
 
-#include "base/numbers.h"
 #include "lower/emit.h"
 #include "source/names.h"
 #include "syntax/directive.h"
-
-#include <string.h>
+#include "syntax/jumps.h"
 
 const char *emit_forall_entry(void)
 {
@@ -112,27 +110,6 @@ void mark_labels(void)
 }
 
 /* Calls of setjmp and its like */
-
-static const char *const setjmp_names[] = {"setjmp",          "_setjmp",    "sigsetjmp",
-                                           "__sigsetjmp",     "getcontext", "swapcontext",
-                                           "__builtin_setjmp"};
-
-/* A bit for each of `setjmp_names`. */
-typedef unsigned setjmp_set;
-
-static setjmp_set setjmp_named(const token *word)
-{
-    for (size_t i = 0; word->kind == TOKEN_NAME && i < COUNT_OF(setjmp_names); i++) {
-        if (strcmp(word->name->text, setjmp_names[i]) == 0)
-            return 1U << i;
-    }
-    return 0;
-}
-
-bool returns_twice(const token *word)
-{
-    return setjmp_named(word) != 0;
-}
 
 /* Those that are the C library's or the compiler's. The program may use the others' names. */
 static setjmp_set declared_setjmps(void)

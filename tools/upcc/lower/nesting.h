@@ -8,10 +8,7 @@
  * of whether it was in one already. */
 const char *emit_forall_entry(void);
 
-/* Whether it names setjmp, or another function that a jump may return from. */
-bool returns_twice(const token *word);
-
-/* Whether the file calls one. */
+/* Whether the file calls setjmp, or its like. */
 bool calls_setjmp(void);
 
 /* These make each place where a jump may land end the upc_forall that the jump has left. The first

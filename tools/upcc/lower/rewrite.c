@@ -22,7 +22,6 @@ static void emit_subject(const fragment *part)
     lowering.version = part->within;
     switch (part->kind) {
     case FRAGMENT_VALUE: emit_value(part->subject); break;
-    case FRAGMENT_UNCONVERTED: emit_unconverted(part->subject); break;
     case FRAGMENT_ADDRESS: emit_address(part->subject); break;
     case FRAGMENT_ORIGINAL: emit_original(part->subject); break;
     case FRAGMENT_OWNERSHIP: emit_ownership(part->subject); break;
@@ -39,7 +38,9 @@ void emit_fragments(fragment_list text)
 {
     for (const fragment *part = text.first; part; part = part->next) {
         switch (part->kind) {
-        case FRAGMENT_TEXT: emit("$s", part->text); break;
+        case FRAGMENT_TEXT:
+            emit_piece((piece){PIECE_TEXT, (uint32_t)part->length, .text = part->text});
+            break;
         case FRAGMENT_TYPE: emit("$t", part->of); break;
         case FRAGMENT_SIZE: emit("$e", part->of); break;
         case FRAGMENT_COUNT: emit("$c", part->of); break;
@@ -60,7 +61,8 @@ static bool has_rewrite(const node *any, rewrite_kind kind)
 
 bool emit_rewrite(const node *any)
 {
-    if (lowering.is_unevaluated || !has_rewrite(any, REWRITE_TEXT))
+    if (lowering.is_unevaluated ||
+        !(has_rewrite(any, REWRITE_TEXT) || has_rewrite(any, REWRITE_VALUE)))
         return false;
     emit_fragments(rewrite_of(any, lowering.version)->text);
     return true;

@@ -1,14 +1,14 @@
 /* The text of a set of temporaries is kept apart until it closes, so that its declarations can come
  * first. */
 #include "lower/emit.h"
-#include "lower/nesting.h"
+#include "syntax/jumps.h"
 
 bool needs_its_own_block(const node *any)
 {
     if (any->kind == NODE_LITERAL || any->kind == NODE_NAMING ||
         (any->kind == NODE_DECLARATOR && any->declarator->lengths) ||
         (any->kind == NODE_MEMBER && !any->is_lvalue && any->type->kind == TYPE_ARRAY) ||
-        (any->kind == NODE_NAME && returns_twice(any->at)) ||
+        (any->kind == NODE_NAME && setjmp_named(any->at)) ||
         (any->kind == NODE_STATEMENT && any->at->kind == KEYWORD_GOTO && any->children))
         return true;
     for (const node *child = any->children; child; child = child->next) {

@@ -73,6 +73,13 @@ static void note_alignment(symbol *object, const node *value)
         object->alignment = value->value;
 }
 
+static void note_promise(symbol *function, const token *word)
+{
+    function->is_pure |= attribute_is_among(word, "pure");
+    function->is_const |= attribute_is_among(word, "const");
+    function->never_returns |= attribute_is_among(word, "noreturn _Noreturn");
+}
+
 /* Those among a declarator's children, or among its specifiers. */
 static void note_attributes(symbol *object, const node *parent)
 {
@@ -81,6 +88,10 @@ static void note_attributes(symbol *object, const node *parent)
         object->is_weak |= role == ROLE_WEAK || role == ROLE_WEAK_ALIAS;
         object->is_alias |= role == ROLE_ALIAS || role == ROLE_WEAK_ALIAS;
         object->is_deprecated |= role == ROLE_DEPRECATED;
+        if (child->kind == NODE_ATTRIBUTE
+                ? !child->attribute->is_on_type
+                : child->kind == NODE_KEPT && child->at->kind == KEYWORD_INLINE)
+            note_promise(object, child->at);
         if (role == ROLE_ALIGNED ||
             (child->kind == NODE_KEPT && child->at->kind == KEYWORD_ALIGNAS))
             note_alignment(object, child->children);
@@ -191,12 +202,14 @@ static void parse_body(const node *function)
         parser.result = function->type->target;
         parser.anchor = NULL;
         parse_block();
+    } else {
+        function->declarator->skipped_body = parameters->after;
     }
     parameters->until = parser.at;
     if (!is_nested)
         anchor_result(function, parameters);
     parser.result = outer_result;
-    scope_close();
+    function->declarator->parameters = scope_close();
     for (const token *word = parameters->after; is_nested && word < parser.at; word++) {
         if (word->kind == TOKEN_NAME && word->name->symbol)
             word->name->symbol->has_escaped = true;
@@ -233,7 +246,9 @@ static node *parse_declarators(const specifiers *base, declaration_place place)
             fail_expecting("an identifier");
         declare(declared);
         if (starts_body(declared)) {
-            parse_body(finish(declared, from));
+            note_attributes(declared->symbol, finish(declared, from));
+            note_attributes(declared->symbol, base->list);
+            parse_body(declared);
             return declared;
         }
         if (accept('='))
@@ -264,6 +279,8 @@ node *parse_declaration(declaration_place place)
             note_attributes(child->type->record->tag, child);
     }
     whole->right = parse_declarators(&base, place);
+    if (whole->right)
+        whole->right->symbol->definition = whole;
     ascend();
     parser.anchor = outer;
     return finish(whole, start);

@@ -10,4 +10,8 @@ void parse_start(void);
  */
 node *parse_next(void);
 
+/* A function's body that has no UPC is skipped. Once the file has been read, this gives a
+ * definition its statements if it lacks them. Returns false if they cannot be had. */
+bool parse_skipped_body(node *definition);
+
 #endif

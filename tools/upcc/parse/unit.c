@@ -103,3 +103,28 @@ node *parse_next(void)
     }
     return NULL;
 }
+
+/* Names have the meanings that they end the file with, which differ only for one that was used
+ * undeclared. */
+bool parse_skipped_body(node *definition)
+{
+    declarator *facts = definition->right->declarator;
+    if (!facts->skipped_body || facts->skipped_body == unit.tokens.end)
+        return !facts->skipped_body;
+    parser = (parser_state){.at = facts->skipped_body, .result = definition->right->type->target};
+    facts->skipped_body = unit.tokens.end;
+    scope_reopen(facts->parameters);
+    if (!setjmp(parser.recovery)) {
+        parse_block();
+        node *body = finish(node_make(NODE_STATEMENT, definition->first),
+                            (mark){.first = definition->first});
+        node **last = &definition->children;
+        while (*last)
+            last = &(*last)->next;
+        *last = body->traits & HAS_UPC ? NULL : body->children;
+        facts->skipped_body = body->traits & HAS_UPC ? unit.tokens.end : NULL;
+    }
+    while (scope_depth() > 0)
+        scope_close();
+    return !facts->skipped_body;
+}

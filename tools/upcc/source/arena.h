@@ -16,6 +16,7 @@ void *arena_copy(const void *from, size_t bytes);
 
 /* A new object with these initialisers. */
 #define NEW(T, ...) ((T *)arena_copy(&(T){__VA_ARGS__}, sizeof(T)))
+#define NEW_ARRAY(T, count) ((T *)arena_take((size_t)(count) * sizeof(T)))
 
 __attribute__((format(printf, 1, 2))) char *arena_printf(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *arena_vprintf(const char *format, va_list arguments);

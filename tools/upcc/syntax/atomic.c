@@ -52,6 +52,11 @@ bool atomic_call_of(const node *call, atomic_call *found)
     return found->form && count == ATOMIC_ARGUMENTS && !next;
 }
 
+bool atomic_call_blocks(const atomic_call *call)
+{
+    return !strstr(call->form, "_nb");
+}
+
 static bool is_word(const type *number)
 {
     return (number->kind >= TYPE_CHAR && number->kind <= TYPE_ULLONG) ||

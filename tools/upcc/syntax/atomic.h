@@ -22,6 +22,9 @@ typedef struct atomic_call {
 /* False too if it has too few or too many arguments, which is for the C compiler to report. */
 bool atomic_call_of(const node *call, atomic_call *found);
 
+/* Whether it is over when it returns. */
+bool atomic_call_blocks(const atomic_call *call);
+
 /* The first number that an argument points to, before its conversion; or NULL if there is none, or
  * if their sizes differ. A plain char gives way to any other, since it may stand for raw bytes. */
 const type *atomic_guess_type(const atomic_call *call);

@@ -6,8 +6,7 @@
 
 #include <string.h>
 
-/* Whether `list` has the word, with or without underscores around it. */
-static bool is_among(const token *word, const char *list)
+bool attribute_is_among(const token *word, const char *list)
 {
     const char *text = word->text;
     size_t length = word->length;
@@ -48,7 +47,7 @@ attribute_role attribute_role_of(const token *called)
         [ROLE_WEAK_ALIAS] = "weakref",
         [ROLE_DEPRECATED] = "deprecated"};
     for (attribute_role role = ROLE_MODE; role < COUNT_OF(names); role++) {
-        if (is_among(called, names[role]))
+        if (attribute_is_among(called, names[role]))
             return role;
     }
     return ROLE_NONE;
@@ -97,7 +96,8 @@ static const type *with_mode(const attribute *applied, const type *to)
     bool is_plain = to->kind >= TYPE_SCHAR && to->kind <= TYPE_LDOUBLE && called[1].kind == '(';
     for (size_t i = 0; is_plain && i < COUNT_OF(modes); i++) {
         const type *made = type_basic(modes[i].kind);
-        if (is_among(called + 2, modes[i].names) && type_is_integer(made) == type_is_integer(to))
+        if (attribute_is_among(called + 2, modes[i].names) &&
+            type_is_integer(made) == type_is_integer(to))
             return replacing(to, (type){.kind = made->kind + type_is_unsigned(to)});
     }
     return spelled((type){.kind = TYPE_OPAQUE}, applied, to);

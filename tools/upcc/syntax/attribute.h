@@ -41,6 +41,9 @@ typedef struct attribute {
     struct attribute *next; /* in the same place */
 } attribute;
 
+/* Whether `list` has the word, with or without underscores around it. */
+bool attribute_is_among(const token *word, const char *list);
+
 attribute_role attribute_role_of(const token *called);
 
 /* The type as `applied` makes it. One that only the C compiler can make has a `spelling`: a

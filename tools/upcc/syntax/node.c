@@ -71,6 +71,22 @@ bool node_is_while(const node *statement)
            (keyword == KEYWORD_DO && !node_is_null_constant(statement->children->next));
 }
 
+loop loop_parts(const node *statement)
+{
+    const node *first = statement->children;
+    if (statement->kind == NODE_LOOP)
+        return *statement->loop;
+    return (loop){.body = statement->at->kind == KEYWORD_DO ? first : first->next};
+}
+
+const node *loop_condition(const node *statement)
+{
+    const node *first = statement->children;
+    if (statement->kind == NODE_LOOP)
+        return statement->condition;
+    return statement->at->kind == KEYWORD_DO ? first->next : first;
+}
+
 bool node_is_declaring_selection(const node *statement)
 {
     token_kind keyword = statement->kind == NODE_STATEMENT ? statement->at->kind : TOKEN_END;

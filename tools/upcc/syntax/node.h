@@ -104,12 +104,13 @@ typedef struct declarator {
     const token *name;
     const type *cut; /* the pointer-to-shared nearest the name, or NULL */
     const token *kept, *kept_end;
-    const token *end;       /* of the declarator proper, before any attribute or initialiser */
-    bool is_derived;        /* it has more than array dimensions */
-    const token *own_const; /* then, the `const` of the object itself */
-    extent *lengths;        /* the variable ones that are written in it */
-    bool is_inferred;       /* its type is its initialiser's */
-    symbol *parameters;     /* if it declares a function, the scope of its parameters */
+    const token *end;          /* of the declarator proper, before any attribute or initialiser */
+    bool is_derived;           /* it has more than array dimensions */
+    const token *own_const;    /* then, the `const` of the object itself */
+    extent *lengths;           /* the variable ones that are written in it */
+    bool is_inferred;          /* its type is its initialiser's */
+    symbol *parameters;        /* if it declares a function, the scope of its parameters */
+    const token *skipped_body; /* if it defines one that has not been parsed, where that begins */
 } declarator;
 
 typedef struct loop {
@@ -174,6 +175,10 @@ bool node_yields_pointer_to_shared(const node *expression);
 
 /* A while or do statement, other than do ... while (0). */
 bool node_is_while(const node *statement);
+
+/* The parts of a loop of any of the four kinds. Its condition may be NULL. */
+loop loop_parts(const node *statement);
+const node *loop_condition(const node *statement);
 
 /* An if or a switch whose first child is a declaration, as C2y allows. */
 bool node_is_declaring_selection(const node *statement);

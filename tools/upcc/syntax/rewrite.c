@@ -14,7 +14,7 @@ const rewrite *rewrite_of(const node *original, const version *within)
     for (; original->rewrites; within = within->outer) {
         for (const rewrite *each = original->rewrites; each; each = each->next) {
             if (each->within == within)
-                return each->kind == REWRITE_NONE ? NULL : each;
+                return each;
         }
         if (!within)
             break;

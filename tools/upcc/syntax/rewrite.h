@@ -18,8 +18,7 @@ typedef enum fragment_kind {
     FRAGMENT_TEXT,
 
     /* Of `subject`, in the version `within`. */
-    FRAGMENT_VALUE, /* converted */
-    FRAGMENT_UNCONVERTED,
+    FRAGMENT_VALUE,     /* converted */
     FRAGMENT_ADDRESS,   /* of a shared lvalue */
     FRAGMENT_ORIGINAL,  /* as if it had no rewrite */
     FRAGMENT_SPAN,      /* its part from `first` to before `end` */
@@ -39,6 +38,7 @@ typedef enum fragment_kind {
 typedef struct fragment {
     fragment_kind kind;
     const char *text;
+    size_t length;
     const node *subject;
     const version *within;
     const type *of;
@@ -51,8 +51,8 @@ typedef struct fragment_list {
 } fragment_list;
 
 typedef enum rewrite_kind {
-    REWRITE_NONE,    /* it undoes an outer version's */
     REWRITE_TEXT,    /* of a statement or a value; a shared lvalue becomes a private one */
+    REWRITE_VALUE,   /* the same, but that becomes only its value */
     REWRITE_DEFERRED /* no text: an update or an atomic that is marked, as in nest_interface.h */
 } rewrite_kind;
 

@@ -25,7 +25,10 @@ struct symbol {
     bool has_escaped;         /* its address is taken, or a nested function names it */
     bool is_set_at_start;     /* a private static object whose initialiser needs the job */
     bool is_weak, is_deprecated;
-    bool is_alias;     /* another name for an object that is defined apart */
+    bool is_pure, is_const, never_returns; /* a function, as its declarations promise */
+    node *definition;                      /* of a function, or NULL */
+    struct symbol_facts *facts;            /* the optimiser's */
+    bool is_alias;                         /* another name for an object that is defined apart */
     int64_t alignment; /* that its declarations ask for: 0 if none, -1 if it is not known */
     alias alias;
     symbol *hidden;  /* what its name meant before */

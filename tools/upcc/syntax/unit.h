@@ -20,6 +20,9 @@ typedef struct optimisation {
     bool aliases_freely;    /* an object may be written through a pointer of any type */
     bool checks_overflow;   /* of integers, at run time */
     bool has_special_reals; /* their rounding, exceptions or precision may not be the default */
+    bool
+        is_position_independent; /* so another library may replace a function that is not static, */
+    bool binds_locally;          /* unless this */
     bool reports_loops;
 } optimisation;
 

@@ -82,7 +82,7 @@ static view_outcome open_views(const loop_call *call)
     for (size_t i = 0; i < call->form->count; i++) {
         const stream_form *form = &call->form->streams[i];
         loop_stream *stream = &call->streams[i];
-        if (form->kind != __upc_view)
+        if (form->kind != __upc_viewed)
             continue;
         const bool may_be_early =
             (call->form->allows & __upc_may_buffer) && !(form->uses & USES_WRITE);

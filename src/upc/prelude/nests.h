@@ -1,0 +1,90 @@
+/* Opening a nest, and what its inspector calls. */
+
+/* Generated code names no variable of the library's: OpenMP's default(none) would refuse it. */
+INLINE int __upc_has_other_hosts(void)
+{
+    return __upc_job.has_other_hosts;
+}
+
+INLINE __upc_ptr __upc_private_pointer(unsigned long address)
+{
+    return __upc_pointer(address, __upc_private_rank, 0);
+}
+
+INLINE void __upc_leave_nest(const unsigned long *bit)
+{
+    if (*bit)
+        __upc_close_nest(*bit);
+}
+
+INLINE long __upc_is_due(unsigned long bit)
+{
+    return __builtin_expect((__upc_inspections_due & bit) != 0, 0);
+}
+
+/* Guessing. These return whether the value is known. A variable whose address reached the library
+ * could not live in a register, so that gets a copy. */
+
+INLINE int __upc_inspect(void *to, __upc_ptr from, unsigned long bytes)
+{
+    void *word;
+    char slowly[sizeof from];
+    if (bytes <= sizeof(long) && __upc_find(from, bytes, __upc_relaxed, &word)) {
+        unsigned long value = __upc_load_word(word, bytes);
+        __builtin_memcpy(to, &value, bytes);
+        return 1;
+    }
+    if (!__upc_peek(slowly, from.offset, from.rank, bytes))
+        return 0;
+    __builtin_memcpy(to, slowly, bytes);
+    return 1;
+}
+
+INLINE int __upc_inspect_private(void *to, unsigned long from, unsigned long bytes, int is_certain)
+{
+    char slowly[sizeof(__upc_ptr)];
+    if (__builtin_expect(is_certain, 1)) {
+        __builtin_memcpy(to, (const void *)from, bytes);
+        return 1;
+    }
+    if (!__upc_peek_private(slowly, (const void *)from, bytes))
+        return 0;
+    __builtin_memcpy(to, slowly, bytes);
+    return 1;
+}
+
+INLINE void __upc_ask(__upc_ptr at, unsigned long bytes)
+{
+    void *word;
+    if (!__upc_find(at, 1, __upc_relaxed, &word))
+        __upc_prefetch_bytes(at.offset, at.rank, bytes);
+}
+
+INLINE void __upc_ask_row(__upc_ptr first, unsigned long stride, unsigned long count,
+                          unsigned long size, unsigned long block)
+{
+    __upc_prefetch_elements(first, (long)stride, count, size, block);
+}
+
+/* Committing */
+
+INLINE int __upc_log(void *to, unsigned site, __upc_ptr from, unsigned long bytes)
+{
+    char value[__upc_largest_logged];
+    if (!__upc_log_read(value, site, from.offset, from.rank, bytes))
+        return 0;
+    __builtin_memcpy(to, value, bytes);
+    return 1;
+}
+
+INLINE int __upc_log_operation(__upc_ptr domain, int fetches, int op, __upc_ptr target,
+                               const void *a, const void *b, unsigned long size)
+{
+    return __upc_log_atomic(domain.offset, fetches, op, target, size, upl_impl_bits(a, size),
+                            upl_impl_bits(b, size));
+}
+
+INLINE void __upc_replay(void *to, unsigned site, __upc_ptr from, unsigned long bytes)
+{
+    __builtin_memcpy(to, __upc_replay_read(site, from.offset, from.rank, bytes), bytes);
+}

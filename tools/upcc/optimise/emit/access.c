@@ -1,0 +1,219 @@
+/* Shared lvalues as private ones. */
+#include "optimise/emit/emitter.h"
+#include "syntax/symbol.h"
+
+static void put_names(writer *to, const node *code)
+{
+    const symbol *named = code->kind == NODE_NAME ? code->symbol : NULL;
+    if (named && named->kind == SYMBOL_OBJECT && !type_is_shared(named->type) &&
+        (named->depth > 0 || named->storage == KEYWORD_STATIC))
+        put(to, "(void)$s$s, ", named->type->kind == TYPE_FUNCTION ? "" : "sizeof ",
+            named->name->text);
+    for (const node *child = code->children; child; child = child->next) {
+        if (code->kind != NODE_OTHER || code->at->kind != '(')
+            put_names(to, child);
+    }
+}
+
+void put_uses(writer *to, const node *code)
+{
+    if (!code)
+        return;
+    put(to, "$<");
+    put_names(to, code);
+    put(to, "(void)0; $>");
+}
+
+/* Subscripts */
+
+static const node *row_of(const node *element)
+{
+    const node *left = node_bare(element->left);
+    return left->kind == NODE_INDEX && left->type->kind == TYPE_ARRAY ? left : NULL;
+}
+
+static const node *root_of(const node *element)
+{
+    while (row_of(element))
+        element = row_of(element);
+    return element->left;
+}
+
+static void put_subscripts(writer *to, const node *element)
+{
+    const type *of = element->type;
+    if (row_of(element)) {
+        put_subscripts(to, row_of(element));
+        put(to, " + ");
+    }
+    put(to, "(long)($v)", element->right);
+    put(to, of->kind == TYPE_ARRAY ? " * (long)$c" : "", of);
+    put(to, type_threads_factors(of) > 0 ? " * __upc_threads()" : "");
+}
+
+/* Cells */
+
+static void put_affine_element(writer *to, const site *at, int id, const stream *from)
+{
+    int number = from->number, depth = 0;
+    put(to, "__upc_stream$i_$i[__upc_k$i * ", id, number, id);
+    if (from->uses & __upc_has_fixed_stride)
+        put(to, "$dL", from->local_stride);
+    else
+        put(to, "__upc_stride$i_$i", id, number);
+    for (const dimension *each = from->dimensions; each; each = each->next, depth++) {
+        put(to, " + __upc_at$i * ", id_of(at, each->loop));
+        if (poly_is(each->stride, 1) || poly_is(each->stride, -1))
+            put(to, "(long)$p", each->stride);
+        else
+            put(to, "__upc_stride$i_$i_$i", id, number, depth);
+    }
+    put(to, "]");
+}
+
+static void put_pick(writer *to, int id, const stream *view)
+{
+    put(to, "__upc_$s(&__upc_view$i_$i, $x, $x, ",
+        view->uses & __upc_has_one_round ? "pick_in_round" : "pick", id, view->number, view->size,
+        view->block);
+}
+
+static void put_view_element(writer *to, int id, const loop_plan *plan, const access *any)
+{
+    const route *way = &plan->routes[any->number];
+    bool may_poll = false;
+    for (const loop_ir *inner = any->loop; inner != plan->loop; inner = inner->outer)
+        may_poll |= !inner->evolution->trips.at_least || inner->effects.jump_out ||
+                    (inner->effects.noreturn_exits && inner->effects.weakest_exit != EXIT_BLIND);
+    put(to, "(*($s$t *)", may_poll ? "volatile " : "", way->view->cell);
+    put_pick(to, id, way->view);
+    if (way->round)
+        put(to, "(long)($v)", way->round);
+    else
+        put_subscripts(to, way->view_cell->lvalue);
+    put(to, "))");
+}
+
+/* From the cell down to the access's own lvalue. */
+static void put_parts(writer *to, const cell *part, const cell *whole)
+{
+    if (part == whole)
+        return;
+    put_parts(to, part->whole, whole);
+    if (part->lvalue->kind == NODE_MEMBER)
+        put(to, ".$w", part->lvalue->at + 1);
+    else
+        put(to, "[$v]", part->lvalue->right);
+}
+
+/* What the new text leaves out is still evaluated, if that has effects. If there is no general
+ * version, its names must still be used. */
+static bool put_effects(writer *to, const loop_plan *plan, const cell *whole, bool keeps_subscripts)
+{
+    const node *dropped = keeps_subscripts    ? root_of(whole->lvalue)
+                          : whole->is_pointee ? whole->lvalue->left
+                                              : whole->lvalue;
+    if (dropped->traits & (HAS_WRITE | HAS_CALL)) {
+        put(to, keeps_subscripts || whole->is_pointee ? "(*((void)($v), &" : "(*((void)$a, &",
+            dropped);
+        return true;
+    }
+    if (plan->versions & __upc_general)
+        return false;
+    put(to, "(*($<");
+    put_names(to, dropped);
+    put(to, "$>&");
+    return true;
+}
+
+static void rewrite_access(const site *at, const loop_plan *plan, const access *any, bool is_view)
+{
+    const route *way = &plan->routes[any->number];
+    const cell *whole = is_view ? way->view_cell : way->stream_cell;
+    int id = id_of(at, plan->loop);
+    bool is_affine = !is_view && way->stream->kind == __upc_affine;
+    writer to = {.version = at->version};
+    put(&to, " ");
+    bool has_effects = put_effects(&to, plan, whole, !is_affine);
+    if (is_view) {
+        put_view_element(&to, id, plan, any);
+    } else if (is_affine) {
+        put_affine_element(&to, at, id, way->stream);
+    } else {
+        put(&to, "__upc_stream$i_$i[", id, way->stream->number);
+        put_subscripts(&to, whole->lvalue);
+        put(&to, "]");
+    }
+    put(&to, has_effects ? "))" : "");
+    put_parts(&to, any->cell, whole);
+    rewrite_add(any->at, (rewrite){REWRITE_TEXT, at->version, .text = to.text});
+}
+
+void rewrite_accesses(const site *at, const loop_plan *plan, unsigned which)
+{
+    for (const access *each = NULL;
+         which != __upc_general && (each = next_access(plan->loop, each));) {
+        const route *way = &plan->routes[each->number];
+        bool is_view = way->view && which == __upc_by_views;
+        if (is_view || way->stream)
+            rewrite_access(at, plan, each, is_view);
+    }
+}
+
+/* Looking ahead */
+
+typedef struct lookahead {
+    const site *at;
+    const loop_plan *plan;
+} lookahead;
+
+static bool put_early_load(writer *to, const expr *part)
+{
+    const lookahead *self = to->context;
+    const access *from = part->kind == EXPR_LOAD ? part->load->access : NULL;
+    if (!from)
+        return false;
+    if (from->is_shared) {
+        put(to, "(($s)", scalar_name(part->type));
+        put_affine_element(to, self->at, id_of(self->at, self->plan->loop),
+                           self->plan->routes[from->number].stream);
+        put(to, ")");
+    } else {
+        put(to,
+            "__extension__({ $s __upc_value; __builtin_memcpy(&__upc_value, (const void *)$x, "
+            "sizeof __upc_value); __upc_value; })",
+            scalar_name(part->type), part->operands[0]);
+    }
+    return true;
+}
+
+bool has_lookahead(const loop_plan *plan)
+{
+    const access *each = next_access(plan->loop, NULL);
+    while (each && !plan->routes[each->number].is_prefetched)
+        each = next_access(plan->loop, each);
+    return each != NULL;
+}
+
+void put_lookahead(writer *to, const site *at, const loop_plan *plan, bool is_sample)
+{
+    const lookahead self = {at, plan};
+    int id = id_of(at, plan->loop);
+    to->write_leaf = put_early_load;
+    to->context = &self;
+    for (const access *each = NULL; (each = next_access(plan->loop, each));) {
+        const route *way = &plan->routes[each->number];
+        if (!way->is_prefetched)
+            continue;
+        const expr *index = plan->loop->evolution->indices[way->view_cell->number];
+        if (is_sample) {
+            put(to, "__upc_leaps$i += __upc_leaps(&__upc_view$i_$i, $x, $x); ", id, id,
+                way->view->number, way->view->size, index);
+        } else {
+            put(to, "__builtin_prefetch(");
+            put_pick(to, id, way->view);
+            put(to, "$x)); ", index);
+        }
+    }
+    to->write_leaf = NULL;
+}

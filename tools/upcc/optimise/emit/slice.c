@@ -1,0 +1,412 @@
+/* A slice as C. It is entered at the top of an anchor's body, and runs on from there.
+ *
+ * Each variable has a flag, which says that its value is known. A choice on an unknown is guessed
+ * not to be made. Until that matters, or until it reads what the nest may write, the slice is
+ * *certain* to do only what the nest will. After that it checks each private read, and leaves out
+ * what might fail. An exact slice stops at the first unknown. */
+#include "optimise/analyse/alias.h"
+#include "optimise/emit/emitter.h"
+#include "syntax/symbol.h"
+
+typedef struct slicing {
+    const site *at;
+    const slice *cut;
+    inputs *needed;
+} slicing;
+
+static const slicing *slicing_of(const writer *to)
+{
+    return to->context;
+}
+
+/* Values */
+
+static int input_for(inputs *all, const expr *value)
+{
+    const input *same = all->first;
+    while (same && same->value != value)
+        same = same->next;
+    if (!same)
+        same = all->first = NEW(input, all->first ? all->first->number + 1 : 0, value, all->first);
+    return same->number;
+}
+
+static bool is_opaque(const expr *part, const void *context)
+{
+    return part->kind == EXPR_UNKNOWN ||
+           (part->kind == EXPR_OBJECT && !is_addressable(context, part->object));
+}
+
+static bool put_leaf(writer *to, const expr *part)
+{
+    bool is_input = (part->kind >= EXPR_SOURCE && part->kind <= EXPR_BLOCK) ||
+                    part->kind == EXPR_NESTED ||
+                    (part->kind == EXPR_OBJECT && !is_at_file_scope(part->object));
+    if (is_input)
+        put(to, "__upc_state->__upc_input$i", input_for(slicing_of(to)->needed, part));
+    else if (part->kind == EXPR_VARIABLE)
+        put(to, "__upc_v$i", part->variable->number);
+    else if (part->kind == EXPR_LOAD)
+        put(to, "__upc_loaded$i", (int)part->serial);
+    return is_input || part->kind == EXPR_VARIABLE || part->kind == EXPR_LOAD;
+}
+
+static void put_flags(writer *to, const expr *tree)
+{
+    bool may_fail = tree->kind == EXPR_CALL ||
+                    (scalar_is_real(tree->type) && tree->kind >= EXPR_CONVERT) ||
+                    (tree->operands[0] && scalar_is_real(tree->operands[0]->type));
+    if (tree->kind == EXPR_VARIABLE)
+        put(to, " & __upc_has$i", tree->variable->number);
+    else if (tree->kind == EXPR_LOAD)
+        put(to, " & __upc_has_loaded$i", (int)tree->serial);
+    else if (may_fail)
+        put(to, " & __upc_is_certain");
+    for (int i = 0; tree->kind != EXPR_LOAD && i < MOST_OPERANDS && tree->operands[i]; i++)
+        put_flags(to, tree->operands[i]);
+}
+
+static bool can_write(const writer *to, const expr *tree)
+{
+    return !expr_find(tree, is_opaque, slicing_of(to)->at->nest->nest);
+}
+
+/* A condition. */
+static void put_known(writer *to, const expr *tree)
+{
+    put(to, can_write(to, tree) ? "(1" : "(0");
+    if (can_write(to, tree))
+        put_flags(to, tree);
+    put(to, ")");
+}
+
+/* For where it is known. */
+static const expr *written(const writer *to, const expr *tree)
+{
+    return can_write(to, tree)
+               ? tree
+               : expr_constant(tree->type == SCALAR_NONE ? SCALAR_I32 : tree->type, 0);
+}
+
+/* Reads */
+
+static void put_read(writer *to, const access *from, const expr *address, const char *value,
+                     const char *flag)
+{
+    const slicing *self = slicing_of(to);
+    int logged = self->cut->sites[from->number];
+    put(to, "$s = ", flag);
+    put_known(to, address);
+    if (logged)
+        put(to, " && __upc_log(&$s, $i, $x, sizeof $s); ", value, logged - 1, written(to, address),
+            value);
+    else if (from->is_shared)
+        put(to, " && __upc_inspect(&$s, $x, sizeof $s); ", value, written(to, address), value);
+    else
+        put(to, " && __upc_inspect_private(&$s, $x, sizeof $s, __upc_is_certain); ", value,
+            written(to, address), value);
+    if (self->cut->is_exact)
+        put(to, "if (!$s) return; ", flag);
+    else if (writer_in(self->at->nest->nest->root, from))
+        put(to, "__upc_is_certain = 0; ");
+}
+
+typedef struct declared {
+    const expr *loaded;
+    const struct declared *next;
+} declared;
+
+/* Whether its loop makes it even if that has no iterations. */
+static bool is_first_tested(const load *any)
+{
+    const loop_ir *within = any->access->loop;
+    return any->is_certain && any->access->position < within->body_begin && within->tests_first &&
+           within->tests && !within->tests->next && !within->affinity;
+}
+
+/* Declares and reads the invariants in a tree of an evolution, which the nest may not read. */
+static const declared *put_loads(writer *to, const expr *tree, const declared *done)
+{
+    for (const declared *each = done; each; each = each->next) {
+        if (each->loaded == tree)
+            return done;
+    }
+    for (int i = 0; i < MOST_OPERANDS && tree->operands[i]; i++)
+        done = put_loads(to, tree->operands[i], done);
+    if (tree->kind != EXPR_LOAD)
+        return done;
+    const char *value = arena_printf("__upc_loaded%u", tree->serial),
+               *flag = arena_printf("__upc_has_loaded%u", tree->serial);
+    put(to, "$s $s = $x; int $s; { int __upc_is_certain = $s; ", scalar_name(tree->type), value,
+        expr_constant(tree->type, 0), flag,
+        is_first_tested(tree->load) ? "__upc_was_certain" : "0");
+    put_read(to, tree->load->access, tree->operands[0], value, flag);
+    put(to, "} ");
+    return NEW(declared, tree, done);
+}
+
+static void put_atomic(writer *to, const statement *any)
+{
+    const atomic_operands *given = any->atomic;
+    const expr *target = any->access->cell->address;
+    scalar of = scalar_of(any->access->type);
+    const expr *const values[] = {target,         given->domain, given->operation,
+                                  given->fetches, given->a,      given->b};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+        put(to, "if (!");
+        put_known(to, values[i]);
+        put(to, ") return; ");
+    }
+    put(to,
+        "{ $s __upc_a = $x, __upc_b = $x; if (!__upc_log_operation($x, $x, $x, $x, &__upc_a, "
+        "&__upc_b, sizeof __upc_a)) return; } ",
+        scalar_name(of), given->a, given->b, given->domain, given->fetches, given->operation,
+        target);
+}
+
+static void put_access(writer *to, const statement *any)
+{
+    const slicing *self = slicing_of(to);
+    const access *made = any->access;
+    int target = any->target ? any->target->number : 0;
+    bool is_followed = any->target && self->cut->is_needed[target];
+    if (any->atomic && self->cut->is_wanted[made->number])
+        put_atomic(to, any);
+    if (any->atomic) {
+        put(to, is_followed ? "__upc_has$i = 0; " : "", target);
+    } else if (is_followed) {
+        put_read(to, made, made->cell->address, arena_printf("__upc_v%d", target),
+                 arena_printf("__upc_has%d", target));
+    } else {
+        put(to, "if (");
+        put_known(to, made->cell->address);
+        put(to, ") __upc_ask($x, $x); ", written(to, made->cell->address),
+            written(to, made->cell->size));
+    }
+}
+
+/* What a guess leaves out */
+
+/* What the statements from one position to another may do. */
+typedef struct omission {
+    writer *to;
+    int begin, end;
+    bool may_leave;
+} omission;
+
+static void find_end(statement *any, void *context)
+{
+    omission *self = context;
+    int end = any->loop ? any->loop->end : any->position + 1;
+    self->end = end > self->end ? end : self->end;
+}
+
+static bool is_read_elsewhere(const omission *self, const variable *any)
+{
+    const occurrence *each = any->latest;
+    while (each && !(each->reads && (each->position < self->begin || each->position >= self->end)))
+        each = each->earlier;
+    return each != NULL;
+}
+
+/* A user's variable is guessed to stay as it is. */
+static void put_omitted(statement *any, void *context)
+{
+    omission *self = context;
+    const slice *cut = slicing_of(self->to)->cut;
+    const variable *target = any->target;
+    bool is_kept = cut->is_kept[any->position];
+    self->may_leave |= any->kind == STATEMENT_EXIT || (any->kind == STATEMENT_JUMP && is_kept &&
+                                                       any->leaves->position < self->begin);
+    if (is_kept && target && cut->is_needed[target->number] && !target->object)
+        put(self->to, "__upc_has$i = 0; ", target->number);
+    else if (is_kept && target && cut->is_needed[target->number])
+        self->may_leave |= is_read_elsewhere(self, target);
+}
+
+static void put_omission(writer *to, const statement *whole)
+{
+    omission found = {to, .begin = whole->position};
+    visit_statement((statement *)(uintptr_t)whole, find_end, &found);
+    visit_statement((statement *)(uintptr_t)whole, put_omitted, &found);
+    put(to, found.may_leave ? "__upc_is_certain = 0; " : "");
+}
+
+/* Opens the block for when the value is not known. */
+static void put_unknown(writer *to, const statement *whole, const expr *value)
+{
+    put(to, "if (!");
+    put_known(to, value);
+    put(to, ") { ");
+    if (slicing_of(to)->cut->is_exact)
+        put(to, "return; ");
+    else
+        put_omission(to, whole);
+}
+
+/* Statements */
+
+static void put_all(writer *to, statement_list statements);
+
+static void put_prefetches(writer *to, const prefetch *all)
+{
+    const declared *done = NULL;
+    put(to, "{ int __upc_was_certain = __upc_is_certain; ");
+    for (const prefetch *each = all; each; each = each->next) {
+        done = put_loads(to, each->count,
+                         put_loads(to, each->stride, put_loads(to, each->first, done)));
+        put(to, "if (");
+        put_known(to, each->first);
+        put(to, " & ");
+        put_known(to, each->stride);
+        put(to, " & ");
+        put_known(to, each->count);
+        put(to, ") __upc_ask_row($x, $x, $x, $x, $x); ", written(to, each->first),
+            written(to, each->stride), written(to, each->count), each->size, each->block);
+    }
+    put(to, "} ");
+}
+
+static void put_skip(writer *to, const loop_ir *inner, const expr *count)
+{
+    put(to, "int __upc_was_certain = __upc_is_certain; ");
+    put_loads(to, count, NULL);
+    put(to, "if (");
+    put_known(to, count);
+    put(to, ") { unsigned long __upc_skipped = $x; ", count);
+    for (const induction *each = inner->evolution->inductions; each; each = each->next) {
+        int number = each->variable->number;
+        if (!each->is_in_header || !slicing_of(to)->cut->is_needed[number])
+            continue;
+        put(to, "{ ");
+        put_loads(to, poly_expr(each->step), NULL);
+        if (each->variable->type == SCALAR_GLOBAL)
+            put(to, "__upc_v$i = __upc_add(__upc_v$i, $p * __upc_skipped, $x, $x); ", number,
+                number, each->step, each->size, each->block);
+        else
+            put(to, "__upc_v$i = (unsigned long)__upc_v$i + $p * __upc_skipped; ", number, number,
+                each->step);
+        put(to, "__upc_has$i &= ", number);
+        put_known(to, poly_expr(each->step));
+        put(to, "; } ");
+    }
+    put(to, "} ");
+}
+
+static void put_tests(writer *to, const statement *whole)
+{
+    for (const clause *test = whole->loop->tests; test; test = test->next) {
+        put_all(to, test->statements);
+        put_unknown(to, whole, test->value);
+        put(to, "break; } if (!$x) break; ", written(to, test->value));
+    }
+}
+
+static void put_slice_loop(writer *to, const statement *whole)
+{
+    const slicing *self = slicing_of(to);
+    const loop_ir *inner = whole->loop;
+    put(to, "for (;;) { if (--__upc_pass->fuel < 0) return; ");
+    if (inner->tests_first)
+        put_tests(to, whole);
+    if (inner->affinity) {
+        put_all(to, inner->affinity->statements);
+        put_unknown(to, whole, inner->is_own);
+        put(to, "break; } if (!$x) { ", written(to, inner->is_own));
+        if (self->cut->skips[inner->number])
+            put_skip(to, inner, self->cut->skips[inner->number]);
+        put(to, "goto __upc_end$i; } ", inner->body->position);
+    }
+    put(to, "__upc_top$i: ; ", inner->number);
+    put_all(to, inner->body->body);
+    put(to, "__upc_end$i: ; ", inner->body->position);
+    put_all(to, inner->step);
+    if (!inner->tests_first)
+        put_tests(to, whole);
+    put(to, "} __upc_end$i: ; ", whole->position);
+}
+
+static void put_statement(writer *to, const statement *any)
+{
+    const slice *cut = slicing_of(to)->cut;
+    switch (any->kind) {
+    case STATEMENT_ASSIGN:
+        put(to, "if ((__upc_has$i = ", any->target->number);
+        put_known(to, any->value);
+        put(to, ")) __upc_v$i = $x; ", any->target->number, written(to, any->value));
+        break;
+    case STATEMENT_IF:
+        put_unknown(to, any, any->value);
+        put(to, "} else if ($x) { ", written(to, any->value));
+        put_all(to, any->body);
+        put(to, "} else { ");
+        put_all(to, any->otherwise);
+        put(to, "} ");
+        break;
+    case STATEMENT_BLOCK:
+        put_all(to, any->body);
+        put(to, "__upc_end$i: ; ", any->position);
+        break;
+    case STATEMENT_LOOP:
+        if (cut->prefetches[any->loop->number])
+            put_prefetches(to, cut->prefetches[any->loop->number]);
+        if (cut->is_kept[any->loop->begin])
+            put_slice_loop(to, any);
+        else
+            put_omission(to, any);
+        break;
+    case STATEMENT_JUMP: put(to, "goto __upc_end$i; ", any->leaves->position); break;
+    case STATEMENT_EXIT: put(to, "return; "); break;
+    default: put_access(to, any);
+    }
+}
+
+static void put_all(writer *to, statement_list statements)
+{
+    for (const statement *each = statements.first; each; each = each->next) {
+        if (slicing_of(to)->cut->is_kept[each->position])
+            put_statement(to, each);
+        else
+            put_omission(to, each);
+    }
+}
+
+/* The function */
+
+static void put_entries(writer *to, const loop_ir *any)
+{
+    const slicing *self = slicing_of(to);
+    const nest *within = self->at->nest->nest;
+    if (!any->is_in_call && is_anchor(self->at->nest, any) && self->cut->is_kept[any->begin]) {
+        put(to, "if (__upc_anchor == $i) { ", any->number);
+        for (const variable *each = within->variables; each; each = each->next) {
+            if (self->cut->is_needed[each->number] && is_passed(within, each, any))
+                put(to, "__upc_v$i = __upc_state->__upc_v$i; __upc_has$i = 1; ", each->number,
+                    each->number, each->number);
+        }
+        put(to, "goto __upc_top$i; } ", any->number);
+    }
+    for (const loop_ir *inner = any->inner; inner; inner = inner->next)
+        put_entries(to, inner);
+}
+
+void put_slice(writer *to, const site *at, const slice *cut, inputs *needed)
+{
+    const nest *within = at->nest->nest;
+    const slicing self = {at, cut, needed};
+    put(to, "int __upc_is_certain = 1; ");
+    for (variable *each = within->variables; each; each = each->next) {
+        bool is_global = each->object && is_at_file_scope(each->object);
+        scalar of = each->type == SCALAR_NONE ? SCALAR_I32 : each->type;
+        if (cut->is_needed[each->number])
+            put(to, "$s __upc_v$i = $x; int __upc_has$i = $i; ", scalar_name(of), each->number,
+                is_global ? expr_variable(each, of) : expr_constant(of, 0), each->number,
+                (int)is_global);
+    }
+    to->write_leaf = put_leaf;
+    to->context = &self;
+    put_entries(to, within->root);
+    put(to, "return; ");
+    put_slice_loop(to, within->statements.last);
+    to->write_leaf = NULL;
+}

@@ -1,0 +1,75 @@
+/* Entering a loop with no call of the library, as each row of a sparse matrix must.
+ *
+ * A stream that stays with one thread looks at that thread's window. Any other compares its indices
+ * with those that an earlier strip found in place. Legal if its root is the same as it was then:
+ * memory that is mapped never moves. */
+#include "optimise/plan/planner.h"
+
+/* Of a loop with none around it, which is seldom entered often. */
+enum { MOST_DIRECT = 3 };
+
+static bool has_cheap_indices(const evolution *at, const stream *any)
+{
+    bool is_all = is_cheap(at, poly_expr(any->start)) && is_cheap(at, poly_expr(any->stride));
+    for (const dimension *each = any->dimensions; each && is_all; each = each->next)
+        is_all = is_cheap(at, poly_expr(each->stride));
+    return is_all;
+}
+
+static guard_kind guard_for(const loop_plan *self, const stream *any)
+{
+    const loop_ir *whole = self->loop;
+    int64_t block = known_block(any);
+    bool is_counted = self->form == LOOP_COUNTED;
+    if (any->kind != (is_counted ? __upc_affine : __upc_window) ||
+        (any->uses & __upc_is_optional) || !has_cheap_indices(whole->evolution, any))
+        return GUARD_NONE;
+    bool stays = block == 0 || rounds_of(any) || poly_is(any->stride, 0);
+    bool is_long = block <= 0 || block >= SHORTEST_BLOCK || !stays;
+    if (whole->outer && is_long && (block == 0 || !rounds_of(any) || poly_is(any->stride, 0)) &&
+        is_fixed_in(whole->outer, any->root))
+        return GUARD_BY_RANGE;
+    return is_counted && stays && !any->dimensions && is_cheap(whole->evolution, any->root)
+               ? GUARD_DIRECT
+               : GUARD_NONE;
+}
+
+static bool are_roots_fixed_in(const loop_plan *self, const loop_ir *outer)
+{
+    const stream *each = self->streams;
+    while (each && (each->guard != GUARD_BY_RANGE || is_fixed_in(outer, each->root)))
+        each = each->next;
+    return !each;
+}
+
+static void share_range(loop_plan *self, stream *any)
+{
+    for (range *each = self->ranges; each && !any->range; each = each->next)
+        any->range = each->model && have_same_indices(each->model, any) ? each : NULL;
+    if (!any->range)
+        any->range = add_range(self, (range){.model = any});
+}
+
+void find_guard(loop_plan *self)
+{
+    const loop_ir *whole = self->loop;
+    if (self->affinity || self->scope == SCOPE_OUTER || (self->versions & __upc_by_views) ||
+        (!whole->outer && self->stream_count > MOST_DIRECT))
+        return;
+    for (const stream *each = self->streams; each; each = each->next) {
+        if (each->kind != __upc_private && guard_for(self, each) == GUARD_NONE)
+            return;
+    }
+    self->is_guarded = true;
+    for (stream *each = self->streams; each; each = each->next) {
+        each->guard = each->kind == __upc_private ? GUARD_NONE : guard_for(self, each);
+        if (each->guard == GUARD_BY_RANGE) {
+            share_range(self, each);
+            self->guard_scope = whole->outer;
+            self->allows |= __upc_wants_reach;
+        }
+    }
+    while (self->guard_scope && self->guard_scope->outer &&
+           are_roots_fixed_in(self, self->guard_scope->outer))
+        self->guard_scope = self->guard_scope->outer;
+}

@@ -1,0 +1,179 @@
+/* Fetching atomics on other hosts, performed early and together.
+ *
+ * An exact slice of the nest performs them, and the nest picks up the results. Legal if
+ *
+ *     the slice does just what the nest will: it needs no atomic's result, nothing unknown, no real
+ *     arithmetic, and nothing that the nest may write. Other threads may write its shared inputs,
+ * so the nest takes those from the slice's log; it leaves when the nest would, unless the job ends
+ * there; nothing else in the nest touches their targets, but atomics that it performs too; and the
+ * nest does not wait for another thread between them. */
+#include "optimise/analyse/alias.h"
+#include "optimise/plan/planner.h"
+
+typedef struct checker {
+    const nest *nest;
+    const taints *known;
+    slice *made;
+    const pair *pairs;
+    int sites;
+    reason why_not;
+} checker;
+
+static void refuse(checker *self, const char *cause, const char *advice)
+{
+    if (!self->why_not.cause)
+        self->why_not = (reason){cause, advice};
+}
+
+static bool is_rounded(const expr *part, const void *unused)
+{
+    (void)unused;
+    if (part->kind == EXPR_CALL)
+        return scalar_is_real(part->type);
+    return part->kind >= EXPR_ADD && part->kind <= EXPR_DIVIDE && scalar_is_real(part->type);
+}
+
+static void check_value(checker *self, const expr *value)
+{
+    unsigned found = taint_of(self->known, value);
+    if (found & TAINT_FETCHED)
+        refuse(self, "an atomic's result decides a later atomic, or whether the loop goes on",
+               NULL);
+    else if (found & TAINT_OPAQUE)
+        refuse(self, "it depends on a value that cannot be worked out early",
+               "put the indices in an array first");
+    else if (expr_find(value, is_rounded, NULL))
+        refuse(self, "it depends on real arithmetic", "put the indices in an array first");
+}
+
+static void keep_apart(checker *self, const access *any, const access *other, const char *what)
+{
+    if (!separate(self->nest, &self->pairs, any, other))
+        refuse(self, arena_printf("%s may touch %s", describe_access(other), what),
+               any->object && other->object ? NULL : "declare the pointers restrict");
+}
+
+static void check_input(checker *self, const access *input)
+{
+    const loop_ir *root = self->nest->root;
+    check_value(self, input->cell->address);
+    for (const access *other = NULL; (other = next_access(root, other));) {
+        if (other->writes && may_alias(input, other))
+            keep_apart(self, input, other,
+                       arena_printf("'%s', which it depends on", quote(input->source)));
+    }
+    if (!input->is_shared)
+        return;
+    if (input->is_in_call || !input->cell->lvalue || self->sites == __upc_most_sites)
+        refuse(self, arena_printf("it depends on a shared read in %s", describe_access(input)),
+               "read that in the loop itself");
+    self->made->sites[input->number] = ++self->sites;
+}
+
+static void check_atomic(checker *self, const statement *any)
+{
+    const atomic_operands *given = any->atomic;
+    const access *made = any->access;
+    if (!made->type)
+        refuse(self, "its type is not plain from its arguments", NULL);
+    const expr *const values[] = {made->cell->address, given->domain, given->operation,
+                                  given->fetches,      given->a,      given->b};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+        check_value(self, values[i]);
+    for (const access *other = NULL; (other = next_access(self->nest->root, other));) {
+        if (other->is_shared && !self->made->is_wanted[other->number] && may_alias(made, other))
+            keep_apart(self, made, other, "its target");
+    }
+}
+
+static void check_loop(checker *self, const loop_ir *any)
+{
+    for (const clause *test = any->tests; test; test = test->next)
+        check_value(self, test->value);
+    if (any->affinity)
+        check_value(self, any->is_own);
+}
+
+static void check_statement(statement *any, void *context)
+{
+    checker *self = context;
+    const slice *made = self->made;
+    if (any->loop && !made->is_kept[any->loop->begin] && has_real_exit(any->loop)) {
+        for (const access *each = NULL; (each = next_access(any->loop, each));) {
+            if (each->reads && (each->is_shared || each->is_ordered))
+                refuse(self,
+                       arena_printf("the loop on line %u may wait for another thread",
+                                    any->loop->source->first->line),
+                       NULL);
+        }
+    }
+    if (!made->is_kept[any->position])
+        return;
+    if (any->kind == STATEMENT_EXIT && (self->known->of_control[any->position] & TAINT_FETCHED))
+        refuse(self,
+               arena_printf("a result decides whether the loop is left on line %u",
+                            any->source->first->line),
+               "check it with assert or upc_global_exit, or after the loop");
+    if (any->kind == STATEMENT_ATOMIC)
+        check_atomic(self, any);
+    else if (any->kind == STATEMENT_READ)
+        check_input(self, any->access);
+    else if (any->kind == STATEMENT_LOOP)
+        check_loop(self, any->loop);
+    else if (any->value)
+        check_value(self, any->value);
+}
+
+static void check_exit(statement *any, void *context)
+{
+    if (any->kind == STATEMENT_EXIT)
+        check_statement(any, context);
+}
+
+/* Those that fetch, and those that must stay in order with them. Returns whether there are any. */
+static bool choose_atomics(const loop_ir *root, slice *made)
+{
+    bool has_any = false;
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (const access *each = NULL; (each = next_access(root, each));) {
+            bool is_wanted = each->is_atomic && each->fetches;
+            for (const access *other = NULL; each->is_atomic && (other = next_access(root, other));)
+                is_wanted |= made->is_wanted[other->number] && may_alias(each, other);
+            has_grown |= is_wanted && !made->is_wanted[each->number];
+            has_any |= made->is_wanted[each->number] = is_wanted;
+        }
+    }
+    return has_any;
+}
+
+void plan_pipeline(nest_plan *self, const taints *known)
+{
+    const loop_ir *root = self->nest->root;
+    checker state = {self->nest, known, .made = new_slice(self->nest, true)};
+    if (!choose_atomics(root, state.made))
+        return;
+    for (const access *each = NULL; (each = next_access(root, each));) {
+        if (state.made->is_wanted[each->number] && !each->cell)
+            refuse(&state, "its address is hidden within the call", NULL);
+    }
+    if (root->effects.may_wait)
+        refuse(&state, "a call in the loop may wait for another thread", NULL);
+    if (!state.why_not.cause) {
+        complete_slice(state.made, known);
+        visit_statement(self->nest->statements.last, check_exit, &state);
+        visit_statement(self->nest->statements.last, check_statement, &state);
+    }
+    for (const access *each = NULL; (each = next_access(root, each));) {
+        if (state.made->is_wanted[each->number] && each->fetches)
+            self->accesses[each->number] =
+                state.why_not.cause
+                    ? (access_plan){.transport = TRANSPORT_ROUND_TRIP, .why_not = state.why_not}
+                    : (access_plan){own_loop_of(each->loop), .transport = TRANSPORT_PIPELINED};
+    }
+    if (state.why_not.cause)
+        return;
+    self->exact = state.made;
+    self->pairs = state.pairs;
+    self->allows |= __upc_pipelines;
+}

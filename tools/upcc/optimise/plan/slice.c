@@ -1,0 +1,228 @@
+/* Program slicing: the statements that some accesses' addresses depend on, by data or by control.
+ */
+#include "optimise/plan/planner.h"
+#include "syntax/symbol.h"
+
+/* Taints */
+
+unsigned taint_of(const taints *self, const expr *tree)
+{
+    unsigned found = 0;
+    if (tree->kind == EXPR_VARIABLE)
+        found = self->of_variables[tree->variable->number];
+    else if (tree->kind == EXPR_LOAD)
+        found = tree->load->access->is_shared ? TAINT_SHARED : 0;
+    else if (tree->kind == EXPR_UNKNOWN ||
+             (tree->kind == EXPR_OBJECT && !is_addressable(self->nest, tree->object)))
+        found = TAINT_OPAQUE;
+    for (int i = 0; i < MOST_OPERANDS && tree->operands[i]; i++)
+        found |= taint_of(self, tree->operands[i]);
+    return found;
+}
+
+static void add_taint(taints *self, unsigned *to, unsigned more)
+{
+    self->has_changed |= (more & ~*to) != 0;
+    *to |= more;
+}
+
+static void taint_all(taints *self, statement_list statements, unsigned control);
+
+static void taint_loop(taints *self, const statement *whole, unsigned control)
+{
+    const loop_ir *inner = whole->loop;
+    for (const clause *test = inner->tests; test; test = test->next) {
+        taint_all(self, test->statements, control);
+        control |= taint_of(self, test->value);
+    }
+    if (inner->affinity) {
+        taint_all(self, inner->affinity->statements, control);
+        control |= taint_of(self, inner->is_own);
+    }
+    taint_all(self, inner->body->body, control);
+    taint_all(self, inner->step, control);
+}
+
+static unsigned taint_given(const taints *self, const statement *any)
+{
+    if (any->kind == STATEMENT_ASSIGN)
+        return taint_of(self, any->value);
+    if (any->kind == STATEMENT_ATOMIC)
+        return TAINT_FETCHED;
+    return taint_of(self, any->access->cell->address) | (any->access->is_shared ? TAINT_SHARED : 0);
+}
+
+/* A user's variable that a choice may or may not change is guessed to stay as it is. */
+static void taint_all(taints *self, statement_list statements, unsigned control)
+{
+    for (const statement *each = statements.first; each; each = each->next) {
+        self->of_control[each->position] = control;
+        if (each->access && each->kind != STATEMENT_WRITE)
+            self->positions[each->access->number] = each->position;
+        if (each->target)
+            add_taint(self, &self->of_variables[each->target->number],
+                      taint_given(self, each) |
+                          (control & (each->target->object ? TAINT_SHARED : ~0U)));
+        unsigned inner = control | (each->kind == STATEMENT_IF ? taint_of(self, each->value) : 0);
+        taint_all(self, each->body, inner);
+        taint_all(self, each->otherwise, inner);
+        if (each->loop)
+            taint_loop(self, each, control);
+    }
+}
+
+taints find_taints(const nest *self)
+{
+    taints found = {self, NEW_ARRAY(unsigned, self->variable_count),
+                    NEW_ARRAY(unsigned, self->position_count), NEW_ARRAY(int, self->access_count),
+                    .has_changed = true};
+    while (found.has_changed) {
+        found.has_changed = false;
+        taint_loop(&found, self->statements.last, 0);
+    }
+    return found;
+}
+
+/* Slices */
+
+typedef struct slicer {
+    slice *made;
+    const taints *known;
+    bool has_changed;
+} slicer;
+
+slice *new_slice(const nest *self, bool is_exact)
+{
+    return NEW(slice, is_exact, NEW_ARRAY(bool, self->position_count),
+               NEW_ARRAY(bool, self->variable_count), NEW_ARRAY(bool, self->access_count),
+               NEW_ARRAY(int, self->access_count), NEW_ARRAY(const prefetch *, self->loop_count),
+               NEW_ARRAY(const expr *, self->loop_count));
+}
+
+static void raise_flag(slicer *self, bool *flag)
+{
+    self->has_changed |= !*flag;
+    *flag = true;
+}
+
+static void need(slicer *self, const expr *tree)
+{
+    if (tree->kind == EXPR_VARIABLE)
+        raise_flag(self, &self->made->is_needed[tree->variable->number]);
+    for (int i = 0; i < MOST_OPERANDS && tree->operands[i]; i++)
+        need(self, tree->operands[i]);
+}
+
+static bool keep_all(slicer *self, statement_list statements, bool is_in_kept_loop);
+
+static bool keep_access(slicer *self, const statement *any)
+{
+    const access *made = any->access;
+    bool is_wanted = self->made->is_wanted[made->number] && any->kind != STATEMENT_WRITE;
+    bool is_followed = any->target && self->made->is_needed[any->target->number];
+    if (is_wanted || (is_followed && any->kind == STATEMENT_READ))
+        need(self, made->cell->address);
+    if (is_wanted && any->atomic) {
+        const atomic_operands *given = any->atomic;
+        const expr *const operands[] = {given->domain, given->operation, given->fetches, given->a,
+                                        given->b};
+        for (size_t i = 0; i < sizeof operands / sizeof *operands; i++)
+            need(self, operands[i]);
+    }
+    return is_wanted || is_followed;
+}
+
+/* A thread's own iterations are found by skipping, if the header allows. */
+static void keep_affinity(slicer *self, const loop_ir *inner)
+{
+    need(self, inner->is_own);
+    keep_all(self, inner->affinity->statements, true);
+    const expr *count = plan_skipping(inner->evolution).count;
+    if (!count || (self->made->is_exact && expr_find(count, is_shared_load, NULL)) ||
+        (taint_of(self->known, count) & ~(unsigned)TAINT_SHARED))
+        return;
+    self->made->skips[inner->number] = count;
+    need(self, count);
+    for (const induction *each = inner->evolution->inductions; each; each = each->next)
+        need(self, poly_expr(each->step));
+}
+
+static bool keep_loop(slicer *self, const statement *whole)
+{
+    const loop_ir *inner = whole->loop;
+    bool *is_run = &self->made->is_kept[inner->begin];
+    bool has_kept = keep_all(self, inner->body->body, *is_run);
+    if (has_kept)
+        raise_flag(self, &self->made->is_kept[inner->body->position]);
+    has_kept |= keep_all(self, inner->step, *is_run);
+    for (const clause *test = inner->tests; test; test = test->next)
+        has_kept |= keep_all(self, test->statements, *is_run);
+    if (inner->affinity)
+        has_kept |= keep_all(self, inner->affinity->statements, *is_run);
+    if (has_kept)
+        raise_flag(self, is_run);
+    for (const clause *test = inner->tests; test && *is_run; test = test->next)
+        need(self, test->value);
+    if (inner->affinity && *is_run)
+        keep_affinity(self, inner);
+    for (const prefetch *each = self->made->prefetches[inner->number]; each; each = each->next) {
+        need(self, each->first);
+        need(self, each->stride);
+        need(self, each->count);
+    }
+    return *is_run || self->made->prefetches[inner->number];
+}
+
+/* An exact slice must leave when the nest does, unless the job ends there. Any other exit is kept
+ * only if that is cheap, since then the reads after it need no check. */
+static bool keeps_exit(const slicer *self, const statement *any, bool is_in_kept_loop)
+{
+    if (self->made->is_exact && any->exit < EXIT_FATAL)
+        return true;
+    return is_in_kept_loop && self->known->of_control[any->position] == 0;
+}
+
+static bool keep(slicer *self, const statement *any, bool is_in_kept_loop)
+{
+    const bool *is_kept = self->made->is_kept;
+    switch (any->kind) {
+    case STATEMENT_ASSIGN:
+        if (self->made->is_needed[any->target->number])
+            need(self, any->value);
+        return self->made->is_needed[any->target->number];
+    case STATEMENT_IF:
+        if (!(keep_all(self, any->body, is_in_kept_loop) |
+              keep_all(self, any->otherwise, is_in_kept_loop)))
+            return false;
+        need(self, any->value);
+        return true;
+    case STATEMENT_BLOCK: return keep_all(self, any->body, is_in_kept_loop);
+    case STATEMENT_LOOP: return keep_loop(self, any);
+    case STATEMENT_JUMP:
+        return is_kept[any->leaves->loop ? any->leaves->loop->begin : any->leaves->position];
+    case STATEMENT_EXIT: return keeps_exit(self, any, is_in_kept_loop);
+    default: return keep_access(self, any);
+    }
+}
+
+static bool keep_all(slicer *self, statement_list statements, bool is_in_kept_loop)
+{
+    bool has_kept = false;
+    for (const statement *each = statements.first; each; each = each->next) {
+        if (keep(self, each, is_in_kept_loop))
+            raise_flag(self, &self->made->is_kept[each->position]);
+        has_kept |= self->made->is_kept[each->position];
+    }
+    return has_kept;
+}
+
+void complete_slice(slice *self, const taints *known)
+{
+    slicer state = {self, known, .has_changed = true};
+    const statement *whole = known->nest->statements.last;
+    self->is_kept[whole->position] = self->is_kept[whole->loop->begin] = true;
+    while (state.has_changed) {
+        state.has_changed = false;
+        keep_loop(&state, whole);
+    }
+}

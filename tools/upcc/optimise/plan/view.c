@@ -1,0 +1,125 @@
+/* Elements at any index of one array, by a formula with no test.
+ *
+ * Legal if the array is invariant, and as for a stream. An inner loop that is not counted has no
+ * bound, so there the access is volatile. */
+#include "optimise/analyse/alias.h"
+#include "optimise/plan/planner.h"
+#include "syntax/symbol.h"
+#include "syntax/unit.h"
+
+/* A thread's own part of a cyclic array */
+
+static bool is_operation(const node *bare, token_kind sign)
+{
+    scalar of = scalar_of(bare->type);
+    return bare->kind == NODE_BINARY && bare->at->kind == sign &&
+           (of == SCALAR_I64 || of == SCALAR_U64 ||
+            (of == SCALAR_I32 && !unit.optimising.signed_wraps));
+}
+
+static bool is_threads(const node *expression)
+{
+    const node *bare = node_bare(expression);
+    return bare->kind == NODE_THREADS ||
+           (unit.threads && bare->constancy == VALUE_KNOWN && bare->value == unit.threads);
+}
+
+/* The x of a[MYTHREAD + x * THREADS], in any order; or NULL. */
+static const node *round_in(const cell *element)
+{
+    const node *sum = node_bare(element->lvalue->right);
+    if (!expr_is(element->block, 1) || (element->whole && element->whole->root) ||
+        !is_operation(sum, '+'))
+        return NULL;
+    const node *a = node_bare(sum->left), *b = node_bare(sum->right);
+    const node *product = a->kind == NODE_MYTHREAD ? b : b->kind == NODE_MYTHREAD ? a : NULL;
+    if (!product || !is_operation(product, '*'))
+        return NULL;
+    return is_threads(product->right)  ? product->left
+           : is_threads(product->left) ? product->right
+                                       : NULL;
+}
+
+/* Finding one */
+
+static bool has_one_round(const stream *view)
+{
+    const type *array = view->root->kind == EXPR_OBJECT ? view->root->object->type : NULL;
+    int64_t block = known_block(view), count = array ? type_count(array) : -1;
+    return count > 0 && block > 0 && type_has_block(array, block) &&
+           type_compatible_unqualified(type_element(array), view->cell) == VERDICT_YES &&
+           count <= block * (unit.threads ? unit.threads : 1);
+}
+
+void find_view(loop_plan *self, const access *any, bool is_only_in_place)
+{
+    const evolution *at = self->loop->evolution;
+    route *way = &self->routes[any->number];
+    const cell *part = any->cell;
+    for (; (part = usable_cell(self->loop, any, part)); part = part->whole) {
+        const expr *root = at->roots[part->number];
+        if (root && is_invariant(at, root) && can_hoist(at, root))
+            break;
+    }
+    if (!part || (may_be_waiting(self->loop) && is_invariant(at, at->addresses[any->cell->number])))
+        return;
+    stream model = {.kind = __upc_viewed,
+                    .cell = part->type,
+                    .root = at->roots[part->number],
+                    .size = part->size,
+                    .block = part->block,
+                    .start = poly_number(0),
+                    .stride = poly_number(0)};
+    const node *round = round_in(part);
+    if (round) {
+        const expr *me = expr_make((expr){EXPR_MYTHREAD, .type = SCALAR_I32});
+        model.root = expr_make((expr){EXPR_ELEMENT, SCALAR_GLOBAL,
+                                      .operands = {model.root, me, model.size, model.block}});
+        model.block = expr_word(0);
+    }
+    if (is_only_in_place && known_block(&model) != 0)
+        return;
+    model.uses = has_one_round(&model) ? __upc_has_one_round : 0;
+    way->view = add_stream(self, model);
+    way->view_cell = part;
+    way->round = round;
+}
+
+/* Prefetching on this host.
+ *
+ * Legal if the index of a later iteration of the strip can be worked out with no fault: from the
+ * header's counters, invariants, streams, and private reads that the iteration is certain to make.
+ */
+
+static bool blocks_lookahead(const expr *part, const void *context)
+{
+    const loop_plan *self = context;
+    const evolution *at = self->loop->evolution;
+    if (part->kind == EXPR_VARIABLE) {
+        const induction *moving = induction_of(at, part->variable);
+        return is_written_in(part->variable, self->loop) && !(moving && moving->is_in_header);
+    }
+    if (part->kind != EXPR_LOAD)
+        return part->kind == EXPR_CALL || scalar_is_real(part->type);
+    const access *from = part->load->access;
+    const route *way = &self->routes[from->number];
+    if (from->is_shared)
+        return !way->stream || way->view || way->stream_cell != from->cell;
+    return at->is_conditional[from->number] || part->load->writer || from->loop != self->loop;
+}
+
+void find_lookahead(loop_plan *self)
+{
+    const loop_ir *whole = self->loop;
+    const evolution *at = whole->evolution;
+    if (self->scope != SCOPE_LEAF || has_real_exit(whole) || whole->effects.noreturn_exits ||
+        whole->effects.synchronisation.cause)
+        return;
+    for (const access *each = NULL; (each = next_access(whole, each));) {
+        route *way = &self->routes[each->number];
+        const expr *index = way->view ? at->indices[way->view_cell->number] : NULL;
+        way->is_prefetched = index && !way->stream && !way->round &&
+                             !at->is_conditional[each->number] && can_hoist(at, index) &&
+                             !expr_find(index, blocks_lookahead, self);
+    }
+}
