@@ -50,10 +50,13 @@ static words demands_of(const options *chosen, bool is_clang)
     return list;
 }
 
-static void add_upc_defaults(words *list, const options *chosen)
+static void add_upc_defaults(words *list, const options *chosen, bool is_clang)
 {
     /* A C++ exception that passes through a upc_forall must run its cleanup. */
     words_append(list, "-fexceptions");
+    /* Inlining the prelude leaves much garbage, which gcc would let grow to 128 MB. */
+    if (!is_clang)
+        WORDS_ADD(list, "--param=ggc-min-heapsize=16384", "--param=ggc-min-expand=50");
     /* gcc 14 and clang 16 refuse habits of the age in which most UPC was written. */
     if (!chosen->wants_errors)
         WORDS_ADD(list, "-Wno-error=implicit-int", "-Wno-error=implicit-function-declaration",
@@ -75,7 +78,7 @@ generated_c generated_from(const options *chosen, const input *source, const cha
     bool is_clang = text.backend.language.is_clang;
     generated_c code = {file_in_memory(), .demands = demands_of(chosen, is_clang)};
     if (text.has_upc)
-        add_upc_defaults(&code.defaults, chosen);
+        add_upc_defaults(&code.defaults, chosen, is_clang);
     /* Its debug information takes the unit's name from the path, not from the markers. */
     if (is_clang)
         words_append(&code.defaults,
