@@ -19,7 +19,7 @@ static void emit_subject(const fragment *part)
 {
     const version *outer = lowering.version;
     const token *place = lowering.place;
-    lowering.version = part->within;
+    lowering.version = part->within ? part->within : outer;
     switch (part->kind) {
     case FRAGMENT_VALUE: emit_value(part->subject); break;
     case FRAGMENT_ADDRESS: emit_address(part->subject); break;

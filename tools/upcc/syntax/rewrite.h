@@ -17,7 +17,8 @@ typedef struct version {
 typedef enum fragment_kind {
     FRAGMENT_TEXT,
 
-    /* Of `subject`, in the version `within`. */
+    /* Of `subject`, in the version `within`; or if that is NULL, in the one that is being emitted.
+     */
     FRAGMENT_VALUE,     /* converted */
     FRAGMENT_ADDRESS,   /* of a shared lvalue */
     FRAGMENT_ORIGINAL,  /* as if it had no rewrite */

@@ -132,7 +132,7 @@ static void rewrite_access(const site *at, const loop_plan *plan, const access *
     const cell *whole = is_view ? way->view_cell : way->stream_cell;
     int id = id_of(at, plan->loop);
     bool is_affine = !is_view && way->stream->kind == __upc_affine;
-    writer to = {.version = at->version};
+    writer to = {0}; /* an inner loop may have streams for its subscripts */
     put(&to, " ");
     bool has_effects = put_effects(&to, plan, whole, !is_affine);
     if (is_view) {

@@ -205,7 +205,8 @@ static bool find_dimensions(const loop_plan *self, const loop_ir *innermost, str
 {
     const evolution *at = self->loop->evolution;
     int count = 0;
-    for (const loop_ir *each = innermost; each != self->loop; each = each->outer) {
+    for (const loop_ir *each = innermost; self->scope == SCOPE_BOX && each != self->loop;
+         each = each->outer) {
         const polynomial *stride = poly_coefficient(model->start, iteration_of(each));
         const expr *trips = extent_of(at, each);
         if (!trips || !can_hoist(at, trips) || !is_usable(at, stride))
@@ -268,6 +269,7 @@ void find_affine_stream(loop_plan *self, const access *any)
         return;
     }
     self->obligations = context.obligations;
-    for (const loop_ir *each = any->loop; each != self->loop; each = each->outer)
+    for (const loop_ir *each = any->loop; self->scope == SCOPE_BOX && each != self->loop;
+         each = each->outer)
         self->extents[each->number] = extent_of(at, each);
 }

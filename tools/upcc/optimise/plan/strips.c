@@ -130,6 +130,14 @@ static void absorb(loop_plan *self, const access *any, const cell *whole)
     }
 }
 
+/* Such as the row[i + 1] of a sparse matrix, for which the inner loop has no stream. */
+static bool is_inner_bound(const loop_plan *self, const access *any)
+{
+    const loop_ir *inner = any->loop;
+    return inner->outer == self->loop && any->position < inner->body_begin && !any->writes &&
+           can_count(inner->evolution) && self->form == LOOP_COUNTED;
+}
+
 /* From the last, so that an access comes before those in its address. */
 static void find_streams(loop_plan *self, const access *any)
 {
@@ -140,7 +148,8 @@ static void find_streams(loop_plan *self, const access *any)
     if (!any->is_shared || way->is_absorbed || !is_in_strip(self, any))
         return;
     way->why_not = objection_to(any);
-    if (way->why_not.cause || (self->scope == SCOPE_OUTER && any->loop != self->loop))
+    if (way->why_not.cause ||
+        (self->scope == SCOPE_OUTER && any->loop != self->loop && !is_inner_bound(self, any)))
         return;
     if (self->form == LOOP_UNCOUNTED)
         find_window(self, any);
