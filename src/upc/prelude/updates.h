@@ -47,6 +47,7 @@ INLINE void __upc_append(__upc_ptr at, unsigned long operand, unsigned long size
 INLINE void __upc_send(__upc_ptr at, unsigned long operand, int type, int op)
 {
     __upc_update(at.offset, at.rank, operand, PLAIN_CODE(type, op));
+    __asm__ __volatile__(""); /* a tail call would hide its line from a profile and from errors */
 }
 
 INLINE void __upc_send_marked(__upc_ptr at, unsigned long operand, int type, int op, int order)
