@@ -186,30 +186,36 @@ __attribute__((noinline)) static void add_in_helper(int slot, long amount)
     upc_atomic_relaxed(domain, NULL, UPC_ADD, &table[slot], &amount, NULL);
 }
 
-static void atomics_keep_their_order(int swaps)
-{
-    const long three = 3, mask = 255;
-    for (int i = 0; i < SLOTS; i++)
-        table[SLOT(i)] = model[i] = 0;
-    for (unsigned long n = 0, r = 1; n < LONG_LOOP; n++) {
-        r = next_random(r);
-        upc_atomic_relaxed(domain, NULL, UPC_MULT, &IN_TABLE(r), &three, NULL);
-        add_in_helper(SLOT(slot_of(r)), (long)n);
-        upc_atomic_relaxed(domain, NULL, UPC_AND, &IN_TABLE(r), &mask, NULL);
-        if (swaps)
-            upc_atomic_relaxed(domain, NULL, UPC_CSWAP, &IN_TABLE(r), &three, &mask);
-        upc_atomic_relaxed(domain, NULL, UPC_DEC, &IN_TABLE(r << 3), NULL, NULL);
+#define TEST_ORDER(name, addition)                                                                 \
+    static void name(int swaps)                                                                    \
+    {                                                                                              \
+        const long three = 3, mask = 255;                                                          \
+        for (int i = 0; i < SLOTS; i++)                                                            \
+            table[SLOT(i)] = model[i] = 0;                                                         \
+        for (unsigned long n = 0, r = 1; n < LONG_LOOP; n++) {                                     \
+            r = next_random(r);                                                                    \
+            upc_atomic_relaxed(domain, NULL, UPC_MULT, &IN_TABLE(r), &three, NULL);                \
+            const long amount = (long)n;                                                           \
+            addition;                                                                              \
+            upc_atomic_relaxed(domain, NULL, UPC_AND, &IN_TABLE(r), &mask, NULL);                  \
+            if (swaps)                                                                             \
+                upc_atomic_relaxed(domain, NULL, UPC_CSWAP, &IN_TABLE(r), &three, &mask);          \
+            upc_atomic_relaxed(domain, NULL, UPC_DEC, &IN_TABLE(r << 3), NULL, NULL);              \
+        }                                                                                          \
+        for (unsigned long n = 0, r = 1; n < LONG_LOOP; n++) {                                     \
+            r = next_random(r);                                                                    \
+            IN_MODEL(r) = (IN_MODEL(r) * three + (long)n) & mask;                                  \
+            if (swaps && IN_MODEL(r) == three)                                                     \
+                IN_MODEL(r) = mask;                                                                \
+            IN_MODEL(r << 3)--;                                                                    \
+        }                                                                                          \
+        for (int i = 0; i < SLOTS; i++)                                                            \
+            CHECK(table[SLOT(i)] == model[i]);                                                     \
     }
-    for (unsigned long n = 0, r = 1; n < LONG_LOOP; n++) {
-        r = next_random(r);
-        IN_MODEL(r) = (IN_MODEL(r) * three + (long)n) & mask;
-        if (swaps && IN_MODEL(r) == three)
-            IN_MODEL(r) = mask;
-        IN_MODEL(r << 3)--;
-    }
-    for (int i = 0; i < SLOTS; i++)
-        CHECK(table[SLOT(i)] == model[i]);
-}
+
+TEST_ORDER(atomics_keep_their_order,
+           upc_atomic_relaxed(domain, NULL, UPC_ADD, &IN_TABLE(r), &amount, NULL))
+TEST_ORDER(so_do_those_of_a_helper, add_in_helper(SLOT(slot_of(r)), amount))
 
 static void no_atomic_is_lost(void)
 {
@@ -244,8 +250,10 @@ int main(void)
     loops_of_one_kind();
     operands_come_first_and_once();
     members_may_be_misaligned();
-    atomics_keep_their_order(0);
-    atomics_keep_their_order(1);
+    for (int swaps = 0; swaps <= 1; swaps++) {
+        atomics_keep_their_order(swaps);
+        so_do_those_of_a_helper(swaps);
+    }
     no_atomic_is_lost();
     return 0;
 }
