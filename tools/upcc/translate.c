@@ -4,6 +4,8 @@
 #include "check/check.h"
 #include "lower/lower.h"
 #include "lower/nesting.h"
+#include "optimise/analyse/function.h"
+#include "optimise/inline/inline.h"
 #include "optimise/optimise.h"
 #include "parse/parse.h"
 #include "source/arena.h"
@@ -38,16 +40,41 @@ static bool parse_and_check(void)
     return traits & HAS_UPC;
 }
 
+/* Returns whether there is any UPC. The lexer changes the text. */
+static bool read_text(const translation *settings, char *text, size_t length)
+{
+    names_start(settings->language);
+    unit = (translation_unit){settings->threads, settings->optimising, settings->language,
+                              settings->openmp, .tokens = lex(text, length)};
+    bool has_upc = (unit.tokens.has_upc || unit.threads) && parse_and_check();
+    if (has_upc && !diagnose_has_errors())
+        analysis_start();
+    return has_upc;
+}
+
+/* Reads the file again with its helpers inlined, if it has such. Its messages have been given. */
+static void read_inlined(const translation *settings, const char *source, size_t length)
+{
+    size_t new_length = length;
+    char *inlined = inline_helpers(source, &new_length);
+    if (!inlined)
+        return;
+    diagnose_set_policy(WARNINGS_HIDDEN);
+    read_text(settings, arena_copy(inlined, new_length + 1), new_length);
+    diagnose_set_policy(settings->warnings);
+    free(inlined);
+}
+
 static void *run_passes(void *context)
 {
     const task *work = context;
+    const translation *settings = work->settings;
     size_t length = work->length;
     char *text = embed_expand(work->text, &length);
-    names_start(work->settings->language);
-    unit = (translation_unit){work->settings->threads, work->settings->optimising,
-                              work->settings->language, work->settings->openmp,
-                              .tokens = lex(text, length)};
-    bool has_upc = (unit.tokens.has_upc || unit.threads) && parse_and_check();
+    const char *source = settings->optimising.is_off ? NULL : arena_copy(text, length + 1);
+    bool has_upc = read_text(settings, text, length);
+    if (has_upc && source && !diagnose_has_errors())
+        read_inlined(settings, source, length);
     if (diagnose_has_errors())
         return NULL;
     bool is_plain_c = !has_upc && !(unit.threads && unit.defines_main);
@@ -55,9 +82,9 @@ static void *run_passes(void *context)
         fwrite(work->text, 1, work->length, work->out);
         return NULL;
     }
-    generated code = is_plain_c ? lower_plain_c() : lower(optimise());
+    generated code = is_plain_c ? lower_plain_c() : lower(has_upc ? optimise() : (additions){0});
     if (!diagnose_has_errors())
-        write_output(work->out, &code, work->settings->keeps_columns);
+        write_output(work->out, &code, settings->keeps_columns);
     return NULL;
 }
 

@@ -61,6 +61,7 @@ static bool has_rewrite(const node *any, rewrite_kind kind)
 
 bool emit_rewrite(const node *any)
 {
+    any = any->kind < NODE_DECLARATION && node_is_shared_lvalue(any) ? node_bare(any) : any;
     if (lowering.is_unevaluated ||
         !(has_rewrite(any, REWRITE_TEXT) || has_rewrite(any, REWRITE_VALUE)))
         return false;

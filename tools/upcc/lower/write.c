@@ -106,9 +106,20 @@ static void copy_input(const char *end, const token *last)
     writer.column = last->column + (size_t)(end - last->text);
 }
 
+/* The input's own marker would end the suppression of warnings. */
+static bool needs_own_marker(const token *word)
+{
+    return writer.suppressions > 0 && word->file != word[-1].file && !word->follows_directive;
+}
+
 static void write_gap(const token *after)
 {
     const token *before = after - 1;
+    if (needs_own_marker(after)) {
+        writer.follows = NULL;
+        move_to(after);
+        return;
+    }
     move_to_line(before->file, before->line);
     writer.follows = before->text + before->length;
     copy_input(after->text, after);
@@ -121,13 +132,13 @@ static void write_tokens(const token *first, const token *end)
     move_to(first);
     for (const token *word = first; word < end; word++) {
         const piece_list *insertion = writer.code->insertions[word - unit.tokens.first];
-        if (insertion || word + 1 == end)
+        bool is_cut = insertion || word + 1 == end || needs_own_marker(word + 1);
+        if (is_cut)
             copy_input(word->text + word->length, word);
         if (insertion)
             write_pieces(insertion);
-        if (insertion && word + 1 < end) {
+        if (is_cut && word + 1 < end)
             write_gap(word + 1);
-        }
     }
 }
 

@@ -3,9 +3,8 @@
 
 #include "optimise/analyse/function.h"
 #include "optimise/emit/emit.h"
-#include "parse/parse.h"
+#include "optimise/inline/inline.h"
 #include "syntax/directive.h"
-#include "syntax/symbol.h"
 #include "syntax/unit.h"
 
 typedef struct search {
@@ -13,17 +12,6 @@ typedef struct search {
     bool is_in_fixed_nest;
     additions *file;
 } search;
-
-/* Whether it names a function of the file that may use shared memory. */
-static bool calls_upc(const node *code)
-{
-    for (const token *word = code->first; word < code->end; word++) {
-        const symbol *named = word->kind == TOKEN_NAME ? word->name->symbol : NULL;
-        if (named && named->definition && facts_of(named)->reaches_upc)
-            return true;
-    }
-    return false;
-}
 
 static reason reason_to_leave(const node *source, const search *around)
 {
@@ -56,7 +44,7 @@ static void find_nests(const node *any, search around)
         around.where = (surroundings){any, .is_in_directive = around.where.is_in_directive};
     if (node_is_directive(any)) /* another thread may run its statement */
         around.where = (surroundings){around.where.function, .is_in_directive = true};
-    if (is_loop && around.where.function && ((any->traits & HAS_UPC) || calls_upc(any)) &&
+    if (is_loop && around.where.function && ((any->traits & HAS_UPC) || names_upc_function(any)) &&
         optimise_loop(any, &around))
         return;
     around.is_in_fixed_nest |= (is_loop || node_is_directive(any)) && node_fixes_nest(any);
@@ -68,35 +56,20 @@ static void find_nests(const node *any, search around)
     }
 }
 
-static node *definition_in(const node *external)
-{
-    node *declaration = external->children;
-    return declaration && declaration->kind == NODE_DECLARATION && declaration->right &&
-                   !external->first->file->is_system
-               ? declaration
-               : NULL;
-}
-
 additions optimise(void)
 {
     additions file = {0};
     if (unit.optimising.is_off && !unit.optimising.reports_loops)
         return file;
-    exprs_start();
     emit_start();
-    for (const node *each = unit.declarations; each; each = each->next) {
-        const node *definition = definition_in(each);
-        if (definition)
-            facts_of(definition->right->symbol)->reaches_upc =
-                (each->traits & HAS_UPC) || calls_upc(each);
+    for (node *each = unit.declarations; each; each = each->next) {
+        const node *definition = definition_with_upc(each);
+        if (!definition)
+            continue;
+        silence_inlined(definition);
+        find_nests(definition, (search){.file = &file});
     }
-    for (const node *each = unit.declarations; each; each = each->next) {
-        node *definition = definition_in(each);
-        if (definition && ((each->traits & HAS_UPC) || calls_upc(each)) &&
-            parse_skipped_body(definition))
-            find_nests(definition, (search){.file = &file});
-    }
-    for (node *each = unit.declarations; each && file.has_rewrites; each = each->next)
+    for (node *each = unit.declarations; each; each = each->next)
         rewrite_expose(each);
     return file;
 }

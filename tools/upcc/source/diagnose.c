@@ -20,6 +20,11 @@ void diagnose_start(FILE *stream, warning_policy policy)
     diagnostics = (struct diagnostics){stream, policy, 0, 0};
 }
 
+void diagnose_set_policy(warning_policy policy)
+{
+    diagnostics.policy = policy;
+}
+
 bool diagnose_has_errors(void)
 {
     return diagnostics.errors > 0;

@@ -151,7 +151,9 @@ void add_effects(builder *self, effects more)
     merge(&self->effects, more);
     for (loop_ir *each = self->loop; each; each = each->outer) {
         merge(&each->effects, more);
-        each->header_has_effects |= each->body_begin == 0 || each->body_end != 0;
+        each->header_has_exit |= is_building_header(each) && more.noreturn_exits;
+        each->header_has_effects |=
+            is_building_header(each) && (more.synchronisation.cause || more.may_wait);
     }
 }
 

@@ -37,6 +37,12 @@ typedef struct builder {
     bool is_recursive;
 } builder;
 
+/* For a loop that is being built. */
+static inline bool is_building_header(const loop_ir *any)
+{
+    return any->body_begin == 0 || any->body_end != 0;
+}
+
 /* builder.c */
 
 statement *add_statement(builder *self, statement model);

@@ -3,6 +3,7 @@
 #include "optimise/analyse/function.h"
 #include "optimise/analyse/library.h"
 #include "syntax/atomic.h"
+#include "syntax/inlined.h"
 #include "syntax/symbol.h"
 
 enum { LONGEST_FUNCTION = 20000, DEEPEST_CALL = 4 };
@@ -12,6 +13,7 @@ typedef struct quarry {
     const symbol *named;
     bool is_pointer;
     int depth; /* of calls */
+    const node *function;
 } quarry;
 
 static bool points_into(const node *value, quarry sought);
@@ -62,7 +64,7 @@ static bool call_keeps(const node *call, const node *argument, int depth)
     const node *definition = function ? trusted_definition(function, &(reason){0}) : NULL;
     const symbol *named = definition ? parameter_of(definition, place) : NULL;
     return !named || definition->end - definition->first > LONGEST_FUNCTION ||
-           leaks_in(definition, (quarry){named, true, depth + 1});
+           leaks_in(definition, (quarry){named, true, depth + 1, definition});
 }
 
 /* Whether `parent` may keep the pointer, other than as its own value. */
@@ -77,6 +79,10 @@ static bool keeps(const node *parent, const node *pointer, quarry sought)
     case NODE_ADDRESS: return pointer->type->kind != TYPE_ARRAY;
     case NODE_CAST: return parent->type->kind != TYPE_POINTER && parent->type->kind != TYPE_VOID;
     case NODE_BINARY: return parent->at->kind == ',' || parent->type->kind == TYPE_OPAQUE;
+    case NODE_DECLARATOR:
+        return !parent->symbol || !name_is_inlined(parent->symbol->name, INLINED_PARAMETER) ||
+               leaks_in(sought.function,
+                        (quarry){parent->symbol, true, sought.depth, sought.function});
     case NODE_CALL: return pointer == parent->left || call_keeps(parent, pointer, sought.depth);
     default: return true;
     }
@@ -114,7 +120,7 @@ bool may_escape(const symbol *object)
     if (facts->is_reachable == VERDICT_UNSURE) {
         bool leaks = object->place < function->first ||
                      function->end - function->first > LONGEST_FUNCTION ||
-                     leaks_in(function, (quarry){.named = object});
+                     leaks_in(function, (quarry){.named = object, .function = function});
         facts->is_reachable = leaks ? VERDICT_YES : VERDICT_NO;
     }
     return facts->is_reachable == VERDICT_YES;

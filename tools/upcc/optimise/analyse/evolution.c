@@ -8,6 +8,7 @@
 #include "optimise/analyse/alias.h"
 #include "optimise/analyse/trips.h"
 #include "source/arena.h"
+#include "syntax/inlined.h"
 #include "syntax/symbol.h"
 
 #include <limits.h>
@@ -42,6 +43,7 @@ typedef struct machine {
     const expr **scratch;
     const change *trail;
     region *innermost;
+    bool is_repeating;     /* the tests, which have been made before this iteration too */
     bool is_dead;          /* control cannot be here */
     int arms;              /* around this place, in which it may not be reached */
     int inner_loops;       /* around it */
@@ -227,6 +229,18 @@ static void run_if(machine *self, const statement *choice)
     self->is_dead |= was_dead;
 }
 
+/* Whether the test before this iteration has come the same way. */
+static bool has_been_passed(const machine *self, const statement *exit)
+{
+    const loop_ir *whole = self->found->loop;
+    bool is_same = whole->tests_first && exit->position < whole->body_begin && !whole->affinity;
+    for (const region *each = self->innermost; each && is_same; each = each->outer)
+        is_same = !each->arrivals &&
+                  (!each->condition || (is_invariant(self->found, each->condition) &&
+                                        !expr_find(each->condition, is_shared_load, NULL)));
+    return is_same;
+}
+
 static void run_jump(machine *self, const statement *jump)
 {
     const expr *condition = expr_constant(SCALAR_BOOL, 1), *never = expr_constant(SCALAR_BOOL, 0);
@@ -236,9 +250,15 @@ static void run_jump(machine *self, const statement *jump)
             condition = expr_is(condition, 1) ? target->condition
                                               : expr_select(target->condition, condition, never);
     }
+    if (jump->kind == STATEMENT_EXIT && !loop_body_holds(self->found->loop, jump->position))
+        self->found->may_exit_in_header |= !has_been_passed(self, jump);
     if (target && !self->is_dead)
         target->arrivals =
             NEW(arrival, condition, changes_since(self, target->mark), target->arrivals);
+    if (jump->kind == STATEMENT_EXIT && self->is_repeating && !self->found->may_exit_in_header) {
+        self->is_dead = true;
+        return;
+    }
     int position = jump->leaves ? jump->leaves->position : -1;
     self->skipped_from = position < self->skipped_from ? position : self->skipped_from;
     self->is_dead = true;
@@ -353,6 +373,7 @@ static void run_iteration(machine *self, const loop_ir *whole)
     if (whole->tests_first) {
         self->is_first_certain = true;
         self->skipped_from = INT_MAX;
+        self->is_repeating = true;
     }
     found->tests = run_tests(self, whole->tests);
     found->next_values = self->values;
@@ -426,7 +447,7 @@ const char *explain_variant(const evolution *self, const expr *tree)
         return NULL;
     if (part->kind == EXPR_VARIABLE)
         return arena_printf("'%s' does not change by a fixed step",
-                            part->variable->object->name->text);
+                            name_as_written(part->variable->object->name));
     return arena_printf("%s may change '%s'", describe_access(part->load->writer),
                         quote(part->load->access->source));
 }
@@ -434,8 +455,8 @@ const char *explain_variant(const evolution *self, const expr *tree)
 bool has_active_tests(const evolution *self)
 {
     const variable *each = self->nest->variables;
-    while (each &&
-           !(each->object && is_written_between(each, self->loop->begin, self->loop->body_begin)))
+    while (each && !(each->object && !each->is_transient &&
+                     is_written_between(each, self->loop->begin, self->loop->body_begin)))
         each = each->next;
     return each != NULL;
 }
@@ -443,7 +464,7 @@ bool has_active_tests(const evolution *self)
 bool is_regular(const loop_ir *any)
 {
     return any->evolution->trips.is_exact && !any->affinity && !any->effects.jump_out &&
-           !has_active_tests(any->evolution);
+           !any->header_has_exit && !has_active_tests(any->evolution);
 }
 
 bool is_shared_load(const expr *part, const void *unused)

@@ -63,6 +63,7 @@ typedef struct evolution {
 
     const expr *affinity;
     const loop_test *tests;
+    bool may_exit_in_header; /* other than by a check that has been passed, and cannot change */
     load *loads;
     induction *inductions;
     trip_count trips;

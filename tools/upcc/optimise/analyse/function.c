@@ -18,6 +18,46 @@ symbol_facts *facts_of(const symbol *any)
     return any->facts;
 }
 
+/* Which functions matter */
+
+bool names_upc_function(const node *code)
+{
+    for (const token *word = code->first; word < code->end; word++) {
+        const symbol *named = word->kind == TOKEN_NAME ? word->name->symbol : NULL;
+        if (named && named->definition && facts_of(named)->reaches_upc)
+            return true;
+    }
+    return false;
+}
+
+static node *definition_in(const node *external)
+{
+    node *declaration = external->children;
+    bool is_definition = declaration && declaration->kind == NODE_DECLARATION && declaration->right;
+    return is_definition && !declaration->right->declarator->name->file->is_system ? declaration
+                                                                                   : NULL;
+}
+
+void analysis_start(void)
+{
+    exprs_start();
+    for (const node *each = unit.declarations; each; each = each->next) {
+        const node *definition = definition_in(each);
+        if (definition)
+            facts_of(definition->right->symbol)->reaches_upc =
+                (each->traits & HAS_UPC) || names_upc_function(each);
+    }
+}
+
+const node *definition_with_upc(const node *external)
+{
+    node *definition = definition_in(external);
+    bool has_upc = definition && ((external->traits & HAS_UPC) || names_upc_function(external));
+    return has_upc && parse_skipped_body(definition) ? definition : NULL;
+}
+
+/* Definitions */
+
 const symbol *callee_of(const node *call)
 {
     const node *callee = node_bare(call->left);

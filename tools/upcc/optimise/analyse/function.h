@@ -25,6 +25,15 @@ typedef struct symbol_facts {
 
 symbol_facts *facts_of(const symbol *any);
 
+/* Once a file has been parsed, before anything in it is analysed. */
+void analysis_start(void);
+
+/* Whether it names a function of the file that may use shared memory. */
+bool names_upc_function(const node *code);
+
+/* The user's function that a declaration at file scope defines, parsed, if it may; or NULL. */
+const node *definition_with_upc(const node *external);
+
 /* The function that this calls by name, or NULL. */
 const symbol *callee_of(const node *call);
 

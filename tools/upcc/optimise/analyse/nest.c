@@ -1,7 +1,10 @@
 #include "optimise/analyse/nest.h"
 
 #include "source/arena.h"
+#include "syntax/inlined.h"
 #include "syntax/symbol.h"
+
+#include <string.h>
 
 enum { LONGEST_QUOTE = 40 };
 
@@ -12,6 +15,16 @@ bool is_written_between(const variable *any, int begin, int end)
             return true;
     }
     return false;
+}
+
+const occurrence *first_occurrence_in(const variable *any, const loop_ir *within)
+{
+    const occurrence *first = NULL;
+    for (const occurrence *each = any->latest; each; each = each->earlier) {
+        if (loop_holds(within, each->position) && (!first || each->position < first->position))
+            first = each;
+    }
+    return first;
 }
 
 void visit_statement(statement *any, statement_visitor *visit, void *context)
@@ -94,18 +107,34 @@ bool is_addressable(const nest *within, const symbol *object)
                                         is_visible_at(within, object, within->root));
 }
 
-const char *quote(const node *any)
+/* An inlined call is quoted as it was written. */
+static const char *quote_after(const char *text, const node *any)
 {
-    const char *text = "";
-    int length = 0;
-    for (const token *word = any->first; word < any->end; word++) {
-        bool is_spaced = word > any->first && word[-1].text + word[-1].length < word->text;
-        length += (int)word->length + is_spaced;
-        if (length > LONGEST_QUOTE)
-            return arena_printf("%s...", text);
-        text = arena_printf("%s%s%.*s", text, is_spaced ? " " : "", SPELLING(word));
+    if (any->kind == NODE_CHOICE && node_is_inlined_body(node_bare(any)))
+        return quote_after(text, any->children->next);
+    const node *child = any->children;
+    for (const token *word = any->first; word < any->end && strlen(text) <= LONGEST_QUOTE;) {
+        bool is_spaced = word > any->first && word[-1].text + word[-1].length < word->text &&
+                         word[-1].kind != '[' && word[-1].kind != '(';
+        text = arena_printf("%s%s", text,
+                            is_spaced && word->kind != ']' && word->kind != ')' ? " " : "");
+        if (child && word == child->first) {
+            text = quote_after(text, child);
+            word = child->end;
+            child = child->next;
+        } else {
+            text = word->name ? arena_printf("%s%s", text, name_as_written(word->name))
+                              : arena_printf("%s%.*s", text, SPELLING(word));
+            word++;
+        }
     }
     return text;
+}
+
+const char *quote(const node *any)
+{
+    const char *text = quote_after("", any);
+    return strlen(text) > LONGEST_QUOTE ? arena_printf("%.*s...", LONGEST_QUOTE, text) : text;
 }
 
 const char *describe_access(const access *any)

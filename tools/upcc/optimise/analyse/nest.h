@@ -32,6 +32,7 @@ typedef struct variable {
     int number;
     scalar type;
     const symbol *object; /* NULL for a temporary, and for a callee's own */
+    bool is_transient;    /* it is declared within a loop's test or step */
     const occurrence *latest;
     int writes;
     const expr *definition; /* the value last assigned, if it is local to the nest */
@@ -157,7 +158,8 @@ struct loop_ir {
     int begin, body_begin, body_end, end;
     access *accesses; /* its first, if that is before `end` */
     effects effects;
-    bool header_has_effects; /* other than on variables */
+    bool header_has_exit;    /* into code that never returns */
+    bool header_has_effects; /* other than that, and on variables */
 
     loop_ir *outer, *inner, *next; /* the first within it; the one after it */
     struct evolution *evolution;
@@ -218,6 +220,9 @@ static inline const access *next_access(const loop_ir *self, const access *previ
 }
 
 bool is_written_between(const variable *any, int begin, int end);
+
+/* NULL if the loop has none. */
+const occurrence *first_occurrence_in(const variable *any, const loop_ir *within);
 
 static inline bool is_written_in(const variable *any, const loop_ir *within)
 {

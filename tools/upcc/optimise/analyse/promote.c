@@ -63,7 +63,9 @@ static bool may_race(const nest *self, const access *write, const access *other)
         if (second && second != x->call && are_unsequenced(code, x->call, second))
             return true;
     }
-    return false;
+    const node *code = write->callers ? write->callers->definition : self->root->source;
+    return write != other && write->callers == other->callers && write->source != other->source &&
+           are_unsequenced(code, write->source, other->source);
 }
 
 static bool can_promote(const nest *self, const access *first)

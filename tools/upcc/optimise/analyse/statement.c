@@ -23,6 +23,8 @@ static void build_declaration(builder *self, const node *declaration)
         if (!object || object->kind != SYMBOL_OBJECT || node_has_static_storage(each))
             continue;
         variable *named = variable_for(self, object);
+        for (const loop_ir *around = self->loop; around && named; around = around->outer)
+            named->is_transient |= is_building_header(around);
         if (each->left)
             initialise(self, each, object, build_converted(self, each->left, object->type));
         else if (named) /* any value will do */
@@ -40,7 +42,7 @@ static void add_jump(builder *self, const node *source, const statement *target)
     for (loop_ir *each = self->loop; each && (!target || each->begin > target->position);
          each = each->outer) {
         each->effects.jump_out = source;
-        each->header_has_effects |= each->body_begin == 0 || each->body_end != 0;
+        each->header_has_effects |= is_building_header(each);
     }
 }
 

@@ -2,13 +2,15 @@
 
 #include "optimise/analyse/affine.h"
 #include "source/arena.h"
+#include "syntax/inlined.h"
 #include "syntax/symbol.h"
 
 /* A test that holds while low < high, low <= high or low != high. */
 typedef struct comparison {
     expr_kind kind;
-    bool is_unsigned;             /* of 64 bits; narrower values compare as signed ones */
-    const polynomial *low, *high; /* at iteration 0 */
+    bool is_unsigned;              /* of 64 bits; narrower values compare as signed ones */
+    const polynomial *low, *high;  /* at iteration 0 */
+    const polynomial *rise, *fall; /* their strides */
     const polynomial *closing; /* how much nearer each iteration brings them; NULL if not linear */
 } comparison;
 
@@ -33,11 +35,17 @@ static comparison comparison_of(lineariser *context, const expr *test, const exp
     const polynomial *low = linearise(context, test->operands[0]);
     const polynomial *high = linearise(context, test->operands[1]);
     const polynomial *rise = poly_coefficient(low, n), *fall = poly_coefficient(high, n);
-    comparison found = {test->kind, test->operands[0]->type == SCALAR_U64, poly_without(low, n),
-                        poly_without(high, n), poly_subtract(rise, fall)};
+    comparison found = {test->kind,
+                        test->operands[0]->type == SCALAR_U64,
+                        poly_without(low, n),
+                        poly_without(high, n),
+                        rise,
+                        fall,
+                        poly_subtract(rise, fall)};
     int64_t closing;
     if (poly_is_number(found.closing, &closing) && closing < 0 && test->kind == EXPR_UNEQUAL)
-        found = (comparison){test->kind, false, found.high, found.low, poly_subtract(fall, rise)};
+        found = (comparison){
+            test->kind, false, found.high, found.low, fall, rise, poly_subtract(fall, rise)};
     bool may_wrap = found.is_unsigned && !poly_is(rise, 0) && !poly_is(fall, 0);
     if (may_wrap || find_iteration(found.closing) ||
         (poly_is_number(found.closing, &closing) && closing <= 0))
@@ -85,17 +93,18 @@ static reason objection_to_header(const evolution *self)
                             each->at->kind == NODE_CALL ? "keep the bound in a local variable"
                                                         : "count with a local variable"};
     }
-    if (whole->header_has_effects || !whole->tests)
+    if (whole->header_has_effects || self->may_exit_in_header || !whole->tests)
         return (reason){.cause = whole->tests ? "its header may do more than count"
                                               : "it has no condition"};
     for (const variable *each = self->nest->variables; each; each = each->next) {
         const induction *moving = induction_of(self, each);
         bool is_in_header = is_written_between(each, whole->begin, whole->body_begin) ||
                             is_written_between(each, whole->body_end, whole->end);
-        if (each->object && is_in_header && !(moving && moving->is_in_header))
+        if (each->object && !each->is_transient && is_in_header &&
+            !(moving && moving->is_in_header))
             return (reason){
                 .cause = arena_printf("its header changes '%s', which is no counter of its own",
-                                      each->object->name->text)};
+                                      name_as_written(each->object->name))};
     }
     return (reason){0};
 }
@@ -130,9 +139,8 @@ trip_count count_trips(const evolution *self)
                       : (reason){.cause = "its condition does not compare a counter with a bound"};
             break;
         }
-        bool is_high_fixed = !test.is_unsigned || is_invariant(self, value->operands[1]);
-        test.low = is_high_fixed ? poly_subtract(test.low, test.closing) : test.low;
-        test.high = is_high_fixed ? test.high : poly_add(test.high, test.closing);
+        test.low = poly_subtract(test.low, test.rise);
+        test.high = poly_subtract(test.high, test.fall);
         found.is_exact &= ends_exactly(test, value);
         count = count ? expr_least(count, tests_passed(test, 1)) : tests_passed(test, 1);
     }

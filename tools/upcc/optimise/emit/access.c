@@ -160,6 +160,28 @@ void rewrite_accesses(const site *at, const loop_plan *plan, unsigned which)
     }
 }
 
+static bool put_streamed_load(writer *to, const expr *part)
+{
+    const site *at = to->context;
+    const route *way =
+        part->kind == EXPR_LOAD ? &at->streaming->routes[part->load->access->number] : NULL;
+    if (!way || !way->stream || way->stream->kind != __upc_affine ||
+        way->stream_cell != part->load->access->cell)
+        return false;
+    put(to, "(($s)", scalar_name(part->type));
+    put_affine_element(to, at, id_of(at, at->streaming->loop), way->stream);
+    put(to, ")");
+    return true;
+}
+
+void put_invariant(writer *to, const site *at, const expr *tree)
+{
+    to->write_leaf = at->streaming ? put_streamed_load : NULL;
+    to->context = at;
+    put_expr(to, tree);
+    to->write_leaf = NULL;
+}
+
 /* Looking ahead */
 
 typedef struct lookahead {

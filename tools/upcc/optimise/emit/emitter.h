@@ -11,8 +11,10 @@ typedef struct site {
     int first_id;                /* the nest's; each loop's is that and its own number */
     const struct inputs *inputs; /* of its inspector, or NULL */
     const version *version;
-    const loop_plan *viewing; /* whose views are open there, or NULL */
-    const loop_plan *box;     /* whose own version it is in, or NULL */
+    const loop_plan *viewing;   /* whose views are open there, or NULL */
+    const loop_plan *streaming; /* the innermost with strips, if its streams are open there */
+    bool is_in_general;         /* the version of some loop that has a better one */
+    const loop_plan *box;       /* whose own version it is in, or NULL */
     bool is_pipelined; /* it is in the copy of the nest that an exact inspector runs ahead of */
 } site;
 
@@ -101,6 +103,9 @@ void rewrite_accesses(const site *at, const loop_plan *plan, unsigned which);
 /* Prefetches for the k-th iteration, or if `is_sample` counts how far its indices leap. */
 void put_lookahead(writer *to, const site *at, const loop_plan *plan, bool is_sample);
 bool has_lookahead(const loop_plan *plan);
+
+/* An inner loop's invariant, whose reads may be streams of the loop around it. */
+void put_invariant(writer *to, const site *at, const expr *tree);
 
 /* So that a name which only a stream's address has is still used. */
 void put_uses(writer *to, const node *code);

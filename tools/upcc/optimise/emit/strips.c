@@ -15,6 +15,7 @@
  *         break;
  *     } */
 #include "optimise/emit/emitter.h"
+#include "syntax/symbol.h"
 
 /* A loop that is not counted is often short, so it begins with so many general iterations. */
 enum { FIRST_ITERATIONS = 4 };
@@ -25,6 +26,8 @@ static site site_for(const site *outer, const loop_plan *plan, unsigned which)
     made.version = NEW(version, outer->version);
     made.viewing = which == __upc_by_views ? plan : made.viewing;
     made.box = plan->scope == SCOPE_BOX && which != __upc_general ? plan : NULL;
+    made.streaming = which != __upc_general ? plan : NULL;
+    made.is_in_general |= which == __upc_general && plan->scope != SCOPE_NONE;
     rewrite_accesses(&made, plan, which);
     return made;
 }
@@ -129,44 +132,84 @@ static void put_ending(writer *to, const loop_plan *plan, int id)
     put(to, "if (__builtin_expect(__upc_is_last$i, 1)) break; ", id);
 }
 
-void put_counted_loop(writer *to, const site *at, const loop_plan *plan, bool is_started)
+/* What the body sets, the back end could not tell to be set after a loop that is not empty. */
+static void put_definitions(writer *to, const loop_plan *plan)
 {
-    const node *whole = plan->loop->source;
+    const loop_ir *whole = plan->loop;
+    for (const variable *each = whole->evolution->nest->variables; each && !plan->affinity;
+         each = each->next) {
+        const occurrence *first = first_occurrence_in(each, whole);
+        if (first && !first->reads && each->object && each->object->depth > 0 &&
+            each->type != SCALAR_GLOBAL && each->type != SCALAR_NONE &&
+            is_visible_at(whole->evolution->nest, each->object, whole))
+            put(to, "__asm__(\"\" : \"+g\"($s)); ", each->object->name->text);
+    }
+}
+
+static const char *stop_after_jump(const loop_plan *plan, int id)
+{
+    return plan->loop->effects.jump_out
+               ? arena_printf("if (__upc_k%d < __upc_count%d) break; ", id, id)
+               : "";
+}
+
+/* A short body has a copy of its own for when the guard holds, with nothing else on the way. */
+static void put_guarded_start(writer *to, const site *at, const loop_plan *plan, int id)
+{
+    put(to, "if (__builtin_expect(");
+    put_guard(to, plan, id);
+    put(to,
+        ", 1)) { __upc_more$i = 0; __upc_count$i = __upc_left$i; __upc_version$i = "
+        "__upc_by_streams; ",
+        id, id, id, id);
+    put_guarded_pointers(to, plan, id);
+    if (plan->is_short && !at->is_in_general) {
+        site inside = site_for(at, plan, __upc_by_streams);
+        put_strip_counters(to, plan, id);
+        put_counted_version(to, &inside, plan, __upc_by_streams);
+        put(to, "$s", stop_after_jump(plan, id));
+        put_ending(to, plan, id);
+        put(to, "continue; ");
+    }
+    put(to, "} else ");
+}
+
+static void put_described_iterations(writer *to, const site *at, const loop_plan *plan)
+{
     int id = id_of(at, plan->loop);
-    const char *stop = plan->loop->effects.jump_out
-                           ? arena_printf("if (__upc_k%d < __upc_count%d) break; ", id, id)
-                           : "";
-    if (plan->loop->tests_first)
-        put_header(to, whole, is_started, true);
-    else
-        put(to, " do ");
-    put(to, "{ ");
-    put_uses(to, loop_parts(whole).affinity);
-    put(to, "$<unsigned long __upc_left$i = $x, __upc_first$i = 0; int __upc_more$i = 1; ", id,
-        plan->iterations, id, id);
+    put(to, "unsigned long __upc_left$i = ", id);
+    put_invariant(to, at, plan->iterations);
+    put(to, ", __upc_first$i = 0; int __upc_more$i = 1; ", id, id);
+    put_definitions(to, plan);
     put_first_counters(to, plan, id);
     put_declarations(to, plan, id, at);
     if (plan->affinity && plan->loop->effects.may_reach_forall)
         put_forall_entry(to, id);
     else if (plan->affinity)
         put(to, "const int __upc_nested$i = __upc_is_nested(); ", id);
-    if (plan->is_guarded) {
-        put(to, "if (__builtin_expect(");
-        put_guard(to, plan, id);
-        put(to,
-            ", 1)) { __upc_more$i = 0; __upc_count$i = __upc_left$i; __upc_version$i = "
-            "__upc_by_streams; ",
-            id, id, id, id);
-        put_guarded_pointers(to, plan, id);
-        put(to, "} else ");
-    }
+    if (plan->is_guarded)
+        put_guarded_start(to, at, plan, id);
     put(to, "{ ");
     put_description(to, plan, id);
     put(to, "} do { ");
     put_counted_strip(to, plan, id);
     put_versions(to, at, plan, put_counted_version);
-    put(to, "$s} while (__upc_more$i); $s", stop, id, stop);
+    put(to, "$s} while (__upc_more$i); $s", stop_after_jump(plan, id), id,
+        stop_after_jump(plan, id));
     put_ending(to, plan, id);
+}
+
+void put_counted_loop(writer *to, const site *at, const loop_plan *plan, bool is_started)
+{
+    const node *whole = plan->loop->source;
+    if (plan->loop->tests_first)
+        put_header(to, whole, is_started, true);
+    else
+        put(to, " do ");
+    put(to, "{ ");
+    put_uses(to, loop_parts(whole).affinity);
+    put(to, "$<");
+    put_described_iterations(to, at, plan);
     put(to, "$>}");
     if (!plan->loop->tests_first) {
         put(to, " while (");

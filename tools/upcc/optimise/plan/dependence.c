@@ -17,15 +17,11 @@ static bool is_declared_in_body(const loop_ir *whole, const symbol *object)
 
 static bool is_carried(const loop_ir *whole, const variable *any)
 {
-    const occurrence *first = NULL;
-    bool is_reduction = true;
-    for (const occurrence *each = any->latest; each; each = each->earlier) {
-        if (!loop_holds(whole, each->position))
-            continue;
-        is_reduction &= each->reduction && (!first || first->reduction == each->reduction);
-        first = !first || each->position < first->position ? each : first;
-    }
-    return first && !is_reduction && (first->reads || first->always_in != whole);
+    const occurrence *first = first_occurrence_in(any, whole);
+    bool is_reduction = first->reduction != 0;
+    for (const occurrence *each = any->latest; each; each = each->earlier)
+        is_reduction &= !loop_holds(whole, each->position) || each->reduction == first->reduction;
+    return !is_reduction && (first->reads || first->always_in != whole);
 }
 
 /* Whether each iteration has an element of its own, which both use. */

@@ -8,6 +8,8 @@
 /* Of a loop with none around it, which is seldom entered often. */
 enum { MOST_DIRECT = 3 };
 
+enum { LONGEST_SHORT = 400 }; /* in tokens */
+
 static bool has_cheap_indices(const evolution *at, const stream *any)
 {
     bool is_all = is_cheap(at, poly_expr(any->start)) && is_cheap(at, poly_expr(any->stride));
@@ -61,6 +63,8 @@ void find_guard(loop_plan *self)
             return;
     }
     self->is_guarded = true;
+    self->is_short = self->scope == SCOPE_LEAF && whole->outer && !whole->inner &&
+                     whole->source->end - whole->source->first <= LONGEST_SHORT;
     for (stream *each = self->streams; each; each = each->next) {
         each->guard = each->kind == __upc_private ? GUARD_NONE : guard_for(self, each);
         if (each->guard == GUARD_BY_RANGE) {

@@ -107,6 +107,7 @@ typedef struct loop_plan {
     const obligation *obligations;
     range *ranges;
     bool is_guarded;
+    bool is_short;              /* and guarded, and so small that the guard matters */
     const loop_ir *guard_scope; /* for whose whole run its ranges are kept; NULL if they are not */
     bool is_unaliased;          /* the back end is told which streams are apart */
 } loop_plan;

@@ -2,6 +2,7 @@
  */
 #include "optimise/plan/planner.h"
 #include "source/diagnose.h"
+#include "syntax/inlined.h"
 #include "syntax/unit.h"
 
 /* For one access, and for several. */
@@ -85,10 +86,13 @@ void report_unplanned(const node *source, reason why)
 
 /* Planned ones */
 
-/* A counted loop's header is evaluated once for many iterations. */
+/* A counted loop's header is evaluated once for many iterations. Beside synchronisation, a callee's
+ * loops are nests of their own. */
 static bool counts_for(const nest_plan *self, const loop_ir *whole, const access *any)
 {
-    return any->is_shared && own_loop_of(any->loop) == whole &&
+    bool is_callees = !self->covers_inner_loops &&
+                      (any->loop->is_in_call || (!any->cell && whole->effects.may_wait));
+    return any->is_shared && own_loop_of(any->loop) == whole && !is_callees &&
            (self->loops[whole->number].form != LOOP_COUNTED ||
             loop_body_holds(whole, any->position));
 }
@@ -127,6 +131,18 @@ static void report_access(const nest_plan *self, const access *any)
                 joined(near, ". And ", far));
 }
 
+static const char *copy_phrase(const node *code, const node *whole)
+{
+    for (const node *child = code->children; child; child = child->next) {
+        if (whole->first < child->first || whole->end > child->end)
+            continue;
+        return child->kind == NODE_CHOICE && node_is_inlined_body(node_bare(child))
+                   ? arena_printf(", as called on line %u", child->first->line)
+                   : copy_phrase(child, whole);
+    }
+    return "";
+}
+
 static void report_loop(const nest_plan *self, const loop_ir *whole)
 {
     int all = 0, plain = 0, counts[TRANSPORTS] = {0};
@@ -149,7 +165,8 @@ static void report_loop(const nest_plan *self, const loop_ir *whole)
                  : arena_printf("%d of %d shared accesses are plain C; between hosts, %s", plain,
                                 all, far);
     if (*visits || *accesses)
-        note_at(whole->source->first, "loop: %s", joined(visits, "; ", accesses));
+        note_at(whole->source->first, "loop%s: %s",
+                copy_phrase(self->nest->function, whole->source), joined(visits, "; ", accesses));
     for (const access *each = NULL; (each = next_access(whole, each));) {
         if (counts_for(self, whole, each))
             report_access(self, each);
