@@ -482,6 +482,18 @@ TEST(a_loop_in_strips_does_what_it_would_an_element_at_a_time)
     upl_barrier();
 }
 
+static void run_inner_loops(int worker)
+{
+    (void)worker;
+    for (int i = 0; i < 50; i++)
+        run_inner_loop();
+}
+
+TEST(each_thread_has_buffers_of_its_own)
+{
+    run_workers(run_inner_loops);
+}
+
 static void make_memory(void)
 {
     const int ranks = upl_ranks(), next = (upl_rank() + 1) % ranks;
@@ -507,6 +519,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loop_in_strips_does_what_it_would_an_element_at_a_time),
+        cmocka_unit_test(each_thread_has_buffers_of_its_own),
     };
     ranks_join();
     if (upl_ranks() > MOST_RANKS)
