@@ -40,18 +40,18 @@ bool box_distance(const stream_box *from, const stream_box *to, ptrdiff_t *dista
     return true;
 }
 
-/* The offsets within which its elements lie, on whatever ranks. */
-typedef struct footprint {
-    uint64_t begin, end;
-} footprint;
-
-static footprint footprint_of(const stream_box *self, stream_hull hull)
+static stream_footprint footprint_of(const stream_box *self, stream_hull hull)
 {
     const upl_layout layout = self->layout;
     const upl_ptr low = upl_ptr_add(self->first, hull.low, layout);
     const upl_ptr high = upl_ptr_add(self->first, hull.high, layout);
-    return (footprint){low.offset - low.phase * layout.size,
+    return (stream_footprint){low.offset - low.phase * layout.size,
                        high.offset + (larger(layout.block, 1) - high.phase) * layout.size};
+}
+
+stream_footprint box_footprint(const stream_box *self)
+{
+    return footprint_of(self, box_hull(self));
 }
 
 bool boxes_may_overlap(const stream_box *a, const stream_box *b)
@@ -59,7 +59,7 @@ bool boxes_may_overlap(const stream_box *a, const stream_box *b)
     if (a->layout.block == 0 && b->layout.block == 0 && a->first.rank != b->first.rank)
         return false;
     const stream_hull of_a = box_hull(a), of_b = box_hull(b);
-    const footprint x = footprint_of(a, of_a), y = footprint_of(b, of_b);
+    const stream_footprint x = footprint_of(a, of_a), y = footprint_of(b, of_b);
     if (x.end <= y.begin || y.end <= x.begin)
         return false;
     ptrdiff_t distance;

@@ -40,6 +40,13 @@ typedef struct stream_hull {
 
 stream_hull box_hull(const stream_box *self);
 
+/* Offsets between which its elements lie, on whatever ranks. */
+typedef struct stream_footprint {
+    uint64_t begin, end;
+} stream_footprint;
+
+stream_footprint box_footprint(const stream_box *self);
+
 /* How many elements it has, or STREAM_WIDEST if that is less. Some may be counted twice. */
 size_t box_volume(const stream_box *self);
 

@@ -37,9 +37,10 @@ static inline workspace *workspace_of_thread(void)
 bool workspace_finds_in_heap(workspace *self, upl_ptr at, size_t bytes, bool is_guess);
 
 /* A heap that was found too short is asked about again only after this. */
-static inline void workspace_doubt_extents(workspace *self)
+static inline void workspace_doubt_extents(void)
 {
-    self->attempt++;
+    if (own_workspace)
+        own_workspace->attempt++;
 }
 
 /* Before the network starts: lets other hosts ask. */

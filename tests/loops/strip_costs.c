@@ -241,6 +241,22 @@ TEST(abandoning_a_strip_sends_what_it_has_written)
     assert_int_equal(stage_acquire() != above, has_far_rank());
 }
 
+/* As in `if (i >= n) ... a[i - n]`, at the start of the heap. */
+TEST(unused_elements_outside_the_heap_take_few_strips)
+{
+    static const size_t blocks[] = {0, 1, BLOCK};
+    for (size_t i = 0; i < COUNT_OF(blocks); i++) {
+        test_loop loop;
+        describe(&loop, 20 * BLOCK, UNORDERED);
+        loop.form.versions = __upc_by_streams;
+        add_stream(&loop, a, blocks[i], -10 * BLOCK, READ | __upc_is_conditional);
+        next_strip(&loop);
+        assert_null(loop.streams[0].address);
+        assert_in_range(run(&loop).calls, 1, 100);
+        assert_non_null(loop.streams[0].address);
+    }
+}
+
 /* Bad loops */
 
 static void divide_by_zero(void)
@@ -283,6 +299,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_loop_that_may_leave_reads_ever_further_ahead),
         cmocka_unit_test(a_window_on_a_prefetched_row_takes_no_message),
         cmocka_unit_test(abandoning_a_strip_sends_what_it_has_written),
+        cmocka_unit_test(unused_elements_outside_the_heap_take_few_strips),
         cmocka_unit_test(a_bad_loop_ends_the_job),
     };
     static const net_tracer tracer = {count_batch, ignore};

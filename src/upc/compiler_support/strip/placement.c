@@ -162,24 +162,15 @@ static bool is_uncountable(const attempt *self, upl_ptr at)
            at.rank != (uint32_t)this_job.rank;
 }
 
-/* For a loop with no general version, whose next element is not mapped here or not aligned. Unless
- * the loop may not use it, this does as a general access would. */
-static verdict place_doubtful(attempt *self, size_t i)
+/* For a loop with no general version, whose next element is in the heap but not aligned. */
+static verdict place_misaligned(attempt *self, size_t i)
 {
-    const stream_form *form = &self->call->form->streams[i];
-    const upl_ptr at = self->stretches[i].first;
-    if (self->run.count > 1) {
-        self->run.count = 1;
-        return SHORTENED;
-    }
-    self->call->streams[i].address = window_find(at, form->size);
-    if (!self->call->streams[i].address && !(form->uses & __upc_is_conditional)) {
-        FACE(form->uses & __upc_is_read ? "a shared read" : "a shared write");
-        char element[__upc_largest_buffered];
-        upl_get(element, at, form->size);
-        fatal("%s: the element was allocated only as it was used", status_call);
-    }
-    return PLACED;
+    self->call->streams[i].address =
+        window_find(self->stretches[i].first, self->call->form->streams[i].size);
+    if (self->run.count == 1)
+        return PLACED;
+    self->run.count = 1;
+    return SHORTENED;
 }
 
 static verdict place_near(attempt *self, size_t i)
@@ -190,7 +181,7 @@ static verdict place_near(attempt *self, size_t i)
     window_find(stretch->first, 0); /* maps what the heap has gained */
     const size_t count = place_stretch_in_heap(window_ends, self->call, i, stretch, &self->run);
     if (count == 0)
-        return has_general(self) ? decline(self, 0) : place_doubtful(self, i);
+        return has_general(self) ? decline(self, 0) : place_misaligned(self, i);
     if (count == self->run.count)
         return PLACED;
     self->run.count = count;
@@ -213,6 +204,52 @@ static void trace_in_place(const attempt *self)
         if (form->uses & USES_WRITE)
             trace_transfer(TRACE_WRITE, self->stretches[i].first.rank, bytes);
     }
+}
+
+/* Elements outside the heap, in a loop that has no general version to leave them to */
+
+static bool is_in_heap(const attempt *self, size_t i, upl_ptr at)
+{
+    const stream_form *form = &self->call->form->streams[i];
+    workspace *space = workspace_of_thread();
+    return !space ||
+           workspace_finds_in_heap(space, at, form->size, form->uses & __upc_is_conditional);
+}
+
+/* A zone's heap is a prefix of it, so if the lowest offset is outside then so are the rest in that
+ * zone. Only the symmetric heap is as long on every rank. */
+static bool is_all_outside(const attempt *self, size_t i)
+{
+    stream_box box;
+    if (!describe_box(self->call, i, &self->run, &box))
+        return false;
+    const stream_footprint span = box_footprint(&box);
+    const upl_ptr low = {span.begin, box.first.rank, 0}, high = {span.end - 1, box.first.rank, 0};
+    return zone_of(low) == zone_of(high) && !is_in_heap(self, i, low) &&
+           (box.layout.block == 0 || zone_of(low) == ZONE_SYMMETRIC ||
+            position_of(low) >= this_job.memory->zone_size);
+}
+
+/* If the loop may not use the elements, they get addresses near null, where using one would fault.
+ * Otherwise this ends the job, as a general access would. */
+static verdict place_outside(attempt *self, size_t i)
+{
+    enum { NEVER_MAPPED = 64 * KIB };
+    const stream_form *form = &self->call->form->streams[i];
+    if (!(form->uses & __upc_is_conditional)) {
+        FACE(form->uses & __upc_is_read ? "a shared read" : "a shared write");
+        char element[__upc_largest_buffered];
+        upl_get(element, self->stretches[i].first, form->size);
+        workspace_doubt_extents(); /* the heap has grown meanwhile */
+        return SHORTENED;
+    }
+    self->call->streams[i].address = NULL;
+    self->call->streams[i].local_stride = 0;
+    const size_t speed = form->uses & __upc_has_fixed_stride
+                             ? stride_magnitude(form->local_stride) * form->size
+                             : 0;
+    const bool stays_unmapped = (self->run.count - 1) * speed + form->size <= NEVER_MAPPED;
+    return self->run.count == 1 || (stays_unmapped && is_all_outside(self, i)) ? PLACED : TOO_LONG;
 }
 
 /* Choosing for each stream */
@@ -240,6 +277,8 @@ static verdict choose_for_affine(attempt *self, size_t i)
         self->call->streams[i].address = (char *)self->call->streams;
         return PLACED;
     }
+    if (!has_general(self) && !is_in_heap(self, i, stretch->first))
+        return place_outside(self, i);
     stream_box box;
     if (stretch->count < self->run.count) {
         if (!describe_box(self->call, i, &self->run, &box))
@@ -301,32 +340,6 @@ static verdict choose_for_window(attempt *self, size_t i)
 
 /* Staging */
 
-/* In a loop with no general version, a strip of one iteration can fail only for a bad element.
- * Returns whether it found any. */
-static bool drop_bad_elements(attempt *self, strip_stage *staging)
-{
-    const uint64_t buffered = self->buffered;
-    for (size_t i = 0; i < self->call->form->count; i++) {
-        const staged_stream *staged = &staging->streams[i];
-        if (!(buffered >> i & 1) ||
-            workspace_finds_in_heap(staging->owner, staged->box.first, staged->box.layout.size,
-                                    staged->uses & STREAM_GUESSED))
-            continue;
-        place_doubtful(self, i);
-        self->buffered &= ~(UINT64_C(1) << i);
-    }
-    return self->buffered != buffered;
-}
-
-static verdict stage_streams(attempt *self, strip_stage *staging)
-{
-    do {
-        if (fill_buffers(self, staging))
-            return PLACED;
-    } while (!has_general(self) && self->run.count == 1 && drop_bad_elements(self, staging));
-    return TOO_LONG;
-}
-
 void drop_stage(loop_progress *progress)
 {
     stage_release(progress->stage);
@@ -356,16 +369,13 @@ static verdict choose_places(attempt *self)
  * iteration does. It costs far less than the round trips that are at stake. */
 static verdict settle(attempt *self, loop_progress *progress)
 {
-    bool has_doubted = false;
+    workspace_doubt_extents();
     for (;;) {
         verdict found = choose_places(self);
         if (found == PLACED && self->buffered != 0) {
             if (!progress->stage && !(progress->stage = stage_acquire()))
                 return decline(self, 0);
-            if (!has_doubted)
-                workspace_doubt_extents(progress->stage->owner);
-            has_doubted = true;
-            found = stage_streams(self, progress->stage);
+            found = fill_buffers(self, progress->stage) ? PLACED : TOO_LONG;
         }
         if (found == TOO_LONG && self->run.count == 1 && (self->guess == 0 || !may_leave(self)))
             return decline(self, 0);
