@@ -46,7 +46,7 @@ static stream_footprint footprint_of(const stream_box *self, stream_hull hull)
     const upl_ptr low = upl_ptr_add(self->first, hull.low, layout);
     const upl_ptr high = upl_ptr_add(self->first, hull.high, layout);
     return (stream_footprint){low.offset - low.phase * layout.size,
-                       high.offset + (larger(layout.block, 1) - high.phase) * layout.size};
+                              high.offset + (larger(layout.block, 1) - high.phase) * layout.size};
 }
 
 stream_footprint box_footprint(const stream_box *self)

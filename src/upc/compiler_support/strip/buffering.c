@@ -65,6 +65,15 @@ static bool describe_stretch(const stream_form *form, const loop_stream *stream,
     return is_narrow(box);
 }
 
+bool describe_exactly(const attempt *self, size_t i, stream_box *box)
+{
+    const loop_call *call = self->call;
+    if (self->stretches[i].count < self->run.count)
+        return describe_box(call, i, &self->run, box);
+    return describe_stretch(&call->form->streams[i], &call->streams[i], &self->stretches[i],
+                            self->run.count, box);
+}
+
 static void describe_window(const stream_form *form, const loop_stream *stream, stream_box *box)
 {
     const size_t block = block_of(form);
@@ -109,7 +118,6 @@ static bool describe_staged(const attempt *self, size_t i, staged_stream *staged
 {
     const stream_form *form = &self->call->form->streams[i];
     const loop_stream *stream = &self->call->streams[i];
-    const stream_stretch *stretch = &self->stretches[i];
     staged->uses = 0;
     if (!needs_place(form, self->version) || form->size == 0 ||
         (!(self->buffered >> i & 1) && !stream->address))
@@ -121,9 +129,7 @@ static bool describe_staged(const attempt *self, size_t i, staged_stream *staged
         staged->fixed_axes = 1;
         return true;
     }
-    if (stretch->count < self->run.count
-            ? !describe_box(self->call, i, &self->run, &staged->box)
-            : !describe_stretch(form, stream, stretch, self->run.count, &staged->box))
+    if (!describe_exactly(self, i, &staged->box))
         return false;
     fix_axes(form, stream, staged);
     return true;

@@ -34,6 +34,9 @@ static inline bool may_leave(const attempt *self)
     return self->call->form->allows & __upc_may_leave;
 }
 
+/* As describe_box, but with a block of 0 if one rank has it all. */
+bool describe_exactly(const attempt *self, size_t i, stream_box *box);
+
 /* Gives each buffered stream its address and local strides. Returns false if the stage declines. */
 bool fill_buffers(const attempt *self, strip_stage *staging);
 

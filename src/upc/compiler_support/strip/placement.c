@@ -221,7 +221,7 @@ static bool is_in_heap(const attempt *self, size_t i, upl_ptr at)
 static bool is_all_outside(const attempt *self, size_t i)
 {
     stream_box box;
-    if (!describe_box(self->call, i, &self->run, &box))
+    if (!describe_exactly(self, i, &box))
         return false;
     const stream_footprint span = box_footprint(&box);
     const upl_ptr low = {span.begin, box.first.rank, 0}, high = {span.end - 1, box.first.rank, 0};
@@ -245,9 +245,8 @@ static verdict place_outside(attempt *self, size_t i)
     }
     self->call->streams[i].address = NULL;
     self->call->streams[i].local_stride = 0;
-    const size_t speed = form->uses & __upc_has_fixed_stride
-                             ? stride_magnitude(form->local_stride) * form->size
-                             : 0;
+    const size_t speed =
+        form->uses & __upc_has_fixed_stride ? stride_magnitude(form->local_stride) * form->size : 0;
     const bool stays_unmapped = (self->run.count - 1) * speed + form->size <= NEVER_MAPPED;
     return self->run.count == 1 || (stays_unmapped && is_all_outside(self, i)) ? PLACED : TOO_LONG;
 }
