@@ -55,6 +55,9 @@ upland_register(large ${program} RANKS 1 2 3 7 HOSTS 2x1)
 upc_program(own_ranges "${own_cc}" SOURCES own_ranges.upc OPTIONS -Wl,--wrap=__upc_write)
 upland_register(own_ranges ${program} RANKS 1 3 HOSTS 2x1)
 
+upc_program(whole_loops "${own_cc}" SOURCES whole_loops.upc)
+upland_register(whole_loops ${program} RANKS 1 3 HOSTS 2x1)
+
 upc_program(skipping "${own_cc}" SOURCES skipping.upc)
 upland_register(skipping ${program} RANKS 3)
 

@@ -13,5 +13,6 @@ target_sources(upland_internals PRIVATE
   strip/reorder.c
   strip/stretch.c
   strip/strip.c
+  strip/whole.c
   temporary.c
   update.c)

@@ -80,6 +80,7 @@ enum {
     __upc_most_streams = 64,
     __upc_most_dimensions = 5,
     __upc_longest_strip = 1 << 16,
+    __upc_longest_part = 1 << 24,
     __upc_largest_buffered = 256, /* an element, in bytes */
     __upc_fraction_bits = 10
 };
@@ -92,6 +93,11 @@ struct __upc_stream_form {
     unsigned width;
     unsigned short uses, kind, dimensions;
     unsigned char alignment, grain; /* logarithms; a write covers whole grains */
+
+    /* For __upc_begin_loop: unless `object` is NULL, that static one is the root, with this stride.
+     */
+    const __upc_ptr *object;
+    long stride;
 };
 
 /* And of a loop. One with no general version has only affine streams with no dimensions, of which
@@ -160,7 +166,7 @@ struct __upc_loop {
     unsigned is_in_place;
 
     unsigned long state; /* 0 at first; then the library's, as is the rest */
-    unsigned long rest[8];
+    unsigned long rest[8], whole[7];
 };
 
 #pragma GCC visibility push(default)
@@ -168,6 +174,20 @@ struct __upc_loop {
 /* Finishes the last strip, if there was one, and begins the next. */
 void __upc_next_strip(struct __upc_loop *loop, const struct __upc_loop_form *form,
                       struct __upc_stream *streams);
+
+/* For a loop that cannot leave, and whose streams hold for all of its iterations, however many:
+ *
+ *     __upc_begin_loop(&loop, &form, streams, iterations);
+ *     while ((count = __upc_take_strip(&loop)) > 0)
+ *         as above
+ *
+ * The first sets `left`, `is_nested` and `state`. No strip is empty, or spans more than
+ * __upc_longest_part iterations. __upc_take_iteration gives them one by one instead, each as a
+ * strip's first, to a loop with no general version. */
+void __upc_begin_loop(struct __upc_loop *loop, const struct __upc_loop_form *form,
+                      struct __upc_stream *streams, unsigned long iterations);
+int __upc_take_strip(struct __upc_loop *loop);
+int __upc_take_iteration(struct __upc_loop *loop);
 
 /* Gives its argument. The back end takes the result for a pointer to an object of its own. */
 void *__upc_unaliased(void *address) __attribute__((malloc));

@@ -6,7 +6,9 @@
  *     reorder.h     dealing a cyclic range thread by thread, so that its streams do
  *     placement.h   choosing every stream's place, in the heap or in a buffer
  *     buffering.h   getting those buffers
- *     strip.c       choosing the version of the body */
+ *     strip.c       choosing the version of the body
+ *
+ * whole.c is a layer above. */
 #ifndef UPC_STRIP_RUN_H
 #define UPC_STRIP_RUN_H
 

@@ -19,6 +19,15 @@ static bool has_extents(const loop_plan *plan)
 
 /* Forms */
 
+/* Whether its form has its root, and its stride if it has one. */
+static bool is_in_form(const loop_plan *plan, const stream *any, int64_t *stride)
+{
+    *stride = 0;
+    return plan->is_whole && any->root && any->root->kind == EXPR_OBJECT &&
+           any->root->type == SCALAR_GLOBAL &&
+           (any->kind == __upc_viewed || poly_is_number(any->stride, stride));
+}
+
 static void put_stream_form(writer *to, const loop_plan *plan, const stream *any)
 {
     bool is_integer = any == plan->affinity && (plan->allows & __upc_is_integer_affinity);
@@ -27,8 +36,14 @@ static void put_stream_form(writer *to, const loop_plan *plan, const stream *any
         any->kind == __upc_window ? any->range->highest - any->range->lowest + 1 : 0,
         (int)any->uses, (int)any->kind, count_dimensions(any));
     if (any->cell)
-        put(to, "__builtin_ctzl(__alignof__($t)), __builtin_ctzl(__alignof__($t) | $dL)}, ",
+        put(to, "__builtin_ctzl(__alignof__($t)), __builtin_ctzl(__alignof__($t) | $dL), ",
             any->cell, any->cell, any->grain);
+    else
+        put(to, "0, 0, ");
+    int64_t stride;
+    if (is_in_form(plan, any, &stride))
+        put(to, "(const __upc_ptr *)&$s, $x}, ", name_in(any->root),
+            expr_constant(SCALAR_I64, (uint64_t)stride));
     else
         put(to, "0, 0}, ");
 }
@@ -44,7 +59,9 @@ static void put_forms(writer *to, const loop_plan *plan, int id)
         put_stream_form(to, plan, each);
     if (has_extents(plan) && owner)
         put_stream_form(to, plan,
-                        &(stream){.size = owner->size,
+                        &(stream){.root = owner->root,
+                                  .stride = owner->stride,
+                                  .size = owner->size,
                                   .block = plan->allows & __upc_is_integer_affinity
                                                ? expr_word(1)
                                                : owner->block});
@@ -99,18 +116,22 @@ void put_declarations(writer *to, const loop_plan *plan, int id, const site *at)
 
 /* Descriptions */
 
-static void put_stream(writer *to, const stream *any, int id, int first_id)
+static void put_stream(writer *to, const loop_plan *plan, const stream *any, int id)
 {
+    const int first_id = id - plan->loop->number;
+    int64_t stride;
+    const bool is_given = is_in_form(plan, any, &stride);
     const char *it = arena_printf("__upc_streams%d[%d]", id, any->number);
     if (any->kind == __upc_private)
         put(to, "$s.root.offset = $x; ", it, any->root);
-    else
+    else if (!is_given)
         put(to, "$s.root = $x; ", it, any->root);
-    if (any->kind == __upc_affine || any->kind == __upc_window)
-        put(to, "$s.start = $p; $s.stride = $p; ", it,
+    if (any->kind == __upc_affine || any->kind == __upc_window) {
+        put(to, "$s.start = $p; ", it,
             poly_add(any->start,
-                     poly_number(any->kind == __upc_window ? (uint64_t)any->range->lowest : 0)),
-            it, any->stride);
+                     poly_number(any->kind == __upc_window ? (uint64_t)any->range->lowest : 0)));
+        put(to, is_given ? "" : "$s.stride = $p; ", it, any->stride);
+    }
     int depth = 0;
     for (const dimension *each = any->dimensions; each; each = each->next, depth++)
         put(to, "__upc_measure(&__upc_dimensions$i_$i[$i], __upc_stride$i_$i_$i, __upc_extent$i); ",
@@ -119,10 +140,18 @@ static void put_stream(writer *to, const stream *any, int id, int first_id)
         put(to, "$s.dimensions = __upc_dimensions$i_$i; ", it, id, any->number);
 }
 
+static void put_arguments(writer *to, const loop_plan *plan, int id)
+{
+    put(to, "&__upc_loop$i, __upc_form$i", id, id);
+    put(to, has_extents(plan) ? " + __upc_is_empty$i" : "", id);
+    put(to, ", __upc_streams$i", id);
+}
+
 void put_description(writer *to, const loop_plan *plan, int id)
 {
-    put(to, "__upc_loop$i.left = __upc_left$i; __upc_loop$i.state = 0; ", id, id, id);
-    if (plan->affinity)
+    if (!plan->is_whole)
+        put(to, "__upc_loop$i.left = __upc_left$i; __upc_loop$i.state = 0; ", id, id, id);
+    if (plan->affinity && !plan->is_whole)
         put(to, "__upc_loop$i.is_nested = __upc_nested$i; ", id, id);
     if (plan->allows & __upc_is_integer_affinity)
         put(to, "__upc_loop$i.divisor = $x; ", id, plan->affinity->block);
@@ -132,7 +161,12 @@ void put_description(writer *to, const loop_plan *plan, int id)
                                        : "__upc_loop$i.turn = __upc_turn$i - 1; ",
             id, id);
     for (const stream *each = plan->streams; each; each = each->next)
-        put_stream(to, each, id, id - plan->loop->number);
+        put_stream(to, plan, each, id);
+    if (plan->is_whole) {
+        put(to, "__upc_begin_loop(");
+        put_arguments(to, plan, id);
+        put(to, ", __upc_left$i); ", id);
+    }
 }
 
 /* Strips */
@@ -157,12 +191,12 @@ static void put_pointer(writer *to, const stream *any, int id)
 
 void put_next_strip(writer *to, const loop_plan *plan, int id)
 {
-    put(to, "__upc_next_strip(&__upc_loop$i, __upc_form$i", id, id);
-    put(to, has_extents(plan) ? " + __upc_is_empty$i" : "", id);
-    put(to,
-        ", __upc_streams$i); __upc_count$i = __upc_loop$i.count; __upc_version$i = "
-        "__upc_loop$i.version; ",
-        id, id, id, id, id);
+    if (!plan->is_whole) {
+        put(to, "__upc_next_strip(");
+        put_arguments(to, plan, id);
+        put(to, "); __upc_count$i = __upc_loop$i.count; ", id, id);
+    }
+    put(to, "__upc_version$i = __upc_loop$i.version; ", id, id);
     for (const stream *each = plan->streams; each; each = each->next) {
         if (each->cell)
             put_pointer(to, each, id);

@@ -7,6 +7,8 @@
  *         set the counters for the last of them
  *     }
  *
+ * One that is whole leaves those two outer loops to the library, and its header runs once.
+ *
  * Any other tests its condition within its strips:
  *
  *     for (FIRST CLAUSE; CONDITION;) {
@@ -121,8 +123,41 @@ static void put_counted_strip(writer *to, const loop_plan *plan, int id)
     put_strip_counters(to, plan, id);
 }
 
+static const char *stop_after_jump(const loop_plan *plan, int id)
+{
+    return plan->loop->effects.jump_out
+               ? arena_printf("if (__upc_k%d < __upc_count%d) break; ", id, id)
+               : "";
+}
+
+static void put_each_strip(writer *to, const site *at, const loop_plan *plan, int id)
+{
+    const char *stop = stop_after_jump(plan, id);
+    put(to,
+        plan->is_whole ? "while ((__upc_count$i = __upc_take_strip(&__upc_loop$i)) > 0) { "
+                       : "do { ",
+        id, id);
+    put_counted_strip(to, plan, id);
+    put_versions(to, at, plan, put_counted_version);
+    put(to, plan->is_whole ? "} " : "$s} while (__upc_more$i); $s", stop, id, stop);
+}
+
+static void put_each_iteration(writer *to, const site *at, const loop_plan *plan, int id)
+{
+    put(to, "__upc_k$i = 0; while (__upc_take_iteration(&__upc_loop$i)) { ", id, id);
+    put_next_strip(to, plan, id);
+    put_counters_at(to, plan, id, arena_printf("__upc_loop%d.first", id));
+    put_versions(to, at, plan, put_version_body);
+    put(to, "} ");
+}
+
 static void put_ending(writer *to, const loop_plan *plan, int id)
 {
+    if (plan->is_whole) {
+        put_counters_at(to, plan, id, arena_printf("__upc_left%d", id));
+        put(to, "break; ");
+        return;
+    }
     if (!plan->is_exact) {
         put_counters_at(to, plan, id, arena_printf("(__upc_left%d - 1)", id));
         return;
@@ -144,13 +179,6 @@ static void put_definitions(writer *to, const loop_plan *plan)
             is_visible_at(whole->evolution->nest, each->object, whole))
             put(to, "__asm__(\"\" : \"+g\"($s)); ", each->object->name->text);
     }
-}
-
-static const char *stop_after_jump(const loop_plan *plan, int id)
-{
-    return plan->loop->effects.jump_out
-               ? arena_printf("if (__upc_k%d < __upc_count%d) break; ", id, id)
-               : "";
 }
 
 /* A short body has a copy of its own for when the guard holds, with nothing else on the way. */
@@ -191,11 +219,8 @@ static void put_described_iterations(writer *to, const site *at, const loop_plan
         put_guarded_start(to, at, plan, id);
     put(to, "{ ");
     put_description(to, plan, id);
-    put(to, "} do { ");
-    put_counted_strip(to, plan, id);
-    put_versions(to, at, plan, put_counted_version);
-    put(to, "$s} while (__upc_more$i); $s", stop_after_jump(plan, id), id,
-        stop_after_jump(plan, id));
+    put(to, "} ");
+    (plan->is_stepped ? put_each_iteration : put_each_strip)(to, at, plan, id);
     put_ending(to, plan, id);
 }
 

@@ -97,7 +97,9 @@ typedef struct loop_plan {
     unsigned versions, allows;
     const expr *iterations; /* that are described at once, at most `most_iterations` */
     const expr *most_iterations;
-    bool is_exact; /* fewer than those are the last */
+    bool is_exact;   /* fewer than those are the last */
+    bool is_whole;   /* or they are all, with no limit: see __upc_begin_loop */
+    bool is_stepped; /* and it takes them one by one */
     int64_t joined_block;
     stream *affinity; /* the first of the streams, or NULL */
     stream *streams;

@@ -1,10 +1,11 @@
 /* Strip mining: one loop's streams and views, and the versions of its body. */
 #include "optimise/plan/planner.h"
 #include "syntax/symbol.h"
+#include "syntax/unit.h"
 
 #include <stdlib.h>
 
-enum { MOST_ITERATIONS = 1 << 30 };
+enum { MOST_ITERATIONS = 1 << 30, FEW_ITERATIONS = 16 };
 
 /* Questions about a loop */
 
@@ -278,6 +279,34 @@ static void limit_iterations(loop_plan *self)
                  self->obligations);
     self->is_exact = self->form == LOOP_COUNTED && at->trips.is_exact && !self->obligations &&
                      !has_active_tests(at);
+
+    /* That costs two more calls, so it is not for an inner loop, which may be short and often run.
+     */
+    const loop_ir *whole = self->loop;
+    self->is_whole = self->is_exact && !hoisted && most >= __upc_longest_part &&
+                     (!whole->outer || self->affinity) && !(self->allows & __upc_may_leave) &&
+                     !(self->affinity && whole->effects.may_reach_forall);
+    if (self->is_whole)
+        self->iterations = at->trips.at_least;
+}
+
+static bool crosses_small_array(const stream *any)
+{
+    if (any->kind != __upc_affine || !any->cell || (any->uses & __upc_is_conditional) ||
+        any->root->kind != EXPR_OBJECT || poly_is(any->stride, 0))
+        return false;
+    const int64_t count = type_count(any->root->object->type);
+    return count > 0 && count <= (int64_t)FEW_ITERATIONS * (unit.threads ? unit.threads : 1);
+}
+
+/* Whether a thread has so few iterations that a loop over each strip would gain less than it costs
+ * to compile. */
+static bool has_few_iterations(const loop_plan *self)
+{
+    const stream *each = self->streams;
+    while (each && !crosses_small_array(each))
+        each = each->next;
+    return each && self->is_whole && self->affinity && self->versions == __upc_by_streams;
 }
 
 static reason plan_routes(loop_plan *self, bool has_views)
@@ -316,6 +345,7 @@ bool plan_strips(loop_plan *self, loop_scope scope, bool has_views)
         find_alias_groups(self);
         find_lookahead(self);
         limit_iterations(self);
+        self->is_stepped = has_few_iterations(self);
         why_not.cause = can_hoist(at, self->iterations) ? NULL : "its indices are too involved";
     }
     if (!why_not.cause)
