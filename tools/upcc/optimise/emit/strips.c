@@ -185,6 +185,8 @@ static void put_definitions(writer *to, const loop_plan *plan)
 static void put_guarded_start(writer *to, const site *at, const loop_plan *plan, int id)
 {
     put(to, "if (__builtin_expect(");
+    if (plan->is_exact)
+        put(to, "__upc_left$i - 1 < $x - 1 && ", id, plan->most_iterations);
     put_guard(to, plan, id);
     put(to,
         ", 1)) { __upc_more$i = 0; __upc_count$i = __upc_left$i; __upc_version$i = "
@@ -206,7 +208,8 @@ static void put_described_iterations(writer *to, const site *at, const loop_plan
 {
     int id = id_of(at, plan->loop);
     put(to, "unsigned long __upc_left$i = ", id);
-    put_invariant(to, at, plan->iterations);
+    bool is_cut_later = plan->is_guarded && plan->is_exact;
+    put_invariant(to, at, is_cut_later ? plan->loop->evolution->trips.at_least : plan->iterations);
     put(to, ", __upc_first$i = 0; int __upc_more$i = 1; ", id, id);
     put_definitions(to, plan);
     put_first_counters(to, plan, id);
@@ -218,6 +221,8 @@ static void put_described_iterations(writer *to, const site *at, const loop_plan
     if (plan->is_guarded)
         put_guarded_start(to, at, plan, id);
     put(to, "{ ");
+    if (is_cut_later)
+        put(to, "__upc_left$i = __upc_least(__upc_left$i, $x); ", id, id, plan->most_iterations);
     put_description(to, plan, id);
     put(to, "} ");
     (plan->is_stepped ? put_each_iteration : put_each_strip)(to, at, plan, id);
