@@ -4,17 +4,35 @@
 enum { LONGEST_CASE = 400 };
 
 static const char declarations[] =
+    "#include <assert.h>\n#include <math.h>\n#include <stdio.h>\n#include <stdlib.h>\n"
+    "#include <upc.h>\n#include <upc_atomic.h>\n"
     "shared double a[100 * THREADS], b[100 * THREADS], c[100 * THREADS], table[100 * THREADS];\n"
-    "shared [100] double x[100 * THREADS], y[100 * THREADS];\n"
+    "shared [1000] double x[1000 * THREADS], y[1000 * THREADS];\n"
     "shared [1000] double u[10 * THREADS][100], v[10 * THREADS][100];\n"
-    "shared struct { double x, v; } points[100 * THREADS];\n"
+    "shared [1000] int start[1000 * THREADS], column[1000 * THREADS], counts[1000 * THREADS];\n"
+    "shared struct { double x, v, w[3]; } points[100 * THREADS];\n"
+    "shared struct edge { int from, to; } edges[100 * THREADS];\n"
     "shared int picks[100 * THREADS], flag;\n"
     "strict shared int ordered[100 * THREADS];\n"
     "struct vector { shared double *data; };\n"
-    "int limit;\n"
+    "struct link { int key; shared struct link *next; };\n"
+    "upc_atomicdomain_t *domain;\n"
+    "int limit, g;\n"
     "void work(void);\n"
+    "double weight(int) __attribute__((pure));\n"
+    "int spot(int) __attribute__((const));\n"
+    "__attribute__((weak)) int replaceable(int k) { return k; }\n"
+    "int exported(int k) { return k; }\n"
+    "static int min(int k, int l) { if (k < l) return k; return l; }\n"
+    "static unsigned draw(unsigned *state) { return (*state = *state * 69069 + 1) >> 20; }\n"
+    "static void require(int holds) { if (!holds) { puts(\"no\"); exit(1); } }\n"
+    "static void meet(void) { upc_barrier; }\n"
+    "static double at(shared double *array, int k) { assert(k >= 0); return array[k]; }\n"
+    "static int claim(int k) { int old, one = 1;\n"
+    "    upc_atomic_relaxed(domain, &old, UPC_ADD, &counts[k], &one, 0); return old; }\n"
     "void f(int n, double sum, shared double *p, shared const double *q, shared [] double *far,\n"
-    "       const struct vector *vector) {\n";
+    "       const struct vector *vector, const int *list, shared struct link *link) {\n"
+    "    unsigned seed = 1;\n";
 
 /* The loop begins on line 100. */
 static const char *report_on(const char *loop, const char *options)
@@ -88,7 +106,17 @@ TEST(nothing_is_optimised_at_O0)
 {
     const char *report = report_on(nest, "--report-loops -O0");
     assert_true(has_note(report, "case.upc:100:", "tests every iteration: optimisation is off"));
-    assert_true(has_note(report, "case.upc:101:", "are general: optimisation is off"));
+    assert_true(has_note(report, "case.upc:101:", "costs a round trip: optimisation is off"));
+}
+
+TEST(a_function_that_a_library_may_replace_is_not_trusted)
+{
+    static const char loop[] = "for (int i = 0; i < n; i++) sum += far[i] + exported(i);";
+    assert_true(has_note(report_on(loop, "--report-loops"), "case.upc:100:", "1 moves in bulk"));
+    assert_true(has_note(report_on(loop, "--report-loops -fPIC"),
+                         "case.upc:100:", "another library may replace it"));
+    assert_true(has_note(report_on(loop, "--report-loops -fPIC -fno-semantic-interposition"),
+                         "case.upc:100:", "1 moves in bulk"));
 }
 
 TEST(nothing_is_said_unasked_or_of_a_private_loop)
@@ -104,6 +132,7 @@ int main(void)
         cmocka_unit_test(each_case_gets_its_report),
         cmocka_unit_test(each_loop_and_access_is_reported_once_at_its_own_place),
         cmocka_unit_test(nothing_is_optimised_at_O0),
+        cmocka_unit_test(a_function_that_a_library_may_replace_is_not_trusted),
         cmocka_unit_test(nothing_is_said_unasked_or_of_a_private_loop),
     };
     return cmocka_run_group_tests(tests, upcc_setup, scratch_leave);
