@@ -25,11 +25,14 @@ INLINE long __upc_is_due(unsigned long bit)
 /* Guessing. These return whether the value is known. A variable whose address reached the library
  * could not live in a register, so that gets a copy. */
 
+enum { __upc_largest_inspected = 512 };
+
 INLINE int __upc_inspect(void *to, __upc_ptr from, unsigned long bytes)
 {
     void *word;
-    char slowly[sizeof from];
-    if (bytes <= sizeof(long) && __upc_find(from, bytes, __upc_relaxed, &word)) {
+    char slowly[__upc_largest_inspected];
+    if (bytes <= sizeof(long) && (bytes & (bytes - 1)) == 0 &&
+        __upc_find(from, bytes, __upc_relaxed, &word)) {
         unsigned long value = __upc_load_word(word, bytes);
         __builtin_memcpy(to, &value, bytes);
         return 1;
@@ -42,7 +45,7 @@ INLINE int __upc_inspect(void *to, __upc_ptr from, unsigned long bytes)
 
 INLINE int __upc_inspect_private(void *to, unsigned long from, unsigned long bytes, int is_certain)
 {
-    char slowly[sizeof(__upc_ptr)];
+    char slowly[__upc_largest_inspected];
     if (__builtin_expect(is_certain, 1)) {
         __builtin_memcpy(to, (const void *)from, bytes);
         return 1;
@@ -51,6 +54,35 @@ INLINE int __upc_inspect_private(void *to, unsigned long from, unsigned long byt
         return 0;
     __builtin_memcpy(to, slowly, bytes);
     return 1;
+}
+
+/* For the inspector's own copy of an aggregate, of `size` bytes. */
+
+INLINE int __upc_read_copy(void *to, unsigned long from, unsigned long bytes, const char *copy,
+                           unsigned long size)
+{
+    unsigned long offset = from - (unsigned long)copy;
+    if (bytes > size || offset > size - bytes)
+        return 0;
+    __builtin_memcpy(to, copy + offset, bytes);
+    return 1;
+}
+
+INLINE int __upc_write_copy(unsigned long to, const void *from, unsigned long bytes, char *copy,
+                            unsigned long size)
+{
+    unsigned long offset = to - (unsigned long)copy;
+    if (bytes > size || offset > size - bytes)
+        return 0;
+    __builtin_memcpy(copy + offset, from, bytes);
+    return 1;
+}
+
+/* Whether it can be converted to an integer of so many bits. */
+INLINE int __upc_fits(double number, int bits, int is_signed)
+{
+    double limit = 2.0 * (double)((unsigned __int128)1 << (bits - is_signed - 1));
+    return number < limit && (is_signed ? number >= -limit || number > -limit - 1 : number > -1);
 }
 
 INLINE void __upc_ask(__upc_ptr at, unsigned long bytes)

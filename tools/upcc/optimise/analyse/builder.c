@@ -109,6 +109,8 @@ void assign(builder *self, variable *target, const expr *value)
 
 const expr *snapshot(builder *self, const expr *value)
 {
+    if (value->type == SCALAR_NONE)
+        return value;
     variable *copy = new_temporary_variable(self, value->type);
     assign(self, copy, value);
     return expr_variable(copy, copy->type);
@@ -237,6 +239,7 @@ static const nest *analyse(const node *source, surroundings where, bool skips_bo
         return made;
     resolve_objects(made);
     promote_objects(made);
+    find_aggregates(made);
     evolve_loops(made);
     return made;
 }

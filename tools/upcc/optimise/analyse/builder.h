@@ -23,6 +23,13 @@ typedef struct activation {
     int depth;
 } activation;
 
+/* A record's value is unknown, but where it was read is kept. */
+typedef struct record_read {
+    const expr *value;
+    const access *from;
+    const struct record_read *earlier;
+} record_read;
+
 typedef struct builder {
     nest *nest;
     statement_list *out;
@@ -33,6 +40,7 @@ typedef struct builder {
     bool skips_body; /* of the root */
     effects effects; /* of it all */
     access **next_access;
+    const record_read *record_reads;
     const symbol *summarised; /* the function that it is all of, or NULL */
     bool is_recursive;
 } builder;
@@ -128,6 +136,9 @@ void build_write(builder *self, access *to, const expr *value);
 /* Gives an automatic object its first value. */
 void initialise(builder *self, const node *at, const symbol *object, const expr *value);
 
+/* The same for a short array of numbers with a plain list. Returns false for anything else. */
+bool initialise_array(builder *self, const node *declared);
+
 /* call.c */
 
 const expr *build_call(builder *self, const node *call);
@@ -137,5 +148,6 @@ const expr *build_call(builder *self, const node *call);
 /* Once it is built: finds the object of each access, and makes variables of those that can be. */
 void resolve_objects(nest *self);
 void promote_objects(nest *self);
+void find_aggregates(nest *self);
 
 #endif

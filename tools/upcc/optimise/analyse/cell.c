@@ -5,6 +5,8 @@
 #include "syntax/layout.h"
 #include "syntax/symbol.h"
 
+enum { LONGEST_LIST = 16 };
+
 /* Layouts */
 
 /* Generated code cannot name a type that only a callee uses. */
@@ -233,16 +235,25 @@ const expr *build_read(builder *self, access *from)
     const statement *made =
         add_statement(self, (statement){STATEMENT_READ, .target = target, .access = from});
     from->reads = true;
-    if (!target)
-        return expr_unknown(of);
+    if (!target) {
+        const expr *value = expr_unknown(of);
+        if (from->type && from->type->kind == TYPE_RECORD && !from->is_ordered)
+            self->record_reads = NEW(record_read, value, from, self->record_reads);
+        return value;
+    }
     note_occurrence(target, (occurrence){made->position, .writes = true});
     return expr_variable(target, of);
 }
 
 void build_write(builder *self, access *to, const expr *value)
 {
+    const record_read *same = value->type == SCALAR_NONE ? self->record_reads : NULL;
+    while (same && same->value != value)
+        same = same->earlier;
     to->writes = true;
-    add_statement(self, (statement){STATEMENT_WRITE, .value = value, .access = to});
+    add_statement(self,
+                  (statement){STATEMENT_WRITE, .access = to, .copied = same ? same->from : NULL,
+                              .value = is_plain_number(to) ? value : expr_unknown(SCALAR_NONE)});
 }
 
 void initialise(builder *self, const node *at, const symbol *object, const expr *value)
@@ -256,4 +267,34 @@ void initialise(builder *self, const node *at, const symbol *object, const expr 
     const cell *whole = cell_at(self, address, object->type);
     build_write(self, add_access(self, (access){.at = at, .cell = whole, .type = whole->type}),
                 value);
+}
+
+bool initialise_array(builder *self, const node *declared)
+{
+    const type *of = declared->symbol->type;
+    const node *list = declared->left, *each = list->children;
+    int64_t count =
+        of->kind == TYPE_ARRAY && scalar_of(of->target) != SCALAR_NONE ? type_count(of) : -1;
+    for (int64_t i = 0; each && i < count; i++, each = each->next) {
+        if (each->kind >= NODE_DECLARATION || each->type->kind == TYPE_ARRAY ||
+            each->at->kind == TOKEN_NUMBERS ||
+            (each->first[-1].kind != '{' && each->first[-1].kind != ','))
+            return false;
+    }
+    if (list->kind != NODE_BRACES || each || count < 1 || count > LONGEST_LIST ||
+        (of->qualifiers & (IS_VOLATILE | IS_ATOMIC)))
+        return false;
+    variable_for(self, declared->symbol);
+    const expr *array = expr_make((expr){EXPR_OBJECT, SCALAR_U64, .object = declared->symbol});
+    each = list->children;
+    for (uint64_t i = 0; i < (uint64_t)count; i++, each = each ? each->next : NULL) {
+        const expr *value = each ? build_converted(self, each, of->target)
+                                 : expr_constant(scalar_of(of->target), 0);
+        const cell *element =
+            cell_at(self, build_sum(self, array, of->target, expr_word(i)), of->target);
+        build_write(self,
+                    add_access(self, (access){.at = declared, .cell = element, .type = of->target}),
+                    value);
+    }
+    return true;
 }

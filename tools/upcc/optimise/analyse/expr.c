@@ -222,6 +222,8 @@ const expr *expr_variable(struct variable *any, scalar of)
 const expr *expr_convert(scalar to, const expr *a)
 {
     bool is_cast = (to == SCALAR_GLOBAL) != (a->type == SCALAR_GLOBAL) && to != SCALAR_BOOL;
+    if (a->type == to)
+        return a;
     if (is_cast)
         return expr_is(a, 0) ? expr_constant(to, 0) : expr_unknown(to);
     return expr_make((expr){EXPR_CONVERT, to, .operands = {a}});

@@ -17,6 +17,14 @@ bool is_written_between(const variable *any, int begin, int end)
     return false;
 }
 
+const variable *aggregate_at(const nest *within, const expr *address)
+{
+    const variable *each = address->kind == EXPR_OBJECT ? within->variables : NULL;
+    while (each && !(each->bytes > 0 && each->object == address->object))
+        each = each->next;
+    return each;
+}
+
 const occurrence *first_occurrence_in(const variable *any, const loop_ir *within)
 {
     const occurrence *first = NULL;

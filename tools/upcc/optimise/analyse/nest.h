@@ -33,6 +33,7 @@ typedef struct variable {
     scalar type;
     const symbol *object; /* NULL for a temporary, and for a callee's own */
     bool is_transient;    /* it is declared within a loop's test or step */
+    int64_t bytes; /* if it is a small aggregate, of which an inspector can keep a copy; or 0 */
     const occurrence *latest;
     int writes;
     const expr *definition; /* the value last assigned, if it is local to the nest */
@@ -68,6 +69,7 @@ typedef struct access {
     const cell *cell;     /* NULL if only its object is known, or not even that */
     const symbol *object; /* the named one that it is a part of, or NULL */
     const type *type;     /* NULL if it may be of any */
+    variable *aggregate;  /* that stands for its object, or NULL */
     bool reads, writes;
     bool is_shared;
     bool is_atomic, fetches;
@@ -115,6 +117,7 @@ struct statement {
     variable *target;
     const expr *value;
     access *access;
+    const access *copied; /* the read that gives a record that it writes, or NULL */
     const atomic_operands *atomic;
     statement_list body, otherwise;
     loop_ir *loop;
@@ -123,6 +126,12 @@ struct statement {
     const node *source; /* of an exit */
     statement *next;
 };
+
+/* The variable or the aggregate, or NULL. */
+static inline const variable *written_by(const statement *any)
+{
+    return any->kind == STATEMENT_WRITE ? any->access->aggregate : any->target;
+}
 
 /* A value, and the statements that come before it. */
 typedef struct clause {
@@ -220,6 +229,9 @@ static inline const access *next_access(const loop_ir *self, const access *previ
 }
 
 bool is_written_between(const variable *any, int begin, int end);
+
+/* The variable of which this is the address, if that is an aggregate; or NULL. */
+const variable *aggregate_at(const nest *within, const expr *address);
 
 /* NULL if the loop has none. */
 const occurrence *first_occurrence_in(const variable *any, const loop_ir *within);

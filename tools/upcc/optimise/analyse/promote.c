@@ -5,7 +5,10 @@
  * call writes it where C leaves the order of evaluation open, since the back end's may differ. */
 #include "optimise/analyse/alias.h"
 #include "optimise/analyse/builder.h"
+#include "syntax/layout.h"
 #include "syntax/symbol.h"
+
+enum { LARGEST_AGGREGATE = 512 }; /* in bytes */
 
 void resolve_objects(nest *self)
 {
@@ -144,5 +147,35 @@ void promote_objects(nest *self)
             *link = (*link)->next;
         else
             link = &(*link)->next;
+    }
+}
+
+/* A small private array or record that the nest writes, and reaches only by its name. */
+static bool is_aggregate(const nest *self, const access *write)
+{
+    int64_t bytes = write->object && !write->is_shared ? layout_size(write->object->type) : -1;
+    bool is_all = bytes > 0 && bytes <= LARGEST_AGGREGATE && !write->object->is_weak &&
+                  write->object->storage != KEYWORD_REGISTER;
+    for (const access *each = NULL; is_all && (each = next_access(self->root, each));) {
+        for (const access *other = NULL;
+             each->object == write->object && (other = next_access(self->root, other));)
+            is_all &= other->object == write->object ? other->cell && !other->is_ordered
+                                                     : !may_conflict(each, other);
+    }
+    return is_all;
+}
+
+void find_aggregates(nest *self)
+{
+    for (const access *each = NULL; (each = next_access(self->root, each));) {
+        const access *first = next_access(self->root, NULL);
+        while (first != each && !(first->writes && first->object == each->object))
+            first = next_access(self->root, first);
+        if (!each->writes || first != each || !is_aggregate(self, each))
+            continue;
+        variable *made = new_variable(self, SCALAR_NONE, each->object);
+        made->bytes = layout_size(each->object->type);
+        for (access *same = self->accesses; same; same = same->next)
+            same->aggregate = same->object == each->object ? made : same->aggregate;
     }
 }

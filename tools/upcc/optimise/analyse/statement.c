@@ -25,6 +25,8 @@ static void build_declaration(builder *self, const node *declaration)
         variable *named = variable_for(self, object);
         for (const loop_ir *around = self->loop; around && named; around = around->outer)
             named->is_transient |= is_building_header(around);
+        if (each->left && initialise_array(self, each))
+            continue;
         if (each->left)
             initialise(self, each, object, build_converted(self, each->left, object->type));
         else if (named) /* any value will do */
@@ -64,14 +66,14 @@ static void build_return(builder *self, const node *whole)
 static const node *build_selector(builder *self, const node *whole, const expr **value)
 {
     const node *part = whole->children;
-    *value = expr_unknown(SCALAR_BOOL);
+    *value = expr_unknown(SCALAR_I32);
     if (part->kind == NODE_DECLARATION) {
         build_declaration(self, part);
         part = part->next;
     }
     if (part->kind >= NODE_DECLARATION)
         return part;
-    *value = build_condition(self, part);
+    *value = build_value(self, part);
     return part->next;
 }
 
@@ -82,7 +84,8 @@ static void build_if(builder *self, const node *whole)
     const node *part = build_selector(self, whole, &condition);
     branch outer = {self->out, self->always_in};
     for (;;) {
-        statement *made = add_statement(self, (statement){STATEMENT_IF, .value = condition});
+        statement *made = add_statement(
+            self, (statement){STATEMENT_IF, .value = expr_convert(SCALAR_BOOL, condition)});
         build_branch(self, &made->body, part);
         enter_branch(self, &made->otherwise);
         if (!(part = part->next) || part->kind >= NODE_DECLARATION)
@@ -95,21 +98,58 @@ static void build_if(builder *self, const node *whole)
     leave_branch(self, outer);
 }
 
-/* Which cases run is not followed: each may or may not. */
+/* Whether a statement has a case for the value. The last of its children is what follows those. */
+static const expr *has_case(builder *self, const node *labelled, const expr *value)
+{
+    const expr *is_found = expr_constant(SCALAR_BOOL, 0);
+    for (const node *each = labelled->children; each && each->kind < NODE_DECLARATION;
+         each = each->next) {
+        const expr *label = expr_convert(value->type, build_value(self, each));
+        is_found = expr_binary(EXPR_OR, is_found,
+                               each->end->kind == ':' && each->first[-1].kind == KEYWORD_CASE
+                                   ? expr_binary(EXPR_EQUAL, value, label)
+                                   : expr_unknown(SCALAR_BOOL));
+    }
+    return is_found;
+}
+
+static bool has_default(const node *labelled)
+{
+    const node *inner = labelled->children;
+    while (inner && inner->kind < NODE_DECLARATION)
+        inner = inner->next;
+    const token *word = labelled->first, *end = inner ? inner->first : labelled->end;
+    while (word < end && word->kind != KEYWORD_DEFAULT)
+        word++;
+    return word < end;
+}
+
+/* A switch is a block in which each case runs if it, or one before it, is the value's. */
 static void build_switch(builder *self, const node *whole)
 {
-    const expr *unused;
-    const node *body = build_selector(self, whole, &unused);
+    const expr *value;
+    const node *body = build_selector(self, whole, &value);
+    const node *first = body->at->kind == '{' ? body->children : body;
+    value = snapshot(self, value->type < SCALAR_I32 ? expr_convert(SCALAR_I32, value) : value);
+    const expr *has_any = expr_constant(SCALAR_BOOL, 0), *is_entered = has_any;
+    for (const node *each = first; each; each = each->next)
+        has_any = is_case(each)
+                      ? snapshot(self, expr_binary(EXPR_OR, has_any, has_case(self, each, value)))
+                      : has_any;
     const statement *outer_breaks = self->frame->breaks_by;
     statement *made = add_statement(self, (statement){.kind = STATEMENT_BLOCK});
     branch outer = enter_branch(self, &made->body);
     self->frame->breaks_by = made;
-    for (const node *each = body->at->kind == '{' ? body->children : body; each;
-         each = each->next) {
-        if (is_case(each) || !made->body.first) {
+    for (const node *each = first; each; each = each->next) {
+        if (is_case(each) || each == first)
             self->out = &made->body;
-            enter_possible_branch(self);
+        if (is_case(each)) {
+            const expr *is_its = has_case(self, each, value);
+            is_its = has_default(each) ? expr_binary(EXPR_OR, is_its, expr_not(has_any)) : is_its;
+            is_entered = snapshot(self, expr_binary(EXPR_OR, is_entered, is_its));
         }
+        if (is_case(each) || each == first)
+            self->out = &add_statement(self, (statement){STATEMENT_IF, .value = is_entered})->body;
         build_statement(self, each);
     }
     self->frame->breaks_by = outer_breaks;

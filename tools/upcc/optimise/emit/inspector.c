@@ -16,8 +16,8 @@ bool is_anchor(const nest_plan *plan, const loop_ir *any)
 
 bool is_passed(const nest *within, const variable *any, const loop_ir *top)
 {
-    return any->object && any->type != SCALAR_NONE && !is_at_file_scope(any->object) &&
-           is_visible_at(within, any->object, top);
+    return any->object && (any->type != SCALAR_NONE || any->bytes > 0) &&
+           !is_at_file_scope(any->object) && is_visible_at(within, any->object, top);
 }
 
 static bool is_needed(const nest_plan *plan, const variable *any)
@@ -41,7 +41,8 @@ static void put_state(writer *to, const site *at, const inputs *needed)
     put(to, "struct __upc_state$i { char __upc_any; ", at->first_id);
     for (const variable *each = at->nest->nest->variables; each; each = each->next) {
         if (each->object && is_needed(at->nest, each))
-            put(to, "$s __upc_v$i; ", scalar_name(each->type), each->number);
+            put(to, "$s __upc_v$i; ", each->bytes > 0 ? "const void *" : scalar_name(each->type),
+                each->number);
     }
     for (const input *each = needed->first; each; each = each->next)
         put(to, "$s __upc_input$i; ", scalar_name(each->value->type), each->number);
@@ -109,7 +110,11 @@ void put_inspection(writer *to, const site *at, const loop_ir *top)
         return;
     put(to, "$<if (__upc_is_due(__upc_nest$i)) { struct __upc_state$i __upc_state; ", id, id);
     for (variable *each = within->variables; each; each = each->next) {
-        if (is_needed(at->nest, each) && is_passed(within, each, top))
+        if (!is_needed(at->nest, each) || !is_passed(within, each, top))
+            continue;
+        if (each->bytes > 0)
+            put(to, "__upc_state.__upc_v$i = &$s; ", each->number, each->object->name->text);
+        else
             put(to, "__upc_state.__upc_v$i = $x; ", each->number, expr_variable(each, each->type));
     }
     for (const input *each = at->inputs->first; each; each = each->next) {

@@ -7,6 +7,7 @@
 #include "optimise/analyse/alias.h"
 #include "optimise/emit/emitter.h"
 #include "syntax/symbol.h"
+#include "syntax/unit.h"
 
 typedef struct slicing {
     const site *at;
@@ -34,33 +35,52 @@ static int input_for(inputs *all, const expr *value)
 static bool is_opaque(const expr *part, const void *context)
 {
     return part->kind == EXPR_UNKNOWN ||
-           (part->kind == EXPR_OBJECT && !is_addressable(context, part->object));
+           (part->kind == EXPR_OBJECT && !is_addressable(context, part->object) &&
+            !aggregate_at(context, part));
+}
+
+static bool is_input(const expr *part)
+{
+    return (part->kind >= EXPR_SOURCE && part->kind <= EXPR_BLOCK) || part->kind == EXPR_NESTED ||
+           (part->kind == EXPR_OBJECT && !is_at_file_scope(part->object));
 }
 
 static bool put_leaf(writer *to, const expr *part)
 {
-    bool is_input = (part->kind >= EXPR_SOURCE && part->kind <= EXPR_BLOCK) ||
-                    part->kind == EXPR_NESTED ||
-                    (part->kind == EXPR_OBJECT && !is_at_file_scope(part->object));
-    if (is_input)
+    const variable *copy = aggregate_at(slicing_of(to)->at->nest->nest, part);
+    if (copy)
+        put(to, "((unsigned long)__upc_v$i)", copy->number);
+    else if (is_input(part))
         put(to, "__upc_state->__upc_input$i", input_for(slicing_of(to)->needed, part));
     else if (part->kind == EXPR_VARIABLE)
         put(to, "__upc_v$i", part->variable->number);
     else if (part->kind == EXPR_LOAD)
         put(to, "__upc_loaded$i", (int)part->serial);
-    return is_input || part->kind == EXPR_VARIABLE || part->kind == EXPR_LOAD;
+    else if (part->kind == EXPR_CONVERT && scalar_is_integer(part->type) &&
+             scalar_is_real(part->operands[0]->type))
+        put(to, "(($s)(__upc_is_certain || __upc_fits($x, $i, $i) ? $x : 0))",
+            scalar_name(part->type), part->operands[0], scalar_bits(part->type),
+            (int)scalar_is_signed(part->type), part->operands[0]);
+    else
+        return false;
+    return true;
+}
+
+static bool may_fail(const expr *tree)
+{
+    const expr *first = tree->operands[0];
+    bool is_real = first && (scalar_is_real(tree->type) || scalar_is_real(first->type));
+    return (is_real && unit.optimising.has_special_reals) ||
+           (tree->kind == EXPR_CALL && !tree->object->place->file->is_system);
 }
 
 static void put_flags(writer *to, const expr *tree)
 {
-    bool may_fail = tree->kind == EXPR_CALL ||
-                    (scalar_is_real(tree->type) && tree->kind >= EXPR_CONVERT) ||
-                    (tree->operands[0] && scalar_is_real(tree->operands[0]->type));
     if (tree->kind == EXPR_VARIABLE)
         put(to, " & __upc_has$i", tree->variable->number);
     else if (tree->kind == EXPR_LOAD)
         put(to, " & __upc_has_loaded$i", (int)tree->serial);
-    else if (may_fail)
+    else if (may_fail(tree))
         put(to, " & __upc_is_certain");
     for (int i = 0; tree->kind != EXPR_LOAD && i < MOST_OPERANDS && tree->operands[i]; i++)
         put_flags(to, tree->operands[i]);
@@ -97,7 +117,11 @@ static void put_read(writer *to, const access *from, const expr *address, const 
     int logged = self->cut->sites[from->number];
     put(to, "$s = ", flag);
     put_known(to, address);
-    if (logged)
+    if (from->aggregate)
+        put(to, " && __upc_has$i && __upc_read_copy(&$s, $x, sizeof $s, __upc_v$i, $d); ",
+            from->aggregate->number, value, written(to, address), value, from->aggregate->number,
+            from->aggregate->bytes);
+    else if (logged)
         put(to, " && __upc_log(&$s, $i, $x, sizeof $s); ", value, logged - 1, written(to, address),
             value);
     else if (from->is_shared)
@@ -107,7 +131,7 @@ static void put_read(writer *to, const access *from, const expr *address, const 
             written(to, address), value);
     if (self->cut->is_exact)
         put(to, "if (!$s) return; ", flag);
-    else if (writer_in(self->at->nest->nest->root, from))
+    else if (!from->aggregate && writer_in(self->at->nest->nest->root, from))
         put(to, "__upc_is_certain = 0; ");
 }
 
@@ -143,6 +167,30 @@ static const declared *put_loads(writer *to, const expr *tree, const declared *d
     put_read(to, tree->load->access, tree->operands[0], value, flag);
     put(to, "} ");
     return NEW(declared, tree, done);
+}
+
+/* To the inspector's own copy of an aggregate. */
+static void put_write(writer *to, const statement *any)
+{
+    const cell *object = any->access->cell;
+    const variable *copy = any->access->aggregate;
+    const expr *value = any->value ? any->value : expr_unknown(SCALAR_NONE);
+    put(to, "{ int __upc_is_known = 0; ");
+    if (any->copied && object->size->kind == EXPR_CONSTANT && object->size->number > 0) {
+        put(to, "char __upc_value[$x]; ", object->size);
+        put_read(to, any->copied, any->copied->cell->address, "__upc_value", "__upc_is_known");
+    } else {
+        put(to, "$s __upc_value = $x; if ((__upc_is_known = ", scalar_name(value->type),
+            written(to, expr_unknown(value->type)));
+        put_known(to, value);
+        put(to, ")) __upc_value = $x; ", written(to, value));
+    }
+    put(to, "__upc_is_known = __upc_is_known && ");
+    put_known(to, object->address);
+    put(to, " && __upc_write_copy($x, &__upc_value, sizeof __upc_value, __upc_v$i, $d); ",
+        written(to, object->address), copy->number, copy->bytes);
+    put(to, "__upc_has$i = __upc_is_known && (__upc_has$i || sizeof __upc_value == $d); } ",
+        copy->number, copy->number, copy->bytes);
 }
 
 static void put_atomic(writer *to, const statement *any)
@@ -214,14 +262,14 @@ static void put_omitted(statement *any, void *context)
 {
     omission *self = context;
     const slice *cut = slicing_of(self->to)->cut;
-    const variable *target = any->target;
+    const variable *target = written_by(any);
     bool is_kept = cut->is_kept[any->position];
     self->may_leave |= any->kind == STATEMENT_EXIT || (any->kind == STATEMENT_JUMP && is_kept &&
                                                        any->leaves->position < self->begin);
     if (is_kept && target && cut->is_needed[target->number] && !target->object)
         put(self->to, "__upc_has$i = 0; ", target->number);
     else if (is_kept && target && cut->is_needed[target->number])
-        self->may_leave |= is_read_elsewhere(self, target);
+        self->may_leave |= target->bytes > 0 || is_read_elsewhere(self, target);
 }
 
 static void put_omission(writer *to, const statement *whole)
@@ -357,6 +405,7 @@ static void put_statement(writer *to, const statement *any)
         break;
     case STATEMENT_JUMP: put(to, "goto __upc_end$i; ", any->leaves->position); break;
     case STATEMENT_EXIT: put(to, "return; "); break;
+    case STATEMENT_WRITE: put_write(to, any); break;
     default: put_access(to, any);
     }
 }
@@ -373,21 +422,62 @@ static void put_all(writer *to, statement_list statements)
 
 /* The function */
 
+/* Whether it is an automatic object that has no value at the top of the anchor's body. */
+static bool is_yet_to_come(const nest *within, const symbol *object, const loop_ir *top)
+{
+    const node *function = within->function;
+    bool is_own = object->place >= function->first && object->place < function->end;
+    return object->depth > 0 && object->storage != KEYWORD_STATIC &&
+           object->storage != KEYWORD_EXTERN &&
+           (!is_own || object->place > loop_parts(top->source).body->first);
+}
+
+static void put_entry(writer *to, const variable *any, const loop_ir *top)
+{
+    const symbol *object = any->object;
+    int number = any->number;
+    if (!is_passed(slicing_of(to)->at->nest->nest, any, top))
+        put(to,
+            any->bytes > 0 && is_yet_to_come(slicing_of(to)->at->nest->nest, object, top)
+                ? "__upc_has$i = 1; "
+                : "",
+            number);
+    else if (any->bytes > 0)
+        put(to, "__builtin_memcpy(__upc_v$i, __upc_state->__upc_v$i, $d); __upc_has$i = 1; ",
+            number, number, any->bytes, number);
+    else
+        put(to, "__upc_v$i = __upc_state->__upc_v$i; __upc_has$i = 1; ", number, number, number);
+}
+
 static void put_entries(writer *to, const loop_ir *any)
 {
     const slicing *self = slicing_of(to);
-    const nest *within = self->at->nest->nest;
     if (!any->is_in_call && is_anchor(self->at->nest, any) && self->cut->is_kept[any->begin]) {
         put(to, "if (__upc_anchor == $i) { ", any->number);
-        for (const variable *each = within->variables; each; each = each->next) {
-            if (self->cut->is_needed[each->number] && is_passed(within, each, any))
-                put(to, "__upc_v$i = __upc_state->__upc_v$i; __upc_has$i = 1; ", each->number,
-                    each->number, each->number);
+        for (const variable *each = self->at->nest->nest->variables; each; each = each->next) {
+            if (self->cut->is_needed[each->number])
+                put_entry(to, each, any);
         }
         put(to, "goto __upc_top$i; } ", any->number);
     }
     for (const loop_ir *inner = any->inner; inner; inner = inner->next)
         put_entries(to, inner);
+}
+
+static void put_variable(writer *to, variable *any)
+{
+    bool is_global = any->object && is_at_file_scope(any->object);
+    scalar of = any->type == SCALAR_NONE ? SCALAR_I32 : any->type;
+    put(to, "int __upc_has$i = $i; ", any->number,
+        is_global && (any->bytes > 0 || any->type != SCALAR_NONE));
+    if (any->bytes == 0)
+        put(to, "$s __upc_v$i = $x; ", scalar_name(of), any->number,
+            is_global ? expr_variable(any, of) : expr_constant(of, 0));
+    else
+        put(to, "char __upc_v$i[$d] = {0}; ", any->number, any->bytes);
+    if (any->bytes > 0 && is_global)
+        put(to, "__builtin_memcpy(__upc_v$i, &$s, $d); ", any->number, any->object->name->text,
+            any->bytes);
 }
 
 void put_slice(writer *to, const site *at, const slice *cut, inputs *needed)
@@ -396,12 +486,8 @@ void put_slice(writer *to, const site *at, const slice *cut, inputs *needed)
     const slicing self = {at, cut, needed};
     put(to, "int __upc_is_certain = 1; ");
     for (variable *each = within->variables; each; each = each->next) {
-        bool is_global = each->object && is_at_file_scope(each->object);
-        scalar of = each->type == SCALAR_NONE ? SCALAR_I32 : each->type;
         if (cut->is_needed[each->number])
-            put(to, "$s __upc_v$i = $x; int __upc_has$i = $i; ", scalar_name(of), each->number,
-                is_global ? expr_variable(each, of) : expr_constant(of, 0), each->number,
-                (int)is_global);
+            put_variable(to, each);
     }
     to->write_leaf = put_leaf;
     to->context = &self;

@@ -57,17 +57,30 @@ static void check_input(checker *self, const access *input)
 {
     const loop_ir *root = self->nest->root;
     check_value(self, input->cell->address);
-    for (const access *other = NULL; (other = next_access(root, other));) {
+    for (const access *other = NULL; !input->aggregate && (other = next_access(root, other));) {
         if (other->writes && may_alias(input, other))
             keep_apart(self, input, other,
                        arena_printf("'%s', which it depends on", quote(input->source)));
     }
     if (!input->is_shared)
         return;
-    if (input->is_in_call || !input->cell->lvalue || self->sites == __upc_most_sites)
-        refuse(self, arena_printf("it depends on a shared read in %s", describe_access(input)),
-               "read that in the loop itself");
+    if (input->is_in_call || !input->cell->lvalue || self->sites == __upc_most_sites ||
+        input->cell->size->kind != EXPR_CONSTANT ||
+        input->cell->size->number > __upc_largest_logged)
+        refuse(self,
+               arena_printf("it depends on %s, which cannot be logged", describe_access(input)),
+               "read just the numbers that it needs, in the loop itself");
     self->made->sites[input->number] = ++self->sites;
+}
+
+static void check_write(checker *self, const statement *any)
+{
+    check_value(self, any->access->cell->address);
+    check_value(self, any->access->cell->size);
+    if (!any->copied)
+        check_value(self, any->value ? any->value : expr_unknown(SCALAR_NONE));
+    else
+        check_input(self, any->copied);
 }
 
 static void check_atomic(checker *self, const statement *any)
@@ -118,6 +131,8 @@ static void check_statement(statement *any, void *context)
         check_atomic(self, any);
     else if (any->kind == STATEMENT_READ)
         check_input(self, any->access);
+    else if (any->kind == STATEMENT_WRITE)
+        check_write(self, any);
     else if (any->kind == STATEMENT_LOOP)
         check_loop(self, any->loop);
     else if (any->value)

@@ -13,7 +13,8 @@ unsigned taint_of(const taints *self, const expr *tree)
     else if (tree->kind == EXPR_LOAD)
         found = tree->load->access->is_shared ? TAINT_SHARED : 0;
     else if (tree->kind == EXPR_UNKNOWN ||
-             (tree->kind == EXPR_OBJECT && !is_addressable(self->nest, tree->object)))
+             (tree->kind == EXPR_OBJECT && !is_addressable(self->nest, tree->object) &&
+              !aggregate_at(self->nest, tree)))
         found = TAINT_OPAQUE;
     for (int i = 0; i < MOST_OPERANDS && tree->operands[i]; i++)
         found |= taint_of(self, tree->operands[i]);
@@ -43,13 +44,22 @@ static void taint_loop(taints *self, const statement *whole, unsigned control)
     taint_all(self, inner->step, control);
 }
 
+static unsigned taint_read(const taints *self, const access *from)
+{
+    return taint_of(self, from->cell->address) | (from->is_shared ? TAINT_SHARED : 0) |
+           (from->aggregate ? self->of_variables[from->aggregate->number] : 0);
+}
+
 static unsigned taint_given(const taints *self, const statement *any)
 {
     if (any->kind == STATEMENT_ASSIGN)
         return taint_of(self, any->value);
-    if (any->kind == STATEMENT_ATOMIC)
-        return TAINT_FETCHED;
-    return taint_of(self, any->access->cell->address) | (any->access->is_shared ? TAINT_SHARED : 0);
+    if (any->kind != STATEMENT_WRITE)
+        return any->kind == STATEMENT_ATOMIC ? TAINT_FETCHED : taint_read(self, any->access);
+    return taint_of(self, any->access->cell->address) | taint_of(self, any->access->cell->size) |
+           (any->copied  ? taint_read(self, any->copied)
+            : any->value ? taint_of(self, any->value)
+                         : TAINT_OPAQUE);
 }
 
 /* A user's variable that a choice may or may not change is guessed to stay as it is. */
@@ -59,10 +69,10 @@ static void taint_all(taints *self, statement_list statements, unsigned control)
         self->of_control[each->position] = control;
         if (each->access && each->kind != STATEMENT_WRITE)
             self->positions[each->access->number] = each->position;
-        if (each->target)
-            add_taint(self, &self->of_variables[each->target->number],
-                      taint_given(self, each) |
-                          (control & (each->target->object ? TAINT_SHARED : ~0U)));
+        const variable *target = written_by(each);
+        if (target)
+            add_taint(self, &self->of_variables[target->number],
+                      taint_given(self, each) | (control & (target->object ? TAINT_SHARED : ~0U)));
         unsigned inner = control | (each->kind == STATEMENT_IF ? taint_of(self, each->value) : 0);
         taint_all(self, each->body, inner);
         taint_all(self, each->otherwise, inner);
@@ -107,21 +117,43 @@ static void raise_flag(slicer *self, bool *flag)
 
 static void need(slicer *self, const expr *tree)
 {
-    if (tree->kind == EXPR_VARIABLE)
-        raise_flag(self, &self->made->is_needed[tree->variable->number]);
+    const variable *named =
+        tree->kind == EXPR_VARIABLE ? tree->variable : aggregate_at(self->known->nest, tree);
+    if (named)
+        raise_flag(self, &self->made->is_needed[named->number]);
     for (int i = 0; i < MOST_OPERANDS && tree->operands[i]; i++)
         need(self, tree->operands[i]);
 }
 
 static bool keep_all(slicer *self, statement_list statements, bool is_in_kept_loop);
 
+static void need_source(slicer *self, const access *from)
+{
+    need(self, from->cell->address);
+    if (from->aggregate)
+        raise_flag(self, &self->made->is_needed[from->aggregate->number]);
+}
+
+static bool keep_write(slicer *self, const statement *any)
+{
+    const variable *target = written_by(any);
+    if (!target || !self->made->is_needed[target->number])
+        return false;
+    need(self, any->access->cell->address);
+    if (any->copied)
+        need_source(self, any->copied);
+    else if (any->value)
+        need(self, any->value);
+    return true;
+}
+
 static bool keep_access(slicer *self, const statement *any)
 {
     const access *made = any->access;
-    bool is_wanted = self->made->is_wanted[made->number] && any->kind != STATEMENT_WRITE;
+    bool is_wanted = self->made->is_wanted[made->number];
     bool is_followed = any->target && self->made->is_needed[any->target->number];
     if (is_wanted || (is_followed && any->kind == STATEMENT_READ))
-        need(self, made->cell->address);
+        need_source(self, made);
     if (is_wanted && any->atomic) {
         const atomic_operands *given = any->atomic;
         const expr *const operands[] = {given->domain, given->operation, given->fetches, given->a,
@@ -201,6 +233,7 @@ static bool keep(slicer *self, const statement *any, bool is_in_kept_loop)
     case STATEMENT_JUMP:
         return is_kept[any->leaves->loop ? any->leaves->loop->begin : any->leaves->position];
     case STATEMENT_EXIT: return keeps_exit(self, any, is_in_kept_loop);
+    case STATEMENT_WRITE: return keep_write(self, any);
     default: return keep_access(self, any);
     }
 }
