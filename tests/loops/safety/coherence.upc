@@ -2,6 +2,7 @@
  * undo none of that thread's writes. */
 #include "check.h"
 
+#include <sched.h>
 #include <upc.h>
 #include <upc_atomic.h>
 
@@ -109,8 +110,10 @@ static void race(void (*loop)(void), void (*write)(void), int line)
         check(disorders == 0, __FILE__, line, "the accesses were in order");
         is_done[LAST] = 1;
     }
-    while (IS_LAST && !is_done[LAST])
+    while (IS_LAST && !is_done[LAST]) {
         write();
+        sched_yield(); /* to the thread that answers the other host */
+    }
     upc_barrier;
 }
 
