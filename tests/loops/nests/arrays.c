@@ -49,7 +49,7 @@ static array *add_array(array model)
     if (nest.array_count == MOST_ARRAYS)
         start_again();
     model.name = global_name("a");
-    model.route = (struct route){NULL};
+    model.route = (struct route){0};
     nest.arrays[nest.array_count] = model;
     return &nest.arrays[nest.array_count++];
 }
