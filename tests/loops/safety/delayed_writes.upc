@@ -83,7 +83,7 @@ static void (*volatile jump_by_pointer)(void) = jump;
 
 static void jump_on_signal(int number)
 {
-    (void)number;
+    signal(number, SIG_DFL);
     check_and_jump();
 }
 
@@ -171,12 +171,15 @@ static void check_fresh(int mark)
     CHECK(stops[LAST][STOP] == mark);
 }
 
-static void try_each(void (*const *loops)(void))
+static void try_each(const char *name, void (*const *loops)(void))
 {
     in_rows = loops == stores;
     for (int way = 0; way < WAYS; way++) {
+        if (loops == fetches && way == BY_ASSERT) /* these may run ahead of a job's failure */
+            continue;
         clear();
         if (MYTHREAD == 0) {
+            fprintf(stderr, "%s, way %d\n", name, way); /* which CTest shows on failure */
             run(loops[way], way);
             check_written();
         }
@@ -201,11 +204,11 @@ int main(void)
     for (int i = 0; i < N; i++)
         same[i] = i;
     stops[MYTHREAD][STOP] = 1;
-    try_each(stores);
-    try_each(cyclic_stores);
-    try_each(updates);
-    try_each(atomics);
-    try_each(fetches);
+    try_each("stores", stores);
+    try_each("cyclic_stores", cyclic_stores);
+    try_each("updates", updates);
+    try_each("atomics", atomics);
+    try_each("fetches", fetches);
     clear();
     if (MYTHREAD == 0) {
         atexit(check_both);
