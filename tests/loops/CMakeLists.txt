@@ -49,6 +49,9 @@ upland_register(edges ${program} RANKS 1 3 HOSTS 2x1)
 upc_program(aliases "${own_cc}" SOURCES aliases.upc)
 upland_register(aliases ${program} RANKS 1 2 3 HOSTS 2x1)
 
+upc_program(inlining "${own_cc}" SOURCES inlining.upc)
+upland_register(inlining ${program} RANKS 1 3 HOSTS 2x1)
+
 upc_program(large "${own_cc}" SOURCES large.upc)
 upland_register(large ${program} RANKS 1 2 3 7 HOSTS 2x1)
 

@@ -44,6 +44,9 @@ static const char *new_parameter(const char *type, const char *value)
         value = new_variable(type, value);
         nest.function = self;
     }
+    const char *pointer = strstr(type, " *#");
+    if (pointer && chance(25))
+        type = text("%.*s #[]", (int)(pointer - type), type);
     return add_parameter(type, "v", value);
 }
 

@@ -52,6 +52,19 @@ static const char *call_counting_helper(void)
     return expand("%s($n)", define("int", "int i0", text("%s += i0 + 1;\nreturn i0;", calls)));
 }
 
+/* Likewise, with a count in memory that nothing else uses. */
+static const char *count_in_memory(void)
+{
+    array *counts = new_array(OUTPUT, int_type);
+    counts->is_reserved = true;
+    return expand("(%s += $n, $n)", element_of(counts, linear_index()));
+}
+
+static const char *call_helper_that_writes(void)
+{
+    return outline_value(count_in_memory);
+}
+
 /* The helper's global has the name of one of the caller's variables. */
 static const char *call_helper_with_hidden_global(void)
 {
@@ -79,6 +92,7 @@ const char *small_number(void)
         {HELPERS, 2, NULL, call_counting_helper},
         {HELPERS, 2, NULL, call_helper_with_hidden_global},
         {OUTLINING, 14, NULL, outlined_number},
+        {OUTLINING, 3, NULL, call_helper_that_writes},
         {MATH, 4, "(int)sqrt($i)", NULL},
         {MATH, 3, "(int)fmax($i, $n)", NULL},
         {MATH, 3, "abs($n - 50)", NULL},
