@@ -74,14 +74,20 @@ static void use_pointers(builder *self, const node *call, const arguments *given
     }
 }
 
+static const expr *build_opaque(builder *self, const node *call, const arguments *given, reason why)
+{
+    why.cause = arena_printf("the call of '%s' on line %u %s", quote(call->left), call->first->line,
+                             why.cause);
+    use_pointers(self, call, given, UINT32_MAX);
+    add_synchronisation(self, call, why);
+    return unknown_result(call);
+}
+
 static const expr *build_unknown(builder *self, const node *call, const arguments *given,
                                  reason why)
 {
-    const char *cause = arena_printf("the call of '%s' on line %u may synchronise: %s",
-                                     quote(call->left), call->first->line, why.cause);
-    use_pointers(self, call, given, UINT32_MAX);
-    add_synchronisation(self, call, (reason){cause, why.advice});
-    return unknown_result(call);
+    return build_opaque(self, call, given,
+                        (reason){arena_printf("may synchronise: %s", why.cause), why.advice});
 }
 
 /* The library's functions */
@@ -98,6 +104,14 @@ static const expr *of_arguments(const node *call, const arguments *given)
         model.operands[i] = given->values[i];
     }
     return expr_make(model);
+}
+
+static reason objection_to_library(const node *call)
+{
+    if (strncmp(library_callee(call), "upc_mem", strlen("upc_mem")) == 0)
+        return (reason){"is a transfer of its own, which no other access may pass",
+                        "read what it needs in a loop before this one"};
+    return (reason){"may synchronise", "move it out of the loop"};
 }
 
 static uint32_t written_by_library(const node *call, const arguments *given, library_role role)
@@ -266,8 +280,8 @@ static const expr *build_named(builder *self, const node *call, const arguments 
     const symbol *function = callee_of(call);
     reason why = {0};
     const node *definition = trusted_definition(function, &why);
-    if (!definition && *library_callee(call))
-        why = (reason){"it is not known to be free of that", "move it out of the loop"};
+    if (!definition && *library_callee(call) && !function->is_pure && !function->is_const)
+        return build_opaque(self, call, given, objection_to_library(call));
     if (!definition)
         return build_declared(self, call, given, why);
     if (function == self->summarised) {

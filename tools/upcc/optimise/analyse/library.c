@@ -41,7 +41,8 @@ library_role library_role_of(const node *call)
             "greater*|unordered)|fpclassify|complex|to@(lower|upper)|upc_@(phaseof|addrfield))",
         [LIBRARY_MEMORY] = "@(mem@(cpy|move|set|cmp)|str@(len|nlen|cmp|ncmp|cpy|ncpy)|"
                            "@(frexp|modf|sincos|nan)?(f|l)|*_overflow|rand_r|[enj]rand48)",
-        [LIBRARY_STATEFUL] = "@(rand|random|[dlm]rand48|malloc|calloc|upc_ticks_@(now|to_ns))",
+        [LIBRARY_STATEFUL] = "@(rand|random|[dlm]rand48|malloc|calloc|free|time|clock|gettimeofday|"
+                             "clock_gettime|upc_ticks_@(now|to_ns))",
         [LIBRARY_OUTPUT] = "@(?(f|s|sn)printf|?(f)puts|putchar|?(f)putc)",
         [LIBRARY_INPUT] = "?(f|s)scanf",
         [LIBRARY_FATAL] = "@(abort|trap|__assert_fail|__assert_perror_fail|upc_global_exit)"};

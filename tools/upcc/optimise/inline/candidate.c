@@ -100,7 +100,8 @@ static bool is_visible_in(const node *host, const symbol *meaning)
 {
     return !meaning || !meaning->place ||
            (meaning->place < host->first &&
-            !(meaning->is_hidden_somewhere && declares(host, meaning->name)));
+            !(meaning->is_hidden_somewhere &&
+              (meaning->kind == SYMBOL_TAG || declares(host, meaning->name))));
 }
 
 static bool is_free_in(const node *code, const token *word)
@@ -151,6 +152,16 @@ static bool has_literal(const node *code)
     return is_found;
 }
 
+/* A return becomes a break, which would there belong to a loop's header or to the caller. */
+static bool returns_from_expression(const node *code, bool is_in_expression)
+{
+    bool is_found = is_in_expression && code->first->kind == KEYWORD_RETURN;
+    for (const node *child = code->children; child && !is_found; child = child->next)
+        is_found =
+            returns_from_expression(child, is_in_expression || code->kind < NODE_DECLARATION);
+    return is_found;
+}
+
 static bool uses_shared_memory(const summary *known)
 {
     const access *each = known->accesses;
@@ -178,6 +189,6 @@ const node *inlinable_callee(const node *call, const node *host)
         each = next_parameter(definition, each);
     bool is_copyable = !each && !argument;
     for (each = first_statement_of(definition); each && is_copyable; each = each->next)
-        is_copyable = !obstacle_to_copying(each);
+        is_copyable = !obstacle_to_copying(each) && !returns_from_expression(each, false);
     return is_copyable ? definition : NULL;
 }

@@ -182,7 +182,8 @@ static void write_copy(inliner *self, const node *call, const instance *caller, 
             write_tokens(self, word, word + 1);
     }
     if (has_result(in))
-        fprintf(self->out, " %s; ", result_of(in));
+        fprintf(self->out, " %s%s; ", result_of(in),
+                scalar_of(definition->right->type->target) != SCALAR_NONE ? " = 0" : "");
     fputs(returns_early(definition) ? "do { " : "{ ", self->out);
     for (const node *each = first_statement_of(definition); each; each = each->next)
         write_node(self, each, in);
