@@ -156,6 +156,32 @@ TEST(a_range_that_is_reread_is_copied_once)
     assert_int_equal(spent.batches, has_far_rank());
 }
 
+TEST(a_far_range_of_several_strips_moves_at_once)
+{
+    enum { STRIPS = 3, LENGTH = (STRIPS - 1) * __upc_longest_strip + 5 };
+    static long copy[LENGTH];
+    for (long i = 0; i < LENGTH; i++)
+        copy[i] = i;
+    upl_put(word_of(b, 1, 0), copy, sizeof copy);
+    test_loop loop;
+    describe(&loop, LENGTH, UNORDERED);
+    const struct __upc_stream *to = add_stream(&loop, word_of(a, 1, 0), 0, 0, FILL);
+    struct __upc_stream *from = add_stream(&loop, word_of(b, 1, 0), 0, LENGTH - 1, READ);
+    from->stride = -1;
+    const char *origin = NULL;
+    do {
+        next_strip(&loop);
+        origin = origin ? origin : to->address;
+        assert_in_range(loop.state.count, 0, __upc_longest_strip);
+        assert_true(loop.state.count == 0 || to->address == origin + 8 * loop.state.first);
+        for (long k = 0; k < (long)loop.state.count; k++)
+            ((long *)to->address)[k] = ((long *)from->address)[k * from->local_stride];
+    } while (loop.state.left != 0);
+    upl_get(copy, word_of(a, 1, 0), sizeof copy);
+    for (long i = 0; i < LENGTH; i++)
+        assert_int_equal(copy[i], LENGTH - 1 - i);
+}
+
 TEST(each_face_of_a_far_block_is_one_message)
 {
     enum { EDGE = 32 };
@@ -294,6 +320,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(neighbours_take_a_strip_at_each_edge_or_share_a_buffer),
         cmocka_unit_test(a_cyclic_range_is_dealt_by_thread_unless_it_depends_on_its_order),
         cmocka_unit_test(a_range_that_is_reread_is_copied_once),
+        cmocka_unit_test(a_far_range_of_several_strips_moves_at_once),
         cmocka_unit_test(each_face_of_a_far_block_is_one_message),
         cmocka_unit_test(a_far_recurrence_moves_in_bulk),
         cmocka_unit_test(a_loop_that_may_leave_reads_ever_further_ahead),

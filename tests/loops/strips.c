@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RANKS = 8, MOST_STREAMS = 5, MOST_DIMENSIONS = 3, MOST_ITERATIONS = 40000 };
+enum { MOST_RANKS = 8, MOST_STREAMS = 5, MOST_DIMENSIONS = 3, MOST_ITERATIONS = 200000 };
 enum { REGION = 96 * 1024, LARGEST = 24, INNER = 40 };
 
 /* Each rank works in regions of its own: one in every rank's symmetric heap, and one in the next

@@ -274,6 +274,7 @@ static verdict choose_for_affine(attempt *self, size_t i)
     const stream_stretch *stretch = &self->stretches[i];
     if (form->size == 0) {
         self->call->streams[i].address = (char *)self->call->streams;
+        self->call->streams[i].local_stride = 0;
         return PLACED;
     }
     if (!has_general(self) && !is_in_heap(self, i, stretch->first))

@@ -45,6 +45,11 @@ typedef struct __attribute__((may_alias)) loop_progress {
     uint32_t failures; /* to place its streams, since the last success */
     uint32_t guesses;  /* strips that have read ahead */
 
+    uint32_t unmirrored; /* the length of the last strip for which a view was not yet open */
+
+    /* Iterations whose streams were placed along with the last strip's, which was the longest. */
+    uint32_t surplus;
+
     /* See reorder.h. Outside a piece, `turns` is 0. */
     uint32_t piece_first, turns, owner, pilot;
 

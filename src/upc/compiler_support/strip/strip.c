@@ -130,17 +130,25 @@ static bool place_version(const loop_call *call, unsigned version, iteration_run
     return found.is_placed;
 }
 
-/* If the views may open later, it shortens the run so as to ask again soon. */
+/* Shortens the run so as to ask for the views again soon, and ever less often. Iterations may be
+ * few and long, so the first wait is also a small part of them. */
+static void wait_for_mirrors(const loop_call *call, iteration_run *run)
+{
+    loop_progress *progress = progress_of(call->loop);
+    const size_t first = smaller(larger(run->count / 4, 1), FIRST_UNMIRRORED)
+                         << smaller(guesses_of(call), floor_log2(LONGEST_UNMIRRORED));
+    progress->unmirrored = (uint32_t)smaller(
+        progress->unmirrored != 0 ? 2 * (size_t)progress->unmirrored : first, LONGEST_UNMIRRORED);
+    run->count = smaller(run->count, progress->unmirrored);
+}
+
 static bool place_for_views(const loop_call *call, iteration_run *run)
 {
     if (!(call->form->versions & __upc_by_views))
         return false;
     const view_outcome outcome = open_views(call);
-    if (outcome == VIEW_NOT_YET) {
-        const size_t done =
-            run->first / run->period + ((size_t)FIRST_UNMIRRORED << smaller(guesses_of(call), 8));
-        run->count = smaller(run->count, smaller(done, LONGEST_UNMIRRORED));
-    }
+    if (outcome == VIEW_NOT_YET)
+        wait_for_mirrors(call, run);
     return view_is_open(outcome) && place_version(call, __upc_by_views, run);
 }
 
@@ -197,6 +205,28 @@ __attribute__((noinline)) static void finish(struct __upc_loop *loop, const loop
     loop->version = form->versions & -form->versions;
 }
 
+/* Between hosts, several strips may be placed at once, to share a round trip. */
+enum { LONGEST_PLACED = 16 * __upc_longest_strip };
+
+/* Makes a strip of the next iterations that were placed with the last. */
+__attribute__((noinline)) static void continue_placed(const loop_call *call, iteration_run run,
+                                                      size_t after)
+{
+    struct __upc_loop *loop = call->loop;
+    loop_progress *progress = progress_of(loop);
+    for (size_t i = 0; i < call->form->count; i++) {
+        const stream_form *form = &call->form->streams[i];
+        loop_stream *stream = &call->streams[i];
+        if (needs_place(form, loop->version) && stream->address)
+            stream->address += stream->local_stride * __upc_longest_strip * (ptrdiff_t)form->size;
+    }
+    const size_t whole = run.count;
+    run.count = smaller(progress->surplus, __upc_longest_strip);
+    progress->surplus -= (uint32_t)run.count;
+    publish(call, &run, whole, after, loop->version, false);
+    loop->left += progress->stage && needs_last_call(call);
+}
+
 /* The rest of the call, when that is not quick. `whole` is the run as it was dealt. */
 __attribute__((noinline)) static void place_carefully(const loop_call *call,
                                                       const iteration_run *whole, size_t after)
@@ -211,8 +241,12 @@ __attribute__((noinline)) static void place_carefully(const loop_call *call,
         loop->state &= ~(unsigned long)MAY_REORDER;
     }
     iteration_run run = *whole;
-    run.count = smaller(run.count, __upc_longest_strip);
+    const bool may_run_on = this_job.map.hosts > 1 && !(call->form->allows & __upc_may_leave);
+    run.count = smaller(run.count, may_run_on ? LONGEST_PLACED : __upc_longest_strip);
     const unsigned version = choose_version(call, &run);
+    const size_t placed = run.count;
+    run.count = smaller(placed, __upc_longest_strip);
+    progress->surplus = version == __upc_general ? 0 : (uint32_t)(placed - run.count);
     publish(call, &run, whole->count, after, version,
             version == __upc_by_streams && tries_streams_first(call->form) && !progress->stage &&
                 !this_job.tracer);
@@ -245,14 +279,16 @@ __attribute__((noinline)) static void deal_and_place(struct __upc_loop *loop, co
 {
     const loop_call call = {loop, form, streams};
     loop_progress *progress = progress_of(loop);
-    if (progress->stage)
+    if (progress->stage && progress->surplus == 0)
         stage_end(progress->stage);
     iteration_run run;
     size_t after;
-    if (deal(&call, progress, &run, &after))
-        place(&call, run, after);
-    else
+    if (!deal(&call, progress, &run, &after))
         finish(loop, form);
+    else if (progress->surplus != 0)
+        continue_placed(&call, run, after);
+    else
+        place(&call, run, after);
 }
 
 /* The first strip of a loop that has no affinity is the commonest and often short, so it has its
@@ -279,7 +315,8 @@ void __upc_next_strip(struct __upc_loop *loop, const struct __upc_loop_form *for
     }
     loop_progress *progress = progress_of(loop);
     progress->end = progress->total = (uint32_t)loop->left;
-    progress->next = progress->turns = progress->failures = progress->guesses = 0;
+    progress->next = progress->turns = progress->surplus = 0;
+    progress->failures = progress->guesses = progress->unmirrored = 0;
     progress->stage = NULL;
     if ((form->allows & __upc_has_affinity) && !loop->is_nested) {
         loop->state = HAS_BEGUN | IS_SHARED_OUT;
