@@ -117,7 +117,7 @@ enum {
     CALM_PER_LIFE = 8,
     LONGEST_LIFE_NS = 4 * 1000 * 1000,
     EXCUSED_FILLS = 64,
-    EXCUSED_NS = 2 * LONGEST_LIFE_NS /* if that is more */
+    EXCUSED_NS = 8 * LONGEST_LIFE_NS /* if that is more */
 };
 
 /* Hits read the clock about this often, and at least once in so many. */
@@ -337,12 +337,11 @@ static bool is_cacheable(upl_ptr at, size_t bytes)
     return nest_is_open() && bytes > 0 && window_is_remote(at, 1);
 }
 
-bool cache_read(void *to, upl_ptr from, size_t bytes)
+/* Apart, so that a hit beside an overlay saves few registers. */
+__attribute__((noinline)) static bool read_slowly(void *to, upl_ptr from, size_t bytes)
 {
     if (!is_cacheable(from, bytes) || bytes > CACHE_LARGEST_READ)
         return false;
-    if (cache_overlay_reads(to, from, bytes))
-        return true;
     read_cache *self = own_cache.active ? own_cache.active : cache_activate();
     if (!self)
         return false;
@@ -364,6 +363,13 @@ bool cache_read(void *to, upl_ptr from, size_t bytes)
     return true;
 }
 
+bool cache_read(void *to, upl_ptr from, size_t bytes)
+{
+    return (own_cache.overlay && (own_cache.overlay->read(to, from, bytes) ||
+                                  cache_hit_if_word(own_cache.active, to, from, bytes))) ||
+           read_slowly(to, from, bytes);
+}
+
 size_t cache_read_held(void *to, upl_ptr from, size_t most)
 {
     read_cache *self = own_cache.active;
@@ -380,7 +386,7 @@ size_t cache_read_held(void *to, upl_ptr from, size_t most)
 
 bool cache_try_read(void *to, upl_ptr from, size_t bytes)
 {
-    return cache_hit_if_word(to, from, bytes) || cache_read_held(to, from, bytes) == bytes;
+    return cache_hit_if_word(own_cache.unmixed, to, from, bytes) || cache_read_held(to, from, bytes) == bytes;
 }
 
 bool cache_peek(read_cache *self, void *to, upl_ptr from, size_t bytes)
@@ -436,7 +442,7 @@ static bool read_far(void *to, upl_ptr from, size_t bytes)
 
 void cache_read_or_zero(void *to, upl_ptr from, size_t bytes)
 {
-    if (bytes == 0 || cache_hit_if_word(to, from, bytes))
+    if (bytes == 0 || cache_hit_if_word(own_cache.unmixed, to, from, bytes))
         return;
     const bool is_far = window_is_remote(from, 1);
     const unsigned long bit = is_far && !nest_is_open() ? nest_open(0, NULL, 0) : 0;

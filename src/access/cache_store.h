@@ -83,10 +83,9 @@ static inline void cache_note_use(read_cache *self, line_tag *tag)
 }
 
 /* The commonest case of cache_read: an aligned word, whose `size` is a constant. If it returns
- * false, call that. */
-ALWAYS_INLINE bool cache_hit(void *to, upl_ptr from, size_t size)
+ * false, call that. `self` may be NULL, and must be if the overlay may have the word. */
+ALWAYS_INLINE bool cache_hit(read_cache *self, void *to, upl_ptr from, size_t size)
 {
-    read_cache *self = own_cache.unmixed;
     if (!self || from.offset % size != 0)
         return false;
     const size_t line = *line_slot(&self->lines, from), place = place_in_line(from);
@@ -99,13 +98,13 @@ ALWAYS_INLINE bool cache_hit(void *to, upl_ptr from, size_t size)
     return true;
 }
 
-ALWAYS_INLINE bool cache_hit_if_word(void *to, upl_ptr from, size_t bytes)
+ALWAYS_INLINE bool cache_hit_if_word(read_cache *self, void *to, upl_ptr from, size_t bytes)
 {
-    return bytes == 8   ? cache_hit(to, from, 8)
-           : bytes == 4 ? cache_hit(to, from, 4)
-           : bytes == 1 ? cache_hit(to, from, 1)
-           : bytes == 2 ? cache_hit(to, from, 2)
-                        : bytes == 16 && cache_hit(to, from, 16);
+    return bytes == 8   ? cache_hit(self, to, from, 8)
+           : bytes == 4 ? cache_hit(self, to, from, 4)
+           : bytes == 1 ? cache_hit(self, to, from, 1)
+           : bytes == 2 ? cache_hit(self, to, from, 2)
+                        : bytes == 16 && cache_hit(self, to, from, 16);
 }
 
 static inline bool cache_is_full(const read_cache *self)

@@ -22,7 +22,7 @@ __attribute__((noinline)) static void read_slowly(void *to, uint64_t offset, uin
 
 void __upc_read(void *to, unsigned long offset, unsigned rank, unsigned long bytes, int order)
 {
-    if (order != UPL_RELAXED || !cache_hit_if_word(to, (upl_ptr){offset, rank, 0}, bytes))
+    if (order != UPL_RELAXED || !cache_hit_if_word(own_cache.unmixed, to, (upl_ptr){offset, rank, 0}, bytes))
         read_slowly(to, offset, rank, bytes, (upl_order)order);
 }
 

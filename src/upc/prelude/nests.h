@@ -87,9 +87,7 @@ INLINE int __upc_fits(double number, int bits, int is_signed)
 
 INLINE void __upc_ask(__upc_ptr at, unsigned long bytes)
 {
-    void *word;
-    if (!__upc_find(at, 1, __upc_relaxed, &word))
-        __upc_prefetch_bytes(at.offset, at.rank, bytes);
+    __upc_prefetch_bytes(at.offset, at.rank, bytes);
 }
 
 INLINE void __upc_ask_row(__upc_ptr first, unsigned long stride, unsigned long count,
