@@ -63,14 +63,12 @@ read_cache *cache_activate(void)
 {
     if (!own_cache.active && (own_cache.active = memory_of_thread()))
         begin_copies();
-    own_cache.unmixed = own_cache.overlay ? NULL : own_cache.active;
     return own_cache.active;
 }
 
 void cache_attach(const cache_overlay *overlay)
 {
     own_cache.overlay = overlay;
-    own_cache.unmixed = NULL;
     begin_copies();
 }
 
@@ -257,6 +255,11 @@ void cache_note_read_slowly(upl_ptr at, size_t bytes)
 void cache_forget_slowly(upl_ptr at, size_t bytes)
 {
     cache_note_read_slowly(at, bytes);
+    if (own_cache.active) {
+        span *changed = &own_cache.active->account.changed;
+        *changed = (span){changed->end ? smaller(changed->begin, at.offset) : at.offset,
+                          larger(changed->end, at.offset + bytes)};
+    }
     if (own_cache.overlay && window_is_remote(at, 1))
         own_cache.overlay->forget(at, bytes);
 }
@@ -309,8 +312,9 @@ static void ask_for_lines(read_cache *self, upl_ptr from, size_t bytes)
     }
 }
 
-/* Fetches a range whose first `held` bytes were there, and reads ahead. */
-static void miss(read_cache *self, upl_ptr from, size_t bytes, size_t held)
+/* Fetches a range whose first `held` bytes were there, and reads ahead. Returns whether it
+ * belonged to a stream. */
+static bool miss(read_cache *self, upl_ptr from, size_t bytes, size_t held)
 {
     enum { MOST_ADDED = (CACHE_LARGEST_READ + 2 * AHEAD_MOST_BYTES) / LINE_BYTES + 2 };
     if (is_pair(from, bytes) && !self->fetches.wants_pairs) {
@@ -330,6 +334,7 @@ static void miss(read_cache *self, upl_ptr from, size_t bytes, size_t held)
     nests_due |= own_nests.open;
     TRACE_ROUND_TRIP(!shares_trip && !plan.is_stream && bytes <= TRACE_LARGEST_ELEMENT);
     cache_settle(self);
+    return plan.is_stream;
 }
 
 static bool is_cacheable(upl_ptr at, size_t bytes)
@@ -337,11 +342,23 @@ static bool is_cacheable(upl_ptr at, size_t bytes)
     return nest_is_open() && bytes > 0 && window_is_remote(at, 1);
 }
 
-/* Apart, so that a hit beside an overlay saves few registers. */
-__attribute__((noinline)) static bool read_slowly(void *to, upl_ptr from, size_t bytes)
+static bool hits_word(void *to, upl_ptr from, size_t bytes)
 {
-    if (!is_cacheable(from, bytes) || bytes > CACHE_LARGEST_READ)
+    return !own_cache.overlay && cache_hit_if_word(own_cache.active, to, from, bytes);
+}
+
+/* A mirror's stored pointers may be torn, unless the processors load them whole. */
+static bool may_tear(upl_ptr from, size_t bytes)
+{
+    return !UPL_IMPL_WIDE_MOVES && is_pair(from, bytes) && cache_overlay_reads(NULL, from, bytes);
+}
+
+bool cache_read(void *to, upl_ptr from, size_t bytes)
+{
+    if (!is_cacheable(from, bytes) || bytes > CACHE_LARGEST_READ || may_tear(from, bytes))
         return false;
+    if (cache_overlay_reads(to, from, bytes))
+        return true;
     read_cache *self = own_cache.active ? own_cache.active : cache_activate();
     if (!self)
         return false;
@@ -355,25 +372,20 @@ __attribute__((noinline)) static bool read_slowly(void *to, upl_ptr from, size_t
     memcpy(old, to, compared);
     if (expires)
         cache_empty();
-    miss(self, from, bytes, expires ? 0 : held);
+    const bool is_stream = miss(self, from, bytes, expires ? 0 : held);
     if (copy_held(self, to, from, bytes) < bytes)
         return false;
     if (memcmp(old, to, compared) != 0)
         self->life.calm_since = self->life.born;
+    if (UPL_IMPL_WIDE_MOVES || !self->fetches.wants_pairs)
+        mirror_note_miss(&self->account, from, !is_stream && !expires);
     return true;
-}
-
-bool cache_read(void *to, upl_ptr from, size_t bytes)
-{
-    return (own_cache.overlay && (own_cache.overlay->read(to, from, bytes) ||
-                                  cache_hit_if_word(own_cache.active, to, from, bytes))) ||
-           read_slowly(to, from, bytes);
 }
 
 size_t cache_read_held(void *to, upl_ptr from, size_t most)
 {
     read_cache *self = own_cache.active;
-    if (!own_cache.has_copies || !is_cacheable(from, most))
+    if (!own_cache.has_copies || !is_cacheable(from, most) || may_tear(from, most))
         return 0;
     if (cache_overlay_reads(to, from, most))
         return most;
@@ -386,7 +398,7 @@ size_t cache_read_held(void *to, upl_ptr from, size_t most)
 
 bool cache_try_read(void *to, upl_ptr from, size_t bytes)
 {
-    return cache_hit_if_word(own_cache.unmixed, to, from, bytes) || cache_read_held(to, from, bytes) == bytes;
+    return hits_word(to, from, bytes) || cache_read_held(to, from, bytes) == bytes;
 }
 
 bool cache_peek(read_cache *self, void *to, upl_ptr from, size_t bytes)
@@ -442,7 +454,7 @@ static bool read_far(void *to, upl_ptr from, size_t bytes)
 
 void cache_read_or_zero(void *to, upl_ptr from, size_t bytes)
 {
-    if (bytes == 0 || cache_hit_if_word(own_cache.unmixed, to, from, bytes))
+    if (bytes == 0 || hits_word(to, from, bytes))
         return;
     const bool is_far = window_is_remote(from, 1);
     const unsigned long bit = is_far && !nest_is_open() ? nest_open(0, NULL, 0) : 0;

@@ -29,7 +29,6 @@ typedef struct cache_overlay {
 typedef struct cache_state {
     bool has_copies;              /* in the cache or its overlay, or on their way */
     struct read_cache *active;    /* NULL until the outermost nest first needs it */
-    struct read_cache *unmixed;   /* the same, but NULL if there is an overlay */
     const cache_overlay *overlay; /* or NULL */
 } cache_state;
 

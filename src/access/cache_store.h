@@ -6,6 +6,7 @@
 #include "access/cache_ahead.h"
 #include "access/cache_fetch.h"
 #include "access/inspect.h"
+#include "access/mirror_policy.h"
 
 #include <string.h>
 
@@ -30,6 +31,7 @@ typedef struct read_cache {
     uint64_t times_emptied;
     cache_life life;
     cache_totals totals;
+    miss_account account;
     read_ahead ahead;
     inspections inspections;
     fetch_queue fetches;
@@ -105,6 +107,14 @@ ALWAYS_INLINE bool cache_hit_if_word(read_cache *self, void *to, upl_ptr from, s
            : bytes == 1 ? cache_hit(self, to, from, 1)
            : bytes == 2 ? cache_hit(self, to, from, 2)
                         : bytes == 16 && cache_hit(self, to, from, 16);
+}
+
+/* The same, where there is an overlay. */
+ALWAYS_INLINE bool cache_hit_beside_mirrors(void *to, upl_ptr from, size_t size)
+{
+    const mirror_answer answer = mirror_hit(to, from, size);
+    return answer == MIRROR_HAS ||
+           (answer == MIRROR_LACKS && cache_hit(own_cache.active, to, from, size));
 }
 
 static inline bool cache_is_full(const read_cache *self)

@@ -11,11 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_MIRRORS = 64, SMALLEST_CHUNK = 256 * KIB, LEAST_BUDGET = 64 * MIB, PIECE = 16 * KIB };
+enum { SMALLEST_CHUNK = 256 * KIB, LEAST_BUDGET = 64 * MIB, PIECE = 16 * KIB };
 
 /* A mirror is old after so many times as long as it took to fetch, which bounds the share of time
  * that refreshing takes. The clock is read only at every so many uses. */
-enum { LIFE_IN_FETCHES = 32, SHORTEST_LIFE_NS = 2 * 1000 * 1000, USES_PER_CLOCK = 32 };
+enum { LIFE_IN_FETCHES = 32, SHORTEST_LIFE_NS = 2 * 1000 * 1000 };
 
 /* Mirrors' memory is cut from chunks, which are kept for the next nest. */
 typedef struct chunk {
@@ -24,16 +24,7 @@ typedef struct chunk {
     alignas(MIRROR_ALIGNMENT) char bytes[];
 } chunk;
 
-typedef struct mirror_set {
-    uint64_t nest; /* the serial number of the one that the rest is of */
-    mirror_totals totals;
-    unsigned uses;
-    chunk *chunks;
-    size_t count;
-    mirror mirrors[MOST_MIRRORS];
-} mirror_set;
-
-static UPL_IMPL_THREAD_LOCAL mirror_set *own;
+UPL_IMPL_THREAD_LOCAL mirror_set *own_mirrors;
 
 /* Memory */
 
@@ -59,7 +50,7 @@ static chunk *add_chunk(size_t capacity)
 {
     if (capacity > budget())
         return NULL;
-    chunk **link = &own->chunks;
+    chunk **link = &own_mirrors->chunks;
     while (*link) {
         if ((*link)->used == 0)
             free_chunk(link);
@@ -78,7 +69,7 @@ static chunk *add_chunk(size_t capacity)
 void *mirror_take(size_t bytes)
 {
     bytes = round_up(bytes, MIRROR_ALIGNMENT);
-    chunk *from = own->chunks;
+    chunk *from = own_mirrors->chunks;
     while (from && from->capacity - from->used < bytes)
         from = from->next;
     if (!from && !(from = add_chunk(larger(bytes, SMALLEST_CHUNK))))
@@ -136,12 +127,21 @@ static void refresh(mirror *self)
 
 void mirrors_keep_fresh(void)
 {
-    if (++own->uses % USES_PER_CLOCK != 0)
+    if (++own_mirrors->uses % MIRROR_USES_PER_CLOCK != 0)
         return;
     const uint64_t now = clock_now();
-    for (mirror *each = own->mirrors; each < own->mirrors + own->count; each++) {
+    for (mirror *each = own_mirrors->mirrors; each < own_mirrors->mirrors + own_mirrors->count;
+         each++) {
         if (each->refresh_at != 0 && each->refresh_at <= now)
             refresh(each);
+    }
+}
+
+void mirrors_refresh(void)
+{
+    for (size_t i = 0; i < own_mirrors->count; i++) {
+        if (own_mirrors->mirrors[i].refresh_at != 0)
+            refresh(&own_mirrors->mirrors[i]);
     }
 }
 
@@ -160,14 +160,14 @@ static span mirrored_part(const mirror *self, upl_ptr at, size_t bytes)
 
 static bool read_mirrored(void *to, upl_ptr from, size_t bytes)
 {
-    for (size_t i = 0; i < own->count; i++) {
-        const span common = mirrored_part(&own->mirrors[i], from, bytes);
+    for (size_t i = 0; i < own_mirrors->count; i++) {
+        const span common = mirrored_part(&own_mirrors->mirrors[i], from, bytes);
         if (common.end == 0 || common.end - common.begin != bytes)
             continue;
         if (to) {
-            own->totals.reads++;
+            own_mirrors->totals.reads++;
             mirrors_keep_fresh();
-            memcpy(to, copy_of(&own->mirrors[i], from.rank, from.offset), bytes);
+            memcpy(to, copy_of(&own_mirrors->mirrors[i], from.rank, from.offset), bytes);
         }
         return true;
     }
@@ -176,10 +176,10 @@ static bool read_mirrored(void *to, upl_ptr from, size_t bytes)
 
 static void write_through(upl_ptr at, const void *from, size_t bytes)
 {
-    for (size_t i = 0; i < own->count; i++) {
-        const span common = mirrored_part(&own->mirrors[i], at, bytes);
+    for (size_t i = 0; i < own_mirrors->count; i++) {
+        const span common = mirrored_part(&own_mirrors->mirrors[i], at, bytes);
         if (common.end != 0)
-            memmove(copy_of(&own->mirrors[i], at.rank, common.begin),
+            memmove(copy_of(&own_mirrors->mirrors[i], at.rank, common.begin),
                     (const char *)from + (common.begin - at.offset), common.end - common.begin);
     }
 }
@@ -187,16 +187,16 @@ static void write_through(upl_ptr at, const void *from, size_t bytes)
 /* A peek could overtake a large transfer, so the change is completed first. */
 static void reload(upl_ptr at, size_t bytes)
 {
-    for (size_t i = 0; i < own->count; i++) {
-        const span common = mirrored_part(&own->mirrors[i], at, bytes);
+    for (size_t i = 0; i < own_mirrors->count; i++) {
+        const span common = mirrored_part(&own_mirrors->mirrors[i], at, bytes);
         if (common.end == 0)
             continue;
-        char *next = copy_of(&own->mirrors[i], at.rank, common.end), saved = *next;
+        char *next = copy_of(&own_mirrors->mirrors[i], at.rank, common.end), saved = *next;
         net_await_puts(this_job.net, (int)at.rank);
-        ask_for(&own->mirrors[i], at.rank, common.begin, common.end);
+        ask_for(&own_mirrors->mirrors[i], at.rank, common.begin, common.end);
         net_complete(this_job.net, net_latest(this_job.net));
         *next = saved;
-        own->totals.reloads++;
+        own_mirrors->totals.reloads++;
     }
 }
 
@@ -280,10 +280,10 @@ static void free_set(void *unused)
 {
     (void)unused;
     nest_close(NEST_OUTERMOST);
-    while (own->chunks)
-        free_chunk(&own->chunks);
-    free(own);
-    own = NULL;
+    while (own_mirrors->chunks)
+        free_chunk(&own_mirrors->chunks);
+    free(own_mirrors);
+    own_mirrors = NULL;
 }
 
 static mirror_set *make_set(void)
@@ -298,21 +298,22 @@ static mirror_set *make_set(void)
 
 const mirror_totals *mirrors_begin(void)
 {
-    if (!nest_is_open() || (!own && !(own = make_set())))
+    if (!nest_is_open() || (!own_mirrors && !(own_mirrors = make_set())))
         return NULL;
-    if (own->nest != own_nests.serial) {
-        own->nest = own_nests.serial;
-        own->totals = (mirror_totals){0};
-        own->count = 0;
-        for (chunk *each = own->chunks; each; each = each->next)
+    if (own_mirrors->nest != own_nests.serial) {
+        own_mirrors->nest = own_nests.serial;
+        own_mirrors->totals = (mirror_totals){0};
+        own_mirrors->count = 0;
+        for (chunk *each = own_mirrors->chunks; each; each = each->next)
             each->used = 0;
     }
-    return &own->totals;
+    return &own_mirrors->totals;
 }
 
 mirror *mirror_holding(upl_ptr pointer)
 {
-    for (mirror *each = own->mirrors; each < own->mirrors + own->count; each++) {
+    for (mirror *each = own_mirrors->mirrors; each < own_mirrors->mirrors + own_mirrors->count;
+         each++) {
         if (object_holds(each->of, pointer))
             return each;
     }
@@ -321,7 +322,7 @@ mirror *mirror_holding(upl_ptr pointer)
 
 bool mirrors_are_full(void)
 {
-    return own->count == MOST_MIRRORS;
+    return own_mirrors->count == MOST_MIRRORS;
 }
 
 mirror *mirror_add(upl_ptr pointer, heap_object found)
@@ -329,7 +330,7 @@ mirror *mirror_add(upl_ptr pointer, heap_object found)
     if (mirrors_are_full())
         return NULL;
     const heap_object one_byte = {pointer.offset, pointer.offset + 1, pointer.rank};
-    own->mirrors[own->count] =
+    own_mirrors->mirrors[own_mirrors->count] =
         (mirror){object_is_known(found) ? found : one_byte, .is_known = object_is_known(found)};
-    return &own->mirrors[own->count++];
+    return &own_mirrors->mirrors[own_mirrors->count++];
 }

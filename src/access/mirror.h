@@ -11,6 +11,7 @@
 #define ACCESS_MIRROR_H
 
 #include "access/object.h"
+#include "base/numbers.h"
 
 /* A copy's address is congruent to its offset, modulo this. */
 enum { MIRROR_ALIGNMENT = CACHE_LINE };
@@ -25,6 +26,7 @@ typedef struct mirror {
     bool is_whole;     /* every part is copied, or near */
     uintptr_t *biases; /* by rank: address - offset, or 0; NULL until a part is copied */
     uint64_t refresh_at;
+    uint64_t spent; /* by the cache on missing it; see mirror_policy.c */
 
     uint64_t *by_fraction; /* the views' tables, or NULL */
     struct round_table *by_block;
@@ -35,6 +37,19 @@ typedef struct mirror_totals {
     uint64_t reads;   /* that the cache passed on */
     uint64_t reloads; /* each was a round trip, for a change that was no plain write */
 } mirror_totals;
+
+enum { MOST_MIRRORS = 64, MIRROR_USES_PER_CLOCK = 64 };
+
+typedef struct mirror_set {
+    uint64_t nest; /* the serial number of the one that the rest is of */
+    mirror_totals totals;
+    unsigned uses;
+    struct chunk *chunks;
+    size_t count;
+    mirror mirrors[MOST_MIRRORS];
+} mirror_set;
+
+extern UPL_IMPL_THREAD_LOCAL mirror_set *own_mirrors;
 
 /* Comes before the rest. Returns NULL if no nest is open, or memory is short. */
 const mirror_totals *mirrors_begin(void);
@@ -64,6 +79,31 @@ mirror *mirror_add_guess(upl_ptr pointer, heap_object guess, part_set parts);
 
 /* Call this whenever mirrors are about to be used. It fetches those again that are old. */
 void mirrors_keep_fresh(void);
+
+/* Fetches all again, for a thread whose cache has the overlay. */
+void mirrors_refresh(void);
+
+typedef enum mirror_answer { MIRROR_HAS, MIRROR_LACKS, MIRROR_ASK_OVERLAY } mirror_answer;
+
+/* For the same: the commonest case of the overlay's read. `size` is a constant. */
+ALWAYS_INLINE mirror_answer mirror_hit(void *to, upl_ptr from, size_t size)
+{
+    mirror_set *set = own_mirrors;
+    if (from.rank >= (uint32_t)this_job.ranks || !map_is_remote(&this_job.map, from.rank))
+        return MIRROR_LACKS;
+    for (const mirror *each = set->mirrors; each < set->mirrors + set->count; each++) {
+        if (from.offset - each->of.begin >= each->of.end - each->of.begin || !each->biases ||
+            each->biases[from.rank] == 0)
+            continue;
+        if (each->of.end - from.offset < size || (set->uses + 1) % MIRROR_USES_PER_CLOCK == 0)
+            return MIRROR_ASK_OVERLAY;
+        set->uses++;
+        set->totals.reads++;
+        __builtin_memcpy(to, (const char *)(each->biases[from.rank] + from.offset), size);
+        return MIRROR_HAS;
+    }
+    return MIRROR_LACKS;
+}
 
 /* Memory, aligned to MIRROR_ALIGNMENT, that lasts as the mirrors do; or NULL. */
 void *mirror_take(size_t bytes);

@@ -76,15 +76,22 @@ static void decide(history *self, verdict reached)
         (unsigned)smaller(larger(4 * (uint64_t)self->term, SHORTEST_TERM), LONGEST_TERM);
 }
 
+static uint64_t spent_by_cache(void)
+{
+    const cache_totals cache = cache_count();
+    return cache.trips * TRIP_COST + cache.requests * REQUEST_COST + cache.bytes;
+}
+
+static uint64_t cost_of(heap_object of, part_set parts)
+{
+    return TRIP_COST + far_part_count(parts) * (PART_COST + of.end - of.begin);
+}
+
 /* An object that is not known costs at least a trip. */
 static bool has_earned(const mirror_totals *totals, heap_object of, part_set parts)
 {
-    const cache_totals cache = cache_count();
-    const uint64_t spent = cache.trips * TRIP_COST + cache.requests * REQUEST_COST + cache.bytes +
-                           totals->reads * READ_COST;
-    if (!object_is_known(of))
-        return spent >= TRIP_COST;
-    return spent >= (TRIP_COST + far_part_count(parts) * (PART_COST + of.end - of.begin)) / 2;
+    const uint64_t spent = spent_by_cache() + totals->reads * READ_COST;
+    return spent >= (object_is_known(of) ? cost_of(of, parts) / 2 : TRIP_COST);
 }
 
 /* NULL if there is no call for one yet. */
@@ -147,4 +154,38 @@ view_outcome mirror_if_it_pays(const void *reader, upl_ptr root, part_set parts,
     if (totals->reloads >= TOO_MANY_RELOADS && past->verdict != COSTS)
         decide(past, COSTS);
     return consider(past, totals, root, parts, made);
+}
+
+/* Without a view. Each scattered miss charges its object with all that the cache has spent since
+ * the last miss. To find an object takes a trip, so that is done only for a large enough charge,
+ * and not so often as to leave no room for views. */
+
+enum { LEAST_CHARGE = 16 * TRIP_COST };
+
+void mirror_note_miss(miss_account *account, upl_ptr at, bool is_scattered)
+{
+    const uint64_t spent = spent_by_cache(), charge = spent - account->spent;
+    account->spent = spent;
+    if (!is_scattered || spent < LEAST_CHARGE || !mirrors_begin())
+        return;
+    mirror *self = mirror_holding(at);
+    if (self) {
+        self->spent += charge;
+    } else if ((account->unplaced += charge) >= LEAST_CHARGE &&
+               own_mirrors->count < MOST_MIRRORS / 4) {
+        heap_object found;
+        objects_find(&at, 1, &found);
+        self = mirror_add(at, found);
+        self->spent = account->unplaced;
+        account->unplaced = 0;
+    }
+    if (!self || !self->is_known)
+        return;
+    const part_set parts = zone_of(at) == ZONE_SYMMETRIC ? ALL_PARTS : at.rank;
+    const bool is_changed =
+        account->changed.begin < self->of.end && self->of.begin < account->changed.end;
+    if (self->spent >= cost_of(self->of, parts) && !is_changed && !mirror_has(self, parts)) {
+        self->spent = 0;
+        mirror_fetch(self, parts);
+    }
 }

@@ -2,6 +2,7 @@
 
 #include "access/cache.h"
 #include "access/lanes.h"
+#include "access/mirror.h"
 #include "access/pipeline.h"
 
 UPL_IMPL_THREAD_LOCAL nest_stack own_nests;
@@ -37,8 +38,11 @@ static void close_innermost(void)
     const unsigned long bit = nest_innermost();
     pipeline_close(bit);
     lanes_close();
-    if (UPL_IMPL_UNLIKELY(level_of(bit)->granted & NEST_DEFERS))
+    if (UPL_IMPL_UNLIKELY(level_of(bit)->granted & NEST_DEFERS) && bit != NEST_OUTERMOST) {
         cache_empty();
+        if (own_cache.overlay)
+            mirrors_refresh();
+    }
     if (UPL_IMPL_UNLIKELY(own_cache.has_copies) && bit == NEST_OUTERMOST)
         cache_close();
     own_nests.open = bit - 1;

@@ -20,9 +20,21 @@ __attribute__((noinline)) static void read_slowly(void *to, uint64_t offset, uin
         wide_get(&this_job.upc->wide_locks, to, from, bytes, order);
 }
 
+__attribute__((noinline)) static void read_beside_mirrors(void *to, uint64_t offset, uint32_t rank,
+                                                          size_t bytes)
+{
+    const upl_ptr from = {offset, rank, 0};
+    if (!(bytes == 4 ? cache_hit_beside_mirrors(to, from, 4)
+                     : bytes == 8 && cache_hit_beside_mirrors(to, from, 8)))
+        read_slowly(to, offset, rank, bytes, UPL_RELAXED);
+}
+
 void __upc_read(void *to, unsigned long offset, unsigned rank, unsigned long bytes, int order)
 {
-    if (order != UPL_RELAXED || !cache_hit_if_word(own_cache.unmixed, to, (upl_ptr){offset, rank, 0}, bytes))
+    if (order == UPL_RELAXED && own_cache.overlay)
+        read_beside_mirrors(to, offset, rank, bytes);
+    else if (order != UPL_RELAXED ||
+             !cache_hit_if_word(own_cache.active, to, (upl_ptr){offset, rank, 0}, bytes))
         read_slowly(to, offset, rank, bytes, (upl_order)order);
 }
 

@@ -1,6 +1,7 @@
 /* What a nest reads through the cache: its order, its values, and that it changes at all. */
 #include "nests.h"
 
+#include "access/nest.h"
 #include "memory/heap.h"
 
 #include <string.h>
@@ -229,6 +230,39 @@ TEST(a_completing_call_empties_the_cache)
     upl_free_all(words);
 }
 
+/* Mirrors */
+
+/* The C API's inline atomics stand for deferred ones: neither tells the cache. */
+TEST(an_array_that_is_missed_often_is_mirrored_and_stays_in_order)
+{
+    enum { WORDS = 1 << 17 };
+    const upl_ptr words = new_words(WORDS), first = word_of(words, FAR, 0);
+    uint64_t seed = 4;
+    if (upl_rank() == 0) {
+        const unsigned long outer = open_nest();
+        const unsigned long inner = __upc_open_nest(__upc_defers_atomics, NULL, 0);
+        assert_true(nest_allows(NEST_DEFERS_ATOMICS));
+        for (int reads = 0; !own_cache.overlay; reads++) {
+            assert_in_range(reads, 0, 2000);
+            assert_int_equal(read_word(word_of(words, FAR, 1 + random_below(&seed, WORDS - 1))), 0);
+            cache_empty();
+        }
+        for (int i = 0; i < 5; i++)
+            upl_atomic_add(counters, first, 1, UPL_RELAXED);
+        __upc_close_nest(inner);
+        const uint64_t trips = cache_count().trips;
+        assert_int_equal(read_word(first), 5);
+        for (uint64_t i = 0; i < 1000; i++) {
+            const upl_ptr word = word_of(words, FAR, random_below(&seed, WORDS));
+            write_word(word, i);
+            assert_int_equal(read_word(word), i);
+        }
+        assert_int_equal(cache_count().trips, trips);
+        __upc_close_nest(outer);
+    }
+    upl_free_all(words);
+}
+
 /* Bad pointers */
 
 TEST(a_guess_may_be_bad_and_a_line_may_end_the_heap)
@@ -312,6 +346,7 @@ int main(void)
         cmocka_unit_test(a_read_is_never_torn_nor_older_than_an_earlier_one),
         cmocka_unit_test(a_loop_that_polls_ends),
         cmocka_unit_test(a_completing_call_empties_the_cache),
+        cmocka_unit_test(an_array_that_is_missed_often_is_mirrored_and_stays_in_order),
         cmocka_unit_test(a_guess_may_be_bad_and_a_line_may_end_the_heap),
         cmocka_unit_test(nests_open_within_each_other_and_may_be_abandoned),
     };
