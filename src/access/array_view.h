@@ -40,9 +40,9 @@ typedef enum view_outcome {
     VIEW_IN_PLACE  /* open */
 } view_outcome;
 
-static inline bool view_is_open(view_outcome outcome)
+static inline bool view_is_open(view_outcome opened)
 {
-    return outcome >= VIEW_MIRRORED;
+    return opened >= VIEW_MIRRORED;
 }
 
 /* Sets `*view` if it opens. It never fails or reports, but it may wait for other hosts. */
