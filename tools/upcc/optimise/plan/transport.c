@@ -38,6 +38,19 @@ static bool is_own_by_index(const stream *any)
            rounds_of(any) && poly_rounds(poly_subtract(any->start, poly_atom(me)), 1);
 }
 
+/* a[MYTHREAD], where each element of a static array is one block; or a part of that. */
+static bool is_own_element(const access *any)
+{
+    const cell *part = any->cell;
+    while (part && part->whole && part->whole->whole)
+        part = part->whole;
+    const node *element =
+        part && part->root && part->root->kind == EXPR_OBJECT ? part->lvalue : NULL;
+    return element && node_bare(element->right)->kind == NODE_MYTHREAD &&
+           type_threads_factors(element->type) == 0 && type_count(element->type) > 0 &&
+           type_has_block(element->type, type_count(element->type));
+}
+
 /* Returns TRANSPORTS, with the reason, if its stream cannot have a buffer. */
 static transport by_stream(const loop_plan *plan, const access *any, reason *why_not)
 {
@@ -65,6 +78,10 @@ static transport by_stream(const loop_plan *plan, const access *any, reason *why
 static void find_transport(nest_plan *self, const access *any)
 {
     access_plan *chosen = &self->accesses[any->number];
+    if (is_own_element(any) && chosen->transport != TRANSPORT_PIPELINED) {
+        chosen->transport = TRANSPORT_NONE;
+        return;
+    }
     const loop_plan *plan = self->exact ? NULL : streaming_plan(self, any);
     reason why_not = {0};
     transport found = plan ? by_stream(plan, any, &why_not) : TRANSPORTS;
