@@ -9,6 +9,9 @@ endforeach()
 target_link_libraries(test_upcc_input PRIVATE upcc_translator)
 target_link_libraries(test_upcc_plain_c PRIVATE upcc_translator)
 
+add_test(NAME upcc/stages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/stages.sh ${PROJECT_SOURCE_DIR}/tools/upcc)
+set_tests_properties(upcc/stages PROPERTIES TIMEOUT 30)
+
 # The fuzzer has its own build of the translator. It needs clang, and its own sanitizers.
 add_library(test_upcc_fuzz_target OBJECT fuzz.c)
 target_link_libraries(test_upcc_fuzz_target PRIVATE upcc_translator)
