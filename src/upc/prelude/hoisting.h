@@ -60,6 +60,23 @@ INLINE void __upc_load_within(void *to, unsigned long from, unsigned long bytes,
         __builtin_memset(to, 0, bytes);
 }
 
+struct __upc_memo {
+    char value[sizeof(__upc_ptr)];
+    int is_known;
+};
+
+INLINE void __upc_load_once(void *to, unsigned long from, unsigned long bytes,
+                            struct __upc_memo *memo)
+{
+    char slowly[sizeof memo->value];
+    if (__builtin_expect(!memo->is_known, 0)) {
+        __upc_try_load(slowly, (const void *)from, bytes);
+        __builtin_memcpy(memo->value, slowly, bytes);
+        memo->is_known = 1;
+    }
+    __builtin_memcpy(to, memo->value, bytes);
+}
+
 /* Counting */
 
 /* How many of `count` iterations go no further than `distance`. */

@@ -13,7 +13,9 @@ typedef struct load {
     scalar type;
     const access *writer; /* one in the loop that may change it, or NULL */
     bool is_certain;      /* the first iteration makes it, or the test before that has */
-    const node *source;   /* an lvalue that has its value at the top of the body, or NULL */
+    const loop_ir
+        *fixed_for;     /* its loop, if that is an inner one and the whole nest leaves it alone */
+    const node *source; /* an lvalue that has its value at the top of the body, or NULL */
     struct load *next;
 } load;
 
@@ -88,6 +90,12 @@ const symbol *bounding_object(const expr *loaded);
 
 /* An expr_test. */
 bool is_shared_load(const expr *part, const void *unused);
+
+/* Whether an inner loop's invariant is one of this loop's too, for as long as that may run. */
+bool is_fixed_in(const loop_ir *outer, const expr *tree);
+
+/* Whether it may be left, or is not counted. */
+bool has_real_exit(const loop_ir *any);
 
 /* Why the tree may change, other than by induction variables; or NULL if that cannot be put simply.
  */

@@ -88,6 +88,11 @@ static void put_address(writer *to, const expr *tree)
         put(to, "__upc_quotient($x - $x, $x)", given[0], given[1], given[2]);
 }
 
+const char *memo_of(const load *any)
+{
+    return arena_printf("__upc_memo%d_%d", any->fixed_for->number, any->access->number);
+}
+
 /* An invariant one, before the iterations that would make it. */
 static void put_load(writer *to, const expr *tree)
 {
@@ -108,6 +113,9 @@ static void put_load(writer *to, const expr *tree)
             "__upc_load_within(&__upc_value, $x, sizeof __upc_value, (unsigned long)&$s, sizeof "
             "$s); ",
             address, object->name->text, object->name->text);
+    else if (made->fixed_for)
+        put(to, "__upc_load_once(&__upc_value, $x, sizeof __upc_value, &$s); ", address,
+            memo_of(made));
     else
         put(to, "__upc_try_load(&__upc_value, (const void *)$x, sizeof __upc_value); ", address);
     put(to, "__upc_value; })");

@@ -134,13 +134,18 @@ static void put_unchanged(writer *to, const site *at, const loop_ir *whole, bool
 
 /* Any loop */
 
-static void put_kept_ranges(writer *to, const site *at, const loop_ir *scope, const loop_ir *within)
+static void put_kept_variables(writer *to, const site *at, const loop_ir *scope,
+                               const loop_ir *within)
 {
     for (const loop_ir *each = within->inner; each; each = each->next) {
         const loop_plan *plan = &at->nest->loops[each->number];
         if (plan->guard_scope == scope)
             put_ranges(to, plan, id_of(at, each));
-        put_kept_ranges(to, at, scope, each);
+        for (const load *one = each->evolution->loads; one && !scope->outer; one = one->next) {
+            if (one->fixed_for && !one->is_certain && !one->access->is_shared && !each->is_in_call)
+                put(to, "struct __upc_memo $s; $s.is_known = 0; ", memo_of(one), memo_of(one));
+        }
+        put_kept_variables(to, at, scope, each);
     }
 }
 
@@ -149,11 +154,11 @@ void put_loop(writer *to, const site *at, const loop_ir *whole, bool is_started)
     const loop_plan *plan = &at->nest->loops[whole->number];
     bool has_strips = !at->box && !at->is_pipelined;
     writer ranges = {0};
-    if (has_strips)
-        put_kept_ranges(&ranges, at, whole, whole);
+    if (!at->box)
+        put_kept_variables(&ranges, at, whole, whole);
     if (ranges.text.first) {
         put(to, "{ $<");
-        put_kept_ranges(to, at, whole, whole);
+        put_kept_variables(to, at, whole, whole);
         put(to, "$>");
     }
     if (at->box && at->box->extents[whole->number])

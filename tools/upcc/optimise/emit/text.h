@@ -47,6 +47,9 @@ void ids_reset(void);
 
 void put_expr(writer *to, const expr *tree);
 
+/* The variable that keeps a load which is fixed for its nest, once that has been checked. */
+const char *memo_of(const load *any);
+
 /* Of a variable, an object or a function. */
 const char *name_in(const expr *named);
 

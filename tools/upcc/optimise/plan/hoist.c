@@ -3,7 +3,7 @@
  * Legal if nothing in the loop may write what it reads; a call that may synchronise counts as
  * writing everything. The program may never evaluate it, so it must not fail: arithmetic is emitted
  * in forms that cannot, and a read that is not certain is checked first. */
-#include "optimise/analyse/alias.h"
+
 #include "optimise/plan/planner.h"
 #include "syntax/symbol.h"
 
@@ -26,30 +26,12 @@ static bool needs_probe(const expr *part, const void *unused)
 {
     (void)unused;
     return part->kind == EXPR_LOAD && !part->load->is_certain && !part->load->access->is_shared &&
-           !bounding_object(part);
+           !bounding_object(part) && !part->load->fixed_for;
 }
 
 bool is_cheap(const evolution *at, const expr *tree)
 {
     return can_hoist(at, tree) && !expr_find(tree, needs_probe, NULL);
-}
-
-/* A loop that may be left could be waiting for a shared value to change. */
-static bool may_change_in(const expr *part, const void *context)
-{
-    const loop_ir *outer = context;
-    if (part->kind == EXPR_VARIABLE)
-        return is_written_in(part->variable, outer);
-    if (part->kind == EXPR_OBJECT)
-        return !is_visible_at(outer->evolution->nest, part->object, outer);
-    return part->kind == EXPR_LOAD && (writer_in(outer, part->load->access) ||
-                                       (part->load->access->is_shared &&
-                                        (has_real_exit(outer) || outer->effects.noreturn_exits)));
-}
-
-bool is_fixed_in(const loop_ir *outer, const expr *tree)
-{
-    return !expr_find(tree, may_change_in, outer);
 }
 
 const expr *hoisted_origin(const evolution *at, const access *any)

@@ -9,7 +9,7 @@ enum { LONGEST_OUTER = 2000 };
 
 typedef struct enclosure {
     surroundings where;
-    bool has_outer; /* which has the views */
+    const loop_plan *outer; /* which has the views */
     bool has_box;
 } enclosure;
 
@@ -47,20 +47,20 @@ static skipping skipping_for(const node *source, surroundings where)
 static void plan_loop(nest_plan *self, const loop_ir *whole, enclosure around)
 {
     loop_plan *made = &self->loops[whole->number];
-    bool has_views = !around.has_outer, may_enclose = self->covers_inner_loops && !around.has_box;
+    bool may_enclose = self->covers_inner_loops && !around.has_box;
     made->loop = whole;
     if (whole->is_in_call)
         return;
     if (is_leaf(whole))
         plan_strips(made, has_shared_access(whole) || !whole->affinity ? SCOPE_LEAF : SCOPE_NONE,
-                    has_views);
-    else if (may_enclose && plan_strips(made, SCOPE_BOX, has_views))
+                    around.outer);
+    else if (may_enclose && plan_strips(made, SCOPE_BOX, around.outer))
         around.has_box = true;
-    else if (may_enclose && has_views && could_be_outer(whole) &&
-             plan_strips(made, SCOPE_OUTER, true))
-        around.has_outer = made->versions != __upc_general;
+    else if (may_enclose && !around.outer && could_be_outer(whole) &&
+             plan_strips(made, SCOPE_OUTER, NULL))
+        around.outer = made->versions != __upc_general ? made : NULL;
     else if (whole->affinity)
-        plan_strips(made, SCOPE_NONE, false);
+        plan_strips(made, SCOPE_NONE, NULL);
     if (whole->affinity)
         made->skip = skipping_for(whole->source, around.where);
     around.where.is_in_forall |= whole->affinity != NULL;

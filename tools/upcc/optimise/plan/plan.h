@@ -91,7 +91,8 @@ typedef struct loop_plan {
     const loop_ir *loop;
     loop_form form;
     loop_scope scope;
-    reason why_not; /* it has no strips */
+    const struct loop_plan *outer; /* that has the views for it, or NULL */
+    reason why_not;                /* it has no strips */
     skipping skip;
 
     unsigned versions, allows;

@@ -15,9 +15,6 @@ enum { SHORTEST_BLOCK = 256 };
 bool can_hoist(const evolution *at, const expr *tree);
 bool is_cheap(const evolution *at, const expr *tree);
 
-/* Whether an inner loop's invariant is one of this loop's too, for as long as that may run. */
-bool is_fixed_in(const loop_ir *outer, const expr *tree);
-
 /* The pointer that all the access's addresses in the loop are worked out from, if that can be
  * hoisted; or NULL. */
 const expr *hoisted_origin(const evolution *at, const access *any);
@@ -31,14 +28,13 @@ static inline bool is_own_shared(const access *any)
 }
 
 bool has_shared_access(const loop_ir *any);
-bool is_leaf(const loop_ir *any);       /* no inner loop has one */
-bool has_real_exit(const loop_ir *any); /* or is not counted */
+bool is_leaf(const loop_ir *any); /* no inner loop has one */
 
 /* Whether it could be waiting for another thread: it may be left, or holds a loop that could. */
 bool may_be_waiting(const loop_ir *any);
 
-/* Tries to give the loop strips. It opens views only if `has_views`. */
-bool plan_strips(loop_plan *self, loop_scope scope, bool has_views);
+/* Tries to give the loop strips. `outer` is the plan around it that has the views, or NULL. */
+bool plan_strips(loop_plan *self, loop_scope scope, const loop_plan *outer);
 
 /* ownership.c */
 

@@ -25,11 +25,6 @@ bool is_leaf(const loop_ir *any)
     return !inner;
 }
 
-bool has_real_exit(const loop_ir *any)
-{
-    return any->effects.jump_out || !any->evolution->trips.at_least;
-}
-
 static bool holds_wait(const loop_ir *whole)
 {
     for (const access *each = NULL; (each = next_access(whole, each));) {
@@ -154,19 +149,21 @@ static void find_streams(loop_plan *self, const access *any)
         return;
     if (self->form == LOOP_UNCOUNTED)
         find_window(self, any);
-    if (!way->stream)
+    bool is_viewed = self->outer && self->outer->routes[any->number].view;
+    if (!way->stream && !(is_viewed && self->form == LOOP_UNCOUNTED))
         find_affine_stream(self, any);
     if (way->stream && way->stream->kind == __upc_affine &&
         !(way->stream->uses & __upc_is_optional))
         absorb(self, any, way->stream_cell);
 }
 
-/* Whether its own loop will have a stream for it that is likely to open. */
+/* Whether its own loop will have a stream for it that is likely to open, with a guard. */
 static bool has_own_stream(const access *any)
 {
     const loop_ir *within = any->loop;
     const cell *unused;
-    if (!is_leaf(within) || !is_linear_by_itself(any))
+    if (!is_leaf(within) || !is_linear_by_itself(any) ||
+        (!within->evolution->trips.at_least && !window_of(within, any).cell))
         return false;
     linear_address found = affine_position(within, any, &unused);
     stream model = {.block = any->cell->block, .stride = poly_number(1)};
@@ -309,14 +306,14 @@ static bool has_few_iterations(const loop_plan *self)
     return each && self->is_whole && self->affinity && self->versions == __upc_by_streams;
 }
 
-static reason plan_routes(loop_plan *self, bool has_views)
+static reason plan_routes(loop_plan *self)
 {
     find_streams(self, next_access(self->loop, NULL));
     if (self->scope == SCOPE_BOX && !covers_box(self))
         return (reason){.cause = "its inner loops are not rectangular"};
     bool has_streams = has_kind(self, __upc_affine) || has_kind(self, __upc_window);
     bool wants_views =
-        has_views && (self->form == LOOP_COUNTED || has_streams || self->scope == SCOPE_OUTER);
+        !self->outer && (self->form == LOOP_COUNTED || has_streams || self->scope == SCOPE_OUTER);
     bool has_irregular = wants_views && find_views(self);
     find_uses(self);
     choose_versions(self, has_irregular);
@@ -328,17 +325,17 @@ static reason plan_routes(loop_plan *self, bool has_views)
     return (reason){0};
 }
 
-bool plan_strips(loop_plan *self, loop_scope scope, bool has_views)
+bool plan_strips(loop_plan *self, loop_scope scope, const loop_plan *outer)
 {
     const evolution *at = self->loop->evolution;
-    *self =
-        (loop_plan){self->loop, .scope = scope, .routes = NEW_ARRAY(route, at->nest->access_count),
-                    .extents = NEW_ARRAY(const expr *, at->nest->loop_count)};
+    *self = (loop_plan){self->loop, .scope = scope, .outer = outer,
+                        .routes = NEW_ARRAY(route, at->nest->access_count),
+                        .extents = NEW_ARRAY(const expr *, at->nest->loop_count)};
     reason why_not = choose_form(self);
     if (!why_not.cause && scope == SCOPE_NONE)
         self->versions = __upc_general;
     else if (!why_not.cause)
-        why_not = plan_routes(self, has_views);
+        why_not = plan_routes(self);
     if (!why_not.cause) {
         choose_steps(self);
         find_guard(self);
