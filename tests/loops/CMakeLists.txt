@@ -89,8 +89,8 @@ random_test(soundness -c -n3 -f "-O0 -DORDER=-1"
             1-30)
 
 add_executable(random_nests nests/arrays.c nests/atomics.c nests/functions.c nests/generate.c
-  nests/grammar.c nests/grids.c nests/indices.c nests/loops.c nests/routes.c nests/statements.c
-  nests/values.c nests/while_loops.c)
+  nests/grammar.c nests/grids.c nests/index_variables.c nests/indices.c nests/loops.c
+  nests/routes.c nests/statements.c nests/values.c nests/while_loops.c)
 target_link_libraries(random_nests PRIVATE test_differential)
 set(random_nests $<TARGET_FILE:random_nests>)
 

@@ -18,6 +18,7 @@ static void choose_features(void)
     nest.features |= chance(20) ? DIVISION : 0;
     nest.features |= chance(20) ? POINTERS : 0;
     nest.features |= chance(15) ? OUTLINING : 0;
+    nest.features |= chance(6) ? FETCHES : 0;
     nest.features |= chance(15) ? DEPENDENCES : 0;
     nest.features |= chance(has(SPARSE_ROWS) ? 70 : 10) ? GATHERS : 0;
     nest.features |= chance(15) ? INNER_LOOPS : 0;

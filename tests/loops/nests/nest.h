@@ -228,6 +228,9 @@ const char *rare_condition(void);
 const char *any_statement(void);
 const char *statement_using(term index);
 
+/* index_variables.c */
+const char *index_and_its_use(void);
+
 /* atomics.c */
 const char *plain_atomic(void);
 const char *fetching_atomic(void);

@@ -34,77 +34,14 @@ static const char *irregular_update(void)
 const char *statement_using(term index)
 {
     add_counter(index);
+    if (wants(FETCHES, 70))
+        return fetching_atomic();
     if (chance(40))
         return any_statement();
     if (chance(30))
         return text("sum = 31 * sum + (long)%s;", element_of(some_array(INPUT), index));
     const char *target = element_of(some_array(OUTPUT), index);
     return chance(50) ? update_of(target) : expand("%s = $v;", target);
-}
-
-static const char *named_index(void)
-{
-    term index = has(GATHERS) || has(SCATTERS) ? irregular_index() : linear_index();
-    const char *name = local_name("k"), *value = index.text;
-    index.text = name;
-    return text("int %s = %s;\n%s", name, value, statement_using(index));
-}
-
-/* A generator of random numbers, whose state is in a global, a local or behind a pointer. */
-static const char *drawn_index(void)
-{
-    static const char step[] = "* 6364136223846793005u + 1442695040888963407u";
-    const char *draw, *name = local_name("k");
-    if (wants(HELPERS, 50)) {
-        const char *state = global_name("state");
-        append(&nest.globals, "static unsigned long %s;\n", state);
-        append(&nest.setup, "%s = MYTHREAD;\n", state);
-        append(&nest.results, "keep(%s);\n", state);
-        draw = text("%s()",
-                    define("unsigned long", "", text("return %s = %s %s;", state, state, step)));
-    } else {
-        const char *state = new_local("unsigned long #", "MYTHREAD");
-        append(&nest.function->results, "sum += %s;\n", state);
-        draw = has(HELPERS) ? text("%s(&%s)",
-                                   define("unsigned long", "unsigned long *v0",
-                                          text("*v0 = *v0 %s;\nreturn *v0;", step)),
-                                   state)
-                            : text("(%s = %s %s)", state, state, step);
-    }
-    return text("int %s = (%s >> 40) %% %d;\n%s", name, draw, nest.table_size,
-                statement_using((term){name, nest.table_size - 1, false}));
-}
-
-/* Each iteration finds the next one's index, as in a linked list. */
-static const char *carried_index(void)
-{
-    const char *name = new_local("int #", "0");
-    append(&nest.function->results, "sum += %s;\n", name);
-    term index = {name, nest.table_size - 1, false};
-    const char *use = statement_using(index);
-    const char *next = element_of(new_indices("RANDOM", text("%d", nest.table_size)), index);
-    return text("%s\n%s = %s;", use, name, next);
-}
-
-/* Some of the indices are far out of bounds, and are not used. */
-static const char *guarded_index(void)
-{
-    int size = nest.table_size;
-    const char *name = local_name("k");
-    term at = linear_index();
-    const char *read = element_of(new_indices("OUTLIERS", text("%d", size)), at);
-    const char *use = statement_using((term){name, size - 1, false});
-    const char *jump = wants(MAY_CONTINUE, 30) ? "continue" : wants(MAY_BREAK, 30) ? "break" : NULL;
-    if (jump)
-        return text("int %s = %s;\nif (%s >= %d) %s;\n%s", name, read, name, size, jump, use);
-    return text("int %s = %s;\nif (%s < %d) {\n%s\n}", name, read, name, size, use);
-}
-
-static const char *guarded_quotient(void)
-{
-    const char *name = local_name("k"), *divisor = expand("$n %% 4");
-    term quotient = {text("%d / %s", nest.table_size, name), nest.table_size, false};
-    return text("int %s = %s;\nif (%s) {\n%s\n}", name, divisor, name, statement_using(quotient));
 }
 
 static const char *call_with_results(void)
@@ -177,20 +114,15 @@ const char *any_statement(void)
         {0, 4, NULL, regular_update},
         {0, 3, "sum += (long)($v);", NULL},
         {0, 2, "sum = 31 * sum + (long)$i;", NULL},
-        {0, 1, NULL, named_index},
         {DEPENDENCES, 8, "$o = $o + $n;", NULL},
         {DEPENDENCES, 3, "$s\nsum = 31 * sum + (long)$o;", NULL},
         {DEPENDENCES, 1, "sum = 31 * sum + (long)($o += $n);", NULL},
         {RECORDS, 4, NULL, record_copy},
-        {GATHERS, 3, NULL, named_index},
-        {GATHERS, 2, NULL, drawn_index},
-        {GATHERS, 2, NULL, carried_index},
-        {GATHERS, 3, NULL, guarded_index},
-        {GATHERS | CONDITIONS, 3, NULL, guarded_quotient},
+        {GATHERS, 16, NULL, index_and_its_use},
         {SCATTERS, 20, NULL, irregular_update},
         {SCATTERS, 5, "$t = $v;", NULL},
-        {SCATTERS, 6, NULL, drawn_index},
-        {SCATTERS, 2, NULL, guarded_index},
+        {SCATTERS, 12, NULL, index_and_its_use},
+        {FETCHES, 20, NULL, index_and_its_use},
         {SCATTERS, 1, "sum = 31 * sum + (long)$t++;", NULL},
         {SCATTERS | DEPENDENCES, 8, "$s\nsum = 31 * sum + (long)$t;", NULL},
         {ATOMICS, 30, NULL, plain_atomic},
