@@ -68,7 +68,7 @@ int __upc_peek_private(void *to, const void *from, unsigned long bytes);
 /* A pass that commits is a prefix of what the nest will do, so the nest must see what it saw. It
  * logs each of its shared reads, by their site in the source, and stops at the first call here that
  * returns 0. The nest takes them from the log while there are any, and then reads as usual; the
- * address that it gets is good until that site's next read. Sites are numbered from 0.
+ * address that it gets is good until its next such read. Sites are numbered from 0.
  *
  * Of the relaxed atomics that the pass comes to, the library performs those on other hosts, in
  * order. When the nest reaches one, the library only gives it the result. The arguments are those

@@ -51,20 +51,19 @@ int __upc_log_read(void *to, unsigned site, unsigned long offset, unsigned rank,
     }
 }
 
-__attribute__((noinline)) static const void *read_unlogged(unsigned site, upl_ptr from,
-                                                           size_t bytes)
+__attribute__((noinline)) static const void *read_unlogged(upl_ptr from, size_t bytes)
 {
-    static UPL_IMPL_THREAD_LOCAL upl_impl_value by_site[__upc_most_sites];
-    if (!read_word(&by_site[site], from, bytes))
-        __upc_read(&by_site[site], from.offset, from.rank, bytes, __upc_relaxed);
-    return &by_site[site];
+    static UPL_IMPL_THREAD_LOCAL upl_impl_value value;
+    if (!read_word(&value, from, bytes))
+        __upc_read(&value, from.offset, from.rank, bytes, __upc_relaxed);
+    return &value;
 }
 
 const void *__upc_replay_read(unsigned site, unsigned long offset, unsigned rank,
                               unsigned long bytes)
 {
     const void *logged = pipeline_replay_read(site, bytes);
-    return logged ? logged : read_unlogged(site, (upl_ptr){offset, rank, 0}, bytes);
+    return logged ? logged : read_unlogged((upl_ptr){offset, rank, 0}, bytes);
 }
 
 int __upc_log_atomic(unsigned long domain, int fetches, int op, upl_ptr target, unsigned long size,
