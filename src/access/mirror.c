@@ -10,6 +10,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { SMALLEST_CHUNK = 256 * KIB, LEAST_BUDGET = 64 * MIB, PIECE = 16 * KIB };
 
@@ -32,7 +33,7 @@ static void free_chunk(chunk **link)
 {
     chunk *first = *link;
     *link = first->next;
-    this_job.access->mirror_bytes -= first->capacity;
+    this_job.access->mirror_bytes -= sizeof(chunk) + first->capacity;
     free(first);
 }
 
@@ -45,10 +46,13 @@ static uint64_t budget(void)
                                     2);
 }
 
-/* Any chunk that is unused was too small, and makes way. */
+/* Any chunk that is unused was too small, and makes way. A mirror is read at random, so a large one
+ * asks for huge pages, as the heap does. */
 static chunk *add_chunk(size_t capacity)
 {
-    if (capacity > budget())
+    const size_t alignment = capacity >= SEGMENT_HUGE_PAGE / 4 ? SEGMENT_HUGE_PAGE : alignof(chunk);
+    const size_t size = round_up(sizeof(chunk) + capacity, alignment);
+    if (size > budget())
         return NULL;
     chunk **link = &own_mirrors->chunks;
     while (*link) {
@@ -57,12 +61,14 @@ static chunk *add_chunk(size_t capacity)
         else
             link = &(*link)->next;
     }
-    if (atomic_fetch_add(&this_job.access->mirror_bytes, capacity) + capacity > budget() ||
-        !(*link = aligned_alloc(alignof(chunk), sizeof(chunk) + capacity))) {
-        this_job.access->mirror_bytes -= capacity;
+    if (atomic_fetch_add(&this_job.access->mirror_bytes, size) + size > budget() ||
+        !(*link = aligned_alloc(alignment, size))) {
+        this_job.access->mirror_bytes -= size;
         return NULL;
     }
-    **link = (chunk){.capacity = capacity};
+    if (alignment == SEGMENT_HUGE_PAGE)
+        madvise(*link, size, MADV_HUGEPAGE);
+    **link = (chunk){.capacity = size - sizeof(chunk)};
     return *link;
 }
 
