@@ -52,6 +52,40 @@ INLINE void *__upc_pick_in_round(const struct __upc_view *view, unsigned long si
     return (char *)view->parts[(unsigned long)index / block] + index * (long)size;
 }
 
+/* While a view is closed, the thread's own block of it is still found with one comparison. That
+ * is most of what a banded matrix reads of its vector. */
+struct __upc_home {
+    unsigned long origin; /* the address that index 0 would have */
+    struct __upc_range range;
+};
+
+INLINE struct __upc_home __upc_home_of(__upc_ptr root, unsigned long size, unsigned long block)
+{
+    struct __upc_home made;
+    void *start =
+        __upc_span(__upc_pointer(root.offset - root.phase * size, (unsigned)__upc_mythread(), 0),
+                   block, 1, size, size);
+    made.range.first = ((unsigned long)__upc_mythread() - root.rank) * block - root.phase;
+    made.range.length = start ? block : 0;
+    made.origin = (unsigned long)start - made.range.first * size;
+    return made;
+}
+
+/* Where to read a number: in place, or in `spare` if it is on another host. */
+INLINE void *__upc_pick_or_read(const struct __upc_home *home, const struct __upc_stream *stream,
+                                void *spare, unsigned long size, unsigned long block, long index)
+{
+    __upc_ptr at;
+    void *address;
+    if (__builtin_expect(__upc_is_in(home->range, (unsigned long)index), 1))
+        return (void *)(home->origin + (unsigned long)index * size);
+    at = __upc_add(stream->root, index, size, block);
+    if (__upc_find(at, size, __upc_relaxed, &address))
+        return address;
+    __upc_get(spare, at, size, __upc_relaxed);
+    return spare;
+}
+
 /* Prefetching. These are in iterations, but a leap is in bytes. */
 enum {
     __upc_sample = 8,
@@ -73,4 +107,59 @@ INLINE int __upc_prefetched_until(int first, int count, int leaps)
 {
     int end = first + __upc_prefetched_together;
     return leaps >= __upc_sample / 2 && end + __upc_prefetch_distance <= count ? end : count;
+}
+
+/* Prefetching across the rows of a sparse matrix, which are too short to do it each by itself. The
+ * indices that follow a row's are taken to be the next row's. They are mapped, but may be anything.
+ * Zeroed, this is ready for the first row. */
+struct __upc_rows {
+    int idle;           /* so many more rows do nothing */
+    int trusted;        /* so many more prefetch, before another sample */
+    unsigned long next; /* the place in the stream up to which it has prefetched */
+};
+
+enum { __upc_rows_per_sample = 256, __upc_burst = 16, __upc_furthest_ahead = 1024 };
+
+/* For a row that is not idle. If it says so, the caller samples and then gives the count of leaps.
+ */
+INLINE int __upc_wants_sample(struct __upc_rows *rows, struct __upc_range range,
+                              unsigned long start)
+{
+    rows->idle = 0;
+    if (rows->trusted-- > 0)
+        return 0;
+    rows->idle = __upc_rows_per_sample;
+    rows->trusted = 0;
+    return __upc_is_in(range, start) && __upc_is_in(range, start + __upc_sample);
+}
+
+INLINE void __upc_judge_sample(struct __upc_rows *rows, int leaps)
+{
+    if (leaps >= __upc_sample / 2) {
+        rows->idle = 0;
+        rows->trusted = __upc_rows_per_sample;
+    }
+}
+
+/* The iteration, counted from the row's start, from which to prefetch a burst; or -1. */
+INLINE int __upc_next_burst(struct __upc_rows *rows, struct __upc_range range, unsigned long start,
+                            int count)
+{
+    unsigned long ahead = rows->next - start;
+    if (ahead > __upc_furthest_ahead + __upc_burst)
+        ahead = 0;
+    if (rows->idle != 0 || ahead >= (unsigned long)count + __upc_prefetch_distance ||
+        ahead > __upc_furthest_ahead || !__upc_is_in(range, start) ||
+        !__upc_is_in(range, start + ahead + __upc_burst))
+        return -1;
+    rows->next = start + ahead + __upc_burst;
+    return (int)ahead;
+}
+
+/* As __upc_pick_in_round, for any index. */
+INLINE void *__upc_guess_in_round(const struct __upc_view *view, unsigned long size,
+                                  unsigned long block, long index)
+{
+    unsigned long thread = __upc_least((unsigned long)index / block, __upc_width() - 1);
+    return (void *)(view->parts[thread] + (unsigned long)index * size);
 }

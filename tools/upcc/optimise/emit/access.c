@@ -94,6 +94,29 @@ static void put_view_element(writer *to, int id, const loop_plan *plan, const ac
     put(to, "))");
 }
 
+static void put_home_element(writer *to, int id, const route *way, const access *any)
+{
+    const stream *view = way->view;
+    put(to,
+        "(*(volatile $t *)__upc_pick_or_read(&__upc_home$i_$i, &__upc_streams$i[$i], "
+        "__upc_spare$i_$i, $x, $x, ",
+        view->cell, id, any->number, id, view->number, id, any->number, view->size, view->block);
+    put_subscripts(to, way->view_cell->lvalue);
+    put(to, "))");
+}
+
+void put_homes(writer *to, const loop_plan *plan, int id)
+{
+    for (const access *each = NULL; (each = next_access(plan->loop, each));) {
+        const stream *view = plan->routes[each->number].view;
+        if (plan->routes[each->number].has_home)
+            put(to,
+                "const struct __upc_home __upc_home$i_$i = __upc_home_of(__upc_streams$i[$i].root, "
+                "$x, $x); char __upc_spare$i_$i[8] __attribute__((aligned(8))); ",
+                id, each->number, id, view->number, view->size, view->block, id, each->number);
+    }
+}
+
 /* From the cell down to the access's own lvalue. */
 static void put_parts(writer *to, const cell *part, const cell *whole)
 {
@@ -129,14 +152,17 @@ static bool put_effects(writer *to, const loop_plan *plan, const cell *whole, bo
 static void rewrite_access(const site *at, const loop_plan *plan, const access *any, bool is_view)
 {
     const route *way = &plan->routes[any->number];
-    const cell *whole = is_view ? way->view_cell : way->stream_cell;
+    bool is_streamed = !is_view && way->stream;
+    const cell *whole = is_streamed ? way->stream_cell : way->view_cell;
     int id = id_of(at, plan->loop);
-    bool is_affine = !is_view && way->stream->kind == __upc_affine;
+    bool is_affine = is_streamed && way->stream->kind == __upc_affine;
     writer to = {0}; /* an inner loop may have streams for its subscripts */
     put(&to, " ");
     bool has_effects = put_effects(&to, plan, whole, !is_affine);
     if (is_view) {
         put_view_element(&to, id, plan, any);
+    } else if (!is_streamed) {
+        put_home_element(&to, id, way, any);
     } else if (is_affine) {
         put_affine_element(&to, at, id, way->stream);
     } else {
@@ -155,7 +181,7 @@ void rewrite_accesses(const site *at, const loop_plan *plan, unsigned which)
          which != __upc_general && (each = next_access(plan->loop, each));) {
         const route *way = &plan->routes[each->number];
         bool is_view = way->view && which == __upc_by_views;
-        if (is_view || way->stream)
+        if (is_view || way->stream || way->has_home)
             rewrite_access(at, plan, each, is_view);
     }
 }
@@ -238,4 +264,60 @@ void put_lookahead(writer *to, const site *at, const loop_plan *plan, bool is_sa
         }
     }
     to->write_leaf = NULL;
+}
+
+const stream *followed_stream(const loop_plan *plan)
+{
+    const access *each = next_access(plan->loop, NULL);
+    while (each && !plan->routes[each->number].followed)
+        each = next_access(plan->loop, each);
+    return each ? plan->routes[each->number].followed : NULL;
+}
+
+static void put_row_accesses(writer *to, const site *at, const loop_plan *plan, bool is_sample)
+{
+    const lookahead self = {at, plan};
+    int id = id_of(at, plan->loop), outer_id = id_of(at, at->viewing->loop);
+    to->write_leaf = put_early_load;
+    to->context = &self;
+    for (const access *each = NULL; (each = next_access(plan->loop, each));) {
+        if (!plan->routes[each->number].followed)
+            continue;
+        const route *way = &at->viewing->routes[each->number];
+        const stream *view = way->view;
+        const expr *index = plan->loop->evolution->indices[way->view_cell->number];
+        if (is_sample)
+            put(to, "__upc_leaps$i += __upc_leaps(&__upc_view$i_$i, $x, $x); ", id, outer_id,
+                view->number, view->size, index);
+        else
+            put(to, "__builtin_prefetch(__upc_$s(&__upc_view$i_$i, $x, $x, $x), 0, 2); ",
+                view->uses & __upc_has_one_round ? "guess_in_round" : "pick", outer_id,
+                view->number, view->size, view->block, index);
+    }
+    to->write_leaf = NULL;
+}
+
+void put_row_lookahead(writer *to, const site *at, const loop_plan *plan)
+{
+    const stream *followed = followed_stream(plan);
+    if (!followed || !at->viewing)
+        return;
+    int id = id_of(at, plan->loop);
+    const char *k = arena_printf("__upc_k%d", id);
+    const char *row = arena_printf("&__upc_rows%d, __upc_range%d_%d, __upc_start%d", id, id,
+                                   followed->range->number, id);
+    put(to,
+        "if (__builtin_expect(--__upc_rows$i.idle < 0, 0)) { unsigned long __upc_start$i = "
+        "(unsigned long)(((long)__upc_stream$i_$i - (long)__upc_origin$i_$i) / (long)$x); "
+        "int __upc_leaps$i = 0, __upc_from$i; if (__upc_wants_sample($s)) { "
+        "for ($s = 0; $s < __upc_sample; $s++) { ",
+        id, id, id, followed->number, id, followed->number, followed->size, id, id, row, k, k, k);
+    put_row_accesses(to, at, plan, true);
+    put(to,
+        "} __upc_judge_sample(&__upc_rows$i, __upc_leaps$i); } "
+        "while ((__upc_from$i = __upc_next_burst($s, __upc_count$i)) >= 0) "
+        "for ($s = __upc_from$i; $s < __upc_from$i + __upc_burst; $s++) { ",
+        id, id, id, row, id, k, id, k, id, k);
+    put_row_accesses(to, at, plan, false);
+    put(to, "} } ");
 }

@@ -107,6 +107,13 @@ bool has_lookahead(const loop_plan *plan);
 /* An inner loop's invariant, whose reads may be streams of the loop around it. */
 void put_invariant(writer *to, const site *at, const expr *tree);
 
+/* Prefetches an outer loop's views for this loop's next rows, if it has a stream to follow. */
+void put_row_lookahead(writer *to, const site *at, const loop_plan *plan);
+const stream *followed_stream(const loop_plan *plan);
+
+/* Finds the thread's own blocks, for the version by streams. */
+void put_homes(writer *to, const loop_plan *plan, int id);
+
 /* So that a name which only a stream's address has is still used. */
 void put_uses(writer *to, const node *code);
 

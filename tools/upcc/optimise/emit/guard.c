@@ -17,6 +17,8 @@ void put_ranges(writer *to, const loop_plan *plan, int id)
         if (each->guard == GUARD_BY_RANGE)
             put(to, "$t *__upc_origin$i_$i = 0; ", each->cell, id, each->number);
     }
+    if (followed_stream(plan))
+        put(to, "struct __upc_rows __upc_rows$i = {0, 0, 0}; ", id);
     if (plan->form == LOOP_UNCOUNTED)
         put(to, "int __upc_is_kept$i = 0; ", id);
 }

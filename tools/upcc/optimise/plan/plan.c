@@ -61,6 +61,8 @@ static void plan_loop(nest_plan *self, const loop_ir *whole, enclosure around)
         around.outer = made->versions != __upc_general ? made : NULL;
     else if (whole->affinity)
         plan_strips(made, SCOPE_NONE, NULL);
+    if (around.outer && around.outer != made)
+        find_row_lookahead(made, around.outer);
     if (whole->affinity)
         made->skip = skipping_for(whole->source, around.where);
     around.where.is_in_forall |= whole->affinity != NULL;

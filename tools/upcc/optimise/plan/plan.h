@@ -59,10 +59,12 @@ typedef struct route {
     stream *stream, *view;
     const cell *stream_cell, *view_cell; /* the parts of its lvalue that they stand for */
     const node *round;                   /* the x of a view's a[MYTHREAD + x * THREADS], or NULL */
-    bool is_absorbed;      /* it is within another's address, which a stream makes needless */
-    bool is_prefetched;    /* by the version by views, on this host */
-    reason why_not;        /* it has no stream */
-    reason why_unbuffered; /* its stream must be in place */
+    bool is_absorbed;       /* it is within another's address, which a stream makes needless */
+    bool is_prefetched;     /* by the version by views, on this host */
+    bool has_home;          /* the version by streams tries the thread's own block of its view */
+    const stream *followed; /* past its row's end, to prefetch an outer loop's view; or NULL */
+    reason why_not;         /* it has no stream */
+    reason why_unbuffered;  /* its stream must be in place */
 } route;
 
 typedef enum loop_form {

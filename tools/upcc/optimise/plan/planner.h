@@ -92,6 +92,12 @@ void find_window(loop_plan *self, const access *any);
 void find_view(loop_plan *self, const access *any, bool is_only_in_place);
 void find_lookahead(loop_plan *self);
 
+/* For a loop within the one that has the views. */
+void find_row_lookahead(loop_plan *self, const loop_plan *outer);
+
+/* Returns whether there is any. */
+bool find_homes(loop_plan *self);
+
 /* buffer.c */
 
 /* Says how each stream is used, and what else may touch it. */

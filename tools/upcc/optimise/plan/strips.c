@@ -238,6 +238,8 @@ static void choose_versions(loop_plan *self, bool has_irregular)
     if (!(self->versions & __upc_by_streams) || !self->affinity || !is_always_served(self) ||
         self->scope != SCOPE_LEAF)
         self->versions |= __upc_general;
+    if (find_homes(self) && !has_optional(self))
+        self->versions |= __upc_by_streams;
     self->allows |= has_irregular ? __upc_prefers_views : 0;
     for (const access *each = NULL; (each = next_access(self->loop, each));) {
         if (each->is_shared &&

@@ -85,6 +85,33 @@ void find_view(loop_plan *self, const access *any, bool is_only_in_place)
     way->round = round;
 }
 
+/* Reading the thread's own block first, where the view is closed.
+ *
+ * Legal for any read, since it is as relaxed as a general one. It pays if that block is likely to
+ * be the thread's only one. */
+
+enum { SHORTEST_HOME = 256 };
+
+static bool is_word_size(const expr *size)
+{
+    return expr_is(size, 1) || expr_is(size, 2) || expr_is(size, 4) || expr_is(size, 8);
+}
+
+bool find_homes(loop_plan *self)
+{
+    bool has_any = false;
+    for (const access *each = NULL; (each = next_access(self->loop, each));) {
+        route *way = &self->routes[each->number];
+        const stream *view = way->view;
+        way->has_home = view && self->form == LOOP_COUNTED && !way->stream && !each->writes &&
+                        each->cell == way->view_cell && type_is_arithmetic(view->cell) &&
+                        is_word_size(view->size) && known_block(view) >= SHORTEST_HOME &&
+                        (view->root->kind != EXPR_OBJECT || (view->uses & __upc_has_one_round));
+        has_any |= way->has_home;
+    }
+    return has_any;
+}
+
 /* Prefetching on this host.
  *
  * Legal if the index of a later iteration of the strip can be worked out with no fault: from the
@@ -121,5 +148,49 @@ void find_lookahead(loop_plan *self)
         way->is_prefetched = index && !way->stream && !way->round &&
                              !at->is_conditional[each->number] && can_hoist(at, index) &&
                              !expr_find(index, blocks_lookahead, self);
+    }
+}
+
+/* Prefetching past the end of a short inner loop.
+ *
+ * Legal if the index can be worked out with no fault from any values of some streams, and those
+ * have one range that is known to be mapped. */
+
+static const stream *followable_stream(const loop_plan *self, const access *from)
+{
+    const route *way = &self->routes[from->number];
+    const stream *its = from->is_shared && way->stream_cell == from->cell ? way->stream : NULL;
+    return its && its->guard == GUARD_BY_RANGE && its->range == self->ranges &&
+                   poly_is(its->stride, 1) && (its->uses & __upc_has_fixed_stride) &&
+                   its->local_stride == 1
+               ? its
+               : NULL;
+}
+
+/* If so, and the tree reads a stream, `*followed` is one that it reads. */
+static bool can_follow(const loop_plan *self, const expr *part, const stream **followed)
+{
+    if (part->kind == EXPR_CALL || !scalar_is_integer(part->type))
+        return false;
+    if (part->kind == EXPR_LOAD)
+        return (*followed = followable_stream(self, part->load->access)) != NULL;
+    bool is_all = part->kind != EXPR_VARIABLE || !is_written_in(part->variable, self->loop);
+    for (int i = 0; is_all && i < MOST_OPERANDS && part->operands[i]; i++)
+        is_all = can_follow(self, part->operands[i], followed);
+    return is_all;
+}
+
+void find_row_lookahead(loop_plan *self, const loop_plan *outer)
+{
+    const evolution *at = self->loop->evolution;
+    if (self->scope != SCOPE_LEAF || self->form != LOOP_COUNTED || !self->guard_scope)
+        return;
+    for (const access *each = NULL; (each = next_access(self->loop, each));) {
+        const route *way = &outer->routes[each->number];
+        const expr *index = way->view && !way->round ? at->indices[way->view_cell->number] : NULL;
+        const stream *followed = NULL;
+        if (index && !self->routes[each->number].stream && can_hoist(at, index) &&
+            can_follow(self, index, &followed))
+            self->routes[each->number].followed = followed;
     }
 }
