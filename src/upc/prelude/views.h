@@ -156,10 +156,20 @@ INLINE int __upc_next_burst(struct __upc_rows *rows, struct __upc_range range, u
     return (int)ahead;
 }
 
+/* The bursts starve the processor's own prefetching of the rows, so each does its share of that. */
+INLINE void __upc_prefetch_stream(unsigned long row, int from, unsigned long size)
+{
+    unsigned long ahead = row + (unsigned long)(from + 8 * __upc_burst) * size;
+    __builtin_prefetch((void *)ahead);
+    if (size * __upc_burst > 64)
+        __builtin_prefetch((void *)(ahead + 64));
+}
+
 /* As __upc_pick_in_round, for any index. */
 INLINE void *__upc_guess_in_round(const struct __upc_view *view, unsigned long size,
                                   unsigned long block, long index)
 {
-    unsigned long thread = __upc_least((unsigned long)index / block, __upc_width() - 1);
+    unsigned long thread =
+        __upc_least((unsigned long)index / block, (unsigned long)__upc_threads() - 1);
     return (void *)(view->parts[thread] + (unsigned long)index * size);
 }

@@ -315,9 +315,14 @@ void put_row_lookahead(writer *to, const site *at, const loop_plan *plan)
     put_row_accesses(to, at, plan, true);
     put(to,
         "} __upc_judge_sample(&__upc_rows$i, __upc_leaps$i); } "
-        "while ((__upc_from$i = __upc_next_burst($s, __upc_count$i)) >= 0) "
-        "for ($s = __upc_from$i; $s < __upc_from$i + __upc_burst; $s++) { ",
-        id, id, id, row, id, k, id, k, id, k);
+        "while ((__upc_from$i = __upc_next_burst($s, __upc_count$i)) >= 0) { ",
+        id, id, id, row, id);
+    for (const stream *each = plan->streams; each; each = each->next) {
+        if (each->range == followed->range)
+            put(to, "__upc_prefetch_stream((unsigned long)__upc_stream$i_$i, __upc_from$i, $x); ",
+                id, each->number, id, each->size);
+    }
+    put(to, "for ($s = __upc_from$i; $s < __upc_from$i + __upc_burst; $s++) { ", k, id, k, id, k);
     put_row_accesses(to, at, plan, false);
-    put(to, "} } ");
+    put(to, "} } } ");
 }

@@ -1,0 +1,79 @@
+/* Sparse products, whose vectors are prefetched across rows, mirrored, or read in the thread's own
+ * block. The matrix is followed by indices that are far out of range. */
+#include "check.h"
+
+#include <upc.h>
+
+enum { PART = 1 << 19, ROWS = 2000, ROOM = 12 * ROWS, BAND = 300, SHIFT = PART + 5 };
+
+typedef shared[PART] long *vector;
+
+static shared[PART] long x[PART * THREADS];
+static shared[] int *start, *column;
+static long sums[ROWS];
+
+static void draw_matrix(int is_banded)
+{
+    const long size = (long)PART * THREADS;
+    int *own_start = (int *)start, *own_column = (int *)column, k = 0;
+    for (int i = 0; i < ROWS; i++) {
+        own_start[i] = k;
+        for (int left = i == 7 ? 3000 : i * 7 % 13; left > 0; left--, k++) {
+            const long near = MYTHREAD * (long)PART + (i % 2 ? PART : 0) + k % BAND - BAND / 2;
+            own_column[k] = (int)((is_banded ? near + size : k * 200003L) % size);
+        }
+    }
+    own_start[ROWS] = k;
+    while (k < ROOM)
+        own_column[k] = k % 2 ? 2147483647 : -2147483647, k++;
+}
+
+static void check_sums(void)
+{
+    const int *own_start = (int *)start, *own_column = (int *)column;
+    for (int i = 0; i < ROWS; i++) {
+        for (int k = own_start[i]; k < own_start[i + 1]; k++)
+            sums[i] -= 3L * own_column[k];
+        CHECK(sums[i] == 0);
+    }
+}
+
+static void multiply_static(shared[] const int *from, shared[] const int *at)
+{
+    for (int i = 0; i < ROWS; i++) {
+        long sum = 0;
+        for (int k = from[i]; k < from[i + 1]; k++)
+            sum += x[at[k]];
+        sums[i] = sum;
+    }
+}
+
+/* Its rows go backwards, and it reads twice in one expression. */
+static void multiply_shifted(shared[] const int *from, shared[] const int *at, vector middle,
+                             int shift)
+{
+    for (int i = ROWS - 1; i >= 0; i--) {
+        long sum = 0;
+        for (int k = from[i]; k < from[i + 1]; k++)
+            sum += middle[at[k] - shift] + middle[at[from[i]] - shift] - 3L * at[from[i]];
+        sums[i] = sum;
+    }
+}
+
+int main(void)
+{
+    const int shift = SHIFT % (PART * THREADS);
+    start = upc_alloc(sizeof(int[ROWS + 1]));
+    column = upc_alloc(sizeof(int[ROOM]));
+    upc_forall (int i = 0; i < PART * THREADS; i++; &x[i])
+        x[i] = 3L * i;
+    upc_barrier;
+    for (int round = 0; round < 4; round++) {
+        draw_matrix(round < 2);
+        multiply_static(start, column);
+        check_sums();
+        multiply_shifted(start, column, &x[shift], shift);
+        check_sums();
+    }
+    return 0;
+}
