@@ -183,8 +183,6 @@ static view_outcome open_mirrored(const view_request *request, array_view *view)
         mirror_if_it_pays(request->reader, root, request->block ? ALL_PARTS : root.rank, &copy);
     if (outcome != VIEW_MIRRORED)
         return outcome;
-    if (request->size > copy->of.end - root.offset) /* it may be element -1 of the next object */
-        return VIEW_CLOSED;
     if (request->block == 0) {
         *view = (array_view){.address = (char *)(copy->biases[root.rank] + root.offset)};
         return VIEW_MIRRORED;

@@ -114,7 +114,7 @@ static view_outcome consider(history *past, const mirror_totals *totals, upl_ptr
         return VIEW_CLOSED;
     if (!self && !(self = find_object(past, totals, root, parts)))
         return VIEW_NOT_YET;
-    if (!self->is_known) {
+    if (!self->is_known || !object_starts_at(self->of, root)) {
         decide(past, COSTS);
         return VIEW_CLOSED;
     }
@@ -144,7 +144,8 @@ view_outcome mirror_if_it_pays(const void *reader, upl_ptr root, part_set parts,
         return VIEW_CLOSED;
     mirrors_keep_fresh();
     *made = mirror_holding(root);
-    if (*made && mirror_has(*made, parts) && totals->reloads < TOO_MANY_RELOADS)
+    if (*made && object_starts_at((*made)->of, root) && mirror_has(*made, parts) &&
+        totals->reloads < TOO_MANY_RELOADS)
         return VIEW_MIRRORED;
 
     history *past = history_of(reader, root);

@@ -8,7 +8,7 @@
 
 /* Says whether a loop may read these parts of the root's object through a mirror, and if so sets
  * `*made`. `reader` stands for the loop. The root has a valid rank, but may be garbage otherwise.
- */
+ * Only a root at its object's start gets one; reads through any other go by the next function. */
 view_outcome mirror_if_it_pays(const void *reader, upl_ptr root, part_set parts, mirror **made);
 
 /* What the cache keeps for the next function. Zeroed, the nest has just begun. */

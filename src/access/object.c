@@ -175,8 +175,8 @@ static bool are_apart(const upl_ptr pointers[], size_t count)
     heap_object found[OBJECTS_AT_ONCE];
     objects_find(pointers, count, found);
     for (size_t i = 0; i < count; i += 2) {
-        if (!object_is_known(found[i]) || !object_is_known(found[i + 1]) ||
-            overlap(found[i], found[i + 1]))
+        if (!object_starts_at(found[i], pointers[i]) ||
+            !object_starts_at(found[i + 1], pointers[i + 1]) || overlap(found[i], found[i + 1]))
             return false;
     }
     return true;

@@ -29,6 +29,13 @@ static inline bool object_holds(heap_object self, upl_ptr pointer)
            (zone_of(pointer) == ZONE_SYMMETRIC || pointer.rank == self.rank);
 }
 
+/* Programs bias their pointers, as in p = a - first, so one that leads into the middle of an object
+ * may be used for another. Only one to the start of a part is taken to say what it is used for. */
+static inline bool object_starts_at(heap_object self, upl_ptr pointer)
+{
+    return object_is_known(self) && pointer.offset == self.begin;
+}
+
 enum { OBJECTS_AT_ONCE = 64 };
 
 /* For up to so many. It takes one round trip, or none for statics and for the heaps whose headers
@@ -45,7 +52,8 @@ typedef struct __attribute__((may_alias)) pointer_pair {
     upl_ptr a, b;
 } pointer_pair;
 
-/* Whether each pair is known to lead into two different objects. It may take a round trip. */
+/* Whether each pair is known to lead to the starts of two different objects. It may take a round
+ * trip. */
 bool objects_are_apart(const pointer_pair pairs[], size_t count);
 
 /* The rank's list of them, in order of their offsets. `lock` guards it. */

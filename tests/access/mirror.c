@@ -63,13 +63,13 @@ static size_t far_index(numbered array)
     return i;
 }
 
-TEST(a_mirror_shows_every_element_from_any_root)
+TEST(a_mirror_shows_every_element_from_any_ranks_start)
 {
     const uint32_t blocks[] = {1, 7, 200};
     for (size_t i = 0; i < COUNT_OF(blocks); i++) {
         const numbered array = new_numbered(20 * SMALL, 12, blocks[i]);
         const unsigned long nest = nest_open(0, NULL, 0);
-        for (size_t root = 0; root < array.count; root += 4999) {
+        for (size_t root = 0; root < blocks[i] * (size_t)upl_ranks(); root += blocks[i]) {
             loop reading = loop_over(array, root);
             earn(&reading);
             assert_shows(array, root, &reading.request, &reading.view, 0);
@@ -85,15 +85,14 @@ TEST(views_of_one_part_and_of_one_round_share_a_mirror)
     const numbered array = new_numbered(SMALL * (size_t)upl_ranks(), 4, SMALL);
     const size_t first = far_index(array) + 1 - SMALL;
     const numbered part = {element_of(array, first), {4, 0}, SMALL};
-    loop one = loop_over(part, 5), all = loop_over(array, 0);
+    loop one = loop_over(part, 0), all = loop_over(array, 0);
     all.request.has_one_round = true;
     const unsigned long nest = nest_open(0, NULL, 0);
     earn(&one);
     earn(&all);
-    assert_shows(part, 5, &one.request, &one.view, (uint32_t)first);
+    assert_shows(part, 0, &one.request, &one.view, (uint32_t)first);
     assert_shows(array, 0, &all.request, &all.view, 0);
-    assert_ptr_equal(pick(&one.request, &one.view, 0),
-                     pick(&all.request, &all.view, (long)first + 5));
+    assert_ptr_equal(pick(&one.request, &one.view, 0), pick(&all.request, &all.view, (long)first));
     assert_ptr_equal(pick(&all.request, &all.view, upl_rank() * SMALL),
                      upl_local(upl_ptr_part(array.start, upl_rank())));
     nest_close(nest);
@@ -122,14 +121,14 @@ TEST(only_a_reader_in_a_nest_gets_a_mirror)
     upl_free_all(on_rank_0.start);
 }
 
-TEST(a_root_just_before_its_array_is_not_taken_for_the_array_before)
+TEST(a_biased_root_is_not_taken_for_the_array_that_it_leads_into)
 {
     const numbered arrays[] = {new_numbered(SMALL, 40, 1), new_numbered(SMALL, 40, 1)};
-    loop before = loop_over(arrays[0], 0), from_1 = loop_over(arrays[1], 0);
-    from_1.request.root = upl_ptr_add(arrays[1].start, -1, arrays[1].layout);
+    loop before = loop_over(arrays[0], 0), biased = loop_over(arrays[1], 0);
+    biased.request.root = upl_ptr_add(arrays[1].start, -SMALL / 2, arrays[1].layout);
     const unsigned long nest = nest_open(0, NULL, 0);
     earn(&before);
-    assert_int_equal(try_view(&from_1), VIEW_CLOSED);
+    assert_int_equal(try_view(&biased), VIEW_CLOSED);
     nest_close(nest);
     upl_free_all(arrays[0].start);
     upl_free_all(arrays[1].start);
@@ -284,10 +283,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_allocation_that_is_remade_larger_is_not_mistaken_for_the_old),
-        cmocka_unit_test(a_mirror_shows_every_element_from_any_root),
+        cmocka_unit_test(a_mirror_shows_every_element_from_any_ranks_start),
         cmocka_unit_test(views_of_one_part_and_of_one_round_share_a_mirror),
         cmocka_unit_test(only_a_reader_in_a_nest_gets_a_mirror),
-        cmocka_unit_test(a_root_just_before_its_array_is_not_taken_for_the_array_before),
+        cmocka_unit_test(a_biased_root_is_not_taken_for_the_array_that_it_leads_into),
         cmocka_unit_test(a_halo_earns_no_mirror_and_random_reads_soon_do),
         cmocka_unit_test(a_mirror_that_paid_is_made_at_once_with_new_values_in_the_same_memory),
         cmocka_unit_test(the_threads_own_changes_show_in_its_view_and_its_general_reads),

@@ -188,7 +188,8 @@ TEST(pairs_are_apart_only_in_different_objects)
     const upl_ptr within_a = upl_ptr_add_bytes(upl_ptr_part(a, last_rank()), 4000);
     const upl_ptr private_a = private_pointer(upl_local(upl_ptr_part(a, upl_rank())));
     assert_true(are_apart(a, b));
-    assert_true(are_apart(within_a, spread));
+    assert_true(are_apart(upl_ptr_part(a, last_rank()), spread));
+    assert_false(are_apart(upl_ptr_add_bytes(b, -1024), b));
     assert_true(are_apart(spread, next_spread));
     assert_true(are_apart(private_a, b));
     assert_true(are_apart(private_pointer(&a), a));

@@ -9,6 +9,7 @@ enum { PART = 1 << 19, ROWS = 2000, ROOM = 12 * ROWS, BAND = 300, SHIFT = PART +
 typedef shared[PART] long *vector;
 
 static shared[PART] long x[PART * THREADS];
+static vector before, after; /* of zeros, and as x */
 static shared[] int *start, *column;
 static long sums[ROWS];
 
@@ -60,19 +61,34 @@ static void multiply_shifted(shared[] const int *from, shared[] const int *at, v
     }
 }
 
+/* The pointer leads into the array before, which the loop reads too. */
+static void multiply_biased(shared[] const int *from, shared[] const int *at, vector biased)
+{
+    for (int i = 0; i < ROWS; i++) {
+        long sum = 0;
+        for (int k = from[i]; k < from[i + 1]; k++)
+            sum += before[at[k]] + biased[at[k] + PART * THREADS];
+        sums[i] = sum;
+    }
+}
+
 int main(void)
 {
     const int shift = SHIFT % (PART * THREADS);
     start = upc_alloc(sizeof(int[ROWS + 1]));
     column = upc_alloc(sizeof(int[ROOM]));
+    before = upc_all_alloc(THREADS, sizeof(long[PART]));
+    after = upc_all_alloc(THREADS, sizeof(long[PART]));
     upc_forall (int i = 0; i < PART * THREADS; i++; &x[i])
-        x[i] = 3L * i;
+        x[i] = after[i] = 3L * i;
     upc_barrier;
     for (int round = 0; round < 4; round++) {
         draw_matrix(round < 2);
         multiply_static(start, column);
         check_sums();
         multiply_shifted(start, column, &x[shift], shift);
+        check_sums();
+        multiply_biased(start, column, after - PART * THREADS);
         check_sums();
     }
     return 0;
