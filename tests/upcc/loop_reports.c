@@ -3,42 +3,12 @@
 
 enum { LONGEST_CASE = 400 };
 
-static const char declarations[] =
-    "#include <assert.h>\n#include <math.h>\n#include <stdio.h>\n#include <stdlib.h>\n"
-    "#include <upc.h>\n#include <upc_atomic.h>\n"
-    "shared double a[100 * THREADS], b[100 * THREADS], c[100 * THREADS], table[100 * THREADS];\n"
-    "shared [1000] double x[1000 * THREADS], y[1000 * THREADS];\n"
-    "shared [1000] double u[10 * THREADS][100], v[10 * THREADS][100];\n"
-    "shared [1000] int start[1000 * THREADS], column[1000 * THREADS], counts[1000 * THREADS];\n"
-    "shared struct { double x, v, w[3]; } points[100 * THREADS];\n"
-    "shared struct edge { int from, to; } edges[100 * THREADS];\n"
-    "shared int picks[100 * THREADS], flag;\n"
-    "strict shared int ordered[100 * THREADS];\n"
-    "struct vector { shared double *data; };\n"
-    "struct link { int key; shared struct link *next; };\n"
-    "upc_atomicdomain_t *domain;\n"
-    "int limit, g;\n"
-    "void work(void);\n"
-    "double weight(int) __attribute__((pure));\n"
-    "int spot(int) __attribute__((const));\n"
-    "__attribute__((weak)) int replaceable(int k) { return k; }\n"
-    "int exported(int k) { return k; }\n"
-    "static int min(int k, int l) { if (k < l) return k; return l; }\n"
-    "static unsigned draw(unsigned *state) { return (*state = *state * 69069 + 1) >> 20; }\n"
-    "static void require(int holds) { if (!holds) { puts(\"no\"); exit(1); } }\n"
-    "static void meet(void) { upc_barrier; }\n"
-    "static double at(shared double *array, int k) { assert(k >= 0); return array[k]; }\n"
-    "static int claim(int k) { int old, one = 1;\n"
-    "    upc_atomic_relaxed(domain, &old, UPC_ADD, &counts[k], &one, 0); return old; }\n"
-    "void f(int n, double sum, shared double *p, shared const double *q, shared [] double *far,\n"
-    "       const struct vector *vector, const int *list, shared struct link *link) {\n"
-    "    unsigned seed = 1;\n";
-
 /* The loop begins on line 100. */
 static const char *report_on(const char *loop, const char *options)
 {
-    char source[sizeof declarations + LONGEST_CASE + 20];
-    snprintf(source, sizeof source, "%s#line 100\n%s\n}\n", declarations, loop);
+    static const char context[] = "#include \"" TEST_SOURCE_DIR "/tests/upcc/loop_context.txt\"";
+    char source[sizeof context + LONGEST_CASE + 20];
+    snprintf(source, sizeof source, "%s\n#line 100 \"case.upc\"\n%s\n}\n", context, loop);
     write_file("case.upc", source);
     outcome result = run_shell(UPCC " -fsyntax-only %s case.upc", options);
     if (result.status != 0)

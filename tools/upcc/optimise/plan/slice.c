@@ -222,12 +222,13 @@ static bool keep(slicer *self, const statement *any, bool is_in_kept_loop)
         if (self->made->is_needed[any->target->number])
             need(self, any->value);
         return self->made->is_needed[any->target->number];
-    case STATEMENT_IF:
-        if (!(keep_all(self, any->body, is_in_kept_loop) |
-              keep_all(self, any->otherwise, is_in_kept_loop)))
-            return false;
-        need(self, any->value);
-        return true;
+    case STATEMENT_IF: {
+        bool keeps_body = keep_all(self, any->body, is_in_kept_loop);
+        bool keeps_otherwise = keep_all(self, any->otherwise, is_in_kept_loop);
+        if (keeps_body || keeps_otherwise)
+            need(self, any->value);
+        return keeps_body || keeps_otherwise;
+    }
     case STATEMENT_BLOCK: return keep_all(self, any->body, is_in_kept_loop);
     case STATEMENT_LOOP: return keep_loop(self, any);
     case STATEMENT_JUMP:
