@@ -283,6 +283,19 @@ TEST(unused_elements_outside_the_heap_take_few_strips)
     }
 }
 
+TEST(nothing_is_fetched_for_iterations_that_a_predicate_rules_out)
+{
+    test_loop loop;
+    describe(&loop, BLOCK, UNORDERED);
+    struct __upc_stream *stream = add_stream(&loop, a, BLOCK, 2 * BLOCK - 100,
+                                             READ | __upc_is_conditional | __upc_has_predicate);
+    stream->margin = -100;
+    stream->margin_stride = 1;
+    const costs spent = run(&loop);
+    assert_int_equal(spent.calls, 2);
+    assert_int_equal(spent.general + spent.batches, 0);
+}
+
 /* Bad loops */
 
 static void divide_by_zero(void)
@@ -327,6 +340,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_window_on_a_prefetched_row_takes_no_message),
         cmocka_unit_test(abandoning_a_strip_sends_what_it_has_written),
         cmocka_unit_test(unused_elements_outside_the_heap_take_few_strips),
+        cmocka_unit_test(nothing_is_fetched_for_iterations_that_a_predicate_rules_out),
         cmocka_unit_test(a_bad_loop_ends_the_job),
     };
     static const net_tracer tracer = {count_batch, ignore};

@@ -125,10 +125,15 @@ static void make_stream(test_loop *self, size_t i)
                   sometimes(20, has_general ? __upc_stays_put : 0);
     form->local_stride = (int)(one_in(8) ? 1 : stream->stride);
     form->uses |= sometimes(2, __upc_has_fixed_stride);
-    if (!(form->uses & __upc_is_filled) && one_in(8)) {
+    if (!(form->uses & __upc_is_filled) && one_in(5)) {
         form->uses |= __upc_is_conditional;
         stream->stride = one_in(2) ? stream->stride : PICK(-1000, 100000, 1L << 35);
         stream->root = one_in(6) ? UPL_NULL : stream->root;
+    }
+    if ((form->uses & __upc_is_conditional) && one_in(2)) {
+        form->uses |= __upc_has_predicate;
+        stream->margin_stride = PICK(0, 1, 1, -1, -1, 3, -7);
+        stream->margin = below(5) - 2 - stream->margin_stride * below((long)self->iterations);
     }
     form->kind = __upc_affine;
     if (self->has_windows && form->dimensions == 0 && !one_in(3)) {
@@ -293,6 +298,9 @@ static uint64_t run_body(const test_loop *self, const struct __upc_stream *strea
     for (size_t i = 0; i < self->used; i++) {
         const struct __upc_stream_form *form = &self->forms[i];
         const long index = index_of(self, i, n);
+        if ((form->uses & __upc_has_predicate) &&
+            self->streams[i].margin + (long)n * self->streams[i].margin_stride < 0)
+            continue;
         for (size_t p = 0, points = points_of(self, i); p < points; p++) {
             long beyond;
             const long within = place_point(self, &streams[i], i, p, &beyond);
@@ -420,8 +428,10 @@ static size_t run_uncounted(const test_loop *self)
         struct __upc_stream streams[MOST_STREAMS + 1];
         struct __upc_loop loop = {.left = self->iterations - latest, .turn = turn};
         memcpy(streams, self->streams, sizeof streams);
-        for (size_t i = 0; i < self->used; i++)
+        for (size_t i = 0; i < self->used; i++) {
             streams[i].start = index_of(self, i, latest);
+            streams[i].margin += (long)latest * streams[i].margin_stride;
+        }
         __upc_next_strip(&loop, &self->form, streams);
         EXPECT(run_strip(self, &loop, streams, latest, &latest) > 0);
     }

@@ -73,7 +73,8 @@ enum {
     __upc_may_pack =
         1 << 8, /* it obeys the `local_stride` of dimensions whose stride is not 1 or -1 */
     __upc_has_one_round =
-        1 << 9 /* a view whose root has thread 0 and phase 0, of one block a thread */
+        1 << 9, /* a view whose root has thread 0 and phase 0, of one block a thread */
+    __upc_has_predicate = 1 << 10 /* see `margin` */
 };
 
 enum {
@@ -123,6 +124,10 @@ struct __upc_stream {
     __upc_ptr root;
     long start, stride;
     struct __upc_dimension *dimensions; /* the outermost first */
+
+    /* Of an affine stream with a predicate: in any iteration n that uses it, margin + n *
+     * margin_stride is from 0 to 2^32. In a strip of others its address may be null. */
+    long margin, margin_stride;
 
     /* The rest is the library's, and is good for one strip. */
 

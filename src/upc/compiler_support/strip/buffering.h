@@ -25,7 +25,8 @@ typedef struct attempt {
     size_t weight;     /* the most elements that a stream has in an iteration */
     size_t guess;      /* how many bytes of a stream to read ahead */
     size_t futile;     /* as in `placement` */
-    uint64_t buffered; /* a bit for each stream */
+    uint64_t unused;   /* a bit for each stream that the strip does not use, by its predicate */
+    uint64_t buffered; /* and for each that has a buffer */
     stream_stretch stretches[__upc_most_streams];
 } attempt;
 

@@ -124,13 +124,66 @@ static void fit_joined_blocks(attempt *self, const stream_form *form)
         run->count -= run->count % joined;
 }
 
+static void leave_unplaced(loop_stream *stream)
+{
+    stream->address = NULL;
+    stream->local_stride = 0;
+    stream->length = 0;
+}
+
+/* How many of the run's iterations, if it went on, would be less than `distance` after its first.
+ */
+static size_t iterations_before(const loop_form *form, const iteration_run *run, size_t distance)
+{
+    if (run->jump == 0)
+        return (distance - 1) / run->period + 1;
+    const size_t joined = form->joined_block, round = joined + run->jump,
+                 end = run->phase + distance;
+    return end / round * joined + smaller(end % round, joined) - run->phase;
+}
+
+/* Ends the strip where a predicate changes, so that nothing is fetched for the iterations that it
+ * rules out. Only a small negative margin says that one does: any other might have wrapped round.
+ */
+static void apply_predicates(attempt *self)
+{
+    const int64_t least = -(INT64_C(1) << 33);
+    iteration_run *run = &self->run;
+    self->unused = 0;
+    for (size_t i = 0; i < self->call->form->count; i++) {
+        const stream_form *form = &self->call->form->streams[i];
+        loop_stream *stream = &self->call->streams[i];
+        if (!(form->uses & __upc_has_predicate) || !needs_place(form, self->version))
+            continue;
+        const int64_t margin = margin_at(stream, run->first);
+        const bool is_unused = margin < 0 && margin >= least, falls = stream->margin_stride < 0;
+        if (!is_unused && (margin < 0 || !falls))
+            continue;
+        const int64_t room = !is_unused ? margin : falls ? margin - least : -1 - margin;
+        const size_t left = progress_of(self->call->loop)->end - run->first;
+        const size_t alike =
+            iterations_within(left, (size_t)room, stride_magnitude(stream->margin_stride));
+        if (alike < left)
+            run->count = smaller(run->count, iterations_before(self->call->form, run, alike));
+        if (is_unused) {
+            self->unused |= UINT64_C(1) << i;
+            leave_unplaced(stream);
+        }
+    }
+}
+
+static bool is_wanted(const attempt *self, size_t i)
+{
+    return needs_place(&self->call->form->streams[i], self->version) && !(self->unused >> i & 1);
+}
+
 /* Ends the strip with the first stretch to end, but for those that will be merged. */
 static verdict find_stretches(attempt *self)
 {
     const loop_call *call = self->call;
     for (size_t i = 0; i < call->form->count; i++) {
         const stream_form *form = &call->form->streams[i];
-        if (form->kind != __upc_affine || !needs_place(form, self->version))
+        if (form->kind != __upc_affine || !is_wanted(self, i))
             continue;
         stream_stretch *stretch = &self->stretches[i];
         find_stretch(call->form, form, &call->streams[i], &self->run, stretch);
@@ -243,8 +296,7 @@ static verdict place_outside(attempt *self, size_t i)
         workspace_doubt_extents(); /* the heap has grown meanwhile */
         return SHORTENED;
     }
-    self->call->streams[i].address = NULL;
-    self->call->streams[i].local_stride = 0;
+    leave_unplaced(&self->call->streams[i]);
     const size_t speed =
         form->uses & __upc_has_fixed_stride ? stride_magnitude(form->local_stride) * form->size : 0;
     const bool stays_unmapped = (self->run.count - 1) * speed + form->size <= NEVER_MAPPED;
@@ -358,7 +410,7 @@ static verdict choose_places(attempt *self)
     verdict found = find_stretches(self);
     self->buffered = 0;
     for (size_t i = 0; i < form->count && found == PLACED; i++) {
-        if (needs_place(&form->streams[i], self->version))
+        if (is_wanted(self, i))
             found = form->streams[i].kind == __upc_window ? choose_for_window(self, i)
                                                           : choose_for_affine(self, i);
     }
@@ -370,6 +422,7 @@ static verdict choose_places(attempt *self)
 static verdict settle(attempt *self, loop_progress *progress)
 {
     workspace_doubt_extents();
+    apply_predicates(self);
     for (;;) {
         verdict found = choose_places(self);
         if (found == PLACED && self->buffered != 0) {

@@ -114,6 +114,11 @@ static inline uint64_t index_at(const loop_stream *stream, size_t n)
     return (uint64_t)stream->start + n * (uint64_t)stream->stride;
 }
 
+static inline long margin_at(const loop_stream *stream, size_t n)
+{
+    return (long)((uint64_t)stream->margin + n * (uint64_t)stream->margin_stride);
+}
+
 /* The layout's block, but 0 if there is only one thread to have them all. */
 static inline size_t block_of(const stream_form *form)
 {

@@ -47,6 +47,8 @@ static void describe_next_part(struct __upc_loop *loop)
     for (size_t i = 0; i < self->form->count; i++) {
         if (self->form->streams[i].kind == __upc_affine)
             self->streams[i].start = (long)index_at(&self->streams[i], self->present);
+        if (self->form->streams[i].uses & __upc_has_predicate)
+            self->streams[i].margin = margin_at(&self->streams[i], self->present);
     }
     self->before += self->present;
     describe_part(loop, self->after);

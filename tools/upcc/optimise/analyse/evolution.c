@@ -184,6 +184,16 @@ static void extend_certainty(const evolution *self)
 
 static void run_all(machine *self, statement_list statements);
 
+static const expr *find_predicate(const machine *self)
+{
+    for (const region *each = self->innermost; each; each = each->outer) {
+        const expr *test = each->condition;
+        if (test && (test->kind == EXPR_LESS || test->kind == EXPR_AT_MOST))
+            return test;
+    }
+    return NULL;
+}
+
 static void run_access(machine *self, const statement *any)
 {
     evolution *found = self->found;
@@ -195,6 +205,7 @@ static void run_access(machine *self, const statement *any)
         found->indices[part->number] = part->root ? evolved(self, part->index) : NULL;
     }
     found->is_conditional[made->number] = !is_always_reached(self);
+    found->predicates[made->number] = find_predicate(self);
     self->is_first_certain &= made->cell || made->is_isolated;
     if (any->target && any->kind == STATEMENT_READ)
         set(self, any->target,
@@ -386,6 +397,7 @@ static void evolve(const nest *within, loop_ir *whole)
         NEW(evolution, within, whole, NEW_ARRAY(const expr *, within->cell_count),
             NEW_ARRAY(const expr *, within->cell_count),
             NEW_ARRAY(const expr *, within->cell_count), NEW_ARRAY(bool, within->access_count),
+            .predicates = NEW_ARRAY(const expr *, within->access_count),
             .inner_tests = NEW_ARRAY(const loop_test *, within->loop_count));
     machine self = {made, NEW_ARRAY(const expr *, within->variable_count),
                     NEW_ARRAY(const expr *, within->variable_count), .skipped_from = INT_MAX};

@@ -58,6 +58,8 @@ typedef struct evolution {
     const expr **addresses, **roots, **indices;
     /* By an access's: whether some iteration may not make it, though no inner loop is empty. */
     bool *is_conditional;
+    /* By an access's: the innermost comparison by size that holds whenever it is made, or NULL. */
+    const expr **predicates;
     /* By a variable's: its value in the next iteration, or NULL if that is the same. */
     const expr **next_values;
     /* By an inner loop's, if that is rectangular by itself: its tests. */

@@ -132,6 +132,8 @@ static void put_stream(writer *to, const loop_plan *plan, const stream *any, int
                      poly_number(any->kind == __upc_window ? (uint64_t)any->range->lowest : 0)));
         put(to, is_given ? "" : "$s.stride = $p; ", it, any->stride);
     }
+    if (any->uses & __upc_has_predicate)
+        put(to, "$s.margin = $p; $s.margin_stride = $p; ", it, any->margin, it, any->margin_stride);
     int depth = 0;
     for (const dimension *each = any->dimensions; each; each = each->next, depth++)
         put(to, "__upc_measure(&__upc_dimensions$i_$i[$i], __upc_stride$i_$i_$i, __upc_extent$i); ",

@@ -44,6 +44,7 @@ typedef struct stream {
     const type *cell; /* NULL if it is only an affinity, or a private pointer */
     const expr *root, *size, *block;
     const polynomial *start, *stride;
+    const polynomial *margin, *margin_stride; /* of its predicate, if it has one */
     const dimension *dimensions;
     int64_t local_stride; /* if that is fixed */
     int64_t grain;        /* its lowest bit divides the size and the place of all that is written */

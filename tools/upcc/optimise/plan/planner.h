@@ -111,6 +111,9 @@ bool is_always_served(const loop_plan *self);
 bool may_reorder(const loop_plan *self);
 void find_alias_groups(loop_plan *self);
 
+/* predicate.c */
+void find_predicates(loop_plan *self);
+
 /* guard.c */
 
 void find_guard(loop_plan *self);

@@ -318,6 +318,8 @@ static reason plan_routes(loop_plan *self)
         !self->outer && (self->form == LOOP_COUNTED || has_streams || self->scope == SCOPE_OUTER);
     bool has_irregular = wants_views && find_views(self);
     find_uses(self);
+    if (self->form == LOOP_COUNTED && (self->allows & __upc_may_buffer))
+        find_predicates(self);
     choose_versions(self, has_irregular);
     if (self->versions == __upc_general && !self->affinity)
         return (reason){.cause = "none of its accesses is regular enough"};
