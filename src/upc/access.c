@@ -38,7 +38,14 @@ void __upc_read(void *to, unsigned long offset, unsigned rank, unsigned long byt
         read_slowly(to, offset, rank, bytes, (upl_order)order);
 }
 
-/* The same, for a word that joins the thread's queue. */
+upl_ptr __upc_read_pointer(unsigned long offset, unsigned rank, int order)
+{
+    upl_ptr pointer;
+    __upc_read(&pointer, offset, rank, sizeof pointer, order);
+    return pointer;
+}
+
+/* Apart too, for a word that joins the thread's queue. */
 __attribute__((noinline)) static void write_slowly(uint64_t offset, uint32_t rank, const void *from,
                                                    size_t bytes, upl_order order)
 {

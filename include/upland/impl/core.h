@@ -392,12 +392,14 @@ UPL_IMPL_HELPER int upl_impl_try_load_wide(const void *word, upl_impl_value *val
 {
 #ifdef __x86_64__
     if (UPL_IMPL_WIDE_MOVES) {
-        unsigned long halves __attribute__((vector_size(16)));
-        __asm__ __volatile__("vmovdqa {%1, %0|%0, %1}"
-                             : "=x"(halves)
+        unsigned long both __attribute__((vector_size(16))), low, high;
+        __asm__ __volatile__("vmovdqa {%3, %0|%0, %3}\n\t"
+                             "vmovq {%0, %1|%1, %0}\n\t"
+                             "vpextrq {$1, %0, %2|%2, %0, 1}"
+                             : "=x"(both), "=r"(low), "=r"(high)
                              : "m"(*(const upl_impl_wide_word *)word));
-        value->halves[0] = halves[0];
-        value->halves[1] = halves[1];
+        value->halves[0] = low;
+        value->halves[1] = high;
         return 1;
     }
 #endif

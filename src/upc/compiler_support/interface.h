@@ -72,11 +72,12 @@ void __upc_set_bits(void *record, const void *mask, unsigned long bytes, const v
 /* Makes the value of the caller's thread-local object the one that new threads start with. */
 void __upc_set_for_new_threads(const void *object, unsigned long bytes);
 
-/* Accesses of any size and alignment. The first two take the pointer in parts, or gcc would keep a
- * whole one ready in the caller's loop. */
+/* Accesses of any size and alignment. The first three take the pointer in parts, or gcc would keep
+ * a whole one ready in the caller's loop. */
 void __upc_read(void *to, unsigned long offset, unsigned rank, unsigned long bytes, int order);
 void __upc_write(unsigned long offset, unsigned rank, const void *from, unsigned long bytes,
                  int order);
+__upc_ptr __upc_read_pointer(unsigned long offset, unsigned rank, int order);
 void __upc_copy(__upc_ptr to, __upc_ptr from, unsigned long bytes);
 
 /* NULL for null, and for another host's memory. */

@@ -26,9 +26,15 @@ unsigned long __upc_open_nest(unsigned allows, const struct __upc_pair *pairs, u
     return nest_open(allows, (const pointer_pair *)pairs, count);
 }
 
+unsigned long __upc_enter_nest(unsigned allows)
+{
+    return __upc_job.has_other_hosts ? nest_open(allows, NULL, 0) : 0;
+}
+
 void __upc_close_nest(unsigned long bit)
 {
-    nest_close(bit);
+    if (bit != 0)
+        nest_close(bit);
 }
 
 void __upc_abandon_nests(void)

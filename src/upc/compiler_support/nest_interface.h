@@ -40,6 +40,10 @@ extern __thread unsigned long __upc_inspections_due __attribute__((tls_model("in
 unsigned long __upc_open_nest(unsigned allows, const struct __upc_pair *pairs, unsigned count);
 void __upc_close_nest(unsigned long bit);
 
+/* The first, with no pairs, for any job: on one host it returns 0, which closing ignores. To test
+ * for those cases inline would take gcc as long as a small loop does. */
+unsigned long __upc_enter_nest(unsigned allows);
+
 /* Comes before code that never returns to the nest or strip around it, if there is one. It sends
  * what the thread's strips have delayed, and closes its nests; to close them again does nothing. */
 void __upc_abandon_nests(void);

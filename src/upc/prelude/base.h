@@ -347,15 +347,20 @@ INLINE void __upc_put_bits(__upc_ptr to, unsigned long size, unsigned long mask,
     }
 }
 
+/* The library returns it by value, since gcc is slow to optimise an aligned one in memory. */
 INLINE __upc_ptr __upc_get_ptr(__upc_ptr from, int order)
 {
+#ifdef UPC_CHECKED
+    __upc_ptr pointer;
+    return __upc_get(&pointer, from, sizeof from, order), pointer;
+#else
     void *word;
-    __upc_ptr slowly;
     upl_impl_value value;
-    if (!__upc_find_wide(from, INLINE_ORDER(order), &word) || !upl_impl_try_load_wide(word, &value))
-        return __upc_get(&slowly, from, sizeof from, order), slowly;
+    if (!__upc_find_wide(from, order, &word) || !upl_impl_try_load_wide(word, &value))
+        return __upc_read_pointer(from.offset, from.rank, order == __upc_strict);
     return __upc_pointer(value.halves[0], (unsigned)value.halves[1],
                          (unsigned)(value.halves[1] >> 32));
+#endif
 }
 
 INLINE __upc_ptr __upc_put_ptr(__upc_ptr to, __upc_ptr pointer, int order)

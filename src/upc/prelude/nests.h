@@ -13,8 +13,7 @@ INLINE __upc_ptr __upc_private_pointer(unsigned long address)
 
 INLINE void __upc_leave_nest(const unsigned long *bit)
 {
-    if (*bit)
-        __upc_close_nest(*bit);
+    __upc_close_nest(*bit);
 }
 
 INLINE long __upc_is_due(unsigned long bit)

@@ -54,9 +54,10 @@ static void add_upc_defaults(words *list, const options *chosen, bool is_clang)
 {
     /* A C++ exception that passes through a upc_forall must run its cleanup. */
     words_append(list, "-fexceptions");
-    /* Inlining the prelude leaves much garbage, which gcc would let grow to 128 MB. */
+    /* Inlining the prelude leaves much garbage, which gcc would let grow to 128 MB. With a
+     * pipe its assembler runs beside it. */
     if (!is_clang)
-        WORDS_ADD(list, "--param=ggc-min-heapsize=16384", "--param=ggc-min-expand=50");
+        WORDS_ADD(list, "--param=ggc-min-heapsize=16384", "--param=ggc-min-expand=50", "-pipe");
     /* gcc 14 and clang 16 refuse habits of the age in which most UPC was written. */
     if (!chosen->wants_errors)
         WORDS_ADD(list, "-Wno-error=implicit-int", "-Wno-error=implicit-function-declaration",

@@ -41,6 +41,21 @@ static void put_pointer(writer *to, const expr *pointer)
     put(to, pointer->type == SCALAR_GLOBAL ? "$x" : "__upc_private_pointer($x)", pointer);
 }
 
+static void put_opening_with_pairs(writer *to, const nest_plan *plan, int id)
+{
+    int count = 0;
+    put(to, "if (__upc_has_other_hosts()) { ");
+    for (const pair *each = plan->pairs; each; each = each->next, count++) {
+        put(to, "__upc_pairs$i[$i].a = ", id, count);
+        put_pointer(to, each->a);
+        put(to, "; __upc_pairs$i[$i].b = ", id, count);
+        put_pointer(to, each->b);
+        put(to, "; ");
+    }
+    put(to, "__upc_nest$i = __upc_open_nest($i, __upc_pairs$i, $i); } ", id, (int)plan->allows, id,
+        count);
+}
+
 static void put_opening(writer *to, const site *at)
 {
     const nest_plan *plan = at->nest;
@@ -49,18 +64,12 @@ static void put_opening(writer *to, const site *at)
         count++;
     if (count > 0)
         put(to, "struct __upc_pair __upc_pairs$i[$i]; ", id, count);
-    put(to, "unsigned long __upc_nest$i $s= 0; if (__upc_has_other_hosts()) { ", id,
+    put(to, "unsigned long __upc_nest$i $s= 0; ", id,
         plan->nest->root->effects.jump_out ? "__attribute__((cleanup(__upc_leave_nest))) " : "");
-    count = 0;
-    for (const pair *each = plan->pairs; each; each = each->next, count++) {
-        put(to, "__upc_pairs$i[$i].a = ", id, count);
-        put_pointer(to, each->a);
-        put(to, "; __upc_pairs$i[$i].b = ", id, count);
-        put_pointer(to, each->b);
-        put(to, "; ");
-    }
-    put(to, "__upc_nest$i = __upc_open_nest($i, $s, $i); } ", id, (int)plan->allows,
-        count > 0 ? arena_printf("__upc_pairs%d", id) : "0", count);
+    if (plan->pairs)
+        put_opening_with_pairs(to, plan, id);
+    else
+        put(to, "__upc_nest$i = __upc_enter_nest($i); ", id, (int)plan->allows);
     if (at->inputs)
         put(to, "const int __upc_was_nested$i = __upc_is_nested(); ", id);
 }
