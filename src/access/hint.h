@@ -31,7 +31,7 @@ bool hint_peek(void *to, uint64_t offset, uint32_t rank, size_t bytes);
 /* The same for private memory, which is there or never will be. */
 static inline bool hint_peek_private(void *to, const void *from, size_t bytes)
 {
-    read_cache *cache = own_cache.active;
+    read_cache *cache = own_cache.active || !nest_is_open() ? own_cache.active : cache_activate();
     return readable_try_copy(cache ? &cache->inspections.pages : NULL, to, from, bytes);
 }
 

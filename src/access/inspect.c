@@ -13,6 +13,7 @@ enum { WORK_PER_TRIP = 2048 /* iterations and calls */, MOST_PATIENCE = 16 };
 void inspections_reset(inspections *self)
 {
     memset(self, 0, offsetof(inspections, hints));
+    readable_forget(&self->pages);
 }
 
 /* Whether to inspect */

@@ -59,8 +59,22 @@ static void read_past_an_allocation(void)
     free(block);
 }
 
+/* These need no probe once they have been seen, but what lies past the break still does. */
+static void read_stack_data_and_heap(void)
+{
+    static char data[] = "some data";
+    char stack[] = "the stack", *heap = strdup("some heap");
+    check_copy(data, sizeof data, data);
+    check_copy(stack, sizeof stack, stack);
+    check_copy(heap, sizeof data, heap);
+    if (TEST_IS_PLAIN && !is_under_valgrind())
+        check_copy((char *)sbrk(0) + 2 * sysconf(_SC_PAGESIZE), 8, NULL);
+    free(heap);
+}
+
 static void read_all(void)
 {
+    read_stack_data_and_heap();
     read_pages();
     read_past_an_allocation();
 }
