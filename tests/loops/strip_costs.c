@@ -51,9 +51,10 @@ typedef struct test_loop {
 
 static void describe(test_loop *self, size_t iterations, unsigned allows)
 {
-    *self = (test_loop){
-        .form = {self->forms, 0, __upc_general | __upc_by_streams, (unsigned short)allows},
-        .state.left = iterations};
+    *self = (test_loop){.form.streams = self->forms,
+                        .form.versions = __upc_general | __upc_by_streams,
+                        .form.allows = (unsigned short)allows,
+                        .state.left = iterations};
 }
 
 static struct __upc_stream *add_stream(test_loop *self, upl_ptr root, size_t block, long start,

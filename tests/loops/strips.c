@@ -359,8 +359,6 @@ static void check_reach(const test_loop *self, const struct __upc_stream *stream
     for (size_t i = 0; i < self->used; i++) {
         const struct __upc_stream_form *form = &self->forms[i];
         const long index = index_of(self, i, n), low = streams[i].low;
-        if (!streams[i].address)
-            continue;
         EXPECT((unsigned long)(index - low) < streams[i].length);
         for (int end = 0; end < 2; end++) {
             const long last = low + end * ((long)streams[i].length - 1);

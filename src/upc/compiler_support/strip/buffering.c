@@ -145,7 +145,6 @@ static void adopt_buffer(const stream_form *form, loop_stream *stream, const sta
     const stream_axis *axes = staged->box.axes;
     const bool has_single_blocks = (staged->uses & STREAM_CONSECUTIVE) && axes[0].extent == 1;
     stream->local_stride = axes[has_single_blocks].local_stride;
-    stream->length = 0;
     for (size_t d = 0; d < form->dimensions; d++)
         stream->dimensions[d].local_stride = axes[1 + d].local_stride;
 }

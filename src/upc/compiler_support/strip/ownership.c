@@ -118,7 +118,7 @@ bool extend_run(const loop_form *form, affinity_point point, iteration_run *run)
     const bool is_alone = point.phase < divisor && point.phase + divisor >= point.block;
     if (!is_alone || (period > 1 && !(form->allows & __upc_has_period)))
         return join_blocks(form->joined_block, point, run);
-    run->count = (point.count - 1) / period + 1;
+    run->count = period > 1 ? (point.count - 1) / period + 1 : point.count;
     run->period = run->count > 1 ? period : 1;
     return true;
 }

@@ -128,7 +128,6 @@ static void leave_unplaced(loop_stream *stream)
 {
     stream->address = NULL;
     stream->local_stride = 0;
-    stream->length = 0;
 }
 
 /* How many of the run's iterations, if it went on, would be less than `distance` after its first.

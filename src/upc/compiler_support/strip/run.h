@@ -95,8 +95,8 @@ static inline bool needs_place(const stream_form *form, unsigned version)
 static inline size_t iterations_within(size_t count, size_t distance, size_t speed)
 {
     size_t moved;
-    if (speed == 1)
-        return smaller(count - 1, distance) + 1;
+    if (speed <= 1)
+        return speed == 0 ? count : smaller(count - 1, distance) + 1;
     return !__builtin_mul_overflow(count - 1, speed, &moved) && moved <= distance
                ? count
                : distance / speed + 1;

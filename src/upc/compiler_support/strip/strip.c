@@ -227,6 +227,17 @@ __attribute__((noinline)) static void continue_placed(const loop_call *call, ite
     loop->left += progress->stage && needs_last_call(call);
 }
 
+/* For a strip by streams that was not placed quickly: whether the code may keep their reach. It may
+ * not if it should ask again, for its views or to be counted by a profile. */
+static bool is_all_in_heap(const loop_call *call)
+{
+    for (size_t i = 0; i < call->form->count; i++) {
+        if (needs_place(&call->form->streams[i], __upc_by_streams) && !call->streams[i].address)
+            return false;
+    }
+    return !progress_of(call->loop)->stage && tries_streams_first(call->form) && !this_job.tracer;
+}
+
 /* The rest of the call, when that is not quick. `whole` is the run as it was dealt. */
 __attribute__((noinline)) static void place_carefully(const loop_call *call,
                                                       const iteration_run *whole, size_t after)
@@ -248,8 +259,7 @@ __attribute__((noinline)) static void place_carefully(const loop_call *call,
     run.count = smaller(placed, __upc_longest_strip);
     progress->surplus = version == __upc_general ? 0 : (uint32_t)(placed - run.count);
     publish(call, &run, whole->count, after, version,
-            version == __upc_by_streams && tries_streams_first(call->form) && !progress->stage &&
-                !this_job.tracer);
+            version == __upc_by_streams && is_all_in_heap(call));
     loop->left += progress->stage && needs_last_call(call);
 }
 
