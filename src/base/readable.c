@@ -164,7 +164,7 @@ static bool probe_and_copy(readable_pages *known, void *to, const void *from, si
 
 bool readable_try_copy_slowly(readable_pages *known, void *to, const void *from, size_t bytes)
 {
-    if (is_sure(&own_sure, (uintptr_t)from, bytes)) {
+    if (own_sure.is_surveyed && is_sure(&own_sure, (uintptr_t)from, bytes)) {
         readable_copy(to, from, bytes);
         return true;
     }

@@ -74,6 +74,7 @@ static void read_stack_data_and_heap(void)
 
 static void read_all(void)
 {
+    check_copy((void *)(uintptr_t)READABLE_PAGE, 8, NULL); /* before anything is known */
     read_stack_data_and_heap();
     read_pages();
     read_past_an_allocation();
