@@ -13,6 +13,7 @@ typedef struct slicing {
     const site *at;
     const slice *cut;
     inputs *needed;
+    const statement *search; /* the inner loop being written, if that is not counted; or NULL */
 } slicing;
 
 static const slicing *slicing_of(const writer *to)
@@ -239,7 +240,7 @@ static void put_access(writer *to, const statement *any)
 typedef struct omission {
     writer *to;
     int begin, end;
-    bool may_leave;
+    bool may_leave, has_guess;
 } omission;
 
 static void find_end(statement *any, void *context)
@@ -269,27 +270,32 @@ static void put_omitted(statement *any, void *context)
     if (is_kept && target && cut->is_needed[target->number] && !target->object)
         put(self->to, "__upc_has$i = 0; ", target->number);
     else if (is_kept && target && cut->is_needed[target->number])
-        self->may_leave |= target->bytes > 0 || is_read_elsewhere(self, target);
+        self->has_guess |= target->bytes > 0 || is_read_elsewhere(self, target);
 }
 
-static void put_omission(writer *to, const statement *whole)
+/* Returns whether it guesses a variable's value. */
+static bool put_omission(writer *to, const statement *whole)
 {
     omission found = {to, .begin = whole->position};
     visit_statement((statement *)(uintptr_t)whole, find_end, &found);
     visit_statement((statement *)(uintptr_t)whole, put_omitted, &found);
-    put(to, found.may_leave ? "__upc_is_certain = 0; " : "");
+    put(to, found.may_leave || found.has_guess ? "__upc_is_certain = 0; " : "");
+    return found.has_guess;
 }
 
-/* Opens the block for when the value is not known. */
+/* Opens the block for when the value is not known. A search that guessed would only go round. */
 static void put_unknown(writer *to, const statement *whole, const expr *value)
 {
     put(to, "if (!");
     put_known(to, value);
     put(to, ") { ");
-    if (slicing_of(to)->cut->is_exact)
+    const statement *search = slicing_of(to)->search;
+    if (slicing_of(to)->cut->is_exact) {
         put(to, "return; ");
-    else
-        put_omission(to, whole);
+    } else if (put_omission(to, whole) && search && !whole->loop) {
+        put_omission(to, search);
+        put(to, "goto __upc_end$i; ", search->position);
+    }
 }
 
 /* Statements */
@@ -354,6 +360,9 @@ static void put_slice_loop(writer *to, const statement *whole)
 {
     const slicing *self = slicing_of(to);
     const loop_ir *inner = whole->loop;
+    slicing within = *self;
+    within.search = inner->outer && !inner->evolution->trips.at_least ? whole : NULL;
+    to->context = &within;
     put(to, "for (;;) { if (--__upc_pass->fuel < 0) return; ");
     if (inner->tests_first)
         put_tests(to, whole);
@@ -372,6 +381,7 @@ static void put_slice_loop(writer *to, const statement *whole)
     if (!inner->tests_first)
         put_tests(to, whole);
     put(to, "} __upc_end$i: ; ", whole->position);
+    to->context = self;
 }
 
 static void put_statement(writer *to, const statement *any)
@@ -483,7 +493,7 @@ static void put_variable(writer *to, variable *any)
 void put_slice(writer *to, const site *at, const slice *cut, inputs *needed)
 {
     const nest *within = at->nest->nest;
-    const slicing self = {at, cut, needed};
+    const slicing self = {at, cut, needed, NULL};
     put(to, "int __upc_is_certain = 1; ");
     for (variable *each = within->variables; each; each = each->next) {
         if (cut->is_needed[each->number])

@@ -109,12 +109,13 @@ static bool is_link(const expr *part, const void *context)
     return next && expr_find(next, is_moving_shared_load, at);
 }
 
-/* Whether the nest cannot get to its next iteration's read without the value of this one's. */
-static bool is_chained(const evolution *root, const access *any)
+/* Whether the loop cannot get to its next iteration's read without the value of this one's. */
+static bool is_chained(const loop_ir *within, const access *any)
 {
-    bool is_found = expr_find(root->addresses[any->cell->number], is_link, root) != NULL;
-    for (const loop_test *each = root->tests; each && !is_found; each = each->next)
-        is_found = expr_find(each->value, is_moving_shared_load, root) != NULL;
+    const evolution *at = within->evolution;
+    bool is_found = expr_find(at->addresses[any->cell->number], is_link, at) != NULL;
+    for (const loop_test *each = at->tests; each && !is_found; each = each->next)
+        is_found = expr_find(each->value, is_moving_shared_load, at) != NULL;
     return is_found;
 }
 
@@ -147,12 +148,15 @@ static void consider(nest_plan *self, slice *made, const taints *known, const ac
         (is_row
              ? taint_of(known, row.first) | taint_of(known, row.count) | taint_of(known, row.stride)
              : taint_of(known, any->cell->address) | taint_of(known, any->cell->size));
-    chosen->why_not = objection_by_taint(found);
-    if (!chosen->why_not.cause && is_chained(self->nest->root->evolution, any))
-        chosen->why_not.cause = "each read decides the next";
+    const reason chained = {.cause = "each read decides the next"};
+    chosen->why_not = is_chained(self->nest->root, any) ? chained
+                      : node_is_bit_field(any->at)      ? objection_to(any)
+                                                        : objection_by_taint(found);
     if (chosen->why_not.cause)
         return;
-    chosen->transport = TRANSPORT_IN_FLIGHT;
+    bool is_search = !is_row && is_chained(any->loop, any);
+    chosen->transport = is_search ? TRANSPORT_SEARCH : TRANSPORT_IN_FLIGHT;
+    chosen->why_not = is_search ? chained : (reason){0};
     chosen->anchor = own_loop_of(is_row ? any->loop->outer : any->loop);
     if (is_row)
         add_row(made, any->loop, row);

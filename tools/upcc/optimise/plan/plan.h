@@ -151,6 +151,7 @@ typedef enum transport {
     TRANSPORT_PIPELINED,
     TRANSPORT_BATCHED, /* it is sent, and not waited for */
     TRANSPORT_READ_AHEAD,
+    TRANSPORT_SEARCH, /* many of an inner loop's chains are followed together, a few steps far */
     TRANSPORT_TRIP_PER_ROW,
     TRANSPORT_CACHED, /* a round trip, unless it or a neighbour has been read */
     TRANSPORT_ROUND_TRIP,

@@ -14,6 +14,8 @@ static const char *const phrases[TRANSPORTS][2] = {
     [TRANSPORT_PIPELINED] = {"is pipelined", "are pipelined"},
     [TRANSPORT_BATCHED] = {"is sent in batches", "are sent in batches"},
     [TRANSPORT_READ_AHEAD] = {"is cached with read-ahead", "are cached with read-ahead"},
+    [TRANSPORT_SEARCH] = {"is kept in flight only for the first few steps",
+                          "are kept in flight only for the first few steps"},
     [TRANSPORT_TRIP_PER_ROW] = {"costs a round trip for each row that is not cached",
                                 "cost a round trip for each row that is not cached"},
     [TRANSPORT_CACHED] = {"costs a round trip for each element that is not cached",

@@ -64,9 +64,11 @@ reason objection_to(const access *any)
                             any->is_atomic ? "it is atomic" : "it is strict, volatile or _Atomic"};
     if (type_is_pointer_to_shared(any->at->type))
         return (reason){.cause = "a pointer-to-shared is moved in one piece"};
+    if (node_is_bit_field(any->at))
+        return (reason){"it is a bit-field", "copy the whole struct, and use the copy's"};
     const type *of = any->at->type;
     bool is_constant = (of->qualifiers & IS_CONST) || (of->record && of->record->has_const_member);
-    bool is_plain = first->lvalue && !node_is_bit_field(any->at) && !node_is_reversed(any->at) &&
+    bool is_plain = first->lvalue && !node_is_reversed(any->at) &&
                     type_is_complete_at(of, any->at->first) && !(any->writes && is_constant);
     for (const cell *part = first; part && is_plain; part = part->whole)
         is_plain =
