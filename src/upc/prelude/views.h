@@ -52,6 +52,31 @@ INLINE void *__upc_pick_in_round(const struct __upc_view *view, unsigned long si
     return (char *)view->parts[(unsigned long)index / block] + index * (long)size;
 }
 
+/* For an index that stays in each block for a while: the block that was last used. */
+struct __upc_cursor {
+    unsigned long first; /* its first element's index */
+    char *address;
+};
+
+/* No array reaches its block. */
+INLINE struct __upc_cursor __upc_new_cursor(void)
+{
+    struct __upc_cursor made;
+    made.first = 1UL << 63;
+    made.address = 0;
+    return made;
+}
+
+INLINE void *__upc_pick_by_cursor(struct __upc_cursor *cursor, const struct __upc_view *view,
+                                  unsigned long size, unsigned long block, long index)
+{
+    if (__builtin_expect((unsigned long)index - cursor->first >= block, 0)) {
+        cursor->first = (unsigned long)index - (view->first + (unsigned long)index) % block;
+        cursor->address = __upc_pick(view, size, block, (long)cursor->first);
+    }
+    return cursor->address + ((unsigned long)index - cursor->first) * size;
+}
+
 /* While a view is closed, the thread's own block of it is still found with one comparison. That
  * is most of what a banded matrix reads of its vector. */
 struct __upc_home {

@@ -86,7 +86,11 @@ static void put_view_element(writer *to, int id, const loop_plan *plan, const ac
         may_poll |= !inner->evolution->trips.at_least || inner->effects.jump_out ||
                     (inner->effects.noreturn_exits && inner->effects.weakest_exit != EXIT_BLIND);
     put(to, "(*($s$t *)", may_poll ? "volatile " : "", way->view->cell);
-    put_pick(to, id, way->view);
+    if (way->has_cursor)
+        put(to, "__upc_pick_by_cursor(&__upc_cursor$i_$i, &__upc_view$i_$i, $x, $x, ", id,
+            any->number, id, way->view->number, way->view->size, way->view->block);
+    else
+        put_pick(to, id, way->view);
     if (way->round)
         put(to, "(long)($v)", way->round);
     else
@@ -103,6 +107,15 @@ static void put_home_element(writer *to, int id, const route *way, const access 
         view->cell, id, any->number, id, view->number, id, any->number, view->size, view->block);
     put_subscripts(to, way->view_cell->lvalue);
     put(to, "))");
+}
+
+void put_cursors(writer *to, const loop_plan *plan, int id)
+{
+    for (const access *each = NULL; (each = next_access(plan->loop, each));) {
+        if (plan->routes[each->number].has_cursor)
+            put(to, "struct __upc_cursor __upc_cursor$i_$i = __upc_new_cursor(); ", id,
+                each->number);
+    }
 }
 
 void put_homes(writer *to, const loop_plan *plan, int id)

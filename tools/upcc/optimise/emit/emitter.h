@@ -111,6 +111,9 @@ void put_invariant(writer *to, const site *at, const expr *tree);
 void put_row_lookahead(writer *to, const site *at, const loop_plan *plan);
 const stream *followed_stream(const loop_plan *plan);
 
+/* Declares them, for the version by views. */
+void put_cursors(writer *to, const loop_plan *plan, int id);
+
 /* Finds the thread's own blocks, for the version by streams. */
 void put_homes(writer *to, const loop_plan *plan, int id);
 

@@ -95,6 +95,8 @@ static void put_counted_version(writer *to, const site *at, const loop_plan *pla
 {
     int id = id_of(at, plan->loop);
     bool prefetches = which == __upc_by_views && has_lookahead(plan);
+    if (which == __upc_by_views)
+        put_cursors(to, plan, id);
     if (which == __upc_by_streams) {
         put_homes(to, plan, id);
         put_row_lookahead(to, at, plan);

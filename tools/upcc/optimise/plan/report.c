@@ -115,10 +115,13 @@ static reason why_general(const nest_plan *self, const access *any)
 static void report_access(const nest_plan *self, const access *any)
 {
     const access_plan *chosen = &self->accesses[any->number];
+    reason why = why_general(self, any);
+    bool is_said_twice =
+        chosen->transport >= TRANSPORT_READ_AHEAD && why.cause == chosen->why_not.cause;
     const char *near =
         plain_route(self, any) || any->is_atomic
             ? ""
-            : arena_printf("on one host it is general%s", explained(why_general(self, any)));
+            : arena_printf("on one host it is general%s", is_said_twice ? "" : explained(why));
     const char *far = chosen->transport < TRANSPORT_READ_AHEAD ||
                               (chosen->transport == TRANSPORT_READ_AHEAD && !chosen->why_not.cause)
                           ? ""

@@ -7,6 +7,8 @@
 #include "syntax/symbol.h"
 #include "syntax/unit.h"
 
+#include <stdlib.h>
+
 /* A thread's own part of a cyclic array */
 
 static bool is_operation(const node *bare, token_kind sign)
@@ -42,6 +44,8 @@ static const node *round_in(const cell *element)
 
 /* Finding one */
 
+enum { FEWEST_IN_BLOCK = 4 };
+
 static bool has_one_round(const stream *view)
 {
     const type *array = view->root->kind == EXPR_OBJECT ? view->root->object->type : NULL;
@@ -49,6 +53,17 @@ static bool has_one_round(const stream *view)
     return count > 0 && block > 0 && type_has_block(array, block) &&
            type_compatible_unqualified(type_element(array), view->cell) == VERDICT_YES &&
            count <= block * (unit.threads ? unit.threads : 1);
+}
+
+/* Whether it uses each block several times running. */
+static bool lingers(const access *any, const route *way)
+{
+    const cell *which;
+    const polynomial *stride =
+        poly_coefficient(affine_position(any->loop, any, &which).index, iteration_of(any->loop));
+    int64_t step;
+    return stride && which == way->view_cell && poly_is_number(stride, &step) && step != 0 &&
+           llabs(step) <= known_block(way->view) / FEWEST_IN_BLOCK;
 }
 
 void find_view(loop_plan *self, const access *any, bool is_only_in_place)
@@ -83,6 +98,8 @@ void find_view(loop_plan *self, const access *any, bool is_only_in_place)
     way->view = add_stream(self, model);
     way->view_cell = part;
     way->round = round;
+    way->has_cursor = way->view && self->form == LOOP_COUNTED &&
+                      !(model.uses & __upc_has_one_round) && lingers(any, way);
 }
 
 /* Reading the thread's own block first, where the view is closed.
