@@ -155,7 +155,7 @@ void put_description(writer *to, const loop_plan *plan, int id)
         put(to, "__upc_loop$i.left = __upc_left$i; __upc_loop$i.state = 0; ", id, id, id);
     if (plan->affinity && !plan->is_whole)
         put(to, "__upc_loop$i.is_nested = __upc_nested$i; ", id, id);
-    if (plan->allows & __upc_is_integer_affinity)
+    if (plan->affinity && (plan->allows & __upc_is_integer_affinity))
         put(to, "__upc_loop$i.divisor = $x; ", id, plan->affinity->block);
     if (plan->allows & __upc_may_leave)
         put(to,
