@@ -57,7 +57,7 @@ static void add_upc_defaults(words *list, const options *chosen, bool is_clang)
     /* Inlining the prelude leaves much garbage, which gcc would let grow to 128 MB. With a
      * pipe its assembler runs beside it. */
     if (!is_clang)
-        WORDS_ADD(list, "--param=ggc-min-heapsize=16384", "--param=ggc-min-expand=50", "-pipe");
+        WORDS_ADD(list, "--param=ggc-min-heapsize=32768", "--param=ggc-min-expand=50", "-pipe");
     /* gcc 14 and clang 16 refuse habits of the age in which most UPC was written. */
     if (!chosen->wants_errors)
         WORDS_ADD(list, "-Wno-error=implicit-int", "-Wno-error=implicit-function-declaration",
