@@ -46,8 +46,7 @@ static inline uintptr_t *readable_entry(readable_pages *known, uintptr_t address
 bool readable_try_copy_slowly(readable_pages *known, void *to, const void *from, size_t bytes);
 
 /* Copies the bytes and returns true, or else gives zeros. Each page costs a system call, unless it
- * is among the `known`, which may be NULL, or is of the stack, the program's data or the main heap.
- * It keeps errno. */
+ * is among the `known`, which may be NULL. It keeps errno. */
 static inline bool readable_try_copy(readable_pages *known, void *to, const void *from,
                                      size_t bytes)
 {

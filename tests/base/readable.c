@@ -59,23 +59,31 @@ static void read_past_an_allocation(void)
     free(block);
 }
 
-/* These need no probe once they have been seen, but what lies past the break still does. */
-static void read_stack_data_and_heap(void)
+/* Two pages, of which the second is a guard for a while. */
+static void read_beside_guard(char *first, size_t page)
 {
-    static char data[] = "some data";
-    char stack[] = "the stack", *heap = strdup("some heap");
-    check_copy(data, sizeof data, data);
-    check_copy(stack, sizeof stack, stack);
-    check_copy(heap, sizeof data, heap);
-    if (TEST_IS_PLAIN && !is_under_valgrind())
-        check_copy((char *)sbrk(0) + 2 * sysconf(_SC_PAGESIZE), 8, NULL);
-    free(heap);
+    memset(first, 7, page);
+    assert_int_equal(mprotect(first + page, page, PROT_NONE), 0);
+    check_copy(first + page - 8, 8, first);
+    check_copy(first + page - 4, 8, NULL);
+    check_copy(first + page, 8, NULL);
+    assert_int_equal(mprotect(first + page, page, PROT_READ | PROT_WRITE), 0);
+}
+
+static void read_beside_guards(void)
+{
+    static char data[3 * 65536];
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    void *block;
+    assert_int_equal(posix_memalign(&block, page, 2 * page), 0);
+    read_beside_guard(block, page);
+    read_beside_guard(data + -(uintptr_t)data % page, page);
+    free(block);
 }
 
 static void read_all(void)
 {
-    check_copy((void *)(uintptr_t)READABLE_PAGE, 8, NULL); /* before anything is known */
-    read_stack_data_and_heap();
+    read_beside_guards();
     read_pages();
     read_past_an_allocation();
 }

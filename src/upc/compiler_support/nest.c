@@ -50,7 +50,8 @@ void __upc_try_read(void *to, unsigned long offset, unsigned rank, unsigned long
 
 void __upc_try_load(void *to, const void *from, unsigned long bytes)
 {
-    readable_try_copy(NULL, to, from, bytes);
+    readable_try_copy(own_cache.active ? &own_cache.active->inspections.pages : NULL, to, from,
+                      bytes);
 }
 
 int __upc_next_pass(struct __upc_pass *pass, unsigned long bit)
