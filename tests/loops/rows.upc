@@ -72,6 +72,22 @@ static void multiply_biased(shared[] const int *from, shared[] const int *at, ve
     }
 }
 
+/* The written view stays closed between hosts. `to` may be `from`, and then the last read must see
+ * the writes before it. */
+static void scatter(vector to, vector from, shared[] const int *at)
+{
+    for (int k = 0; k < ROWS; k++) {
+        const int own = (int)(k * 251L % (PART / THREADS)) * THREADS + MYTHREAD;
+        const int place = own + (MYTHREAD + k) % THREADS * PART;
+        to[place] = x[at[k]];
+        to[place] += 4;
+        --to[place];
+        sums[k] = from[place] - (from == to ? 3L * at[k] + 3 : 3L * place);
+    }
+    for (int k = 0; k < ROWS; k++)
+        CHECK(sums[k] == 0);
+}
+
 int main(void)
 {
     const int shift = SHIFT % (PART * THREADS);
@@ -91,5 +107,8 @@ int main(void)
         multiply_biased(start, column, after - PART * THREADS);
         check_sums();
     }
+    upc_barrier;
+    for (int round = 0; round < 4; round++)
+        scatter(before, round % 2 ? before : after, column);
     return 0;
 }

@@ -74,7 +74,8 @@ enum {
         1 << 8, /* it obeys the `local_stride` of dimensions whose stride is not 1 or -1 */
     __upc_has_one_round =
         1 << 9, /* a view whose root has thread 0 and phase 0, of one block a thread */
-    __upc_has_predicate = 1 << 10 /* see `margin` */
+    __upc_has_predicate = 1 << 10,  /* see `margin` */
+    __upc_may_stay_closed = 1 << 11 /* a view that its version can do without: then `length` is 0 */
 };
 
 enum {

@@ -6,6 +6,7 @@ struct __upc_view {
     unsigned long first;        /* the root's number */
     unsigned long first_halves; /* 2 * first + 1, hidden so that the back end keeps it whole */
     unsigned long latest;       /* index of the sample */
+    int is_open;
 };
 
 INLINE struct __upc_view __upc_view_of(const struct __upc_stream *stream)
@@ -17,6 +18,7 @@ INLINE struct __upc_view __upc_view_of(const struct __upc_stream *stream)
     made.first_halves = 2 * made.first + 1;
     __asm__("" : "+r"(made.first_halves));
     made.latest = 0;
+    made.is_open = stream->length != 0;
     return made;
 }
 

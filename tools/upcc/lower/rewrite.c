@@ -76,5 +76,6 @@ bool is_private_here(const node *lvalue)
 
 bool is_deferred(const node *update)
 {
-    return has_rewrite(update, REWRITE_DEFERRED);
+    const rewrite *found = rewrite_of(update, lowering.version);
+    return found && (found->kind == REWRITE_DEFERRED || found->is_deferred);
 }

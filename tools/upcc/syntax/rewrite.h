@@ -61,6 +61,7 @@ typedef struct rewrite {
     rewrite_kind kind;
     const version *within;
     fragment_list text;
+    bool is_deferred;           /* the original, where the text has it, is marked */
     const struct rewrite *next; /* of the same node */
 } rewrite;
 

@@ -99,7 +99,9 @@ static view_outcome open_views(const loop_call *call)
             stream->low = view.low;
             stream->parts = view.parts;
         }
-        worst = outcome < worst ? outcome : worst;
+        stream->length = view_is_open(outcome);
+        if (outcome < worst && !(form->uses & __upc_may_stay_closed))
+            worst = outcome;
     }
     return worst;
 }

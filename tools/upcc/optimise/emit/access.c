@@ -188,13 +188,35 @@ static void rewrite_access(const site *at, const loop_plan *plan, const access *
     rewrite_add(any->at, (rewrite){REWRITE_TEXT, at->version, .text = to.text});
 }
 
+/* An update through a view that may stay closed. */
+static void rewrite_update(const site *at, const loop_plan *plan, const access *any)
+{
+    const route *way = &plan->routes[any->number];
+    const node *update = any->update;
+    int id = id_of(at, plan->loop);
+    writer to = {0};
+    put(&to, " (__builtin_expect(__upc_view$i_$i.is_open, 1) ? (void)(", id, way->view->number);
+    bool has_effects = put_effects(&to, plan, way->view_cell, true);
+    put_view_element(&to, id, plan, any);
+    put(&to, has_effects ? ")) $w" : " $w", update->at);
+    if (update->kind == NODE_ASSIGN)
+        put(&to, " ($v)", update->right);
+    put(&to, ") : (void)(");
+    put_fragment(&to, (fragment){FRAGMENT_ORIGINAL, .subject = update});
+    put(&to, "))");
+    rewrite_add(update, (rewrite){REWRITE_TEXT, at->version, to.text,
+                                  .is_deferred = at->nest->accesses[any->number].is_marked});
+}
+
 void rewrite_accesses(const site *at, const loop_plan *plan, unsigned which)
 {
     for (const access *each = NULL;
          which != __upc_general && (each = next_access(plan->loop, each));) {
         const route *way = &plan->routes[each->number];
         bool is_view = way->view && which == __upc_by_views;
-        if (is_view || way->stream || way->has_home)
+        if (is_view && (way->view->uses & __upc_may_stay_closed))
+            rewrite_update(at, plan, each);
+        else if (is_view || way->stream || way->has_home)
             rewrite_access(at, plan, each, is_view);
     }
 }
@@ -248,6 +270,12 @@ static bool put_early_load(writer *to, const expr *part)
     return true;
 }
 
+static void put_if_open(writer *to, int id, const stream *view)
+{
+    if (view->uses & __upc_may_stay_closed)
+        put(to, "if (__upc_view$i_$i.is_open) ", id, view->number);
+}
+
 bool has_lookahead(const loop_plan *plan)
 {
     const access *each = next_access(plan->loop, NULL);
@@ -271,6 +299,7 @@ void put_lookahead(writer *to, const site *at, const loop_plan *plan, bool is_sa
             put(to, "__upc_leaps$i += __upc_leaps(&__upc_view$i_$i, $x, $x); ", id, id,
                 way->view->number, way->view->size, index);
         } else {
+            put_if_open(to, id, way->view);
             put(to, "__builtin_prefetch(");
             put_pick(to, id, way->view);
             put(to, "$x)); ", index);
@@ -299,6 +328,7 @@ static void put_row_accesses(writer *to, const site *at, const loop_plan *plan, 
         const route *way = &at->viewing->routes[each->number];
         const stream *view = way->view;
         const expr *index = plan->loop->evolution->indices[way->view_cell->number];
+        put_if_open(to, outer_id, view);
         if (is_sample)
             put(to, "__upc_leaps$i += __upc_leaps(&__upc_view$i_$i, $x, $x); ", id, outer_id,
                 view->number, view->size, index);

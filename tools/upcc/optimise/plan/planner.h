@@ -95,6 +95,9 @@ void find_lookahead(loop_plan *self);
 /* For a loop within the one that has the views. */
 void find_row_lookahead(loop_plan *self, const loop_plan *outer);
 
+/* Once the streams' uses are known. */
+void find_dispensable_views(loop_plan *self);
+
 /* Returns whether there is any. */
 bool find_homes(loop_plan *self);
 

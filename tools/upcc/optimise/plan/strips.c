@@ -320,6 +320,7 @@ static reason plan_routes(loop_plan *self)
     find_uses(self);
     if (self->form == LOOP_COUNTED && (self->allows & __upc_may_buffer))
         find_predicates(self);
+    find_dispensable_views(self);
     choose_versions(self, has_irregular);
     if (self->versions == __upc_general && !self->affinity)
         return (reason){.cause = "none of its accesses is regular enough"};

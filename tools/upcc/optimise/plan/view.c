@@ -102,6 +102,40 @@ void find_view(loop_plan *self, const access *any, bool is_only_in_place)
                       !(model.uses & __upc_has_one_round) && lingers(any, way);
 }
 
+/* Doing without a written view, which cannot open between hosts, so that those that are only read
+ * may be mirrored. Each of its updates then tests whether it is open.
+ *
+ * Legal since a general update goes through to a mirror. */
+
+static bool is_plain_update(const route *way, const access *any)
+{
+    const node *update = any->update;
+    return update && !any->is_atomic && update->is_discarded && !way->stream &&
+           (update->kind == NODE_ASSIGN || update->kind == NODE_STEP) &&
+           any->cell == way->view_cell && type_is_arithmetic(way->view->cell);
+}
+
+static bool has_mirrorable_view(const loop_plan *self)
+{
+    const stream *each = self->streams;
+    while (each && (each->kind != __upc_viewed || (each->uses & __upc_is_changed)))
+        each = each->next;
+    return each && (self->allows & __upc_may_buffer);
+}
+
+void find_dispensable_views(loop_plan *self)
+{
+    if (!has_mirrorable_view(self))
+        return;
+    for (stream *each = self->streams; each; each = each->next)
+        each->uses |= each->kind == __upc_viewed ? __upc_may_stay_closed : 0;
+    for (const access *each = NULL; (each = next_access(self->loop, each));) {
+        const route *way = &self->routes[each->number];
+        if (way->view && !is_plain_update(way, each))
+            way->view->uses &= ~(unsigned)__upc_may_stay_closed;
+    }
+}
+
 /* Reading the thread's own block first, where the view is closed.
  *
  * Legal for any read, since it is as relaxed as a general one. It pays if that block is likely to
