@@ -49,6 +49,9 @@ upland_register(edges ${program} RANKS 1 3 HOSTS 2x1)
 upc_program(aliases "${own_cc}" SOURCES aliases.upc)
 upland_register(aliases ${program} RANKS 1 2 3 HOSTS 2x1)
 
+upc_program(dependences "${own_cc}" SOURCES dependences.upc)
+upland_register(dependences ${program} RANKS 3 HOSTS 2x1 FULL_HOSTS 2x2)
+
 upc_program(inlining "${own_cc}" SOURCES inlining.upc)
 upland_register(inlining ${program} RANKS 1 3 HOSTS 2x1)
 
@@ -70,7 +73,7 @@ upland_register(skipping ${program} RANKS 3)
 upc_program(traffic "${own_cc}" SOURCES traffic.upc OPTIONS -DIS_OPTIMISED=1)
 upland_register(traffic ${program} HOSTS 2x1 2x2 FULL_HOSTS 2x2r LABELS plain)
 upc_program(traffic_O0 "${own_cc}" SOURCES traffic.upc OPTIONS -DIS_OPTIMISED=0 -O0)
-upland_register(traffic_O0 ${program} HOSTS 2x1 LABELS plain)
+upland_register(traffic_O0 ${program} FULL_HOSTS 2x1 LABELS plain)
 
 add_executable(random_loops affinity.c arrays.c body.c clauses.c generate.c values.c views.c)
 target_link_libraries(random_loops PRIVATE test_differential)

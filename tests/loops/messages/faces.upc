@@ -2,7 +2,7 @@
 #include "measure.h"
 
 /* A block is far larger than any face, which no cache of lines could gather in so few. */
-enum { Z = 96, Y = 96, X = 96, FEW = 12 };
+enum { Z = 96, Y = 96, X = 96, FEW = 4 };
 
 static shared[Z * Y * X] int grid[Z * THREADS][Y][X], next[Z * THREADS][Y][X];
 static int halo[Z][Y];
@@ -98,7 +98,7 @@ int main(int argc, char **argv)
                                  LOOP(x_face, plain_x_face, FEW),
                                  LOOP(y_face_by_helper, plain_y_face, 2 * FEW),
                                  LOOP(x_face_by_helper, plain_x_face, 2 * FEW),
-                                 LOOP(x_face_of_any_size, plain_x_face, 2 * FEW),
+                                 LOOP(x_face_of_any_size, plain_x_face, 6 * FEW),
                                  LOOP(x_face_there_and_back, plain_x_face, 2 * FEW),
                                  LOOP(stencil, plain_stencil, FEW)};
     for (int z = 0; z < Z; z++)

@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* A loop that may end at any time reads ahead by degrees. */
-enum { N = 20000, BULK = 16, GROWING = 40 };
+enum { N = 20000, BULK = 5, GROWING = 40 };
 
 static shared[N] int rows[THREADS][N], others[THREADS][N], out[THREADS][2 * N];
 static shared int cyclic[N * THREADS], lengths[THREADS];
@@ -230,7 +230,7 @@ int main(int argc, char **argv)
                                  LOOP(mixed_layouts, twice_the_sum, GROWING),
                                  LOOP(update_cyclic_range, twice_the_sum, 2 * GROWING),
                                  LOOP(merge, twice_the_sum, 4 * GROWING),
-                                 LOOP(prefix_sums, plain_sum, N / 50),
+                                 LOOP(prefix_sums, plain_sum, GROWING),
                                  LOOP(knapsack_row, plain_sum, BULK)};
     for (int i = 0; i < N; i++)
         rows[MYTHREAD][i] = others[MYTHREAD][i] = best[0][MYTHREAD * N + i] = value_at(i);
