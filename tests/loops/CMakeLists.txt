@@ -58,6 +58,9 @@ upland_register(inlining ${program} RANKS 1 3 HOSTS 2x1)
 upc_program(large "${own_cc}" SOURCES large.upc)
 upland_register(large ${program} RANKS 1 2 3 7 HOSTS 2x1)
 
+upc_program(walks "${own_cc}" SOURCES walks.upc)
+upland_register(walks ${program} RANKS 1 3 HOSTS 2x1)
+
 upc_program(rows "${own_cc}" SOURCES rows.upc)
 upland_register(rows ${program} RANKS 1 3 HOSTS 2x1 FULL_HOSTS 2x2)
 

@@ -6,6 +6,7 @@ struct __upc_view {
     unsigned long first;        /* the root's number */
     unsigned long first_halves; /* 2 * first + 1, hidden so that the back end keeps it whole */
     unsigned long latest;       /* index of the sample */
+    unsigned long bias;         /* of an indefinite one: address - offset */
     int is_open;
 };
 
@@ -18,6 +19,7 @@ INLINE struct __upc_view __upc_view_of(const struct __upc_stream *stream)
     made.first_halves = 2 * made.first + 1;
     __asm__("" : "+r"(made.first_halves));
     made.latest = 0;
+    made.bias = (unsigned long)stream->address - stream->root.offset;
     made.is_open = stream->length != 0;
     return made;
 }
@@ -46,6 +48,12 @@ INLINE void *__upc_pick(const struct __upc_view *view, unsigned long size, unsig
     return (char *)(view->parts[fraction >> (64 - __upc_fraction_bits)] +
                     (unsigned long)view->address) +
            (round * block + number % block) * size;
+}
+
+/* For an indefinite one, and a pointer into its array. */
+INLINE void *__upc_pick_at(const struct __upc_view *view, __upc_ptr element)
+{
+    return (void *)(view->bias + element.offset);
 }
 
 INLINE void *__upc_pick_in_round(const struct __upc_view *view, unsigned long size,

@@ -86,6 +86,15 @@ static void put_view_element(writer *to, int id, const loop_plan *plan, const ac
         may_poll |= !inner->evolution->trips.at_least || inner->effects.jump_out ||
                     (inner->effects.noreturn_exits && inner->effects.weakest_exit != EXIT_BLIND);
     put(to, "(*($s$t *)", may_poll ? "volatile " : "", way->view->cell);
+    if (way->is_walk) {
+        const node *lvalue = way->view_cell->lvalue;
+        bool is_element = lvalue->kind == NODE_INDEX && !way->view_cell->is_pointee;
+        put(to,
+            is_element ? "__upc_pick_at(&__upc_view$i_$i, $a))"
+                       : "__upc_pick_at(&__upc_view$i_$i, $v))",
+            id, way->view->number, is_element ? lvalue : lvalue->left);
+        return;
+    }
     if (way->has_cursor)
         put(to, "__upc_pick_by_cursor(&__upc_cursor$i_$i, &__upc_view$i_$i, $x, $x, ", id,
             any->number, id, way->view->number, way->view->size, way->view->block);
@@ -171,7 +180,7 @@ static void rewrite_access(const site *at, const loop_plan *plan, const access *
     bool is_affine = is_streamed && way->stream->kind == __upc_affine;
     writer to = {0}; /* an inner loop may have streams for its subscripts */
     put(&to, " ");
-    bool has_effects = put_effects(&to, plan, whole, !is_affine);
+    bool has_effects = !(is_view && way->is_walk) && put_effects(&to, plan, whole, !is_affine);
     if (is_view) {
         put_view_element(&to, id, plan, any);
     } else if (!is_streamed) {
@@ -208,6 +217,17 @@ static void rewrite_update(const site *at, const loop_plan *plan, const access *
                                   .is_deferred = at->nest->accesses[any->number].is_marked});
 }
 
+/* An inner loop's stream takes the place of such a view, as of any other. */
+static void restore_update(const site *at, const access *any)
+{
+    const stream *view = at->viewing ? at->viewing->routes[any->number].view : NULL;
+    if (!view || !(view->uses & __upc_may_stay_closed))
+        return;
+    writer to = {0};
+    put_fragment(&to, (fragment){FRAGMENT_ORIGINAL, .subject = any->update});
+    rewrite_add(any->update, (rewrite){REWRITE_TEXT, at->version, .text = to.text});
+}
+
 void rewrite_accesses(const site *at, const loop_plan *plan, unsigned which)
 {
     for (const access *each = NULL;
@@ -218,6 +238,8 @@ void rewrite_accesses(const site *at, const loop_plan *plan, unsigned which)
             rewrite_update(at, plan, each);
         else if (is_view || way->stream || way->has_home)
             rewrite_access(at, plan, each, is_view);
+        if (!is_view && way->stream)
+            restore_update(at, each);
     }
 }
 

@@ -63,6 +63,7 @@ typedef struct route {
     bool is_absorbed;       /* it is within another's address, which a stream makes needless */
     bool is_prefetched;     /* by the version by views, on this host */
     bool has_cursor;        /* the version by views keeps the block that it last used */
+    bool is_walk;           /* its view is given a pointer, and not an index */
     bool has_home;          /* the version by streams tries the thread's own block of its view */
     const stream *followed; /* past its row's end, to prefetch an outer loop's view; or NULL */
     reason why_not;         /* it has no stream */

@@ -90,6 +90,10 @@ void find_window(loop_plan *self, const access *any);
 /* view.c */
 
 void find_view(loop_plan *self, const access *any, bool is_only_in_place);
+
+/* Whether a pointer that the loop moves could have a view. */
+bool has_walk(const loop_plan *self);
+
 void find_lookahead(loop_plan *self);
 
 /* For a loop within the one that has the views. */

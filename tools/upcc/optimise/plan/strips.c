@@ -314,8 +314,8 @@ static reason plan_routes(loop_plan *self)
     if (self->scope == SCOPE_BOX && !covers_box(self))
         return (reason){.cause = "its inner loops are not rectangular"};
     bool has_streams = has_kind(self, __upc_affine) || has_kind(self, __upc_window);
-    bool wants_views =
-        !self->outer && (self->form == LOOP_COUNTED || has_streams || self->scope == SCOPE_OUTER);
+    bool wants_views = !self->outer && (self->form == LOOP_COUNTED || has_streams ||
+                                        self->scope == SCOPE_OUTER || has_walk(self));
     bool has_irregular = wants_views && find_views(self);
     find_uses(self);
     if (self->form == LOOP_COUNTED && (self->allows & __upc_may_buffer))

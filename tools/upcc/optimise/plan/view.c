@@ -66,6 +66,92 @@ static bool lingers(const access *any, const route *way)
            llabs(step) <= known_block(way->view) / FEWEST_IN_BLOCK;
 }
 
+/* Through a pointer that is worked out in the loop, as in *d++ = *p++.
+ *
+ * Legal if only indefinite arithmetic leads to it from a pointer at the top of the loop, and from
+ * that to its own next value. Then it stays in one object on one thread, whose offsets the view
+ * turns into addresses. */
+
+/* The one pointer that it comes from in that way, or NULL. */
+static const expr *walked_from(const expr *pointer)
+{
+    while (pointer->kind == EXPR_MEMBER ||
+           (pointer->kind == EXPR_ELEMENT && expr_is(pointer->operands[3], 0)))
+        pointer = pointer->operands[0];
+    if (pointer->kind != EXPR_SELECT)
+        return pointer;
+    const expr *one = walked_from(pointer->operands[1]);
+    return one == walked_from(pointer->operands[2]) ? one : NULL;
+}
+
+static const expr *walk_origin(const evolution *at, const cell *part)
+{
+    bool is_pointed_to =
+        part->is_pointee || (part->lvalue && (part->lvalue->kind == NODE_INDEX ||
+                                              part->lvalue->kind == NODE_DEREFERENCE));
+    const expr *address = at->addresses[part->number];
+    const expr *origin = is_pointed_to && expr_is(part->block, 0) && !is_invariant(at, address)
+                             ? walked_from(address)
+                             : NULL;
+    if (!origin || origin->type != SCALAR_GLOBAL || !can_hoist(at, origin) ||
+        expr_find(origin, is_shared_load, NULL))
+        return NULL;
+    const expr *next =
+        origin->kind == EXPR_VARIABLE ? at->next_values[origin->variable->number] : NULL;
+    return is_invariant(at, origin) || (next && walked_from(next) == origin) ? origin : NULL;
+}
+
+static const cell *walked_cell(const loop_plan *self, const access *any)
+{
+    const cell *part = usable_cell(self->loop, any, any->cell);
+    while (part && !walk_origin(self->loop->evolution, part))
+        part = usable_cell(self->loop, any, part->whole);
+    return part;
+}
+
+bool has_walk(const loop_plan *self)
+{
+    const evolution *at = self->loop->evolution;
+    for (const access *each = NULL; (each = next_access(self->loop, each));) {
+        const cell *part = is_own_shared(each) ? walked_cell(self, each) : NULL;
+        if (part && !is_invariant(at, walk_origin(at, part)))
+            return true;
+    }
+    return false;
+}
+
+/* As in p = &a[i], p->member, where a[i].member would have a view. */
+static bool hides_subscript(const evolution *at, const access *any)
+{
+    const cell *outermost = any->cell;
+    while (outermost->whole)
+        outermost = outermost->whole;
+    const expr *address = at->addresses[outermost->number];
+    return !outermost->root && address->kind == EXPR_ELEMENT && !is_invariant(at, address) &&
+           is_invariant(at, address->operands[0]);
+}
+
+static void find_walk(loop_plan *self, const access *any)
+{
+    const cell *part = walked_cell(self, any);
+    route *way = &self->routes[any->number];
+    if (!part) {
+        if (!way->stream && hides_subscript(self->loop->evolution, any))
+            way->why_not = (reason){"it goes through a pointer to an element, not a subscript",
+                                    "write the subscript in the access, as in a[i] or a[i].member"};
+        return;
+    }
+    way->view = add_stream(self, (stream){.kind = __upc_viewed,
+                                          .cell = part->type,
+                                          .root = walk_origin(self->loop->evolution, part),
+                                          .size = part->size,
+                                          .block = part->block,
+                                          .start = poly_number(0),
+                                          .stride = poly_number(0)});
+    way->view_cell = part;
+    way->is_walk = true;
+}
+
 void find_view(loop_plan *self, const access *any, bool is_only_in_place)
 {
     const evolution *at = self->loop->evolution;
@@ -76,6 +162,8 @@ void find_view(loop_plan *self, const access *any, bool is_only_in_place)
         if (root && is_invariant(at, root) && can_hoist(at, root))
             break;
     }
+    if (!part)
+        find_walk(self, any);
     if (!part || (may_be_waiting(self->loop) && is_invariant(at, at->addresses[any->cell->number])))
         return;
     stream model = {.kind = __upc_viewed,
@@ -110,7 +198,7 @@ void find_view(loop_plan *self, const access *any, bool is_only_in_place)
 static bool is_plain_update(const route *way, const access *any)
 {
     const node *update = any->update;
-    return update && !any->is_atomic && update->is_discarded && !way->stream &&
+    return update && !any->is_atomic && update->is_discarded && !way->stream && !way->is_walk &&
            (update->kind == NODE_ASSIGN || update->kind == NODE_STEP) &&
            any->cell == way->view_cell && type_is_arithmetic(way->view->cell);
 }
