@@ -236,7 +236,7 @@ void rewrite_accesses(const site *at, const loop_plan *plan, unsigned which)
         bool is_view = way->view && which == __upc_by_views;
         if (is_view && (way->view->uses & __upc_may_stay_closed))
             rewrite_update(at, plan, each);
-        else if (is_view || way->stream || way->has_home)
+        else if (is_view || way->stream || (way->view && way->has_home))
             rewrite_access(at, plan, each, is_view);
         if (!is_view && way->stream)
             restore_update(at, each);
