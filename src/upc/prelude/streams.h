@@ -87,6 +87,12 @@ INLINE unsigned long __upc_travel_back(unsigned long stride, unsigned long count
                                             : -(1UL << 60);
 }
 
+INLINE int __upc_stays_in_block(__upc_ptr root, unsigned long start, unsigned long count,
+                                unsigned long stride, unsigned long block)
+{
+    return __upc_add(root, (long)start, 1, block).phase + (count - 1) * stride < block;
+}
+
 /* The address of `at`, if it and the `count` - 1 elements after it are mapped and aligned. */
 INLINE void *__upc_span(__upc_ptr at, unsigned long count, unsigned long local_stride,
                         unsigned long size, unsigned long alignment)

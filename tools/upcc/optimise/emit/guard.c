@@ -111,7 +111,10 @@ void put_guard(writer *to, const loop_plan *plan, int id)
         put_corner(to, plan, id, each, "forth");
     }
     for (const stream *each = plan->streams; each; each = each->next) {
-        if (each->guard == GUARD_DIRECT)
+        if (each->guard == GUARD_BY_BLOCK)
+            put(to, " && __upc_stays_in_block($x, $p, __upc_left$i, $p, $x)", each->root,
+                each->start, id, each->stride, each->block);
+        if (each->guard == GUARD_DIRECT || each->guard == GUARD_BY_BLOCK)
             put(to,
                 " && (__upc_stream$i_$i = __upc_span(__upc_add($x, $p, $x, $x), __upc_left$i, $p, "
                 "$x, __alignof__($t)))",

@@ -22,6 +22,9 @@
 /* A loop that is not counted is often short, so it begins with so many general iterations. */
 enum { FIRST_ITERATIONS = 4 };
 
+/* The iterations for which a strip pays, if their thread keeps changing. */
+enum { FEWEST_SCATTERED = 128 };
+
 static site site_for(const site *outer, const loop_plan *plan, unsigned which)
 {
     site made = *outer;
@@ -116,7 +119,8 @@ static void put_counted_version(writer *to, const site *at, const loop_plan *pla
 
 static void put_counted_strip(writer *to, const loop_plan *plan, int id)
 {
-    put(to, plan->is_guarded ? "if (__builtin_expect(__upc_more$i, 0)) { " : "{ ", id);
+    put(to, plan->is_guarded || plan->bypass ? "if (__builtin_expect(__upc_more$i, 0)) { " : "{ ",
+        id);
     put_next_strip(to, plan, id);
     put(to, "__upc_more$i = __upc_loop$i.left != 0; __upc_first$i = __upc_loop$i.first; } ", id, id,
         id, id);
@@ -210,6 +214,18 @@ static void put_guarded_start(writer *to, const site *at, const loop_plan *plan,
     put(to, "} else ");
 }
 
+static void put_bypass(writer *to, const loop_plan *plan, int id)
+{
+    if (plan->bypass == BYPASS_IF_SHORT)
+        put(to, "if (__upc_left$i < $i) ", id, FEWEST_SCATTERED);
+    else
+        put(to, "if (!__upc_has_other_hosts()) ");
+    put(to,
+        "{ __upc_more$i = 0; __upc_count$i = __upc_left$i; __upc_version$i = __upc_general; "
+        "__upc_loop$i.period = 1; __upc_loop$i.phase = __upc_loop$i.jump = 0; } else ",
+        id, id, id, id, id, id, id);
+}
+
 static void put_described_iterations(writer *to, const site *at, const loop_plan *plan)
 {
     int id = id_of(at, plan->loop);
@@ -229,8 +245,11 @@ static void put_described_iterations(writer *to, const site *at, const loop_plan
     put(to, "{ ");
     if (is_cut_later)
         put(to, "__upc_left$i = __upc_least(__upc_left$i, $x); ", id, id, plan->most_iterations);
+    if (plan->bypass)
+        put_bypass(to, plan, id);
+    put(to, "{ ");
     put_description(to, plan, id);
-    put(to, "} ");
+    put(to, "} } ");
     (plan->is_stepped ? put_each_iteration : put_each_strip)(to, at, plan, id);
     put_ending(to, plan, id);
 }

@@ -26,6 +26,8 @@ static guard_kind guard_for(const loop_plan *self, const stream *any)
     if (any->kind != (is_counted ? __upc_affine : __upc_window) ||
         (any->uses & __upc_is_optional) || !has_cheap_indices(whole->evolution, any))
         return GUARD_NONE;
+    if (is_counted && is_along_row(whole, any))
+        return is_cheap(whole->evolution, any->root) ? GUARD_BY_BLOCK : GUARD_NONE;
     bool stays = block == 0 || rounds_of(any) || poly_is(any->stride, 0);
     bool is_long = block <= 0 || block >= SHORTEST_BLOCK || !stays;
     if (whole->outer && is_long && (block == 0 || !rounds_of(any) || poly_is(any->stride, 0)) &&
@@ -76,4 +78,18 @@ void find_guard(loop_plan *self)
     while (self->guard_scope && self->guard_scope->outer &&
            are_roots_fixed_in(self, self->guard_scope->outer))
         self->guard_scope = self->guard_scope->outer;
+}
+
+/* Where the thread keeps changing, a strip's set-up outweighs a short row or a tile. The general
+ * version is always legal, and has an outer loop's views and its inner loops' guards. */
+void find_bypass(loop_plan *self)
+{
+    if (self->form != LOOP_COUNTED || self->affinity || !self->loop->outer)
+        return;
+    for (const stream *each = self->streams; each; each = each->next) {
+        if (self->scope == SCOPE_BOX && each->kind == __upc_affine && is_scattered(each))
+            self->bypass = BYPASS_ON_ONE_HOST;
+        else if (self->scope == SCOPE_LEAF && (each->uses & __upc_is_optional))
+            self->bypass = BYPASS_IF_SHORT;
+    }
 }

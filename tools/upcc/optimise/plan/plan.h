@@ -35,8 +35,12 @@ typedef struct range {
 typedef enum guard_kind {
     GUARD_NONE,
     GUARD_BY_RANGE, /* its indices are within the reach of an earlier strip */
-    GUARD_DIRECT    /* it stays with one thread, whose window has it */
+    GUARD_DIRECT,   /* it stays with one thread, whose window has it */
+    GUARD_BY_BLOCK  /* the same, if it ends in the block where it begins */
 } guard_kind;
+
+/* When an inner loop takes its general version without asking the library. */
+typedef enum bypass_kind { BYPASS_NEVER, BYPASS_IF_SHORT, BYPASS_ON_ONE_HOST } bypass_kind;
 
 typedef struct stream {
     int number;
@@ -114,6 +118,7 @@ typedef struct loop_plan {
     const expr **extents; /* by inner loop, of those that are a stream's dimension */
     const obligation *obligations;
     range *ranges;
+    bypass_kind bypass;
     bool is_guarded;
     bool is_short;              /* and guarded, and so small that the guard matters */
     const loop_ir *guard_scope; /* for whose whole run its ranges are kept; NULL if they are not */

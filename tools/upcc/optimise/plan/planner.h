@@ -67,6 +67,12 @@ int64_t known_block(const stream *any);
 /* Whether its thread changes every few iterations. */
 bool changes_thread_often(const loop_plan *self, const stream *any);
 
+/* The same for a box's stream, in any of its directions. */
+bool is_scattered(const stream *any);
+
+/* Whether it seems to run along a row of a matrix whose blocks are a few whole rows. */
+bool is_along_row(const loop_ir *within, const stream *any);
+
 void find_affine_stream(loop_plan *self, const access *any);
 
 /* Some cell's address as a function of the loop's iterations; its index is NULL if there is none.
@@ -124,6 +130,7 @@ void find_predicates(loop_plan *self);
 /* guard.c */
 
 void find_guard(loop_plan *self);
+void find_bypass(loop_plan *self);
 
 /* slice.c */
 

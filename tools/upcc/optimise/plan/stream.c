@@ -17,6 +17,8 @@
 /* Leaves room for private pointers. */
 enum { MOST_STREAMS = __upc_most_streams - 8, LARGEST_FIXED_STRIDE = 8 };
 
+enum { FEWEST_STEPS = 16, SHORTEST_ROW = 8 };
+
 static bool have_same_dimensions(const dimension *a, const dimension *b)
 {
     for (; a && b && a->loop == b->loop && poly_equal(a->stride, b->stride); a = a->next)
@@ -152,13 +154,46 @@ static bool keeps_step(const stream *owner, const stream *any)
            poly_is_number(poly_subtract(any->start, owner->start), &gap) && gap % block == 0;
 }
 
+/* Whether so few steps of the stride cross a block that a strip for each would not pay. */
+static bool leaves_block_soon(const polynomial *stride, int64_t block)
+{
+    int64_t step;
+    if (block <= 0 || poly_is(stride, 0) || poly_rounds(stride, (uint64_t)block))
+        return false;
+    return block < SHORTEST_BLOCK ||
+           (poly_is_number(stride, &step) &&
+            (step > block / FEWEST_STEPS || step < -block / FEWEST_STEPS));
+}
+
+bool is_along_row(const loop_ir *within, const stream *any)
+{
+    int64_t block = known_block(any), step;
+    if (block <= 0 || !within->outer || within->affinity || any->dimensions ||
+        !poly_is_number(any->stride, &step) || step < -1 || step > 1)
+        return false;
+    for (int i = 0; i < any->start->count; i++) {
+        const monomial *term = &any->start->terms[i];
+        int64_t row = (int64_t)term->coefficient;
+        if (row >= SHORTEST_ROW && block % row == 0 && block / row < FEWEST_STEPS &&
+            term->factors[0] && !is_fixed_in(within->evolution->nest->root, term->factors[0]))
+            return true;
+    }
+    return false;
+}
+
 bool changes_thread_often(const loop_plan *self, const stream *any)
 {
-    int64_t block = known_block(any);
-    if (block <= 0 || block >= SHORTEST_BLOCK || poly_is(any->stride, 0) || rounds_of(any) ||
-        any->dimensions)
-        return false;
-    return !keeps_step(self->affinity, any) && !(has_period(self) && local_stride_of(self, any));
+    return !any->dimensions && leaves_block_soon(any->stride, known_block(any)) &&
+           !is_along_row(self->loop, any) && !keeps_step(self->affinity, any) &&
+           !(has_period(self) && local_stride_of(self, any));
+}
+
+bool is_scattered(const stream *any)
+{
+    bool is_found = leaves_block_soon(any->stride, known_block(any));
+    for (const dimension *each = any->dimensions; each && !is_found; each = each->next)
+        is_found = leaves_block_soon(each->stride, known_block(any));
+    return is_found;
 }
 
 static bool starts_at_origin(const expr *root)

@@ -157,21 +157,34 @@ static void find_streams(loop_plan *self, const access *any)
         absorb(self, any, way->stream_cell);
 }
 
-/* Whether its own loop will have a stream for it that is likely to open, with a guard. */
+static bool changes_thread_in_own_loop(const access *any)
+{
+    const cell *unused;
+    linear_address found = affine_position(any->loop, any, &unused);
+    stream model = {.block = any->cell->block, .start = poly_number(0), .stride = poly_number(1)};
+    if (found.index)
+        model = (stream){.block = found.block,
+                         .start = poly_without(found.index, iteration_of(any->loop)),
+                         .stride = poly_coefficient(found.index, iteration_of(any->loop))};
+    return !model.stride || changes_thread_often(&(loop_plan){.loop = any->loop}, &model);
+}
+
+/* Whether its own loop will have a stream for it that is likely to open, with a guard. One guard
+ * is for all of a loop's streams. */
 static bool has_own_stream(const access *any)
 {
     const loop_ir *within = any->loop;
-    const cell *unused;
+    bool is_counted = within->evolution->trips.at_least != NULL;
     if (!is_leaf(within) || !is_linear_by_itself(any) ||
-        (!within->evolution->trips.at_least && !window_of(within, any).cell))
+        (!is_counted && !window_of(within, any).cell))
         return false;
-    linear_address found = affine_position(within, any, &unused);
-    stream model = {.block = any->cell->block, .stride = poly_number(1)};
-    if (found.index)
-        model = (stream){.block = found.block,
-                         .stride = poly_coefficient(found.index, iteration_of(within))};
-    return within->affinity ||
-           (model.stride && !changes_thread_often(&(loop_plan){.loop = within}, &model));
+    for (const access *each = NULL; !within->affinity && (each = next_access(within, each));) {
+        bool is_rival = is_counted && is_own_shared(each) && !objection_to(each).cause &&
+                        is_linear_by_itself(each);
+        if ((each == any || is_rival) && changes_thread_in_own_loop(each))
+            return false;
+    }
+    return true;
 }
 
 /* Returns whether one is for an access that has no stream. */
@@ -344,6 +357,7 @@ bool plan_strips(loop_plan *self, loop_scope scope, const loop_plan *outer)
     if (!why_not.cause) {
         choose_steps(self);
         find_guard(self);
+        find_bypass(self);
         find_alias_groups(self);
         find_lookahead(self);
         limit_iterations(self);
