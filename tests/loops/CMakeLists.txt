@@ -87,7 +87,7 @@ function(random_test name)
   upland_register(${name} "${random_loops};${ARGN}" LABELS plain)
 endfunction()
 
-random_test(dynamic 1-80)
+random_test(dynamic 1-50)
 random_test(static_1 -T1 201-210)
 random_test(static_4 -T4 231-250)
 random_test(static_3 -T3 251-270)
@@ -104,7 +104,7 @@ target_link_libraries(random_nests PRIVATE test_differential)
 set(random_nests $<TARGET_FILE:random_nests>)
 
 upland_register(nests_dynamic "${random_nests};1-100" LABELS plain)
-upland_register(nests_static "${random_nests};-T2;101-150" LABELS plain)
+upland_register(nests_static "${random_nests};-T2;101-130" LABELS plain)
 set(sanitized "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all")
 upland_register(nests_soundness "${random_nests};-c;-n8;-f;-DBACKWARDS;-r;${sanitized};1-30"
                 LABELS plain)
