@@ -43,6 +43,9 @@ target_compile_definitions(test_loops_warnings PRIVATE TEST_UPCC="$<TARGET_FILE:
 add_dependencies(test_loops_warnings upcc)
 upland_register(warnings $<TARGET_FILE:test_loops_warnings> LABELS plain)
 
+upc_program(side_effects "${own_cc}" SOURCES safety/side_effects.upc OPTIONS -lm)
+upland_register(side_effects ${program} RANKS 3 HOSTS 2x1)
+
 upc_program(edges "${own_cc}" SOURCES edges.upc)
 upland_register(edges ${program} RANKS 1 3 HOSTS 2x1)
 

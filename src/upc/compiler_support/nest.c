@@ -9,6 +9,7 @@
 #include "upc/compiler_support/nest_interface.h"
 
 #include <assert.h>
+#include <errno.h>
 
 static_assert((int)__upc_defers_marked == NEST_DEFERS_MARKED &&
                   (int)__upc_defers_atomics == NEST_DEFERS_ATOMICS &&
@@ -16,7 +17,7 @@ static_assert((int)__upc_defers_marked == NEST_DEFERS_MARKED &&
                   (int)__upc_private_rank == OBJECT_PRIVATE_RANK &&
                   sizeof(struct __upc_pair) == sizeof(pointer_pair),
               "a nest's description passes through unchanged");
-static_assert(sizeof(inspector_pass) <= sizeof(struct __upc_pass) &&
+static_assert(sizeof(inspector_pass) <= offsetof(struct __upc_pass, rest) &&
                   offsetof(inspector_pass, commits) == offsetof(struct __upc_pass, commits) &&
                   offsetof(inspector_pass, number) == offsetof(struct __upc_pass, state),
               "so does a pass");
@@ -54,9 +55,14 @@ void __upc_try_load(void *to, const void *from, unsigned long bytes)
                       bytes);
 }
 
+/* A slice may call log or sqrt on a wrong guess. */
 int __upc_next_pass(struct __upc_pass *pass, unsigned long bit)
 {
-    return inspect_next_pass((inspector_pass *)pass, bit);
+    if (pass->state == 0)
+        pass->rest[0] = (unsigned long)errno;
+    const bool goes_on = inspect_next_pass((inspector_pass *)pass, bit);
+    errno = (int)pass->rest[0];
+    return goes_on;
 }
 
 void __upc_prefetch_bytes(unsigned long offset, unsigned rank, unsigned long bytes)

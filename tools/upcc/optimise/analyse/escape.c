@@ -49,6 +49,13 @@ static bool points_into(const node *value, quarry sought)
 
 static bool leaks_in(const node *code, quarry sought);
 
+/* The analysis does not follow the value of one that is volatile. */
+static bool parameter_leaks(const symbol *named, int depth, const node *function)
+{
+    return (named->type->qualifiers & (IS_VOLATILE | IS_ATOMIC)) ||
+           leaks_in(function, (quarry){named, true, depth, function});
+}
+
 static bool call_keeps(const node *call, const node *argument, int depth)
 {
     library_role role = library_role_of(call);
@@ -64,7 +71,7 @@ static bool call_keeps(const node *call, const node *argument, int depth)
     const node *definition = function ? trusted_definition(function, &(reason){0}) : NULL;
     const symbol *named = definition ? parameter_of(definition, place) : NULL;
     return !named || definition->end - definition->first > LONGEST_FUNCTION ||
-           leaks_in(definition, (quarry){named, true, depth + 1, definition});
+           parameter_leaks(named, depth + 1, definition);
 }
 
 /* Whether `parent` may keep the pointer, other than as its own value. */
@@ -81,8 +88,7 @@ static bool keeps(const node *parent, const node *pointer, quarry sought)
     case NODE_BINARY: return parent->at->kind == ',' || parent->type->kind == TYPE_OPAQUE;
     case NODE_DECLARATOR:
         return !parent->symbol || !name_is_inlined(parent->symbol->name, INLINED_PARAMETER) ||
-               leaks_in(sought.function,
-                        (quarry){parent->symbol, true, sought.depth, sought.function});
+               parameter_leaks(parent->symbol, sought.depth, sought.function);
     case NODE_CALL: return pointer == parent->left || call_keeps(parent, pointer, sought.depth);
     default: return true;
     }

@@ -27,7 +27,8 @@ library_role library_role_of(const node *call)
     /* For fnmatch. */
     static const char *const patterns[] = {
         [LIBRARY_FIRST_ARGUMENT] = "expect?(_with_probability)",
-        [LIBRARY_NOTHING] = "@(unreachable|prefetch|constant_p)",
+        /* Arithmetic may set errno, which is no invariant if its address is unknown. */
+        [LIBRARY_NOTHING] = "@(unreachable|prefetch|constant_p|__errno_location)",
         [LIBRARY_THREAD_OF] = "upc_threadof",
         [LIBRARY_ARITHMETIC] =
             "@(?(l|ll|imax)abs|@(clz|ctz|clrsb|ffs|popcount|parity)?(l|ll)|bswap@(16|32|64)|"

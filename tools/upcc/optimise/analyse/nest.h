@@ -156,6 +156,7 @@ struct loop_ir {
     const node *source;
     bool is_in_call;
     bool tests_first;
+    bool may_fall_through; /* by a test that may be false, or by a `break` */
 
     clause *tests;      /* it ends at the first that is false: a && b gives two */
     clause *affinity;   /* NULL unless that may count */

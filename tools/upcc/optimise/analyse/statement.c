@@ -41,6 +41,8 @@ static void add_jump(builder *self, const node *source, const statement *target)
 {
     add_statement(self, (statement){target ? STATEMENT_JUMP : STATEMENT_EXIT, .leaves = target,
                                     .source = source});
+    if (target && target->loop)
+        target->loop->may_fall_through = true;
     for (loop_ir *each = self->loop; each && (!target || each->begin > target->position);
          each = each->outer) {
         each->effects.jump_out = source;
@@ -166,6 +168,7 @@ static clause **build_tests(builder *self, const node *condition, clause **to)
     clause *made = *to = NEW(clause, .next = NULL);
     self->out = &made->statements;
     made->value = build_condition(self, condition);
+    self->loop->may_fall_through |= !expr_is(made->value, 1);
     return &made->next;
 }
 

@@ -84,9 +84,26 @@ static const expr *tests_passed(comparison test, uint64_t otherwise)
 
 /* A loop's own count */
 
+static void note_assignment(statement *any, void *is_found)
+{
+    const variable *target = written_by(any);
+    *(bool *)is_found |= target && target->object && !target->is_transient;
+}
+
+/* Such a variable would differ between the top of an iteration and the top of its body. */
+static bool has_active_affinity(const loop_ir *whole)
+{
+    bool is_found = false;
+    if (whole->affinity)
+        visit_statements(whole->affinity->statements, note_assignment, &is_found);
+    return is_found;
+}
+
 static reason objection_to_header(const evolution *self)
 {
     const loop_ir *whole = self->loop;
+    if (has_active_affinity(whole))
+        return (reason){"its affinity changes a variable", "do that in the third clause"};
     for (const access *each = NULL; (each = next_access(whole, each));) {
         if (each->writes && !loop_body_holds(whole, each->position))
             return (reason){arena_printf("its header has %s", describe_access(each)),

@@ -177,6 +177,14 @@ static void put_ending(writer *to, const loop_plan *plan, int id)
     put(to, "if (__builtin_expect(__upc_is_last$i, 1)) break; ", id);
 }
 
+/* Whether a store that the program does not make could undo another thread's. */
+static bool could_race(const loop_ir *whole, const symbol *object, const occurrence *write)
+{
+    bool is_exposed = object->has_escaped || object->storage == KEYWORD_STATIC ||
+                      object->storage == KEYWORD_EXTERN || whole->evolution->nest->is_in_directive;
+    return is_exposed && (write->always_in != whole || whole->effects.jump_out);
+}
+
 /* What the body sets, the back end could not tell to be set after a loop that is not empty. */
 static void put_definitions(writer *to, const loop_plan *plan)
 {
@@ -186,7 +194,8 @@ static void put_definitions(writer *to, const loop_plan *plan)
         const occurrence *first = first_occurrence_in(each, whole);
         if (first && !first->reads && each->object && each->object->depth > 0 &&
             each->type != SCALAR_GLOBAL && each->type != SCALAR_NONE &&
-            is_visible_at(whole->evolution->nest, each->object, whole))
+            is_visible_at(whole->evolution->nest, each->object, whole) &&
+            !could_race(whole, each->object, first))
             put(to, "__asm__(\"\" : \"+g\"($s)); ", each->object->name->text);
     }
 }
@@ -344,5 +353,8 @@ void put_uncounted_loop(writer *to, const site *at, const loop_plan *plan, bool 
     put_uncounted_strip(to, plan, id);
     put(to, "__upc_k$i = __upc_goes_on$i = 0; __upc_turn$i++; ", id, id, id);
     put_versions(to, at, plan, put_uncounted_version);
-    put(to, "} while (__upc_goes_on$i); break; $>}", id);
+    /* The back end must see that an endless loop is still one, or it warns of what follows. */
+    put(to,
+        plan->loop->may_fall_through ? "} while (__upc_goes_on$i); break; $>}" : "} while (1); $>}",
+        id);
 }

@@ -1,0 +1,95 @@
+/* A loop has all of its source's side effects, and no others. */
+#include "check.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdbool.h>
+#include <upc.h>
+
+enum { N = 600 };
+
+static shared[N] int from[N * THREADS], to[N * THREADS];
+static int first;
+
+static void counting_in_the_affinity(void)
+{
+    int i, k = 0, own = 0;
+    upc_forall (i = 0; i < N; i++; k++) {
+        CHECK(k == i + 1 && i % THREADS == MYTHREAD);
+        own++;
+    }
+    upc_forall (i = 0; i < N;; i++)
+        own--;
+    CHECK(own == 0 && i == N && k == N);
+}
+
+static void bump(int *volatile counter)
+{
+    *counter += 1;
+}
+
+static void through_a_volatile_parameter(void)
+{
+    int k = 0;
+    for (int i = 0; i < N / 2; i++) {
+        bump(&k);
+        to[first + k + i] = i;
+    }
+    for (int i = 0; i < N; i++)
+        CHECK(to[first + i] == (i % 2 ? i / 2 : 0));
+}
+
+/* Before an element has arrived, an inspector guesses that the choice is not made. */
+static void errno_after_a_wrong_guess(void)
+{
+    long sum = 0;
+    errno = 0;
+    for (int i = 0; i < N; i++) {
+        double square = -1;
+        if (from[first + i * 77 % N] >= 0)
+            square = 4;
+        sum += from[first + (int)sqrt(square)];
+    }
+    CHECK(errno == 0 && sum == 2 * N);
+}
+
+static void until_errno_is_set(void)
+{
+    int i;
+    double sum = 0;
+    errno = 0;
+    for (i = 0; i < N && errno == 0; i++)
+        sum += sqrt(100 - from[first + i]);
+    CHECK(i == 102 && isnan(sum));
+}
+
+/* Neither may seem to reach the end of its function. */
+static int next_multiple(int i, int of)
+{
+    for (;;) {
+        if (from[++i] % of == 0)
+            return i;
+    }
+}
+
+static int previous_multiple(int i, int of)
+{
+    while (true) {
+        if (from[--i] % of == 0)
+            return i;
+    }
+}
+
+int main(void)
+{
+    first = NEIGHBOUR * N;
+    for (int i = 0; i < N; i++)
+        from[MYTHREAD * N + i] = i;
+    upc_barrier;
+    counting_in_the_affinity();
+    through_a_volatile_parameter();
+    errno_after_a_wrong_guess();
+    until_errno_is_set();
+    CHECK(next_multiple(first, 100) == first + 100 && previous_multiple(first + 99, 100) == first);
+    upc_barrier;
+}
