@@ -95,9 +95,22 @@ taints find_taints(const nest *self)
 
 /* Slices */
 
+/* A list of statements that is being visited, within others. */
+typedef struct visit {
+    const statement *first, *current;
+    const struct visit *outer;
+} visit;
+
+/* The first and last positions at which a variable is needed, if it is. */
+typedef struct demand {
+    int first, last;
+} demand;
+
 typedef struct slicer {
     slice *made;
     const taints *known;
+    demand *demands; /* by variable */
+    const visit *visiting;
     bool has_changed;
 } slicer;
 
@@ -115,14 +128,50 @@ static void raise_flag(slicer *self, bool *flag)
     *flag = true;
 }
 
-static void need(slicer *self, const expr *tree)
+static void need_variable(slicer *self, const variable *any, int position)
+{
+    demand *its = &self->demands[any->number];
+    if (!self->made->is_needed[any->number])
+        *its = (demand){position, position};
+    raise_flag(self, &self->made->is_needed[any->number]);
+    self->has_changed |= position < its->first || position > its->last;
+    its->first = position < its->first ? position : its->first;
+    its->last = position > its->last ? position : its->last;
+}
+
+static void need_at(slicer *self, const expr *tree, int position)
 {
     const variable *named =
         tree->kind == EXPR_VARIABLE ? tree->variable : aggregate_at(self->known->nest, tree);
     if (named)
-        raise_flag(self, &self->made->is_needed[named->number]);
+        need_variable(self, named, position);
     for (int i = 0; i < MOST_OPERANDS && tree->operands[i]; i++)
-        need(self, tree->operands[i]);
+        need_at(self, tree->operands[i], position);
+}
+
+/* For the statement being visited. If that is a loop, it is needed before the loop begins. */
+static void need(slicer *self, const expr *tree)
+{
+    need_at(self, tree, self->visiting->current->position);
+}
+
+/* Whether a value that is assigned here is overwritten on every way to a need. That is so if all
+ * needs lie between an assignment that dominates this one, and the loops that only this one is in.
+ * So a merge is not run just because its rows are asked for by its counters' first values. */
+static bool is_dead(const slicer *self, const statement *assignment)
+{
+    const demand its = self->demands[assignment->target->number];
+    for (const visit *list = self->visiting; list; list = list->outer) {
+        if ((list->current == assignment || list->current->loop) &&
+            list->current->position < its.last)
+            return false;
+        for (const statement *each = list->first; each != list->current; each = each->next) {
+            if (each->kind == STATEMENT_ASSIGN && each->target == assignment->target &&
+                each->position < its.first)
+                return true;
+        }
+    }
+    return false;
 }
 
 static bool keep_all(slicer *self, statement_list statements, bool is_in_kept_loop);
@@ -131,7 +180,7 @@ static void need_source(slicer *self, const access *from)
 {
     need(self, from->cell->address);
     if (from->aggregate)
-        raise_flag(self, &self->made->is_needed[from->aggregate->number]);
+        need_variable(self, from->aggregate, self->visiting->current->position);
 }
 
 static bool keep_write(slicer *self, const statement *any)
@@ -167,16 +216,16 @@ static bool keep_access(slicer *self, const statement *any)
 /* A thread's own iterations are found by skipping, if the header allows. */
 static void keep_affinity(slicer *self, const loop_ir *inner)
 {
-    need(self, inner->is_own);
+    need_at(self, inner->is_own, inner->begin);
     keep_all(self, inner->affinity->statements, true);
     const expr *count = plan_skipping(inner->evolution).count;
     if (!count || (self->made->is_exact && expr_find(count, is_shared_load, NULL)) ||
         (taint_of(self->known, count) & ~(unsigned)TAINT_SHARED))
         return;
     self->made->skips[inner->number] = count;
-    need(self, count);
+    need_at(self, count, inner->begin);
     for (const induction *each = inner->evolution->inductions; each; each = each->next)
-        need(self, poly_expr(each->step));
+        need_at(self, poly_expr(each->step), inner->begin);
 }
 
 static bool keep_loop(slicer *self, const statement *whole)
@@ -194,7 +243,7 @@ static bool keep_loop(slicer *self, const statement *whole)
     if (has_kept)
         raise_flag(self, is_run);
     for (const clause *test = inner->tests; test && *is_run; test = test->next)
-        need(self, test->value);
+        need_at(self, test->value, inner->begin);
     if (inner->affinity && *is_run)
         keep_affinity(self, inner);
     for (const prefetch *each = self->made->prefetches[inner->number]; each; each = each->next) {
@@ -219,9 +268,11 @@ static bool keep(slicer *self, const statement *any, bool is_in_kept_loop)
     const bool *is_kept = self->made->is_kept;
     switch (any->kind) {
     case STATEMENT_ASSIGN:
-        if (self->made->is_needed[any->target->number])
-            need(self, any->value);
-        return self->made->is_needed[any->target->number];
+        if (!self->made->is_needed[any->target->number] ||
+            (!self->made->is_exact && is_dead(self, any)))
+            return false;
+        need(self, any->value);
+        return true;
     case STATEMENT_IF: {
         bool keeps_body = keep_all(self, any->body, is_in_kept_loop);
         bool keeps_otherwise = keep_all(self, any->otherwise, is_in_kept_loop);
@@ -242,18 +293,24 @@ static bool keep(slicer *self, const statement *any, bool is_in_kept_loop)
 static bool keep_all(slicer *self, statement_list statements, bool is_in_kept_loop)
 {
     bool has_kept = false;
+    visit list = {statements.first, .outer = self->visiting};
+    self->visiting = &list;
     for (const statement *each = statements.first; each; each = each->next) {
+        list.current = each;
         if (keep(self, each, is_in_kept_loop))
             raise_flag(self, &self->made->is_kept[each->position]);
         has_kept |= self->made->is_kept[each->position];
     }
+    self->visiting = list.outer;
     return has_kept;
 }
 
 void complete_slice(slice *self, const taints *known)
 {
-    slicer state = {self, known, .has_changed = true};
     const statement *whole = known->nest->statements.last;
+    const visit root = {whole, whole, NULL};
+    slicer state = {self, known, NEW_ARRAY(demand, known->nest->variable_count), &root,
+                    .has_changed = true};
     self->is_kept[whole->position] = self->is_kept[whole->loop->begin] = true;
     while (state.has_changed) {
         state.has_changed = false;
