@@ -43,8 +43,12 @@ target_compile_definitions(test_loops_warnings PRIVATE TEST_UPCC="$<TARGET_FILE:
 add_dependencies(test_loops_warnings upcc)
 upland_register(warnings $<TARGET_FILE:test_loops_warnings> LABELS plain)
 
-upc_program(side_effects "${own_cc}" SOURCES safety/side_effects.upc OPTIONS -lm)
+upc_program(side_effects "${own_cc}" SOURCES safety/side_effects.upc)
 upland_register(side_effects ${program} RANKS 3 HOSTS 2x1)
+if(UPLAND_TEST_CLANG)
+  upc_program(side_effects_clang ${UPLAND_TEST_CLANG} SOURCES safety/side_effects.upc)
+  upland_register(side_effects_clang ${program} RANKS 2 LABELS plain)
+endif()
 
 upc_program(edges "${own_cc}" SOURCES edges.upc)
 upland_register(edges ${program} RANKS 1 3 HOSTS 2x1)

@@ -63,6 +63,15 @@ static void until_errno_is_set(void)
     CHECK(i == 102 && isnan(sum));
 }
 
+/* A warning that it may be unset would be an error here. */
+static int set_only_in_a_loop(void)
+{
+    int last;
+    for (int i = 0; i < 10; i++)
+        last = from[first + i];
+    return last;
+}
+
 /* Neither may seem to reach the end of its function. */
 static int next_multiple(int i, int of)
 {
@@ -90,6 +99,7 @@ int main(void)
     through_a_volatile_parameter();
     errno_after_a_wrong_guess();
     until_errno_is_set();
+    CHECK(set_only_in_a_loop() == 9);
     CHECK(next_multiple(first, 100) == first + 100 && previous_multiple(first + 99, 100) == first);
     upc_barrier;
 }

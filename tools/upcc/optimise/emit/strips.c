@@ -64,6 +64,12 @@ static void put_version_body(writer *to, const site *at, const loop_plan *plan, 
     put(to, is_last ? "$<" : "");
 }
 
+/* Unless a header seems to come round again, clang warns that what the body sets may be unset. */
+static void put_final_break(writer *to, int id)
+{
+    put(to, "{ int __upc_is_over$i = 1; if (__upc_is_over$i) break; } ", id, id);
+}
+
 /* Counted loops */
 
 static void put_iterations(writer *to, const loop_plan *plan, int id, const char *first,
@@ -165,7 +171,7 @@ static void put_ending(writer *to, const loop_plan *plan, int id)
 {
     if (plan->is_whole) {
         put_counters_at(to, plan, id, arena_printf("__upc_left%d", id));
-        put(to, "break; ");
+        put_final_break(to, id);
         return;
     }
     if (!plan->is_exact) {
@@ -177,12 +183,19 @@ static void put_ending(writer *to, const loop_plan *plan, int id)
     put(to, "if (__builtin_expect(__upc_is_last$i, 1)) break; ", id);
 }
 
-/* Whether a store that the program does not make could undo another thread's. */
-static bool could_race(const loop_ir *whole, const symbol *object, const occurrence *write)
+/* Whether the next iteration is certain to come as far as this write. */
+static bool is_sure_to_come(const loop_ir *whole, const occurrence *write)
 {
-    bool is_exposed = object->has_escaped || object->storage == KEYWORD_STATIC ||
-                      object->storage == KEYWORD_EXTERN || whole->evolution->nest->is_in_directive;
-    return is_exposed && (write->always_in != whole || whole->effects.jump_out);
+    const effects *does = &whole->effects;
+    return write->always_in == whole && !does->jump_out && !does->synchronisation.cause &&
+           (!does->noreturn_exits || does->weakest_exit == EXIT_BLIND);
+}
+
+/* A store that the program does not make could then undo another thread's. */
+static bool may_be_shared(const nest *within, const symbol *object)
+{
+    return object->has_escaped || within->is_in_directive || object->storage == KEYWORD_STATIC ||
+           object->storage == KEYWORD_EXTERN;
 }
 
 /* What the body sets, the back end could not tell to be set after a loop that is not empty. */
@@ -192,11 +205,13 @@ static void put_definitions(writer *to, const loop_plan *plan)
     for (const variable *each = whole->evolution->nest->variables; each && !plan->affinity;
          each = each->next) {
         const occurrence *first = first_occurrence_in(each, whole);
-        if (first && !first->reads && each->object && each->object->depth > 0 &&
-            each->type != SCALAR_GLOBAL && each->type != SCALAR_NONE &&
-            is_visible_at(whole->evolution->nest, each->object, whole) &&
-            !could_race(whole, each->object, first))
-            put(to, "__asm__(\"\" : \"+g\"($s)); ", each->object->name->text);
+        if (!first || first->reads || !each->object || each->object->depth == 0 ||
+            each->type == SCALAR_GLOBAL || each->type == SCALAR_NONE ||
+            !is_visible_at(whole->evolution->nest, each->object, whole))
+            continue;
+        bool is_dead = is_sure_to_come(whole, first);
+        if (is_dead || !may_be_shared(whole->evolution->nest, each->object))
+            put(to, "__asm__(\"\" : \"$sg\"($s)); ", is_dead ? "=" : "+", each->object->name->text);
     }
 }
 
@@ -353,8 +368,11 @@ void put_uncounted_loop(writer *to, const site *at, const loop_plan *plan, bool 
     put_uncounted_strip(to, plan, id);
     put(to, "__upc_k$i = __upc_goes_on$i = 0; __upc_turn$i++; ", id, id, id);
     put_versions(to, at, plan, put_uncounted_version);
-    /* The back end must see that an endless loop is still one, or it warns of what follows. */
-    put(to,
-        plan->loop->may_fall_through ? "} while (__upc_goes_on$i); break; $>}" : "} while (1); $>}",
-        id);
+    if (plan->loop->may_fall_through) {
+        put(to, "} while (__upc_goes_on$i); ", id);
+        put_final_break(to, id);
+    } else { /* it must still seem endless, or the back end warns of what follows */
+        put(to, "} while (1); ");
+    }
+    put(to, "$>}");
 }
