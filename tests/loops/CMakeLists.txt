@@ -3,7 +3,7 @@
 # What a loop sends to another host. The library hides its count, so these link its internals.
 add_library(test_loops_batches OBJECT messages/batches.c)
 target_link_libraries(test_loops_batches PRIVATE upland_internals)
-foreach(kind ranges faces gathers cyclic_rows predicates updates)
+foreach(kind ranges faces gathers cyclic_rows obstacles predicates updates)
   upc_program(messages_${kind} "${own_cc}" SOURCES messages/${kind}.upc
               OPTIONS $<TARGET_OBJECTS:test_loops_batches>
                       -Wl,--whole-archive,$<TARGET_FILE:upland_internals>,--no-whole-archive)

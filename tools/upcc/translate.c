@@ -10,6 +10,7 @@
 #include "parse/parse.h"
 #include "source/arena.h"
 #include "source/embed.h"
+#include "syntax/directive.h"
 
 #include <err.h>
 #include <errno.h>
@@ -35,6 +36,8 @@ static bool parse_and_check(void)
     parse_start();
     for (node **last = &unit.declarations; (*last = parse_next()); last = &(*last)->next) {
         check(*last);
+        if (!unit.optimising.is_off)
+            drop_loop_hints(*last);
         traits |= (*last)->traits;
     }
     return traits & HAS_UPC;

@@ -115,6 +115,9 @@ static void observe_optimisation(optimisation *chosen, const char *word)
         chosen->binds_locally = word_is_among(word, "-fno-*");
     chosen->aliases_freely |= word_is_among(word, "-fno-strict-aliasing");
     chosen->checks_overflow |= word_is_among(word, "-ftrapv -fsanitize=*@(undefined|integer)*");
+    chosen->has_loose_reals |= word_is_among(
+        word,
+        "-Ofast -f@(fast|associative|reciprocal)-math -funsafe-math* -ffp-model=* -fapprox-func");
     chosen->has_special_reals |= word_is_among(
         word, "-frounding-math -fsignaling-nans -ffp-model=strict -mfpmath=*@(387|both)*");
 }

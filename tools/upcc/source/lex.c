@@ -371,7 +371,9 @@ token_list lex(char *text, size_t length)
             name_settle(word);
         lexer.has_upc |= token_is_upc(word);
     }
-    return (token_list){lexer.tokens + 1, word, lexer.has_upc, lexer.sets_layout};
+    return (token_list){lexer.tokens + 1, word, lexer.has_upc, lexer.sets_layout,
+                        strstr(text, "Ofast") || strstr(text, "-math") ||
+                            strstr(text, "clang fp") || strstr(text, "float_control")};
 }
 
 void lex_finish(void)

@@ -17,4 +17,8 @@ static inline bool node_is_directive(const node *any)
 /* Whether a directive, or the #pragma before a loop, needs the loops within to stay as they are. */
 bool node_fixes_nest(const node *statement);
 
+/* Blanks any #pragma that only advises on unrolling or vectorising a loop with UPC. That would keep
+ * the loop from the optimiser, which gains far more. */
+void drop_loop_hints(const node *code);
+
 #endif

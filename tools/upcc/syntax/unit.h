@@ -19,6 +19,7 @@ typedef struct optimisation {
     bool signed_wraps;      /* signed overflow is defined */
     bool aliases_freely;    /* an object may be written through a pointer of any type */
     bool checks_overflow;   /* of integers, at run time */
+    bool has_loose_reals;   /* the back end may reorder their arithmetic */
     bool has_special_reals; /* their rounding, exceptions or precision may not be the default */
     bool
         is_position_independent; /* so another library may replace a function that is not static, */

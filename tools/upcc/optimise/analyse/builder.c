@@ -220,12 +220,26 @@ static const char *obstacle_in(const node *source, bool skips_body)
     return found;
 }
 
+/* Builds it as it would a callee, only for its effects. */
+static bool find_freedom(nest *made, const node *source)
+{
+    if (obstacle_to_analysis(source) || may_be_jumped_into(source, made->function) ||
+        made->is_in_directive)
+        return false;
+    activation frame = {.function = made->function};
+    builder self = builder_for(made, &frame);
+    build_statement(&self, source);
+    return !made->obstacle.cause && !made->root->effects.synchronisation.cause;
+}
+
 static const nest *analyse(const node *source, surroundings where, bool skips_body)
 {
     nest *made = NEW(nest, where.function, .is_in_directive = where.is_in_directive);
     const char *obstacle = obstacle_in(source, skips_body);
     if (obstacle) {
-        made->obstacle.cause = arena_printf("it %s", obstacle);
+        made->is_free = !skips_body && find_freedom(made, source);
+        made->obstacle = (reason){arena_printf("it %s", obstacle),
+                                  "move that out of the loop, or do without it"};
         return made;
     }
     find_locals(made, skips_body && source->loop->start ? source->loop->start : source,

@@ -40,11 +40,14 @@ library_role library_role_of(const node *call)
             "cimag|"
             "conj|cabs|carg|huge_val|inf|signbit)?(f|l)|is@(nan|inf|inf_sign|finite|normal|less*|"
             "greater*|unordered)|fpclassify|complex|to@(lower|upper)|upc_@(phaseof|addrfield))",
-        [LIBRARY_MEMORY] = "@(mem@(cpy|move|set|cmp)|str@(len|nlen|cmp|ncmp|cpy|ncpy)|"
-                           "@(frexp|modf|sincos|nan)?(f|l)|*_overflow|rand_r|[enj]rand48)",
-        [LIBRARY_STATEFUL] = "@(rand|random|[dlm]rand48|malloc|calloc|free|time|clock|gettimeofday|"
+        [LIBRARY_MEMORY] =
+            "@(mem@(cpy|move|set|cmp|chr)|ato@(i|l|ll|f)|"
+            "str@(?(n)@(len|cmp|cpy|cat|casecmp)|?(r)chr|str|?(c)spn)|va_@(start|end|copy)|"
+            "@(frexp|modf|sincos|nan)?(f|l)|*_overflow|rand_r|[enj]rand48)",
+        [LIBRARY_STATEFUL] = "@(rand|random|[dlm]rand48|srand?(om|48)|strerror|malloc|calloc|"
+                             "realloc|aligned_alloc|free|time|clock|gettimeofday|"
                              "clock_gettime|upc_ticks_@(now|to_ns))",
-        [LIBRARY_OUTPUT] = "@(?(f|s|sn)printf|?(f)puts|putchar|?(f)putc)",
+        [LIBRARY_OUTPUT] = "@(?(v)?(f|s|sn)printf|?(f)puts|putchar|?(f)putc|fwrite|fflush|perror)",
         [LIBRARY_INPUT] = "?(f|s)scanf",
         [LIBRARY_FATAL] = "@(abort|trap|__assert_fail|__assert_perror_fail|upc_global_exit)"};
     const char *called = library_callee(call);

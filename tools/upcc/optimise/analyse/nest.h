@@ -191,7 +191,8 @@ typedef struct dead_end {
 typedef struct nest {
     const node *function; /* the definition that it is in */
     bool is_in_directive;
-    reason obstacle; /* to emitting its body twice; then nothing else here is to be used */
+    reason obstacle; /* to emitting its body twice; then use only the next, and `dead_ends` */
+    bool is_free;    /* in spite of that, it is known to have no synchronisation, and one way in */
     statement_list statements; /* the first clause, and the loop */
     loop_ir *root;
     variable *variables;

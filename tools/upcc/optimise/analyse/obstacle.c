@@ -120,8 +120,7 @@ static const char *unique_at(const token *word)
     if (word->follows_directive)
         return "has a #pragma";
     switch (word->kind) {
-    case KEYWORD_STATIC:
-    case KEYWORD_EXTERN: return "declares a static or extern name";
+    case KEYWORD_EXTERN: return "declares an extern name";
     case KEYWORD_TYPEDEF: return "declares a type";
     case KEYWORD_STRUCT:
     case KEYWORD_UNION:
@@ -134,6 +133,14 @@ static const char *unique_at(const token *word)
     }
 }
 
+/* Of constant numbers. Only their addresses could tell two copies apart. */
+static bool is_table(const type *object)
+{
+    const type *element = type_element(object);
+    return object->kind == TYPE_ARRAY && type_is_arithmetic(element) &&
+           element->qualifiers == IS_CONST && !type_is_shared(object);
+}
+
 static const char *unique_in(const node *any)
 {
     const type *object = any->kind == NODE_LITERAL                     ? any->type
@@ -141,6 +148,8 @@ static const char *unique_in(const node *any)
                                                                        : NULL;
     if (object && object->kind == TYPE_FUNCTION)
         return "declares a function";
+    if (any->kind == NODE_DECLARATOR && object && node_has_static_storage(any))
+        return is_table(object) ? NULL : "declares a static variable";
     if (any->kind == NODE_ATTRIBUTE && any->attribute->role != ROLE_NONE)
         return "has an attribute that changes a type";
     return object && may_crowd_stack(object, 0) ? "has a large local object" : NULL;
@@ -151,4 +160,34 @@ const char *obstacle_to_copying(const node *code)
     const char *found = obstacle_to_analysis(code);
     found = found ? found : first_in(code, unique_at, unique_in);
     return !found && has_label(code) ? "has a label" : found;
+}
+
+/* Ways in */
+
+static bool has_word(const token *first, const token *end, token_kind kind)
+{
+    while (first < end && first->kind != kind)
+        first++;
+    return first < end;
+}
+
+static bool may_define_label(const node *code, const token *label)
+{
+    const token *word = code->first;
+    while (word < code->end && !(word->name == label->name && word[1].kind == ':'))
+        word++;
+    return word < code->end || label->kind != TOKEN_NAME;
+}
+
+bool may_be_jumped_into(const node *code, const node *function)
+{
+    for (const token *word = function->first; word < function->end; word++) {
+        bool is_outside = word < code->first || word >= code->end;
+        if (word->kind == KEYWORD_GOTO && (is_outside || word[1].kind != TOKEN_NAME) &&
+            may_define_label(code, word + 1))
+            return true;
+    }
+    return has_word(function->first, code->first, KEYWORD_SWITCH) &&
+           (has_word(code->first, code->end, KEYWORD_CASE) ||
+            has_word(code->first, code->end, KEYWORD_DEFAULT));
 }

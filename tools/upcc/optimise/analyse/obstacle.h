@@ -13,6 +13,9 @@ const char *obstacle_to_copying(const node *code);
 /* Whether a jump from elsewhere could land in it. */
 bool has_label(const node *code);
 
+/* The same, for the jumps that this function has. */
+bool may_be_jumped_into(const node *code, const node *function);
+
 /* Whether it is a statement after `case` or `default`. */
 bool is_case(const node *source);
 

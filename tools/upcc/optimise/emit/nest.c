@@ -123,6 +123,23 @@ static void put_open_nest(writer *to, site *at, additions *file)
     put(to, "} }");
 }
 
+/* For a body that cannot be copied. */
+static void put_single_version(writer *to, const site *at, const node *source)
+{
+    const skipping *skip = &at->nest->loops->skip;
+    if (at->nest->is_open)
+        put(to,
+            "{ $<const unsigned long __upc_nest$i __attribute__((unused, "
+            "cleanup(__upc_leave_nest))) = "
+            "__upc_enter_nest(0); $>",
+            at->first_id);
+    if (skip->count)
+        put_skipping_forall(to, at, source, NULL, skip, false);
+    else
+        put_fragment(to, (fragment){FRAGMENT_ORIGINAL, .subject = source});
+    put(to, at->nest->is_open ? " }" : "");
+}
+
 static bool has_strips(const nest_plan *plan)
 {
     bool is_found = false;
@@ -139,9 +156,9 @@ void emit_nest(const nest_plan *plan, const node *source, additions *file)
         new_id();
     put_place(&to, source->first);
     if (plan->nest->obstacle.cause) {
-        if (!plan->loops->skip.count)
+        if (!plan->loops->skip.count && !plan->is_open)
             return;
-        put_skipping_forall(&to, &at, source, NULL, &plan->loops->skip, false);
+        put_single_version(&to, &at, source);
     } else if (plan->is_open) {
         put_open_nest(&to, &at, file);
     } else if (source->traits & HAS_UPC) {

@@ -2,13 +2,16 @@
  *
  * An exact slice of the nest performs them, and the nest picks up the results. Legal if
  *
- *     the slice does just what the nest will: it needs no atomic's result, nothing unknown, no real
- *     arithmetic, and nothing that the nest may write. Other threads may write its shared inputs,
- * so the nest takes those from the slice's log; it leaves when the nest would, unless the job ends
- * there; nothing else in the nest touches their targets, but atomics that it performs too; and the
- * nest does not wait for another thread between them. */
+ * - the slice does just what the nest will: it needs no atomic's result, nothing unknown, nothing
+ *   that two copies may round differently, and nothing that the nest may write. Other threads may
+ *   write its shared inputs, so the nest takes those from the slice's log;
+ * - it leaves when the nest would, unless the job ends there;
+ * - nothing else in the nest touches their targets, but atomics that it performs too;
+ * - and the nest does not wait for another thread between them. */
 #include "optimise/analyse/alias.h"
 #include "optimise/plan/planner.h"
+#include "syntax/symbol.h"
+#include "syntax/unit.h"
 
 typedef struct checker {
     const nest *nest;
@@ -25,12 +28,35 @@ static void refuse(checker *self, const char *cause, const char *advice)
         self->why_not = (reason){cause, advice};
 }
 
-static bool is_rounded(const expr *part, const void *unused)
+/* The back end may make a product of a call, such as pow(x, 2). */
+static bool may_be_product(const nest *within, const expr *value, int depth)
 {
-    (void)unused;
-    if (part->kind == EXPR_CALL)
-        return scalar_is_real(part->type);
-    return part->kind >= EXPR_ADD && part->kind <= EXPR_DIVIDE && scalar_is_real(part->type);
+    enum { DEEPEST_FOLLOWED = 4 };
+    if (!scalar_is_real(value->type) || value->kind == EXPR_LOAD)
+        return false;
+    if (value->kind == EXPR_VARIABLE && is_written_in(value->variable, within->root)) {
+        const variable *named = value->variable;
+        if (named->writes > 1 || depth == DEEPEST_FOLLOWED)
+            return true;
+        return named->definition ? may_be_product(within, named->definition, depth + 1)
+                                 : named->object != NULL;
+    }
+    bool is_found = value->kind == EXPR_MULTIPLY || value->kind == EXPR_CALL;
+    for (int i = 0; i < MOST_OPERANDS && value->operands[i] && value->kind != EXPR_DIVIDE; i++)
+        is_found |= may_be_product(within, value->operands[i], depth);
+    return is_found;
+}
+
+/* IEEE 754 fixes each result, but a product may be fused with a sum in only one copy. */
+static bool may_differ(const expr *part, const void *within)
+{
+    bool is_sum = part->kind == EXPR_ADD || part->kind == EXPR_SUBTRACT;
+    if (!scalar_is_real(part->type) ||
+        (part->kind != EXPR_CALL && (part->kind < EXPR_ADD || part->kind > EXPR_DIVIDE)))
+        return false;
+    return unit.optimising.has_special_reals || unit.optimising.has_loose_reals ||
+           unit.tokens.may_loosen_reals || (is_sum && may_be_product(within, part, 0)) ||
+           (part->kind == EXPR_CALL && !part->object->place->file->is_system);
 }
 
 static void check_value(checker *self, const expr *value)
@@ -42,8 +68,9 @@ static void check_value(checker *self, const expr *value)
     else if (found & TAINT_OPAQUE)
         refuse(self, "it depends on a value that cannot be worked out early",
                "put the indices in an array first");
-    else if (expr_find(value, is_rounded, NULL))
-        refuse(self, "it depends on real arithmetic", "put the indices in an array first");
+    else if (expr_find(value, may_differ, self->nest))
+        refuse(self, "it depends on real arithmetic that may be fused or reordered",
+               "put the indices in an array first");
 }
 
 static void keep_apart(checker *self, const access *any, const access *other, const char *what)

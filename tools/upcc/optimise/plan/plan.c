@@ -91,6 +91,7 @@ nest_plan plan_nest(const node *source, surroundings where)
                       .accesses = NEW_ARRAY(access_plan, found->access_count)};
     if (found->obstacle.cause) {
         made.loops->why_not = found->obstacle;
+        made.is_open = found->is_free;
         if (loop_parts(source).affinity && !where.is_in_forall)
             made.loops->skip = skipping_for(source, where);
         return made;

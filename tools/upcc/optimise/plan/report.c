@@ -66,13 +66,15 @@ static bool has_access(const node *any, bool is_place)
     return is_found;
 }
 
-static void report_general(const node *source, const char *visits, reason why)
+static void report_general(const node *source, const char *visits, reason why, bool is_cached)
 {
-    const char *accesses = !has_access(source, false)
-                               ? ""
-                               : arena_printf("its shared accesses are general, and between hosts "
-                                              "each read costs a round trip%s",
-                                              explained(why));
+    const char *accesses =
+        !has_access(source, false)
+            ? ""
+            : arena_printf("its shared accesses are general, and between hosts "
+                           "%s%s",
+                           is_cached ? "its reads are only cached" : "each read costs a round trip",
+                           explained(why));
     if (*visits || *accesses)
         note_at(source->first, "loop: %s", joined(visits, "; ", accesses));
 }
@@ -83,7 +85,7 @@ void report_unplanned(const node *source, reason why)
         report_general(
             source,
             loop_parts(source).affinity ? arena_printf("tests every iteration: %s", why.cause) : "",
-            why);
+            why, false);
 }
 
 /* Planned ones */
@@ -112,6 +114,18 @@ static reason why_general(const nest_plan *self, const access *any)
                                 : (reason){.cause = "it is outside the innermost loop"};
 }
 
+static const char *copy_phrase(const node *code, const node *whole)
+{
+    for (const node *child = code->children; child; child = child->next) {
+        if (whole->first < child->first || whole->end > child->end)
+            continue;
+        return child->kind == NODE_CHOICE && node_is_inlined_body(node_bare(child))
+                   ? arena_printf(", as called on line %u", child->first->line)
+                   : copy_phrase(child, whole);
+    }
+    return "";
+}
+
 static void report_access(const nest_plan *self, const access *any)
 {
     const access_plan *chosen = &self->accesses[any->number];
@@ -132,20 +146,8 @@ static void report_access(const nest_plan *self, const access *any)
     if (any->callers && any->source->kind != NODE_CALL)
         called = arena_printf("'%s' in '%s'", quote(any->source), quote(any->at->left));
     if (*near || *far)
-        note_at(any->at->first, "%s: %s", called ? called : arena_printf("'%s'", quote(any->at)),
-                joined(near, ". And ", far));
-}
-
-static const char *copy_phrase(const node *code, const node *whole)
-{
-    for (const node *child = code->children; child; child = child->next) {
-        if (whole->first < child->first || whole->end > child->end)
-            continue;
-        return child->kind == NODE_CHOICE && node_is_inlined_body(node_bare(child))
-                   ? arena_printf(", as called on line %u", child->first->line)
-                   : copy_phrase(child, whole);
-    }
-    return "";
+        note_at(any->at->first, "%s%s: %s", called ? called : arena_printf("'%s'", quote(any->at)),
+                copy_phrase(self->nest->function, any->at), joined(near, ". And ", far));
 }
 
 static void report_loop(const nest_plan *self, const loop_ir *whole)
@@ -186,7 +188,7 @@ static void report_loop(const nest_plan *self, const loop_ir *whole)
 void report_nest(const nest_plan *self, const node *source)
 {
     if (is_reported(source) && self->nest->obstacle.cause)
-        report_general(source, visits_phrase(self->loops), self->nest->obstacle);
+        report_general(source, visits_phrase(self->loops), self->nest->obstacle, self->is_open);
     else if (is_reported(source))
         report_loop(self, self->nest->root);
 }
