@@ -204,13 +204,15 @@ static bool is_valid(upl_domain domain, upl_op op, bool fetches, size_t size)
            !upl_impl_domain_objection(domain, type, op) && size == type_table[type].size;
 }
 
-/* A near call is written too, but not kept, so that there is no branch on the host. */
+/* A near call is written too, but not kept, so that there is no branch on the host. Its target is
+ * prefetched, since locked instructions overlap no misses. */
 static inline bool append(commit_log *log, void *target, uint64_t a, uint64_t b)
 {
     if (UPL_IMPL_UNLIKELY(log->end == MOST_ATOMICS))
         return false;
     log->calls[log->end] = call_of(&log->latest, target, a, b);
     log->end += upl_impl_is_far(target);
+    __builtin_prefetch(upl_impl_is_far(target) ? log : target, 1, 2);
     if (UPL_IMPL_UNLIKELY(log->end - log->sent == GROUP))
         send_latest(log);
     return true;
