@@ -131,16 +131,20 @@ static void refresh(mirror *self)
     await_parts(self, asked_at);
 }
 
-void mirrors_keep_fresh(void)
+void mirrors_refresh_old(void)
 {
-    if (++own_mirrors->uses % MIRROR_USES_PER_CLOCK != 0)
-        return;
     const uint64_t now = clock_now();
     for (mirror *each = own_mirrors->mirrors; each < own_mirrors->mirrors + own_mirrors->count;
          each++) {
         if (each->refresh_at != 0 && each->refresh_at <= now)
             refresh(each);
     }
+}
+
+void mirrors_keep_fresh(void)
+{
+    if (++own_mirrors->uses % MIRROR_USES_PER_CLOCK == 0)
+        mirrors_refresh_old();
 }
 
 void mirrors_refresh(void)

@@ -80,8 +80,10 @@ mirror *mirror_add_guess(upl_ptr pointer, heap_object guess, part_set parts);
 /* Call this whenever mirrors are about to be used. It fetches those again that are old. */
 void mirrors_keep_fresh(void);
 
-/* Fetches all again, for a thread whose cache has the overlay. */
+/* These fetch again all of them, or those that are old, for a thread whose cache has the overlay.
+ */
 void mirrors_refresh(void);
+void mirrors_refresh_old(void);
 
 typedef enum mirror_answer { MIRROR_HAS, MIRROR_LACKS, MIRROR_ASK_OVERLAY } mirror_answer;
 

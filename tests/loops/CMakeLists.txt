@@ -50,6 +50,13 @@ if(UPLAND_TEST_CLANG)
   upland_register(side_effects_clang ${program} RANKS 2 LABELS plain)
 endif()
 
+upc_program(stale_copies "${own_cc}" SOURCES safety/stale_copies.upc)
+upland_register(stale_copies ${program} RANKS 2 HOSTS 2x1 FULL_HOSTS 2x2)
+if(UPLAND_TEST_CLANG)
+  upc_program(stale_copies_clang ${UPLAND_TEST_CLANG} SOURCES safety/stale_copies.upc)
+  upland_register(stale_copies_clang ${program} RANKS 2 LABELS plain)
+endif()
+
 upc_program(edges "${own_cc}" SOURCES edges.upc)
 upland_register(edges ${program} RANKS 1 3 HOSTS 2x1)
 

@@ -3,6 +3,7 @@
 
 #include "access/cache.h"
 #include "access/hint.h"
+#include "access/mirror.h"
 #include "access/stage.h"
 #include "upc/face.h"
 
@@ -36,6 +37,12 @@ void __upc_close_nest(unsigned long bit)
 {
     if (bit != 0)
         nest_close(bit);
+}
+
+void __upc_renew_views(void)
+{
+    if (own_cache.overlay)
+        mirrors_refresh_old();
 }
 
 void __upc_abandon_nests(void)

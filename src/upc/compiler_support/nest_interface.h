@@ -48,6 +48,10 @@ unsigned long __upc_enter_nest(unsigned allows);
  * what the thread's strips have delayed, and closes its nests; to close them again does nothing. */
 void __upc_abandon_nests(void);
 
+/* Fetches again whatever old copies the thread's views are of. Any thread may call it at any time.
+ */
+void __upc_renew_views(void);
+
 /* Reads made early, which the program may never make. These never fault or report: a bad pointer
  * gives zeros. The second is for private memory, and is slow. */
 void __upc_try_read(void *to, unsigned long offset, unsigned rank, unsigned long bytes);

@@ -192,6 +192,7 @@ function_body build_function(const symbol *function)
     activation frame = {definition, .depth = 1};
     builder self = builder_for(made, &frame);
     self.summarised = function;
+    self.may_have_labels = true;
     build_statements(&self, first_statement_of(definition), NULL);
     resolve_objects(made);
     return (function_body){made, self.effects, self.is_recursive};
@@ -228,6 +229,7 @@ static bool find_freedom(nest *made, const node *source)
         return false;
     activation frame = {.function = made->function};
     builder self = builder_for(made, &frame);
+    self.may_have_labels = true;
     build_statement(&self, source);
     return !made->obstacle.cause && !made->root->effects.synchronisation.cause;
 }

@@ -38,6 +38,7 @@ typedef struct builder {
     const loop_ir *always_in; /* as for an occurrence */
     bool is_in_forall;
     bool skips_body; /* of the root */
+    bool may_have_labels;
     effects effects; /* of it all */
     access **next_access;
     const record_read *record_reads;

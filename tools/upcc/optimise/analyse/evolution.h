@@ -99,6 +99,9 @@ bool is_fixed_in(const loop_ir *outer, const expr *tree);
 /* Whether it may be left, or is not counted. */
 bool has_real_exit(const loop_ir *any);
 
+/* The same, or it may end in code that never returns, other than a failed assertion. */
+bool may_spin(const loop_ir *any);
+
 /* Why the tree may change, other than by induction variables; or NULL if that cannot be put simply.
  */
 const char *explain_variant(const evolution *self, const expr *tree);

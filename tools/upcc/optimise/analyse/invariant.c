@@ -97,6 +97,12 @@ bool has_real_exit(const loop_ir *any)
     return any->effects.jump_out || !any->evolution->trips.at_least;
 }
 
+bool may_spin(const loop_ir *any)
+{
+    return has_real_exit(any) ||
+           (any->effects.noreturn_exits && any->effects.weakest_exit != EXIT_BLIND);
+}
+
 /* A loop that may be left could be waiting for a shared value to change. */
 static bool may_change_in(const expr *part, const void *context)
 {

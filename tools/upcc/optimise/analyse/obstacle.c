@@ -121,6 +121,7 @@ static const char *unique_at(const token *word)
         return "has a #pragma";
     switch (word->kind) {
     case KEYWORD_EXTERN: return "declares an extern name";
+    case KEYWORD_GOTO: return word[1].kind == '*' ? "has a computed goto" : NULL; /* no cleanup */
     case KEYWORD_TYPEDEF: return "declares a type";
     case KEYWORD_STRUCT:
     case KEYWORD_UNION:

@@ -290,9 +290,9 @@ const expr *build_statements(builder *self, const node *first, const node *last)
     for (const node *each = first; each; each = each->next) {
         if (each == dead) {
             add_dead_end(self, each, true);
-            if (!self->summarised)
+            if (!self->may_have_labels)
                 break;
-            dead = NULL; /* a label may follow */
+            dead = NULL;
         }
         if (!each->next && last)
             return build_value(self, last);

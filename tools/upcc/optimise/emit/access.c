@@ -83,8 +83,7 @@ static void put_view_element(writer *to, int id, const loop_plan *plan, const ac
     const route *way = &plan->routes[any->number];
     bool may_poll = false;
     for (const loop_ir *inner = any->loop; inner != plan->loop; inner = inner->outer)
-        may_poll |= !inner->evolution->trips.at_least || inner->effects.jump_out ||
-                    (inner->effects.noreturn_exits && inner->effects.weakest_exit != EXIT_BLIND);
+        may_poll |= may_spin(inner);
     put(to, "(*($s$t *)", may_poll ? "volatile " : "", way->view->cell);
     if (way->is_walk) {
         const node *lvalue = way->view_cell->lvalue;

@@ -50,9 +50,22 @@ static void put_user_body(writer *to, const site *at, const node *whole)
     put_place(to, whole->first);
 }
 
+/* An outer loop's view may be of a copy, which nothing else would renew while this one polls it. */
+static void put_renewal(writer *to, const site *at, const loop_ir *whole)
+{
+    if (!at->viewing || at->viewing->loop == whole || !may_spin(whole))
+        return;
+    const access *each = next_access(whole, NULL);
+    while (each && !(each->reads && at->viewing->routes[each->number].view))
+        each = next_access(whole, each);
+    if (each)
+        put(to, "$<__upc_count_spin(&__upc_spins$i); $>", id_of(at, at->viewing->loop));
+}
+
 void put_body(writer *to, const site *at, const loop_ir *whole)
 {
     put(to, " { ");
+    put_renewal(to, at, whole);
     put_inspection(to, at, whole);
     rewrite_inner_loops(at, whole);
     put_user_body(to, at, whole->source);

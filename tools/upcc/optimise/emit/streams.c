@@ -99,6 +99,8 @@ void put_declarations(writer *to, const loop_plan *plan, int id, const site *at)
     put(to, "struct __upc_loop __upc_loop$i; struct __upc_stream __upc_streams$i[$i]; ", id, id,
         plan->stream_count);
     put(to, "int __upc_k$i, __upc_count$i; unsigned __upc_version$i; ", id, id, id);
+    if (plan->loop->inner && (plan->versions & __upc_by_views))
+        put(to, "unsigned __upc_spins$i = 0; ", id);
     for (int i = 0; i < at->nest->nest->loop_count; i++) {
         if (plan->extents[i])
             put(to, "long __upc_extent$i = $x; ", at->first_id + i, plan->extents[i]);
