@@ -4,10 +4,12 @@
 #include <stdarg.h>
 #include <upc_atomic.h>
 
-enum { N = 3000, BULK = 4, CACHED = 20, PIPELINED = 20, BINS = 64 };
+enum { N = 3000, BULK = 4, CACHED = 20, PIPELINED = 20, BINS = 64, ROOM = 48 };
 
 static shared[N] int numbers[N * THREADS];
-static shared[BINS] int counts[BINS * THREADS];
+static shared[BINS] int counts[BINS * THREADS], fills[BINS * THREADS];
+static shared[BINS * ROOM] double room[BINS * ROOM * THREADS];
+static shared[] double *buckets[BINS];
 static upc_atomicdomain_t *domain;
 static double keys[N];
 static volatile int is_verbose;
@@ -111,12 +113,35 @@ static long binned(void)
     return sum;
 }
 
+/* Only run time can tell that the keys are no bucket. */
+static long fill_buckets(const double *from)
+{
+    long sum = 0;
+    for (int i = 0; i < N; i++) {
+        int bin = bin_of(from[i]), place;
+        upc_atomic_relaxed(domain, &place, UPC_INC, &fills[FAR * BINS + bin], 0, 0);
+        sum += (long)place * i;
+        if (place >= ROOM)
+            continue;
+        buckets[bin][place] = from[i];
+    }
+    return sum;
+}
+
+static long through_directory(void)
+{
+    for (int bin = 0; bin < BINS; bin++)
+        buckets[bin] = (shared[] double *)&room[(FAR * BINS + bin) * ROOM];
+    return fill_buckets(keys);
+}
+
 int main(int argc, char **argv)
 {
     static const loop loops[] = {
-        LOOP(with_label, sum_of_all, CACHED), LOOP(leaving_by_goto, sum_of_all, CACHED),
-        LOOP(with_table, sum_of_all, BULK),   LOOP(with_hint, sum_of_all, BULK),
-        LOOP(with_logger, sum_of_all, BULK),  LOOP(binning_reals, binned, PIPELINED)};
+        LOOP(with_label, sum_of_all, CACHED),      LOOP(leaving_by_goto, sum_of_all, CACHED),
+        LOOP(with_table, sum_of_all, BULK),        LOOP(with_hint, sum_of_all, BULK),
+        LOOP(with_logger, sum_of_all, BULK),       LOOP(binning_reals, binned, PIPELINED),
+        LOOP(through_directory, binned, PIPELINED)};
     domain = upc_all_atomicdomain_alloc(UPC_INT, UPC_INC, UPC_ATOMIC_HINT_DEFAULT);
     for (int i = 0; i < N; i++) {
         numbers[MYTHREAD * N + i] = draw(i, 1000);

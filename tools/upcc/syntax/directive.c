@@ -28,7 +28,7 @@ static void drop_hints_before(token *first)
 {
     static const char hint[] = "#pragma @(GCC unroll|GCC ivdep|clang loop|?(no)unroll)?([ (]*)";
     char *gap = (char *)(uintptr_t)first[-1].text + first[-1].length;
-    first->follows_directive = false;
+    first->follows_directive = first[-1].kind == TOKEN_DIRECTIVE_END;
     for (char *line; (line = memchr(gap, '#', (size_t)(first->text - gap)));) {
         gap = strchrnul(line, '\n');
         const char *text = arena_printf("%.*s", (int)(gap - line), line);

@@ -14,6 +14,9 @@ bool separate(const nest *within, const pair **pairs, const access *a, const acc
 {
     const evolution *at = within->root->evolution;
     const expr *x = hoisted_origin(at, a), *y = hoisted_origin(at, b);
+    const expr *anywhere = expr_constant(SCALAR_GLOBAL, 0); /* in the heap */
+    x = !x && a->is_shared && !b->is_shared ? anywhere : x;
+    y = !y && b->is_shared && !a->is_shared ? anywhere : y;
     if (!x || !y || x == y || (!a->is_shared && !b->is_shared))
         return false;
     int count = 0;

@@ -80,6 +80,17 @@ void find_guard(loop_plan *self)
         self->guard_scope = self->guard_scope->outer;
 }
 
+/* Such as the columns of B in a product. The library copies those, even on one host. */
+static bool is_reread_across_rows(const stream *any)
+{
+    const dimension *innermost = any->dimensions;
+    while (innermost && innermost->next)
+        innermost = innermost->next;
+    return innermost && !poly_is(innermost->stride, 1) && poly_is(any->stride, 0) &&
+           !(any->uses & (__upc_is_filled | __upc_is_changed)) &&
+           is_scattered(&(stream){.block = any->block, .stride = innermost->stride});
+}
+
 /* Where the thread keeps changing, a strip's set-up outweighs a short row or a tile. The general
  * version is always legal, and has an outer loop's views and its inner loops' guards. */
 void find_bypass(loop_plan *self)
@@ -87,6 +98,10 @@ void find_bypass(loop_plan *self)
     if (self->form != LOOP_COUNTED || self->affinity || !self->loop->outer)
         return;
     for (const stream *each = self->streams; each; each = each->next) {
+        if (is_reread_across_rows(each)) {
+            self->bypass = BYPASS_NEVER;
+            return;
+        }
         if (self->scope == SCOPE_BOX && each->kind == __upc_affine && is_scattered(each))
             self->bypass = BYPASS_ON_ONE_HOST;
         else if (self->scope == SCOPE_LEAF && (each->uses & __upc_is_optional))

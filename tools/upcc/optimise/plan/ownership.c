@@ -120,9 +120,8 @@ static bool sees_counter(const loop_plan *self, const node *code)
  */
 void choose_steps(loop_plan *self)
 {
-    const stream *leader = self->affinity;
-    for (const stream *each = self->streams; each && !leader; each = each->next)
-        leader = self->allows & __upc_may_reorder && each->uses & __upc_is_optional ? each : NULL;
+    const stream *leader =
+        self->allows & __upc_may_reorder ? first_scattered(self) : self->affinity;
     if (!leader)
         return;
     int64_t block = known_block(leader), stride;

@@ -76,8 +76,12 @@ static void check_value(checker *self, const expr *value)
 static void keep_apart(checker *self, const access *any, const access *other, const char *what)
 {
     if (!separate(self->nest, &self->pairs, any, other))
-        refuse(self, arena_printf("%s may touch %s", describe_access(other), what),
-               any->object && other->object ? NULL : "declare the pointers restrict");
+        refuse(
+            self, arena_printf("%s may touch %s", describe_access(other), what),
+            any->object && other->object ? NULL
+            : any->is_shared || other->is_shared
+                ? "use one array or pointer for each, or types that differ"
+                : "copy it to a local variable before the loop, or declare the pointers restrict");
 }
 
 static void check_input(checker *self, const access *input)

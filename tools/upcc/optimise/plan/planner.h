@@ -67,6 +67,9 @@ int64_t known_block(const stream *any);
 /* Whether its thread changes every few iterations. */
 bool changes_thread_often(const loop_plan *self, const stream *any);
 
+/* The first of its streams that does, or NULL. */
+const stream *first_scattered(const loop_plan *self);
+
 /* The same for a box's stream, in any of its directions. */
 bool is_scattered(const stream *any);
 

@@ -263,9 +263,30 @@ static bool keeps_exit(const slicer *self, const statement *any, bool is_in_kept
     return is_in_kept_loop && self->known->of_control[any->position] == 0;
 }
 
+typedef struct jump_search {
+    const bool *is_kept;
+    int from;
+    bool skips_any;
+} jump_search;
+
+static void note_skipped(statement *any, void *context)
+{
+    jump_search *self = context;
+    self->skips_any |= any->position > self->from && self->is_kept[any->position];
+}
+
+/* One to the end of a block matters only if it may pass over something that is kept. */
+static bool keeps_jump(const slicer *self, const statement *any)
+{
+    jump_search found = {self->made->is_kept, any->position, false};
+    if (any->leaves->loop)
+        return found.is_kept[any->leaves->loop->begin];
+    visit_statements(any->leaves->body, note_skipped, &found);
+    return found.skips_any;
+}
+
 static bool keep(slicer *self, const statement *any, bool is_in_kept_loop)
 {
-    const bool *is_kept = self->made->is_kept;
     switch (any->kind) {
     case STATEMENT_ASSIGN:
         if (!self->made->is_needed[any->target->number] ||
@@ -282,8 +303,7 @@ static bool keep(slicer *self, const statement *any, bool is_in_kept_loop)
     }
     case STATEMENT_BLOCK: return keep_all(self, any->body, is_in_kept_loop);
     case STATEMENT_LOOP: return keep_loop(self, any);
-    case STATEMENT_JUMP:
-        return is_kept[any->leaves->loop ? any->leaves->loop->begin : any->leaves->position];
+    case STATEMENT_JUMP: return keeps_jump(self, any);
     case STATEMENT_EXIT: return keeps_exit(self, any, is_in_kept_loop);
     case STATEMENT_WRITE: return keep_write(self, any);
     default: return keep_access(self, any);

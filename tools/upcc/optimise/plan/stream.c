@@ -188,6 +188,14 @@ bool changes_thread_often(const loop_plan *self, const stream *any)
            !(has_period(self) && local_stride_of(self, any));
 }
 
+const stream *first_scattered(const loop_plan *self)
+{
+    const stream *each = self->streams;
+    while (each && !(each->kind == __upc_affine && changes_thread_often(self, each)))
+        each = each->next;
+    return each;
+}
+
 bool is_scattered(const stream *any)
 {
     bool is_found = leaves_block_soon(any->stride, known_block(any));

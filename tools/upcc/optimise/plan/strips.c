@@ -347,7 +347,7 @@ static reason plan_routes(loop_plan *self)
     choose_versions(self, has_irregular);
     if (self->versions == __upc_general && !self->affinity)
         return (reason){.cause = "none of its accesses is regular enough"};
-    if (self->scope == SCOPE_LEAF && self->form == LOOP_COUNTED && has_optional(self) &&
+    if (self->scope == SCOPE_LEAF && self->form == LOOP_COUNTED && first_scattered(self) &&
         may_reorder(self))
         self->allows |= __upc_may_reorder;
     return (reason){0};
