@@ -21,11 +21,13 @@ INLINE long __upc_is_due(unsigned long bit)
     return __builtin_expect(bit != 0, 0) && __builtin_expect((__upc_inspections_due & bit) != 0, 0);
 }
 
-/* For each iteration of a loop that may be polling through an outer loop's view. */
-INLINE void __upc_count_spin(unsigned *spins)
+/* For each iteration of a loop that may be polling through a view. */
+INLINE void __upc_count_spin(unsigned *spins, int has_inner_loop)
 {
-    if (__builtin_expect((++*spins & 0x3fff) == 0, 0))
+    if (__builtin_expect((*spins += has_inner_loop ? 1024U : 1U) >= 16384, 0)) {
+        *spins = 0;
         __upc_renew_views();
+    }
 }
 
 /* Guessing. These return whether the value is known. A variable whose address reached the library

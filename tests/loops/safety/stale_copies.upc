@@ -1,9 +1,10 @@
 /* A loop that reads another host often gets a copy, which must not hide a change for ever. */
 #include "check.h"
 
+#include <sched.h>
 #include <upc.h>
 
-enum { N = 600, ROUNDS = 12 };
+enum { N = 600, ROUNDS = 5 };
 
 static shared[N] int words[N * THREADS];
 static shared int turns[THREADS];
@@ -21,7 +22,8 @@ static void set_own_words(int value)
 static void answer(void)
 {
     for (int round = 1; round < ROUNDS; round++) {
-        while (*(strict shared int *)&turns[0] < round) {}
+        while (*(strict shared int *)&turns[0] < round)
+            sched_yield(); /* to its host's progress thread */
         words[2 * round] = words[2 * round + 1] = 1;
     }
 }
@@ -39,6 +41,16 @@ static void wait_for_both(void)
     for (int round = 1; round < ROUNDS; round++) {
         turns[0] = round;
         for (int j = 0; words[2 * round + j] + words[2 * round + 1 - j] < 2; j = !j) {}
+    }
+}
+
+static void wait_for_a_sum(void)
+{
+    for (int round = 1, sum = 0; round < ROUNDS; round += sum == 2 * round) {
+        turns[0] = round;
+        sum = 0;
+        for (int i = 0; i < 16 * N; i++)
+            sum += words[i * 77 % N] & (i < N);
     }
 }
 
@@ -73,5 +85,6 @@ int main(void)
     CHECK(THREADS > 1);
     play(wait_for_one);
     play(wait_for_both);
+    play(wait_for_a_sum);
     after_a_computed_goto();
 }

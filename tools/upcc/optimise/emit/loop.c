@@ -50,16 +50,18 @@ static void put_user_body(writer *to, const site *at, const node *whole)
     put_place(to, whole->first);
 }
 
-/* An outer loop's view may be of a copy, which nothing else would renew while this one polls it. */
+/* A view may be of a copy, which is otherwise renewed only between strips. That is too seldom for a
+ * loop that polls it, unless it is the view's own and its iterations are short. */
 static void put_renewal(writer *to, const site *at, const loop_ir *whole)
 {
-    if (!at->viewing || at->viewing->loop == whole || !may_spin(whole))
+    if (!at->viewing || !at->viewing->loop->inner || !may_spin(whole))
         return;
     const access *each = next_access(whole, NULL);
     while (each && !(each->reads && at->viewing->routes[each->number].view))
         each = next_access(whole, each);
     if (each)
-        put(to, "$<__upc_count_spin(&__upc_spins$i); $>", id_of(at, at->viewing->loop));
+        put(to, "$<__upc_count_spin(&__upc_spins$i, $i); $>", id_of(at, at->viewing->loop),
+            whole->inner != NULL);
 }
 
 void put_body(writer *to, const site *at, const loop_ir *whole)
