@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <upc.h>
+#include <upc_atomic.h>
 
 enum { N = 600 };
 
@@ -63,6 +64,32 @@ static void until_errno_is_set(void)
     CHECK(i == 102 && isnan(sum));
 }
 
+static upc_atomicdomain_t *domain;
+static long fetched;
+
+static __attribute__((noinline)) void count_up_to(int i, int last)
+{
+    int j = 0, old;
+    while (j < 8) {
+        j++;
+        upc_atomic_relaxed(domain, &old, UPC_INC, &to[first + i], NULL, NULL);
+        fetched += old;
+        if (j == last)
+            return;
+    }
+}
+
+static void atomics_before_a_return(void)
+{
+    upc_memset(&to[first], 0, N * sizeof(int));
+    for (int i = 0; i < N; i++)
+        count_up_to(i, 2);
+    upc_fence;
+    for (int i = 0; i < N; i++)
+        CHECK(to[first + i] == 2);
+    CHECK(fetched == N);
+}
+
 /* A warning that it may be unset would be an error here. */
 static int set_only_in_a_loop(void)
 {
@@ -91,6 +118,7 @@ static int previous_multiple(int i, int of)
 
 int main(void)
 {
+    domain = upc_all_atomicdomain_alloc(UPC_INT, UPC_INC, 0);
     first = NEIGHBOUR * N;
     for (int i = 0; i < N; i++)
         from[MYTHREAD * N + i] = i;
@@ -99,6 +127,7 @@ int main(void)
     through_a_volatile_parameter();
     errno_after_a_wrong_guess();
     until_errno_is_set();
+    atomics_before_a_return();
     CHECK(set_only_in_a_loop() == 9);
     CHECK(next_multiple(first, 100) == first + 100 && previous_multiple(first + 99, 100) == first);
     upc_barrier;

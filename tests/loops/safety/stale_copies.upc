@@ -54,6 +54,24 @@ static void wait_for_a_sum(void)
     }
 }
 
+static int await_one(int round)
+{
+    turns[0] = round;
+    while (words[2 * round] == 0) {}
+    return 3;
+}
+
+static void wait_in_a_header(void)
+{
+    int sum = 0;
+    for (int round = 1; round < ROUNDS; round++) {
+        sum += words[N - round * round];
+        for (int j = 0; j < await_one(round); j++)
+            sum++;
+    }
+    CHECK(sum == 3 * (ROUNDS - 1));
+}
+
 static void play(void (*wait)(void))
 {
     set_own_words(0);
@@ -86,5 +104,6 @@ int main(void)
     play(wait_for_one);
     play(wait_for_both);
     play(wait_for_a_sum);
+    play(wait_in_a_header);
     after_a_computed_goto();
 }

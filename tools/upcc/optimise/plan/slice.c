@@ -272,10 +272,12 @@ typedef struct jump_search {
 static void note_skipped(statement *any, void *context)
 {
     jump_search *self = context;
-    self->skips_any |= any->position > self->from && self->is_kept[any->position];
+    bool is_ahead = any->position > self->from || (any->loop && loop_holds(any->loop, self->from));
+    self->skips_any |= is_ahead && self->is_kept[any->position];
 }
 
-/* One to the end of a block matters only if it may pass over something that is kept. */
+/* One to the end of a block matters only if it may pass over something that is kept, such as the
+ * rest of a loop. */
 static bool keeps_jump(const slicer *self, const statement *any)
 {
     jump_search found = {self->made->is_kept, any->position, false};

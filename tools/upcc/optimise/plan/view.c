@@ -152,8 +152,22 @@ static void find_walk(loop_plan *self, const access *any)
     way->is_walk = true;
 }
 
+/* A loop within another's header stays as it is, so it could not renew a copy that it polls. */
+static bool may_poll_in_header(const loop_plan *self, const access *any)
+{
+    bool is_polling = false;
+    for (const loop_ir *each = any->loop; each != self->loop; each = each->outer) {
+        is_polling |= may_spin(each);
+        if (is_polling && !loop_body_holds(each->outer, each->begin))
+            return true;
+    }
+    return false;
+}
+
 void find_view(loop_plan *self, const access *any, bool is_only_in_place)
 {
+    if (may_poll_in_header(self, any))
+        return;
     const evolution *at = self->loop->evolution;
     route *way = &self->routes[any->number];
     const cell *part = any->cell;
