@@ -218,3 +218,32 @@ view_outcome array_view_open(const view_request *request, array_view *view)
         return open_one_part(root, view);
     return this_job.map.hosts == 1 ? open_in_place(request, view) : open_mirrored(request, view);
 }
+
+/* How many bytes from the root's offset on every rank of the view has, mapped or copied. */
+static uint64_t readable_bytes(const view_request *request, view_outcome outcome)
+{
+    const upl_ptr root = request->root;
+    if (outcome == VIEW_MIRRORED)
+        return mirror_holding(root)->of.end - root.offset;
+    if (outcome != VIEW_IN_PLACE || (request->block != 0 && zone_of(root) != ZONE_SYMMETRIC))
+        return 0;
+    const uint64_t extent =
+        request->block != 0
+            ? atomic_load_explicit(&this_job.access->views.mapped_everywhere, memory_order_acquire)
+            : heap_extent(this_job.memory, root.rank, zone_of(root));
+    const uint64_t bytes = extent - smaller(extent, position_of(root));
+    return bytes > 0 && window_find(root, bytes) ? bytes : 0;
+}
+
+/* Only whole rounds count, and only from the start of a block. */
+uint64_t array_view_readable(const view_request *request, view_outcome outcome)
+{
+    if (!view_is_open(outcome) || (request->block > 1 && request->root.phase != 0))
+        return 0;
+    const uint64_t each = readable_bytes(request, outcome) / request->size;
+    if (request->block == 0)
+        return each;
+    const uint64_t rounds = smaller(each / request->block, request->has_one_round ? 1 : each);
+    return rounds == 0 ? 0
+                       : (rounds * (uint64_t)this_job.ranks - request->root.rank) * request->block;
+}

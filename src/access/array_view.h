@@ -48,6 +48,10 @@ static inline bool view_is_open(view_outcome opened)
 /* Sets `*view` if it opens. It never fails or reports, but it may wait for other hosts. */
 view_outcome array_view_open(const view_request *request, array_view *view);
 
+/* For one that has just had this outcome: how many of its elements, from the root on, may be read
+ * with no fault. That may be more than the array has, or fewer. */
+uint64_t array_view_readable(const view_request *request, view_outcome outcome);
+
 /* What the views of a job of one host share. */
 typedef struct view_tables {
     /* How much of the symmetric zone is mapped for every rank. Of threads that race, each releases

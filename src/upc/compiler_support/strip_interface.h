@@ -74,8 +74,9 @@ enum {
         1 << 8, /* it obeys the `local_stride` of dimensions whose stride is not 1 or -1 */
     __upc_has_one_round =
         1 << 9, /* a view whose root has thread 0 and phase 0, of one block a thread */
-    __upc_has_predicate = 1 << 10,  /* see `margin` */
-    __upc_may_stay_closed = 1 << 11 /* a view that its version can do without: then `length` is 0 */
+    __upc_has_predicate = 1 << 10,   /* see `margin` */
+    __upc_may_stay_closed = 1 << 11, /* a view that its version can do without: `length` may be 0 */
+    __upc_is_read_early = 1 << 12    /* a view that needs `readable` */
 };
 
 enum {
@@ -151,6 +152,7 @@ struct __upc_stream {
      * where number = low + i, and (number / block + 1/2) / THREADS has `round` for its whole part
      * and f for the first __upc_fraction_bits of its fraction. */
     const unsigned long *parts;
+    unsigned long readable; /* so many of its first elements cannot fault, in the array or not */
 };
 
 struct __upc_loop {

@@ -144,6 +144,13 @@ INLINE int __upc_prefetched_until(int first, int count, int leaps)
     return leaps >= __upc_sample / 2 && end + __upc_prefetch_distance <= count ? end : count;
 }
 
+/* Even a short row often goes on into the next line. */
+INLINE void __upc_prefetch_head(const void *first)
+{
+    __builtin_prefetch(first);
+    __builtin_prefetch((const void *)((unsigned long)first + 48));
+}
+
 /* Prefetching across the rows of a sparse matrix, which are too short to do it each by itself. The
  * indices that follow a row's are taken to be the next row's. They are mapped, but may be anything.
  * Zeroed, this is ready for the first row. */

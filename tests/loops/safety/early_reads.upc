@@ -115,6 +115,7 @@ CASE(bad_pointers_to_pure, HALF, FOR_ALL if (odd[i]) sum += table[load(private_p
 CASE(bad_shared_pointers, HALF, FOR_ALL { if (!odd[i]) continue; sum += *shared_pointers[i]; })
 CASE(bad_shared_rows, HALF, FOR_ALL for (int j = 0; j < odd[i]; j++) sum += shared_pointers[i][j])
 CASE(wild_index, HALF, FOR_ALL sum += odd[i] ? table[wild_indices[i]] : 0)
+CASE(wild_row, HALF, FOR_ALL { int r = wild_indices[i]; if (i % 2) { int end = table[r]; for (int k = end - 1; k < end; k++) sum += table[k]; } })
 CASE(wild_private_index, HALF, FOR_ALL if (odd[i] && table[before_gap[i + wild_indices[i] - pick(i)]]) sum += table[pick(i)])
 CASE(null_offset, ALL, FOR_ALL sum += marks[i] ? table[pick(i)] : table[i + *null])
 CASE(null_stream, ALL, FOR_ALL sum += marks[i] ? table[pick(i)] : shared_null[i])
@@ -203,6 +204,7 @@ int main(int argc, char **argv)
                                           bad_shared_pointers,
                                           bad_shared_rows,
                                           wild_index,
+                                          wild_row,
                                           wild_private_index,
                                           null_offset,
                                           null_stream,

@@ -100,6 +100,8 @@ static view_outcome open_views(const loop_call *call)
             stream->parts = view.parts;
         }
         stream->length = view_is_open(outcome);
+        if (form->uses & __upc_is_read_early)
+            stream->readable = array_view_readable(&request, outcome);
         if (outcome < worst && !(form->uses & __upc_may_stay_closed))
             worst = outcome;
     }

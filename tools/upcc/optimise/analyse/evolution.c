@@ -327,6 +327,9 @@ static void run_loop(machine *self, const statement *whole)
     const loop_ir *inner = whole->loop;
     region inside = {.condition = expr_unknown(SCALAR_BOOL), .outer = self->innermost};
     bool was_dead = self->is_dead, is_rectangular = is_regular(inner);
+    if (self->inner_loops == 0)
+        self->found->entry_values[inner->number] = arena_copy(
+            self->values, (size_t)self->found->nest->variable_count * sizeof(const expr *));
     self->innermost = &inside;
     self->inner_loops++;
     self->arms += !is_rectangular;
@@ -398,7 +401,8 @@ static void evolve(const nest *within, loop_ir *whole)
             NEW_ARRAY(const expr *, within->cell_count),
             NEW_ARRAY(const expr *, within->cell_count), NEW_ARRAY(bool, within->access_count),
             .predicates = NEW_ARRAY(const expr *, within->access_count),
-            .inner_tests = NEW_ARRAY(const loop_test *, within->loop_count));
+            .inner_tests = NEW_ARRAY(const loop_test *, within->loop_count),
+            .entry_values = NEW_ARRAY(const expr **, within->loop_count));
     machine self = {made, NEW_ARRAY(const expr *, within->variable_count),
                     NEW_ARRAY(const expr *, within->variable_count), .skipped_from = INT_MAX};
     run_iteration(&self, whole);

@@ -64,6 +64,8 @@ typedef struct evolution {
     const expr **next_values;
     /* By an inner loop's, if that is rectangular by itself: its tests. */
     const loop_test **inner_tests;
+    /* By a loop's, if it is directly within: the variables' values on entry, as in next_values. */
+    const expr ***entry_values;
 
     const expr *affinity;
     const loop_test *tests;

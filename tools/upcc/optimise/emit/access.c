@@ -271,13 +271,30 @@ typedef struct lookahead {
     const loop_plan *plan;
 } lookahead;
 
+/* Its index is only a guess. */
+static void put_bounded_load(writer *to, const lookahead *self, const expr *part)
+{
+    const access *from = part->load->access;
+    const stream *view = self->plan->routes[from->number].view;
+    int id = id_of(self->at, self->plan->loop), serial = (int)part->serial;
+    put(to,
+        "__extension__({ unsigned long __upc_guess$i = (unsigned long)$x; "
+        "__upc_guess$i < __upc_streams$i[$i].readable ? ($s)*(volatile $t *)",
+        serial, self->plan->loop->evolution->indices[from->cell->number], serial, id, view->number,
+        scalar_name(part->type), view->cell);
+    put_pick(to, id, view);
+    put(to, "(long)__upc_guess$i) : ($s)0; })", serial, scalar_name(part->type));
+}
+
 static bool put_early_load(writer *to, const expr *part)
 {
     const lookahead *self = to->context;
     const access *from = part->kind == EXPR_LOAD ? part->load->access : NULL;
     if (!from)
         return false;
-    if (from->is_shared) {
+    if (self->plan->scope == SCOPE_OUTER && self->plan->routes[from->number].view) {
+        put_bounded_load(to, self, part);
+    } else if (from->is_shared) {
         put(to, "(($s)", scalar_name(part->type));
         put_affine_element(to, self->at, id_of(self->at, self->plan->loop),
                            self->plan->routes[from->number].stream);
@@ -300,12 +317,12 @@ static void put_if_open(writer *to, int id, const stream *view)
 bool has_lookahead(const loop_plan *plan)
 {
     const access *each = next_access(plan->loop, NULL);
-    while (each && !plan->routes[each->number].is_prefetched)
+    while (each && !plan->routes[each->number].prefetched)
         each = next_access(plan->loop, each);
     return each != NULL;
 }
 
-void put_lookahead(writer *to, const site *at, const loop_plan *plan, bool is_sample)
+void put_lookahead(writer *to, const site *at, const loop_plan *plan, lookahead_step step)
 {
     const lookahead self = {at, plan};
     int id = id_of(at, plan->loop);
@@ -313,15 +330,16 @@ void put_lookahead(writer *to, const site *at, const loop_plan *plan, bool is_sa
     to->context = &self;
     for (const access *each = NULL; (each = next_access(plan->loop, each));) {
         const route *way = &plan->routes[each->number];
-        if (!way->is_prefetched)
+        const expr *index = way->prefetched;
+        bool is_row = plan->scope == SCOPE_OUTER && each->loop != plan->loop;
+        if (!index || is_row != (step == LOOKAHEAD_ROWS))
             continue;
-        const expr *index = plan->loop->evolution->indices[way->view_cell->number];
-        if (is_sample) {
+        if (step == LOOKAHEAD_SAMPLE) {
             put(to, "__upc_leaps$i += __upc_leaps(&__upc_view$i_$i, $x, $x); ", id, id,
                 way->view->number, way->view->size, index);
         } else {
             put_if_open(to, id, way->view);
-            put(to, "__builtin_prefetch(");
+            put(to, is_row ? "__upc_prefetch_head(" : "__builtin_prefetch(");
             put_pick(to, id, way->view);
             put(to, "$x)); ", index);
         }

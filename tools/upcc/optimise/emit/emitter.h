@@ -100,8 +100,14 @@ void put_window_tests(writer *to, const loop_plan *plan, int id);
 /* Rewrites the accesses that this version of the loop makes as plain C. */
 void rewrite_accesses(const site *at, const loop_plan *plan, unsigned which);
 
-/* Prefetches for the k-th iteration, or if `is_sample` counts how far its indices leap. */
-void put_lookahead(writer *to, const site *at, const loop_plan *plan, bool is_sample);
+typedef enum lookahead_step {
+    LOOKAHEAD_SAMPLE,   /* counts how far the indices leap */
+    LOOKAHEAD_ELEMENTS, /* prefetches the loop's own */
+    LOOKAHEAD_ROWS      /* and its inner loops' first ones, which those may lead to */
+} lookahead_step;
+
+/* For the k-th iteration. */
+void put_lookahead(writer *to, const site *at, const loop_plan *plan, lookahead_step step);
 bool has_lookahead(const loop_plan *plan);
 
 /* An inner loop's invariant, whose reads may be streams of the loop around it. */

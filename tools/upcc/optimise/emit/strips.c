@@ -87,7 +87,7 @@ static void put_prefetching(writer *to, const site *at, const loop_plan *plan, i
     put(to, "int __upc_leaps$i = 0, $s, $s; if (__upc_count$i >= __upc_fewest_to_prefetch) ", id,
         first, end, id);
     put_iterations(to, plan, id, "0", "__upc_sample");
-    put_lookahead(to, at, plan, true);
+    put_lookahead(to, at, plan, LOOKAHEAD_SAMPLE);
     put(to,
         "} for ($s = 0; $s < __upc_count$i; $s = $s) { $s = __upc_prefetched_until($s, "
         "__upc_count$i, __upc_leaps$i); "
@@ -95,8 +95,15 @@ static void put_prefetching(writer *to, const site *at, const loop_plan *plan, i
         first, first, id, first, end, end, first, id, id, end, id);
     put_iterations(to, plan, id, arena_printf("%s + __upc_prefetch_distance", first),
                    arena_printf("%s + __upc_prefetch_distance", end));
-    put_lookahead(to, at, plan, false);
+    put_lookahead(to, at, plan, LOOKAHEAD_ELEMENTS);
     put(to, "} ");
+    if (plan->scope == SCOPE_OUTER) {
+        put(to, "if ($s < __upc_count$i) ", end, id);
+        put_iterations(to, plan, id, arena_printf("%s + __upc_prefetch_distance / 2", first),
+                       arena_printf("%s + __upc_prefetch_distance / 2", end));
+        put_lookahead(to, at, plan, LOOKAHEAD_ROWS);
+        put(to, "} ");
+    }
     put_iterations(to, plan, id, first, end);
 }
 

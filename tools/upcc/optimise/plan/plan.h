@@ -65,7 +65,7 @@ typedef struct route {
     const cell *stream_cell, *view_cell; /* the parts of its lvalue that they stand for */
     const node *round;                   /* the x of a view's a[MYTHREAD + x * THREADS], or NULL */
     bool is_absorbed;       /* it is within another's address, which a stream makes needless */
-    bool is_prefetched;     /* by the version by views, on this host */
+    const expr *prefetched; /* the index that the version by views prefetches, or NULL */
     bool has_cursor;        /* the version by views keeps the block that it last used */
     bool is_walk;           /* its view is given a pointer, and not an index */
     bool has_home;          /* the version by streams tries the thread's own block of its view */

@@ -104,6 +104,7 @@ void find_view(loop_plan *self, const access *any, bool is_only_in_place);
 bool has_walk(const loop_plan *self);
 
 void find_lookahead(loop_plan *self);
+void find_row_heads(loop_plan *self);
 
 /* For a loop within the one that has the views. */
 void find_row_lookahead(loop_plan *self, const loop_plan *outer);

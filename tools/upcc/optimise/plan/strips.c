@@ -370,6 +370,7 @@ bool plan_strips(loop_plan *self, loop_scope scope, const loop_plan *outer)
         find_bypass(self);
         find_alias_groups(self);
         find_lookahead(self);
+        find_row_heads(self);
         limit_iterations(self);
         self->is_stepped = has_few_iterations(self);
         why_not.cause = can_hoist(at, self->iterations) ? NULL : "its indices are too involved";

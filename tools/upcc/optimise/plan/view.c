@@ -298,9 +298,9 @@ void find_lookahead(loop_plan *self)
     for (const access *each = NULL; (each = next_access(whole, each));) {
         route *way = &self->routes[each->number];
         const expr *index = way->view ? at->indices[way->view_cell->number] : NULL;
-        way->is_prefetched = index && !way->stream && !way->round &&
-                             !at->is_conditional[each->number] && can_hoist(at, index) &&
-                             !expr_find(index, blocks_lookahead, self);
+        if (index && !way->stream && !way->round && !at->is_conditional[each->number] &&
+            can_hoist(at, index) && !expr_find(index, blocks_lookahead, self))
+            way->prefetched = index;
     }
 }
 
