@@ -13,11 +13,18 @@ static void stop_pass(inspections *self)
 static inline void charge(inspections *self, size_t calls, size_t news)
 {
     self->calls += (long)calls;
+    self->near_run = calls > 0 ? 0 : self->near_run;
     self->room -= (long)news;
     self->idle -= (long)calls;
     if (news > 0 && self->idle < PASS_IDLE_CALLS)
         self->idle = PASS_IDLE_CALLS;
     if (UPL_IMPL_UNLIKELY(self->room <= 0 || self->idle <= 0))
+        stop_pass(self);
+}
+
+static void charge_near(inspections *self, size_t hints)
+{
+    if ((self->near_run += (long)hints) >= PASS_NEAR_RUN)
         stop_pass(self);
 }
 
@@ -56,13 +63,17 @@ void hints_take_batch(read_cache *cache)
             cache_want(cache, at, each->bytes);
     }
     charge(self, far_count, cache->fetches.count - requests_before);
+    if (far_count == 0)
+        charge_near(self, count);
 }
 
 void hint_prefetch_range(read_cache *cache, upl_ptr from, size_t bytes)
 {
     const size_t requests_before = cache->fetches.count;
-    if (!window_is_remote(from, 1))
+    if (!window_is_remote(from, 1)) {
+        charge_near(&cache->inspections, 1);
         return;
+    }
     cache_prefetch(from, bytes);
     charge(&cache->inspections, 1, cache->fetches.count - requests_before);
 }

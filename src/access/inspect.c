@@ -53,7 +53,7 @@ static bool begin_pass(inspections *self, inspector_pass *pass)
     self->room = PASS_ROOM;
     self->earlier_calls = self->calls;
     self->idle = PASS_IDLE_CALLS + self->earlier_calls;
-    self->calls = 0;
+    self->calls = self->near_run = 0;
     self->goes_deeper = false;
     self->near_count = self->near_done = 0;
     return true;

@@ -29,6 +29,10 @@ bool inspect_next_pass(inspector_pass *pass, unsigned long bit);
  * inspection brings then fits in the processor's cache, and hides many round trips. */
 enum { PASS_FUEL = 1 << 16, PASS_ROOM = 4096, PASS_IDLE_CALLS = 4096 };
 
+/* Or after so many near hints in a row, which cost about as much as a miss would. So the pass for a
+ * halo ends soon after the halo does. */
+enum { PASS_NEAR_RUN = 2048 };
+
 /* A prefetch within one line. */
 typedef struct hint {
     uint64_t offset;
@@ -53,6 +57,7 @@ typedef struct inspections {
     inspector_pass *pass;      /* the one that is running, unless it has been stopped */
     long room;                 /* for more of its requests and missed peeks */
     long idle;                 /* more of its far calls may ask for nothing new */
+    long near_run;             /* hints since the last batch that had a far call */
     long calls, earlier_calls; /* far ones: in it, and in the pass before */
     bool goes_deeper;          /* an early peek missed, so another pass would find more */
     uint64_t began, requests_before, work; /* of the inspection */
