@@ -90,6 +90,21 @@ static void atomics_before_a_return(void)
     CHECK(fetched == N);
 }
 
+/* Negating 0 gives -0, and so the angle -pi. */
+static void atomics_by_an_angle(void)
+{
+    static volatile double zero;
+    const double y = zero;
+    upc_memset(&to[first], 0, N * sizeof(int));
+    for (int i = 0; i < N; i++) {
+        int old;
+        upc_atomic_relaxed(domain, &old, UPC_INC, &to[first + 3 + (int)atan2(-y, -1)], NULL, NULL);
+        fetched += old;
+    }
+    upc_fence;
+    CHECK(to[first] == N && to[first + 6] == 0);
+}
+
 /* A warning that it may be unset would be an error here. */
 static int set_only_in_a_loop(void)
 {
@@ -128,6 +143,7 @@ int main(void)
     errno_after_a_wrong_guess();
     until_errno_is_set();
     atomics_before_a_return();
+    atomics_by_an_angle();
     CHECK(set_only_in_a_loop() == 9);
     CHECK(next_multiple(first, 100) == first + 100 && previous_multiple(first + 99, 100) == first);
     upc_barrier;

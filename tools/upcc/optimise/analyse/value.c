@@ -158,7 +158,10 @@ static const expr *build_unary(builder *self, const node *operation)
     const expr *a = build_value(self, operation->left);
     switch (operation->at->kind) {
     case '!': return expr_not(expr_convert(SCALAR_BOOL, a));
-    case '-': return arithmetic(EXPR_SUBTRACT, expr_constant(SCALAR_I32, 0), a);
+    case '-': /* 0 - 0.0 has the wrong sign */
+        return scalar_is_real(a->type)
+                   ? arithmetic(EXPR_MULTIPLY, expr_constant(SCALAR_I32, UINT64_MAX), a)
+                   : arithmetic(EXPR_SUBTRACT, expr_constant(SCALAR_I32, 0), a);
     case '~': return arithmetic(EXPR_XOR, a, expr_constant(SCALAR_I32, UINT64_MAX));
     default: return a;
     }
