@@ -44,6 +44,7 @@ typedef struct mirror_set {
     uint64_t nest; /* the serial number of the one that the rest is of */
     mirror_totals totals;
     unsigned uses;
+    uint64_t served_at; /* see mirror_policy.c */
     struct chunk *chunks;
     size_t count;
     mirror mirrors[MOST_MIRRORS];

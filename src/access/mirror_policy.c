@@ -8,7 +8,9 @@
 
 #include "access/cache.h"
 #include "access/nest.h"
+#include "base/clock.h"
 #include "base/exit_key.h"
+#include "net/source.h"
 
 #include <stdlib.h>
 
@@ -137,6 +139,19 @@ static view_outcome consider(history *past, const mirror_totals *totals, upl_ptr
     return VIEW_MIRRORED;
 }
 
+/* Where this loop reads without a mirror, the other ranks' loops probably miss on this one's
+ * memory. The progress thread naps after a barrier, so they would wait until this one next drove.
+ */
+static void serve_others(void)
+{
+    enum { SHORTEST_GAP_NS = 8 * 1000 };
+    const uint64_t now = clock_now();
+    if (now - own_mirrors->served_at < SHORTEST_GAP_NS)
+        return;
+    own_mirrors->served_at = now;
+    net_pace(this_job.net);
+}
+
 view_outcome mirror_if_it_pays(const void *reader, upl_ptr root, part_set parts, mirror **made)
 {
     const mirror_totals *totals = mirrors_begin();
@@ -154,7 +169,10 @@ view_outcome mirror_if_it_pays(const void *reader, upl_ptr root, part_set parts,
     count_nest(past, own_nests.serial);
     if (totals->reloads >= TOO_MANY_RELOADS && past->verdict != COSTS)
         decide(past, COSTS);
-    return consider(past, totals, root, parts, made);
+    const view_outcome outcome = consider(past, totals, root, parts, made);
+    if (outcome == VIEW_NOT_YET)
+        serve_others();
+    return outcome;
 }
 
 /* Without a view. Each scattered miss charges its object with all that the cache has spent since
