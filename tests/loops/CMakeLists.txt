@@ -3,9 +3,10 @@
 # What a loop sends to another host. The library hides its count, so these link its internals.
 add_library(test_loops_batches OBJECT messages/batches.c)
 target_link_libraries(test_loops_batches PRIVATE upland_internals)
+set(wrapped_by_cyclic_rows -Wl,--wrap=stage_begin)
 foreach(kind ranges faces gathers cyclic_rows obstacles predicates updates)
   upc_program(messages_${kind} "${own_cc}" SOURCES messages/${kind}.upc
-              OPTIONS $<TARGET_OBJECTS:test_loops_batches>
+              OPTIONS $<TARGET_OBJECTS:test_loops_batches> ${wrapped_by_${kind}}
                       -Wl,--whole-archive,$<TARGET_FILE:upland_internals>,--no-whole-archive)
   add_dependencies(test_upc_messages_${kind} test_loops_batches)
   upland_register(messages_${kind} ${program} HOSTS 2x1 FULL_HOSTS 2x2 2x2r LABELS plain)

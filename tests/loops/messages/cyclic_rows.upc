@@ -1,5 +1,6 @@
 /* The short rows of a sparse matrix that is kept in cyclic arrays, and lists that hang from the
- * vertices of a graph. The bounds leave no room for a batch in every few hundred elements. */
+ * vertices of a graph. They take few batches, and a row is not given a buffer of its own, which would
+ * cost far more than its accesses. */
 #include "measure.h"
 
 enum { PART = 4000, LENGTH = 5, SLOT = 8 };
@@ -21,6 +22,17 @@ typedef struct vertex {
 static matrix input, output;
 static shared int *order;
 static shared vertex *graph;
+
+static long buffered_strips;
+
+_Bool __real_stage_begin(void *stage, size_t budget);
+_Bool __wrap_stage_begin(void *stage, size_t budget);
+
+_Bool __wrap_stage_begin(void *stage, size_t budget)
+{
+    buffered_strips++;
+    return __real_stage_begin(stage, budget);
+}
 
 static long start_of(int row)
 {
@@ -159,5 +171,9 @@ int main(int argc, char **argv)
         for (int k = 0; k < LENGTH; k++)
             graph[v].neighbours[k] = column_at(v * LENGTH + k);
     }
-    return measure(loops, sizeof loops / sizeof *loops, argc > 1 ? argv[1] : NULL);
+    int status = measure(loops, sizeof loops / sizeof *loops, argc > 1 ? argv[1] : NULL);
+    if (MYTHREAD == 0)
+        printf("%ld strips had buffers\n", buffered_strips);
+    CHECK(buffered_strips < ROWS / 4);
+    return status;
 }
