@@ -11,7 +11,6 @@ target_sources(upland_internals PRIVATE
   strip/placement.c
   strip/quick.c
   strip/reorder.c
-  strip/short_row.c
   strip/stretch.c
   strip/strip.c
   strip/whole.c

@@ -5,7 +5,6 @@
 #include "access/workspace.h"
 #include "memory/locality.h"
 #include "upc/compiler_support/strip/buffering.h"
-#include "upc/compiler_support/strip/short_row.h"
 #include "upc/face.h"
 
 #include <upland/access.h>
@@ -446,8 +445,6 @@ placement place_streams(const loop_call *call, unsigned version, iteration_run *
     loop_progress *progress = progress_of(call->loop);
     if (progress->stage && call->loop->version != version)
         drop_stage(progress);
-    if (short_row_is_at_hand(call, version, run))
-        return (placement){false, SIZE_MAX};
     attempt self;
     self.call = call;
     self.version = version;
