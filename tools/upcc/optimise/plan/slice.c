@@ -67,7 +67,7 @@ static void taint_all(taints *self, statement_list statements, unsigned control)
 {
     for (const statement *each = statements.first; each; each = each->next) {
         self->of_control[each->position] = control;
-        if (each->access && each->kind != STATEMENT_WRITE)
+        if (each->kind == STATEMENT_READ || each->kind == STATEMENT_ATOMIC)
             self->positions[each->access->number] = each->position;
         const variable *target = written_by(each);
         if (target)
@@ -205,10 +205,11 @@ static bool keep_access(slicer *self, const statement *any)
         need_source(self, made);
     if (is_wanted && any->atomic) {
         const atomic_operands *given = any->atomic;
-        const expr *const operands[] = {given->domain, given->operation, given->fetches, given->a,
-                                        given->b};
-        for (size_t i = 0; i < sizeof operands / sizeof *operands; i++)
-            need(self, operands[i]);
+        need(self, given->domain);
+        need(self, given->operation);
+        need(self, given->fetches);
+        need(self, given->a);
+        need(self, given->b);
     }
     return is_wanted || is_followed;
 }
