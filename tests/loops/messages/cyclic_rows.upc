@@ -1,6 +1,6 @@
 /* The short rows of a sparse matrix that is kept in cyclic arrays, and lists that hang from the
- * vertices of a graph. They take few batches, and a row is not given a buffer of its own, which would
- * cost far more than its accesses. */
+ * vertices of a graph. They take few batches, and a row is not given a buffer of its own, which
+ * would cost far more than its accesses. */
 #include "measure.h"
 
 enum { PART = 4000, LENGTH = 5, SLOT = 8 };
