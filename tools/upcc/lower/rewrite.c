@@ -1,6 +1,7 @@
 #include "lower/rewrite.h"
 
 #include "lower/emit.h"
+#include "lower/statement.h"
 
 static const node *exempt; /* from its rewrite, while that emits it */
 
@@ -10,6 +11,8 @@ static void emit_original(const node *any)
     exempt = any;
     if (any->kind < NODE_DECLARATION)
         emit_unconverted(any);
+    else if (any->kind == NODE_LOOP) /* its declaration may have gone before it already */
+        emit_loop(any);
     else
         emit_node(any);
     exempt = outer;
