@@ -3,8 +3,15 @@
 #include <upc_atomic.h>
 #include <upc_nb.h>
 
-/* The nodes of the list are too far apart, and in too odd an order, to be read ahead. */
-enum { NODES = 256, SPACING = 4096, BLOCK = NODES * SPACING, DRAWS = 400, ROWS = 200, ROW = 512 };
+/* The nodes of the list are too far apart, and in too odd an order, to be read ahead or copied. */
+enum {
+    NODES = 256,
+    SPACING = 1 << 17,
+    BLOCK = NODES * SPACING,
+    DRAWS = 400,
+    ROWS = 200,
+    ROW = 512
+};
 static shared[BLOCK] int links[BLOCK * THREADS];
 static shared long tickets[THREADS];
 

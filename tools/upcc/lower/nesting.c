@@ -147,13 +147,15 @@ bool calls_setjmp(void)
     return false;
 }
 
+/* The asm keeps the two calls apart. clang would merge them, and test the flag by a register. */
 static void emit_call(const piece_list *call, const char *flag)
 {
-    emit("__extension__({ const int __upc_result = ");
+    emit("__extension__({ __asm__ __volatile__(\"\" : : \"i\"($s)); ({ const int __upc_result = ",
+         flag);
     for (const piece *each = call->first; each; each = each->next)
         emit_piece(*each);
     suppress_warnings(true);
-    emit("; __upc_in_body = $s; __upc_result; })", flag);
+    emit("; __upc_in_body = $s; __upc_result; }); })", flag);
     suppress_warnings(false);
 }
 
