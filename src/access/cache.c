@@ -332,7 +332,8 @@ static bool miss(read_cache *self, upl_ptr from, size_t bytes, size_t held)
         ask_for_lines(self, ahead_pointer_of(plan.first + i * (uint64_t)plan.stride), plan.bytes);
     self->misses += !plan.is_stream;
     nests_due |= own_nests.open;
-    TRACE_ROUND_TRIP(!shares_trip && !plan.is_stream && bytes <= TRACE_LARGEST_ELEMENT);
+    const bool is_proven = plan.is_stream && plan.count * larger(plan.bytes, LINE_BYTES) > KIB;
+    TRACE_ROUND_TRIP(!shares_trip && !is_proven && bytes <= TRACE_LARGEST_ELEMENT);
     cache_settle(self);
     return plan.is_stream;
 }

@@ -15,6 +15,11 @@ enum {
 static shared[BLOCK] int links[BLOCK * THREADS];
 static shared long tickets[THREADS];
 
+static int place_of(int node)
+{
+    return node * SPACING + node * node * node * 61 % (SPACING / 2);
+}
+
 static int chase(void)
 {
     int at = 0;
@@ -48,11 +53,11 @@ int main(void)
 {
     upc_atomicdomain_t *adding = upc_all_atomicdomain_alloc(UPC_LONG, UPC_ADD, 0);
     for (int i = 0; MYTHREAD == 1 && i < NODES; i++)
-        links[BLOCK + i * SPACING] = (i * 77 + 1) % NODES * SPACING;
+        links[BLOCK + place_of(i)] = place_of((i * 77 + 1) % NODES);
     upc_barrier;
     if (MYTHREAD == 1)
         return 0;
-    if (chase() != 0 || draw(adding) != DRAWS - 1 || read_without_round_trips() != SPACING)
+    if (chase() != 0 || draw(adding) != DRAWS - 1 || read_without_round_trips() != place_of(1))
         return 1;
     return tickets[1] != DRAWS;
 }
