@@ -321,15 +321,6 @@ static bool has_few_iterations(const loop_plan *self)
     return each && self->is_whole && self->affinity && self->versions == __upc_by_streams;
 }
 
-/* Then it is likely to be long, even if its bound may change. */
-static bool has_counter(const loop_ir *any)
-{
-    const induction *each = any->evolution->inductions;
-    while (each && !each->is_in_header)
-        each = each->next;
-    return each != NULL;
-}
-
 static reason plan_routes(loop_plan *self)
 {
     find_streams(self, next_access(self->loop, NULL));
@@ -338,7 +329,7 @@ static reason plan_routes(loop_plan *self)
     bool has_streams = has_kind(self, __upc_affine) || has_kind(self, __upc_window);
     bool wants_views =
         !self->outer && (self->form == LOOP_COUNTED || has_streams || self->scope == SCOPE_OUTER ||
-                         has_walk(self) || has_counter(self->loop));
+                         has_walk(self) || self->loop->evolution->inductions);
     bool has_irregular = wants_views && find_views(self);
     find_uses(self);
     if (self->form == LOOP_COUNTED && (self->allows & __upc_may_buffer))
