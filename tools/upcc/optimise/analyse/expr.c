@@ -134,7 +134,7 @@ static const expr *simpler(const expr *model)
     const expr *const *operands = model->operands;
     if (model->kind == EXPR_CONVERT)
         return simpler_conversion(model->type, operands[0]);
-    if (model->kind >= EXPR_ADD && model->kind <= EXPR_UNEQUAL)
+    if (model->kind >= EXPR_ADD && model->kind <= EXPR_UNEQUAL && operands[0] && operands[1])
         return simpler_binary(model);
     if (model->kind != EXPR_SELECT)
         return NULL;
@@ -267,7 +267,9 @@ const expr *expr_is_negative(const expr *word)
 
 const expr *expr_find(const expr *tree, expr_test *test, const void *context)
 {
-    const expr *found = test(tree, context) ? tree : NULL;
+    if (test(tree, context))
+        return tree;
+    const expr *found = NULL;
     for (int i = 0; !found && i < MOST_OPERANDS && tree->operands[i]; i++)
         found = expr_find(tree->operands[i], test, context);
     return found;

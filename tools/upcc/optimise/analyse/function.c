@@ -176,9 +176,11 @@ const summary *summary_of(const symbol *function)
     if (facts->summary || depth == DEEPEST_CALL)
         return facts->summary ? facts->summary : &too_deep;
     summary *made = facts->summary = NEW(summary, .is_under_way = true);
-    const char *obstacle = NULL;
-    for (const node *part = function->definition->children; part && !obstacle; part = part->next)
+    const char *obstacle;
+    const node *part = function->definition->children;
+    do
         obstacle = obstacle_to_analysis(part);
+    while (!obstacle && (part = part->next));
     depth++;
     if (obstacle)
         made->effects.synchronisation.cause = arena_printf("it %s", obstacle);

@@ -90,7 +90,7 @@ static void convert_access(statement *any, variable *named)
 {
     const access *made = any->access;
     bool writes = any->kind == STATEMENT_WRITE;
-    char reduction = made->update && !made->is_atomic ? reduction_of(made->update) : '\0';
+    char reduction = (char)(made->update && !made->is_atomic ? reduction_of(made->update) : '\0');
     note_occurrence(named,
                     (occurrence){any->position, !writes, writes, made->always_in, reduction, NULL});
     any->kind = STATEMENT_ASSIGN;

@@ -175,7 +175,7 @@ char reduction_of(const node *update)
     bool is_whole = update->is_discarded && update->kind != NODE_CALL &&
                     type_is_integer(update->left->type) && update->left->type->kind != TYPE_BOOL &&
                     (!update->right || type_is_integer(update->right->type));
-    return !is_whole || !strchr("+-&|^", sign) ? '\0' : sign == '-' ? '+' : sign;
+    return (char)(!is_whole || !strchr("+-&|^", sign) ? '\0' : sign == '-' ? '+' : sign);
 }
 
 static const expr *changed(builder *self, const node *update, const expr *old, const expr *operand)

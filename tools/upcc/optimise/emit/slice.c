@@ -199,9 +199,9 @@ static void put_atomic(writer *to, const statement *any)
     const atomic_operands *given = any->atomic;
     const expr *target = any->access->cell->address;
     scalar of = scalar_of(any->access->type);
-    const expr *const values[] = {target,         given->domain, given->operation,
-                                  given->fetches, given->a,      given->b};
-    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+    const expr *const values[] = {
+        target, given->domain, given->operation, given->fetches, given->a, given->b, NULL};
+    for (size_t i = 0; values[i]; i++) {
         put(to, "if (!");
         put_known(to, values[i]);
         put(to, ") return; ");

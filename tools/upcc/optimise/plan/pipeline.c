@@ -120,9 +120,14 @@ static void check_atomic(checker *self, const statement *any)
     const access *made = any->access;
     if (!made->type)
         refuse(self, "its type is not plain from its arguments", NULL);
-    const expr *const values[] = {made->cell->address, given->domain, given->operation,
-                                  given->fetches,      given->a,      given->b};
-    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+    const expr *const values[] = {made->cell->address,
+                                  given->domain,
+                                  given->operation,
+                                  given->fetches,
+                                  given->a,
+                                  given->b,
+                                  NULL};
+    for (size_t i = 0; values[i]; i++)
         check_value(self, values[i]);
     for (const access *other = NULL; (other = next_access(self->nest->root, other));) {
         if (other->is_shared && !self->made->is_wanted[other->number] && may_alias(made, other))
