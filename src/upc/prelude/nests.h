@@ -18,7 +18,7 @@ INLINE void __upc_leave_nest(const unsigned long *bit)
 
 INLINE long __upc_is_due(unsigned long bit)
 {
-    return __builtin_expect(bit != 0, 0) && __builtin_expect((__upc_inspections_due & bit) != 0, 0);
+    return __builtin_expect((__upc_inspections_due & bit) != 0, 0);
 }
 
 /* For each iteration of a loop that may be polling through a view. */

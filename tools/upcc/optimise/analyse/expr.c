@@ -6,18 +6,20 @@
 
 #include <string.h>
 
-enum { LARGEST_TREE = 400, CHAIN_BITS = 14 };
+enum { LARGEST_TREE = 400 };
 
 const char intrinsic_rank[] = "__upc_rank";
 
 static struct {
     const expr **chains;
-    unsigned made;
+    unsigned chain_bits, made;
 } table;
 
+/* A file has about as many trees as tokens. */
 void exprs_start(void)
 {
-    table.chains = arena_take(sizeof(const expr *) << CHAIN_BITS);
+    table.chain_bits = (unsigned)floor_log2((uint64_t)(unit.tokens.end - unit.tokens.first) + 1024);
+    table.chains = arena_take(sizeof(const expr *) << table.chain_bits);
     table.made = 0;
 }
 
@@ -182,7 +184,7 @@ const expr *expr_make(expr model)
         return found ? found : expr_unknown(model.type);
     if (model.kind == EXPR_BOUNDED)
         return added(model);
-    const expr **chain = &table.chains[hash * HASH_MULTIPLIER >> (64 - CHAIN_BITS)];
+    const expr **chain = &table.chains[hash * HASH_MULTIPLIER >> (64 - table.chain_bits)];
     for (found = *chain; found && !is_same(found, &model);)
         found = found->next;
     model.next = *chain;
