@@ -20,6 +20,10 @@ endforeach()
 
 upc_program(polling "${own_cc}" SOURCES safety/polling.upc)
 upland_register(polling ${program} RANKS 2 3 HOSTS 2x1 FULL_HOSTS 2x2 2x2r)
+if(UPLAND_TEST_CLANG)
+  upc_program(polling_clang ${UPLAND_TEST_CLANG} SOURCES safety/polling.upc)
+  upland_register(polling_clang ${program} RANKS 2 LABELS plain)
+endif()
 upc_program(polling_static "${own_cc}" SOURCES safety/polling.upc OPTIONS -O3 -T2)
 upland_register(polling_static ${program} RANKS 2 FULL_HOSTS 2x1)
 

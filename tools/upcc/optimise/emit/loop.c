@@ -64,10 +64,20 @@ static void put_renewal(writer *to, const site *at, const loop_ir *whole)
             whole->inner != NULL);
 }
 
+/* If the function is declared pure, the back end would call it only once. */
+static bool may_poll_by_call(const loop_ir *whole)
+{
+    const access *each = has_real_exit(whole) ? next_access(whole, NULL) : NULL;
+    while (each && !(each->is_shared && each->at->kind == NODE_CALL && !each->is_atomic))
+        each = next_access(whole, each);
+    return each != NULL;
+}
+
 void put_body(writer *to, const site *at, const loop_ir *whole)
 {
     put(to, " { ");
     put_renewal(to, at, whole);
+    put(to, may_poll_by_call(whole) ? "$<__upc_forget_memory(); $>" : "");
     put_inspection(to, at, whole);
     rewrite_inner_loops(at, whole);
     put_user_body(to, at, whole->source);
