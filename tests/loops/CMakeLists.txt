@@ -37,7 +37,7 @@ if(NOT disabled_labels)
   find_package(OpenMP QUIET COMPONENTS C)
 endif()
 if(OpenMP_C_FOUND)
-  upc_program(loops_openmp "${own_cc}" SOURCES safety/openmp.upc OPTIONS -fopenmp)
+  upc_program(loops_openmp "${own_cc}" SOURCES safety/openmp.upc OPTIONS -fopenmp -Wno-pass-failed)
   upland_register(openmp "env;OMP_WAIT_POLICY=passive;${program}" RANKS 2 HOSTS 2x1)
 endif()
 
