@@ -96,6 +96,10 @@ typedef struct shmem_ctx_session_config_t {
 #define _SHMEM_REDUCE_MIN_WRKDATA_SIZE SHMEM_REDUCE_MIN_WRKDATA_SIZE
 
 #pragma GCC visibility push(default)
+#if defined __clang__ && __clang_major__ >= 13 /* calls that it merged would have no source line   \
+                                                */
+#pragma clang attribute push(__attribute__((__nomerge__)), apply_to = function)
+#endif
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -195,6 +199,9 @@ void shmem_udcflush_line(void *dest);
 
 #ifdef __cplusplus
 }
+#endif
+#if defined __clang__ && __clang_major__ >= 13
+#pragma clang attribute pop
 #endif
 #pragma GCC visibility pop
 

@@ -59,17 +59,33 @@ static bool tell_supervisor(const char *loss)
     return is_supervised() && job_handler->on_flush(job_handler->context, loss);
 }
 
+/* Begins the thread's message with its rank, and returns the length of that. */
+static size_t write_heading(void)
+{
+    const int rank = job_rank();
+    return rank < 0 ? 0
+                    : (size_t)snprintf(thread_message, sizeof thread_message,
+                                       "%s %d: ", face_term("rank"), rank);
+}
+
 __attribute__((format(printf, 1, 0))) static void describe(const char *format, va_list arguments)
 {
-    int rank = job_rank();
-    int used = rank < 0 ? 0 : snprintf(thread_message, sizeof thread_message, "rank %d: ", rank);
+    const size_t used = write_heading();
     char text[STATUS_MESSAGE_SIZE];
     vsnprintf(text, sizeof text, format, arguments);
     bool renames = status_call && strncmp(text, "upl_", 4) == 0;
     const char *rest = renames ? text + strcspn(text, " :(") : text;
-    snprintf(thread_message + used, sizeof thread_message - (size_t)used, "%s%.*s",
+    snprintf(thread_message + used, sizeof thread_message - used, "%s%.*s",
              renames ? status_call : "", (int)sizeof text - 16, rest);
-    face_reword(status_call, thread_message + used, sizeof thread_message - (size_t)used);
+    face_reword(status_call, thread_message + used, sizeof thread_message - used);
+}
+
+upl_status status_fail_verbatim(upl_status status, const char *text)
+{
+    const size_t used = write_heading();
+    snprintf(thread_message + used, sizeof thread_message - used, "%.*s", STATUS_MESSAGE_SIZE - 16,
+             text);
+    return status;
 }
 
 upl_status status_fail(upl_status status, const char *format, ...)
@@ -88,7 +104,7 @@ upl_status upl_fail(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    return status_fail(UPL_ERR_FAILED, "%s", text);
+    return status_fail_verbatim(UPL_ERR_FAILED, text);
 }
 
 const char *status_cause(void)
@@ -209,8 +225,8 @@ static _Noreturn void leave(const char *loss)
     int exit_status = loss && flush.exit_status == 0 ? 1 : flush.exit_status;
     char text[STATUS_MESSAGE_SIZE] = "";
     if (loss)
-        snprintf(text, sizeof text, "rank %d could not write all its buffered output: %s",
-                 job_rank() < 0 ? 0 : job_rank(), loss);
+        snprintf(text, sizeof text, "%s %d could not write all its buffered output: %s",
+                 face_term("rank"), job_rank() < 0 ? 0 : job_rank(), loss);
     bool is_told = loss && tell_supervisor(text);
     if (!atomic_exchange(&flush.has_ended, true)) {
         print_line(flush.message);

@@ -14,6 +14,9 @@ enum { STATUS_MESSAGE_SIZE = 384 };
 /* Sets the calling thread's message, and returns `status`. */
 UPL_IMPL_COLD UPL_IMPL_PRINTF(2) upl_status status_fail(upl_status status, const char *format, ...);
 
+/* The same for a text that is not to be put into a face's terms. */
+UPL_IMPL_COLD upl_status status_fail_verbatim(upl_status status, const char *text);
+
 /* Puts a printf-style cause before the calling thread's message, and returns `status`. */
 UPL_IMPL_COLD UPL_IMPL_PRINTF(2) upl_status
     status_explain(upl_status status, const char *format, ...);

@@ -245,9 +245,10 @@ __attribute__((noinline)) static upl_status fail_for_difference(const communicat
             history_end_for(comm, (int)other->member);
         history_await_end();
     }
-    if (one->stamp == other->stamp)
-        return history_describe(comm, one, other);
-    history_end_between(comm, *one, *other);
+    const upl_status status = history_describe(comm, one, other);
+    if (one->stamp != other->stamp)
+        status_end(1, upl_error_message());
+    return status;
 }
 
 HOT __attribute__((noinline)) static upl_status read_outcome(communicator *comm)

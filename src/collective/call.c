@@ -1,5 +1,6 @@
 #include "collective/call.h"
 
+#include "base/face.h"
 #include "base/numbers.h"
 #include "collective/reduce/reducer.h"
 #include "memory/types.h"
@@ -11,6 +12,7 @@ enum { FACE_NAME_SIZE = (CALL_ARGUMENTS - 1) * sizeof(uint64_t) };
 
 typedef enum argument_style {
     AS_UNSIGNED,
+    AS_BYTES, /* which a face may count in elements */
     AS_SIGNED,
     AS_HEX,
     AS_TYPE,
@@ -26,7 +28,7 @@ typedef struct parameter {
 } parameter;
 
 /* clang-format off */
-#define BLOCKS   {"bytes", AS_UNSIGNED}, {"a barrier on", AS_SYNC}, {"destination", AS_POINTER}, {"source", AS_POINTER}
+#define BLOCKS   {"bytes", AS_BYTES}, {"a barrier on", AS_SYNC}, {"destination", AS_POINTER}, {"source", AS_POINTER}
 #define OPERANDS {"count", AS_UNSIGNED}, {"reduction", AS_REDUCER}
 #define ELEMENTS {"count", AS_UNSIGNED}, {"a barrier on", AS_SYNC}, {"destination", AS_POINTER}, {"source", AS_POINTER}, \
                  {"block size", AS_UNSIGNED}, {"reduction", AS_REDUCER}
@@ -50,27 +52,27 @@ static const struct {
     [CALL_DOMAIN_FREE]   = {"upl_domain_free", CHECK_AT_BARRIER, {{"domain", AS_HEX}}},
     [CALL_MEMO_CREATE]   = {"upl_memo_create_all", CHECK_AT_BARRIER, {{"count", AS_UNSIGNED}, {"result size", AS_UNSIGNED}}},
     [CALL_MEMO_DESTROY]  = {"upl_memo_destroy", CHECK_AT_BARRIER, {{"cells", AS_HEX}}},
-    [CALL_BROADCAST]     = {"upl_broadcast", CHECK_AT_BARRIER, {{"bytes", AS_UNSIGNED}, {"root", AS_SIGNED}}},
+    [CALL_BROADCAST]     = {"upl_broadcast", CHECK_AT_BARRIER, {{"bytes", AS_BYTES}, {"root", AS_SIGNED}}},
     [CALL_REDUCE]        = {"upl_reduce", CHECK_AT_BARRIER, {{"type", AS_TYPE}, {"op", AS_OPS}}},
     [CALL_OF_FACE]       = {.name = "a collective call", .checking = CHECK_AT_BARRIER},
 
     [CALL_TEAM_BARRIER]  = {.name = "upl_team_barrier"},
     [CALL_TEAM_SPLIT]    = {.name = "upl_team_split"},
     [CALL_TEAM_FREE]     = {.name = "upl_team_free"},
-    [CALL_TEAM_ALLOC]    = {"upl_team_alloc", CHECK_AT_BARRIER, {{"bytes", AS_UNSIGNED}}},
+    [CALL_TEAM_ALLOC]    = {"upl_team_alloc", CHECK_AT_BARRIER, {{"bytes", AS_BYTES}}},
     [CALL_TEAM_DEALLOC]  = {"upl_team_dealloc", CHECK_AT_BARRIER, {{"offset", AS_HEX}}},
     [CALL_TEAM_DOMAIN_CREATE] = {"upl_team_domain_create", CHECK_AT_BARRIER,
                             {{"type", AS_TYPE}, {"ops", AS_OPS}, {"hint", AS_SIGNED}}},
 
-    [CALL_TEAM_BROADCAST]  = {"upl_team_broadcast", CHECK_ALWAYS, {{"bytes", AS_UNSIGNED}, {"root", AS_SIGNED}}},
-    [CALL_TEAM_BROADCAST_FROM] = {"upl_team_broadcast_from", CHECK_ALWAYS, {{"bytes", AS_UNSIGNED}, {"root", AS_SIGNED}}},
-    [CALL_TEAM_GATHER]     = {"upl_team_gather", CHECK_ALWAYS, {{"bytes", AS_UNSIGNED}, {"root", AS_SIGNED}}},
+    [CALL_TEAM_BROADCAST]  = {"upl_team_broadcast", CHECK_ALWAYS, {{"bytes", AS_BYTES}, {"root", AS_SIGNED}}},
+    [CALL_TEAM_BROADCAST_FROM] = {"upl_team_broadcast_from", CHECK_ALWAYS, {{"bytes", AS_BYTES}, {"root", AS_SIGNED}}},
+    [CALL_TEAM_GATHER]     = {"upl_team_gather", CHECK_ALWAYS, {{"bytes", AS_BYTES}, {"root", AS_SIGNED}}},
     [CALL_TEAM_GATHERV]    = {"upl_team_gatherv", CHECK_ALWAYS, {{"root", AS_SIGNED}}},
-    [CALL_TEAM_SCATTER]    = {"upl_team_scatter", CHECK_ALWAYS, {{"bytes", AS_UNSIGNED}, {"root", AS_SIGNED}}},
+    [CALL_TEAM_SCATTER]    = {"upl_team_scatter", CHECK_ALWAYS, {{"bytes", AS_BYTES}, {"root", AS_SIGNED}}},
     [CALL_TEAM_SCATTERV]   = {"upl_team_scatterv", CHECK_ALWAYS, {{"root", AS_SIGNED}}},
-    [CALL_TEAM_ALLGATHER]  = {"upl_team_allgather", CHECK_ALWAYS, {{"bytes", AS_UNSIGNED}}},
+    [CALL_TEAM_ALLGATHER]  = {"upl_team_allgather", CHECK_ALWAYS, {{"bytes", AS_BYTES}}},
     [CALL_TEAM_ALLGATHERV] = {"upl_team_allgatherv", CHECK_ALWAYS, {{"total bytes", AS_UNSIGNED}, {"sizes with the checksum", AS_HEX}}},
-    [CALL_TEAM_ALLTOALL]   = {"upl_team_alltoall", CHECK_ALWAYS, {{"bytes", AS_UNSIGNED}}},
+    [CALL_TEAM_ALLTOALL]   = {"upl_team_alltoall", CHECK_ALWAYS, {{"bytes", AS_BYTES}}},
     [CALL_TEAM_ALLTOALLV]  = {.name = "upl_team_alltoallv"},
 
     [CALL_ARRAY_BROADCAST]  = {"upl_array_broadcast", CHECK_ALWAYS, {BLOCKS}},
@@ -131,10 +133,11 @@ const char *call_name_as_made(const collective_call *call)
     return call_is_anonymous(call) ? "upl_barrier" : calls[call->kind].name;
 }
 
-static phrase value_phrase(argument_style style, const uint64_t *value)
+static phrase value_phrase(argument_style style, const uint64_t *value, size_t element_size)
 {
     static const char *const syncs[] = {"neither side", "entering", "leaving", "both sides"};
     switch (style) {
+    case AS_BYTES: return phrase_of("%" PRIu64, *value / larger(element_size, 1));
     case AS_SIGNED: return phrase_of("%" PRId64, (int64_t)*value);
     case AS_HEX: return phrase_of("0x%" PRIx64, *value);
     case AS_TYPE: return type_phrase((upl_type)*value);
@@ -159,8 +162,11 @@ static phrase list_arguments(const collective_call *call, const collective_call 
         if (other && call->arguments[i] == other->arguments[i] &&
             call->arguments[last] == other->arguments[last])
             continue;
-        list = phrase_of("%s%s%s %s", list.text, *list.text ? ", " : "", each->name,
-                         value_phrase(each->style, &call->arguments[i]).text);
+        const char *name = face_parameter(routine_name(call->routine), each->name);
+        if (*name || other)
+            list =
+                phrase_of("%s%s%s %s", list.text, *list.text ? ", " : "", *name ? name : each->name,
+                          value_phrase(each->style, &call->arguments[i], call->element_size).text);
         if (other)
             break;
     }
@@ -172,10 +178,11 @@ phrase call_difference(const collective_call *call, const collective_call *other
     return list_arguments(call, other);
 }
 
-/* Two pointers would crowd the rest out of a message. */
+/* Two pointers would crowd the rest out of a message. A routine's own arguments may be unknown. */
 phrase call_phrase(const collective_call *call)
 {
-    if (calls[call->kind].parameters[2].style == AS_POINTER)
+    if (calls[call->kind].parameters[2].style == AS_POINTER ||
+        (routine_name(call->routine) && call->element_size == 0))
         return phrase_of("%s", call_name_as_made(call));
     return phrase_of("%s(%s)", call_name_as_made(call),
                      call_is_anonymous(call) ? "" : list_arguments(call, NULL).text);

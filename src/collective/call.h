@@ -74,8 +74,10 @@ typedef enum call_kind {
 enum { CALL_ARGUMENTS = 8 };
 
 typedef struct collective_call {
-    uint32_t kind;      /* a call_kind */
-    routine_id routine; /* the face's, if it was made through one; collective_begin sets this */
+    uint16_t kind; /* a call_kind */
+    /* collective_begin sets these two, for a call that was made through a face. */
+    uint16_t element_size; /* see upl_impl_collective_call */
+    routine_id routine;
     uint64_t arguments[CALL_ARGUMENTS]; /* those that must agree; the rest are 0 */
 } collective_call;
 

@@ -125,6 +125,7 @@ typedef struct communicator {
     call_stamp stamp;
     uint64_t agreed; /* the calls up to this are known to be every member's */
     uint64_t ballot; /* for the current call's barriers */
+    site_cache callers;
 
     uint64_t barriers; /* that it has arrived at */
     bool is_in_barrier;

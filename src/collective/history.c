@@ -1,11 +1,12 @@
 #include "collective/history.h"
 
-#include "base/clock.h"
 #include "base/face.h"
 #include "memory/checker.h"
 
 #include <upland/job.h>
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,14 +42,6 @@ member_call history_latest_of(const communicator *comm, int local)
     return call_at(comm, local, number);
 }
 
-/* A call that has ended, or is another thread's, has no frame on this stack. */
-void history_note_site(const communicator *comm)
-{
-    history_entry *latest = &comm->own_area->history[comm->calls % HISTORY_LENGTH];
-    if (status_call && latest->call.routine == routine_id_of(status_call) && !latest->where)
-        latest->where = call_trace_here().sites[0];
-}
-
 /* Describing */
 
 static phrase whose(const communicator *comm, const member_call *made)
@@ -57,51 +50,56 @@ static phrase whose(const communicator *comm, const member_call *made)
                      checker_at(made->where).text);
 }
 
-static upl_status describe_exit(const communicator *comm, const member_call *exiting,
-                                const member_call *other)
+UPL_IMPL_PRINTF(2) static void write_cut(char text[STATUS_MESSAGE_SIZE], const char *format, ...)
 {
-    return status_fail(UPL_ERR_MISMATCH,
-                       "%s%s met the final barrier, where rank %d waits after %s%s; to end the job "
-                       "from one rank, call upl_abort or upc_global_exit",
-                       call_phrase(&other->call).text, whose(comm, other).text,
-                       comm->team->ranks[exiting->member], call_phrase(&exiting->call).text,
-                       checker_at(exiting->where).text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, STATUS_MESSAGE_SIZE, format, arguments);
+    va_end(arguments);
 }
 
-static upl_status describe(const communicator *comm, const member_call *one,
-                           const member_call *other)
+static void describe_exit(const communicator *comm, const member_call *exiting,
+                          const member_call *other, char text[STATUS_MESSAGE_SIZE])
+{
+    write_cut(text,
+              "%s%s met the final barrier, where rank %d waits after %s%s; to end the job from one "
+              "rank, call upl_abort or upc_global_exit",
+              call_phrase(&other->call).text, whose(comm, other).text,
+              comm->team->ranks[exiting->member], call_phrase(&exiting->call).text,
+              checker_at(exiting->where).text);
+}
+
+static void describe(const communicator *comm, const member_call *one, const member_call *other,
+                     char text[STATUS_MESSAGE_SIZE])
 {
     const collective_call *a = &one->call, *b = &other->call;
-    if (a->kind == CALL_EXIT || b->kind == CALL_EXIT)
-        return a->kind == CALL_EXIT ? describe_exit(comm, one, other)
-                                    : describe_exit(comm, other, one);
-    if (a->kind != b->kind || a->kind == CALL_BARRIER)
-        return status_fail(UPL_ERR_MISMATCH,
-                           "%s%s met %s%s%s; all must make the same collective calls, in the same "
-                           "order and with the same barrier ids",
-                           call_phrase(a).text, whose(comm, one).text, call_phrase(b).text,
-                           whose(comm, other).text, communicator_phrase(comm).text);
-    const char *name = call_name_as_made(a), *other_name = call_name_as_made(b);
-    const bool is_alike = strcmp(name, other_name) == 0;
-    return status_fail(UPL_ERR_MISMATCH, "%s%s%s%s: the arguments differ: %s%s, but %s%s", name,
-                       is_alike ? "" : " met ", is_alike ? "" : other_name,
-                       communicator_phrase(comm).text, call_difference(a, b).text,
-                       whose(comm, one).text, call_difference(b, a).text, whose(comm, other).text);
+    const char *name = call_name_as_made(a);
+    if (a->kind == CALL_EXIT)
+        describe_exit(comm, one, other, text);
+    else if (b->kind == CALL_EXIT)
+        describe_exit(comm, other, one, text);
+    else if (a->kind != b->kind || a->kind == CALL_BARRIER ||
+             strcmp(name, call_name_as_made(b)) != 0)
+        write_cut(text,
+                  "%s%s met %s%s%s; all must make the same collective calls, in the same order and "
+                  "with the same barrier ids",
+                  call_phrase(a).text, whose(comm, one).text, call_phrase(b).text,
+                  whose(comm, other).text, communicator_phrase(comm).text);
+    else
+        write_cut(text, "%s%s: the arguments differ: %s%s, but %s%s", name,
+                  communicator_phrase(comm).text, call_difference(a, b).text, whose(comm, one).text,
+                  call_difference(b, a).text, whose(comm, other).text);
 }
 
-/* The face's name for the caller's current call must not replace the name of another. */
+/* The terms are those of the two calls, whichever the caller is in by now. */
 upl_status history_describe(const communicator *comm, const member_call *one,
                             const member_call *other)
 {
-    const char *current = status_call;
-    status_call = NULL;
-    upl_status status = describe(comm, one, other);
-    status_call = current;
-    char *cause = status_message() + (status_cause() - status_message());
-    const size_t room = STATUS_MESSAGE_SIZE - (size_t)(cause - status_message());
-    face_reword(routine_name(one->call.routine), cause, room);
-    face_reword(routine_name(other->call.routine), cause, room);
-    return status;
+    char text[STATUS_MESSAGE_SIZE];
+    describe(comm, one, other, text);
+    const char *routine = routine_name(one->call.routine);
+    face_reword(routine ? routine : routine_name(other->call.routine), text, sizeof text);
+    return status_fail_verbatim(UPL_ERR_MISMATCH, text);
 }
 
 void collective_fail_for_size(const communicator *comm, int member, size_t own, size_t theirs)
@@ -164,26 +162,17 @@ static upl_status compare(const communicator *comm, int local, const history_mes
                        communicator_phrase(comm).text);
 }
 
-/* If a face's calls have both returned, the line that found their difference is the nearest. */
-static _Noreturn void end_with_message(void)
-{
-    if (status_call)
-        upl_check(UPL_ERR_MISMATCH);
-    status_end(1, upl_error_message());
-}
-
 static void compare_with(const communicator *comm, int member, bool is_certain)
 {
     history_message *own = malloc(sizeof *own);
     if (!own)
         fatal("no memory to compare the ranks' collective calls");
-    history_note_site(comm);
     const size_t count = write_history(comm, is_certain, own);
     if (!team_is_local(comm->team, member))
         net_send_uncounted(comm->engine->net, comm->team->ranks[member], MESSAGE_HISTORY, own,
                            offsetof(history_message, calls) + count * sizeof *own->calls);
     else if (compare(comm, team_local_of(comm->team, member), own, count, upl_impl_job.rank))
-        end_with_message();
+        status_end(1, upl_error_message());
     free(own);
 }
 
@@ -198,21 +187,6 @@ void history_end_for(const communicator *comm, int member)
 {
     compare_with(comm, member, true);
     history_await_end();
-}
-
-/* Only a call's own member can find its line, so the report is left to one that is in a face's. The
- * others give it a while, which it may not use if its barrier is split. */
-void history_end_between(const communicator *comm, member_call one, member_call other)
-{
-    member_call *named = other.call.routine ? &other : &one;
-    if (named->call.routine && !named->where) {
-        if (named->member == comm->team->member)
-            named->where = call_trace_here().sites[0];
-        else
-            wait_nap(2 * NS_PER_SECOND);
-    }
-    history_describe(comm, &one, &other);
-    status_end(1, upl_error_message());
 }
 
 static bool never(void *unused)

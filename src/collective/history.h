@@ -60,7 +60,11 @@ ALWAYS_INLINE void history_record(communicator *comm, const collective_call *cal
             entry->call.arguments[i] = call->arguments[i];
     }
     entry->call.routine = routine_id_of(status_call);
-    atomic_store_explicit(&entry->where, checker_site(), memory_order_relaxed);
+    entry->call.element_size = (uint16_t)upl_impl_collective.element_size;
+    const uintptr_t caller = upl_impl_collective.caller;
+    atomic_store_explicit(&entry->where,
+                          caller ? site_recall(&comm->callers, caller - 1) : checker_site(),
+                          memory_order_relaxed);
     atomic_store_explicit(&entry->stamp, comm->stamp, memory_order_release);
 }
 
@@ -86,18 +90,11 @@ static inline call_stamp history_stamp(const communicator *comm)
 bool history_has_reached(const communicator *comm, int local);
 member_call history_latest_of(const communicator *comm, int local);
 
-/* Gives the caller's latest call its line, if it is a face's. That takes some microseconds, so an
- * unchecked program does it only once a difference is suspected. */
-void history_note_site(const communicator *comm);
-
 /* Has the job ended, now or soon, if `member` has made a call that is not the caller's. */
 void history_compare(const communicator *comm, int member);
 
 /* The same, when that member's stamp has shown that it has. */
 _Noreturn void history_end_for(const communicator *comm, int member);
-
-/* The same, when a barrier has shown all its members that these two calls differ. */
-_Noreturn void history_end_between(const communicator *comm, member_call one, member_call other);
 
 /* For a member that knows that another is ending the job. */
 _Noreturn void history_await_end(void);

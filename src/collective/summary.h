@@ -45,7 +45,7 @@ enum { STAMP_NUMBER_BITS = 24 };
 typedef struct member_call {
     int64_t member; /* or NO_MEMBER */
     call_stamp before, stamp;
-    site where; /* 0 unless the program is checked, or see history_note_site */
+    site where; /* 0 unless the call is a face's, or the program is checked */
     collective_call call;
 } member_call;
 

@@ -1,6 +1,7 @@
 #include "observe/crash.h"
 
 #include "base/clock.h"
+#include "base/face.h"
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "base/spawn.h"
@@ -139,8 +140,8 @@ static void await_debugger(void)
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* Yama would admit only this process's ancestors */
     bool has_main = access("/proc/self/exe", F_OK) == 0; /* gdb refuses a thread that has exited */
     snprintf(text, sizeof text,
-             "upland: rank %d waits for a debugger; on %s, run: gdb -p %d -ex continue\n", own_rank,
-             host.nodename, has_main ? member : gettid());
+             "upland: %s %d waits for a debugger; on %s, run: gdb -p %d -ex continue\n",
+             face_term("rank"), own_rank, host.nodename, has_main ? member : gettid());
     write_out(text);
     while (!is_traced() && !job_is_over)
         wait_nap(NAP_NS);
@@ -239,10 +240,11 @@ static void write_heading(void)
     char thread[16] = "";
     uname(&host);
     prctl(PR_GET_NAME, thread);
-    crash.heading = (size_t)snprintf(
-        crash.text, sizeof crash.text, "upland: rank %d crashed on %s%s: %s%s\n", own_rank,
-        host.nodename, gettid() == member ? "" : phrase_of(", in thread \"%s\"", thread).text,
-        causes[crash.number], detail().text);
+    crash.heading =
+        (size_t)snprintf(crash.text, sizeof crash.text, "upland: %s %d crashed on %s%s: %s%s\n",
+                         face_term("rank"), own_rank, host.nodename,
+                         gettid() == member ? "" : phrase_of(", in thread \"%s\"", thread).text,
+                         causes[crash.number], detail().text);
 }
 
 /* No unwinder gets past a call through a bad pointer, so this goes back into the call. */

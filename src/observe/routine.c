@@ -13,7 +13,7 @@ struct routine_module routine_module;
 void upl_impl_face_register(const upl_impl_face *face)
 {
     site_module_span((uintptr_t)face->code_begin, &routine_module.start, &routine_module.size);
-    separate_face = face;
+    faces.separate = face;
 }
 
 /* It may look between a module's objects. */

@@ -83,6 +83,20 @@ site site_at(uintptr_t address)
     return found.name ? found.key | ((address - found.base) & OFFSET_BITS) : 0;
 }
 
+site site_recall_other(site_cache *cache, uintptr_t address)
+{
+    struct site_span span = cache->recent[1];
+    if (address - span.start >= span.size) {
+        const module found = find((module){.address = address});
+        if (!found.name)
+            return 0;
+        span = (struct site_span){found.start, found.end - found.start,
+                                  found.key | (found.start - found.base)};
+    }
+    *cache = (site_cache){{span, cache->recent[0]}};
+    return span.first + (address - span.start);
+}
+
 /* The name of a link in map_files is its range of addresses, as in "7f00-7f80". */
 static bool spans(const char *range, uintptr_t address)
 {

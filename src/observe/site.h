@@ -10,6 +10,24 @@ typedef uint64_t site;
 /* For an address within an instruction: of a return address, give one less. */
 site site_at(uintptr_t address);
 
+/* The modules that site_recall last found, the latest first. Zeroed, it is empty. */
+typedef struct site_cache {
+    struct site_span {
+        uintptr_t start, size;
+        site first;
+    } recent[2];
+} site_cache;
+
+site site_recall_other(site_cache *cache, uintptr_t address);
+
+/* site_at, for a fast path. It may be wrong for a library that took an unloaded one's place. */
+static inline site site_recall(site_cache *cache, uintptr_t address)
+{
+    const uintptr_t within = address - cache->recent->start;
+    return UPL_IMPL_LIKELY(within < cache->recent->size) ? cache->recent->first + within
+                                                         : site_recall_other(cache, address);
+}
+
 /* Less than PATH_MAX, to fit on the smallest stack. */
 typedef struct site_path {
     char text[1016];

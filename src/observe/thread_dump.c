@@ -1,5 +1,6 @@
 #include "observe/thread_dump.h"
 
+#include "base/face.h"
 #include "base/numbers.h"
 #include "observe/sample.h"
 #include "observe/stall.h"
@@ -192,7 +193,7 @@ static void print_members(FILE *out, const uint8_t *groups, size_t count, uint8_
     size_t members = 0, ranges = 0;
     for (size_t rank = 0; rank < count; rank++)
         members += groups[rank] == group;
-    fputs(members == 1 ? "rank " : "ranks ", out);
+    fprintf(out, "%s ", face_term(members == 1 ? "rank" : "ranks"));
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && groups[end] == groups[first];)
             end++;
@@ -235,7 +236,7 @@ void thread_dumps_print(FILE *out, const thread_dump *const *ranks, size_t count
         print_account(self, or_silence(ranks[first]));
     }
     if (left > 0)
-        fprintf(out, "and %zu more ranks\n", left);
+        fprintf(out, "and %zu more %s\n", left, face_term("ranks"));
     free(groups);
     free(self);
 }

@@ -38,62 +38,62 @@ static upl_team team_for(active_set set)
 /* NOLINTBEGIN(readability-non-const-parameter): the standard gives these types */
 void pshmem_barrier(int PE_start, int logPE_stride, int PE_size, long *pSync)
 {
-    UPL_IMPL_FACE("shmem_barrier");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_barrier", 0);
     collective_sync(team_for((active_set){PE_start, logPE_stride, PE_size, pSync}));
 }
 WEAK_ALIAS(shmem_barrier);
 
 void pshmem_sync(int PE_start, int logPE_stride, int PE_size, long *pSync)
 {
-    UPL_IMPL_FACE("shmem_sync");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_sync", 0);
     collective_sync(team_for((active_set){PE_start, logPE_stride, PE_size, pSync}));
 }
 WEAK_ALIAS(shmem_sync);
 /* NOLINTEND(readability-non-const-parameter) */
 
-void active_set_broadcast(const char *call, active_set set, void *dest, const void *source,
+void active_set_broadcast(routine_call call, active_set set, void *dest, const void *source,
                           size_t count, size_t size, int root)
 {
-    UPL_IMPL_FACE(call);
+    COLLECTIVE_ROUTINE(call, size);
     const upl_team pes = team_for(set);
     if (upl_team_rank(pes) == root)
         dest = (void *)(uintptr_t)source; /* so that neither is written */
     collective_broadcast(pes, dest, source, count, size, root);
 }
 
-void active_set_collect(const char *call, active_set set, void *dest, const void *source,
+void active_set_collect(routine_call call, active_set set, void *dest, const void *source,
                         size_t count, size_t size)
 {
-    UPL_IMPL_FACE(call);
+    COLLECTIVE_ROUTINE(call, 0);
     collective_collect(team_for(set), dest, source, count, size);
 }
 
-void active_set_fcollect(const char *call, active_set set, void *dest, const void *source,
+void active_set_fcollect(routine_call call, active_set set, void *dest, const void *source,
                          size_t count, size_t size)
 {
-    UPL_IMPL_FACE(call);
+    COLLECTIVE_ROUTINE(call, size);
     collective_fcollect(team_for(set), dest, source, count, size);
 }
 
-void active_set_alltoall(const char *call, active_set set, void *dest, const void *source,
+void active_set_alltoall(routine_call call, active_set set, void *dest, const void *source,
                          size_t count, size_t size)
 {
-    UPL_IMPL_FACE(call);
+    COLLECTIVE_ROUTINE(call, size);
     collective_alltoall(team_for(set), dest, source, count, size);
 }
 
-void active_set_alltoalls(const char *call, active_set set, void *dest, const void *source,
+void active_set_alltoalls(routine_call call, active_set set, void *dest, const void *source,
                           ptrdiff_t dest_stride, ptrdiff_t source_stride, size_t count, size_t size)
 {
-    UPL_IMPL_FACE(call);
+    COLLECTIVE_ROUTINE(call, size);
     collective_alltoalls(team_for(set), dest, source, dest_stride, source_stride, count, size);
 }
 
-void active_set_reduce(const char *call, active_set set, void *dest, const void *source, int count,
+void active_set_reduce(routine_call call, active_set set, void *dest, const void *source, int count,
                        upl_type type, upl_op op)
 {
-    UPL_IMPL_FACE(call);
+    COLLECTIVE_ROUTINE(call, 1);
     if (count < 0)
-        upl_impl_fatal("%s: nreduce is %d, but must not be negative", call, count);
+        upl_impl_fatal("%s: nreduce is %d, but must not be negative", call.name, count);
     collective_reduce(team_for(set), dest, source, (size_t)count, type, op);
 }

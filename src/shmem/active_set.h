@@ -3,6 +3,8 @@
 #ifndef SHMEM_ACTIVE_SET_H
 #define SHMEM_ACTIVE_SET_H
 
+#include "shmem/collective.h"
+
 #include <upland/types.h>
 
 /* PE_start, logPE_stride, PE_size and pSync. */
@@ -11,18 +13,18 @@ typedef struct active_set {
     const long *sync;
 } active_set;
 
-void active_set_broadcast(const char *call, active_set set, void *dest, const void *source,
+void active_set_broadcast(routine_call call, active_set set, void *dest, const void *source,
                           size_t count, size_t size, int root);
-void active_set_collect(const char *call, active_set set, void *dest, const void *source,
+void active_set_collect(routine_call call, active_set set, void *dest, const void *source,
                         size_t count, size_t size);
-void active_set_fcollect(const char *call, active_set set, void *dest, const void *source,
+void active_set_fcollect(routine_call call, active_set set, void *dest, const void *source,
                          size_t count, size_t size);
-void active_set_alltoall(const char *call, active_set set, void *dest, const void *source,
+void active_set_alltoall(routine_call call, active_set set, void *dest, const void *source,
                          size_t count, size_t size);
-void active_set_alltoalls(const char *call, active_set set, void *dest, const void *source,
+void active_set_alltoalls(routine_call call, active_set set, void *dest, const void *source,
                           ptrdiff_t dest_stride, ptrdiff_t source_stride, size_t count,
                           size_t size);
-void active_set_reduce(const char *call, active_set set, void *dest, const void *source, int count,
+void active_set_reduce(routine_call call, active_set set, void *dest, const void *source, int count,
                        upl_type type, upl_op op);
 
 #endif

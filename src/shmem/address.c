@@ -185,6 +185,8 @@ static inline upl_ptr translate(const volatile void *address, size_t bytes, size
     const upl_ptr place = place_in(is_static ? statics : &this_library.zone, address, pe);
     if (!is_static)
         check_bounds(place, bytes, writes);
+    else if (program_is_checked())
+        upl_impl_checked_variable(address, bytes, pe, writes);
     return place;
 }
 

@@ -131,7 +131,7 @@ void collective_alltoalls(upl_team pes, void *dest, const void *source, ptrdiff_
 
 void pshmem_barrier_all(void)
 {
-    UPL_IMPL_FACE("shmem_barrier_all");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_barrier_all", 0);
     library_require();
     upl_barrier();
 }
@@ -139,7 +139,7 @@ WEAK_ALIAS(shmem_barrier_all);
 
 void pshmem_sync_all(void)
 {
-    UPL_IMPL_FACE("shmem_sync_all");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_sync_all", 0);
     library_require();
     upl_barrier();
 }
@@ -147,49 +147,49 @@ WEAK_ALIAS(shmem_sync_all);
 
 int pshmem_team_sync(shmem_team_t team)
 {
-    UPL_IMPL_FACE("shmem_team_sync");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_team_sync", 0);
     collective_sync(team_of(upl_impl_call, team)->core);
     return 0;
 }
 WEAK_ALIAS(shmem_team_sync);
 
-int team_broadcast(const char *call, shmem_team_t team, void *dest, const void *source,
+int team_broadcast(routine_call call, shmem_team_t team, void *dest, const void *source,
                    size_t count, size_t size, int root)
 {
-    UPL_IMPL_FACE(call);
-    collective_broadcast(team_of(call, team)->core, dest, source, count, size, root);
+    COLLECTIVE_ROUTINE(call, size);
+    collective_broadcast(team_of(call.name, team)->core, dest, source, count, size, root);
     return 0;
 }
 
-int team_collect(const char *call, shmem_team_t team, void *dest, const void *source, size_t count,
+int team_collect(routine_call call, shmem_team_t team, void *dest, const void *source, size_t count,
                  size_t size)
 {
-    UPL_IMPL_FACE(call);
-    collective_collect(team_of(call, team)->core, dest, source, count, size);
+    COLLECTIVE_ROUTINE(call, 0);
+    collective_collect(team_of(call.name, team)->core, dest, source, count, size);
     return 0;
 }
 
-int team_fcollect(const char *call, shmem_team_t team, void *dest, const void *source, size_t count,
-                  size_t size)
+int team_fcollect(routine_call call, shmem_team_t team, void *dest, const void *source,
+                  size_t count, size_t size)
 {
-    UPL_IMPL_FACE(call);
-    collective_fcollect(team_of(call, team)->core, dest, source, count, size);
+    COLLECTIVE_ROUTINE(call, size);
+    collective_fcollect(team_of(call.name, team)->core, dest, source, count, size);
     return 0;
 }
 
-int team_alltoall(const char *call, shmem_team_t team, void *dest, const void *source, size_t count,
-                  size_t size)
+int team_alltoall(routine_call call, shmem_team_t team, void *dest, const void *source,
+                  size_t count, size_t size)
 {
-    UPL_IMPL_FACE(call);
-    collective_alltoall(team_of(call, team)->core, dest, source, count, size);
+    COLLECTIVE_ROUTINE(call, size);
+    collective_alltoall(team_of(call.name, team)->core, dest, source, count, size);
     return 0;
 }
 
-int team_alltoalls(const char *call, shmem_team_t team, void *dest, const void *source,
+int team_alltoalls(routine_call call, shmem_team_t team, void *dest, const void *source,
                    ptrdiff_t dest_stride, ptrdiff_t source_stride, size_t count, size_t size)
 {
-    UPL_IMPL_FACE(call);
-    collective_alltoalls(team_of(call, team)->core, dest, source, dest_stride, source_stride, count,
-                         size);
+    COLLECTIVE_ROUTINE(call, size);
+    collective_alltoalls(team_of(call.name, team)->core, dest, source, dest_stride, source_stride,
+                         count, size);
     return 0;
 }

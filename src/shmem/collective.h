@@ -1,21 +1,31 @@
-/* The collective routines that move data. `call` is the routine's name, `size` an element's, and
- * counts and strides are in elements. Buffers need not be symmetric. */
+/* The collective routines that move data. `size` is an element's, and counts and strides are in
+ * elements. Buffers need not be symmetric. */
 #ifndef SHMEM_COLLECTIVE_H
 #define SHMEM_COLLECTIVE_H
 
 #include <shmem.h>
+#include <upland/impl/face.h>
 #include <upland/team.h>
 
+/* A typed routine, and where it returns to in the program. */
+typedef struct routine_call {
+    const char *name;
+    const void *caller;
+} routine_call;
+
+#define COLLECTIVE_ROUTINE(call, element_size)                                                     \
+    UPL_IMPL_COLLECTIVE_FACE_FOR((call).name, (call).caller, element_size)
+
 /* On a team. Each returns 0. */
-int team_broadcast(const char *call, shmem_team_t team, void *dest, const void *source,
+int team_broadcast(routine_call call, shmem_team_t team, void *dest, const void *source,
                    size_t count, size_t size, int root);
-int team_collect(const char *call, shmem_team_t team, void *dest, const void *source, size_t count,
+int team_collect(routine_call call, shmem_team_t team, void *dest, const void *source, size_t count,
                  size_t size);
-int team_fcollect(const char *call, shmem_team_t team, void *dest, const void *source, size_t count,
-                  size_t size);
-int team_alltoall(const char *call, shmem_team_t team, void *dest, const void *source, size_t count,
-                  size_t size);
-int team_alltoalls(const char *call, shmem_team_t team, void *dest, const void *source,
+int team_fcollect(routine_call call, shmem_team_t team, void *dest, const void *source,
+                  size_t count, size_t size);
+int team_alltoall(routine_call call, shmem_team_t team, void *dest, const void *source,
+                  size_t count, size_t size);
+int team_alltoalls(routine_call call, shmem_team_t team, void *dest, const void *source,
                    ptrdiff_t dest_stride, ptrdiff_t source_stride, size_t count, size_t size);
 
 /* What those have in common with active_set.h's. The caller has entered its UPL_IMPL_FACE. */

@@ -109,14 +109,14 @@ void heap_finish(void)
 
 void *pshmem_malloc(size_t size)
 {
-    UPL_IMPL_FACE("shmem_malloc");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_malloc", 1);
     return allocate(size, 0, UPL_ALLOC_UNZEROED);
 }
 WEAK_ALIAS(shmem_malloc);
 
 void *pshmem_malloc_with_hints(size_t size, long hints)
 {
-    UPL_IMPL_FACE("shmem_malloc_with_hints");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_malloc_with_hints", 1);
     (void)hints; /* all memory suits every use */
     return allocate(size, 0, UPL_ALLOC_UNZEROED);
 }
@@ -124,7 +124,7 @@ WEAK_ALIAS(shmem_malloc_with_hints);
 
 void *pshmem_calloc(size_t count, size_t size)
 {
-    UPL_IMPL_FACE("shmem_calloc");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_calloc", 1);
     size_t bytes;
     return allocate(__builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes, 0, 0);
 }
@@ -132,49 +132,49 @@ WEAK_ALIAS(shmem_calloc);
 
 void *pshmem_align(size_t alignment, size_t size)
 {
-    UPL_IMPL_FACE("shmem_align");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_align", 1);
     return allocate_aligned(alignment, size);
 }
 WEAK_ALIAS(shmem_align);
 
 void *pshmem_realloc(void *ptr, size_t size)
 {
-    UPL_IMPL_FACE("shmem_realloc");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_realloc", 1);
     return reallocate(ptr, size);
 }
 WEAK_ALIAS(shmem_realloc);
 
 void pshmem_free(void *ptr)
 {
-    UPL_IMPL_FACE("shmem_free");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_free", 1);
     release(ptr);
 }
 WEAK_ALIAS(shmem_free);
 
 void *pshmalloc(size_t size)
 {
-    UPL_IMPL_FACE("shmalloc");
+    UPL_IMPL_COLLECTIVE_FACE("shmalloc", 1);
     return allocate(size, 0, UPL_ALLOC_UNZEROED);
 }
 WEAK_ALIAS(shmalloc);
 
 void *pshmemalign(size_t alignment, size_t size)
 {
-    UPL_IMPL_FACE("shmemalign");
+    UPL_IMPL_COLLECTIVE_FACE("shmemalign", 1);
     return allocate_aligned(alignment, size);
 }
 WEAK_ALIAS(shmemalign);
 
 void *pshrealloc(void *ptr, size_t size)
 {
-    UPL_IMPL_FACE("shrealloc");
+    UPL_IMPL_COLLECTIVE_FACE("shrealloc", 1);
     return reallocate(ptr, size);
 }
 WEAK_ALIAS(shrealloc);
 
 void pshfree(void *ptr)
 {
-    UPL_IMPL_FACE("shfree");
+    UPL_IMPL_COLLECTIVE_FACE("shfree", 1);
     release(ptr);
 }
 WEAK_ALIAS(shfree);

@@ -1,9 +1,7 @@
 #include "shmem/reduce.h"
 
-#include "shmem/collective.h"
 #include "shmem/team.h"
 
-#include <upland/impl/face.h>
 #include <upland/reduction.h>
 
 #include <string.h>
@@ -23,32 +21,32 @@ void collective_reduce(upl_team pes, void *dest, const void *source, size_t coun
     apply(upl_team_allreduce, pes, dest, source, count, upl_reducer_of(type, op));
 }
 
-int team_reduce(const char *call, shmem_team_t team, void *dest, const void *source, size_t count,
+int team_reduce(routine_call call, shmem_team_t team, void *dest, const void *source, size_t count,
                 upl_type type, upl_op op)
 {
-    UPL_IMPL_FACE(call);
-    collective_reduce(team_of(call, team)->core, dest, source, count, type, op);
+    COLLECTIVE_ROUTINE(call, 1);
+    collective_reduce(team_of(call.name, team)->core, dest, source, count, type, op);
     return 0;
 }
 
-int team_sum_inscan(const char *call, shmem_team_t team, void *dest, const void *source,
+int team_sum_inscan(routine_call call, shmem_team_t team, void *dest, const void *source,
                     size_t count, upl_type type)
 {
-    UPL_IMPL_FACE(call);
-    apply(upl_team_scan, team_of(call, team)->core, dest, source, count,
+    COLLECTIVE_ROUTINE(call, 1);
+    apply(upl_team_scan, team_of(call.name, team)->core, dest, source, count,
           upl_reducer_of(type, UPL_ADD));
     return 0;
 }
 
 /* The core leaves the first member's result alone. Zero bytes are 0 in every type. */
-int team_sum_exscan(const char *call, shmem_team_t team, void *dest, const void *source,
+int team_sum_exscan(routine_call call, shmem_team_t team, void *dest, const void *source,
                     size_t count, upl_type type)
 {
-    UPL_IMPL_FACE(call);
-    const pe_team *pes = team_of(call, team);
+    COLLECTIVE_ROUTINE(call, 1);
+    const pe_team *pes = team_of(call.name, team);
     const upl_reducer sum = upl_reducer_of(type, UPL_ADD);
     if (!dest && count > 0)
-        upl_impl_fatal("%s: dest is NULL, but nelems is %zu", call, count);
+        upl_impl_fatal("%s: dest is NULL, but nelems is %zu", call.name, count);
     apply(upl_team_exscan, pes->core, dest, source, count, sum);
     if (pes->my_pe == 0 && count > 0)
         memset(dest, 0, count * sum.size);

@@ -1,9 +1,9 @@
-/* Reductions and scans over a team. `call` is the routine's name. Each returns 0. */
+/* Reductions and scans over a team. Each returns 0. */
 #ifndef SHMEM_REDUCE_H
 #define SHMEM_REDUCE_H
 
-#include <shmem.h>
-#include <upland/team.h>
+#include "shmem/collective.h"
+
 #include <upland/types.h>
 
 /* The upl_type of any type that can be reduced. */
@@ -19,11 +19,11 @@
              : (long double)(T)-1 < 0 ? INTEGER_TYPE_OF(T, UPL_I8, UPL_I16, UPL_I32, UPL_I64)      \
                                       : INTEGER_TYPE_OF(T, UPL_U8, UPL_U16, UPL_U32, UPL_U64))
 
-int team_reduce(const char *call, shmem_team_t team, void *dest, const void *source, size_t count,
+int team_reduce(routine_call call, shmem_team_t team, void *dest, const void *source, size_t count,
                 upl_type type, upl_op op);
-int team_sum_inscan(const char *call, shmem_team_t team, void *dest, const void *source,
+int team_sum_inscan(routine_call call, shmem_team_t team, void *dest, const void *source,
                     size_t count, upl_type type);
-int team_sum_exscan(const char *call, shmem_team_t team, void *dest, const void *source,
+int team_sum_exscan(routine_call call, shmem_team_t team, void *dest, const void *source,
                     size_t count, upl_type type);
 
 /* What the first has in common with active_set.h's. The caller has entered its UPL_IMPL_FACE. */

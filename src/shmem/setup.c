@@ -54,7 +54,7 @@ static upl_status initialise(int thread_level)
 
 void pshmem_init(void)
 {
-    UPL_IMPL_FACE("shmem_init");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_init", 0);
     upl_check(initialise(SHMEM_THREAD_SERIALIZED));
 }
 WEAK_ALIAS(shmem_init);
@@ -62,7 +62,7 @@ WEAK_ALIAS(shmem_init);
 /* Few programs look at the result, so a failure ends the job here too. */
 int pshmem_init_thread(int requested, int *provided)
 {
-    UPL_IMPL_FACE("shmem_init_thread");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_init_thread", 0);
     if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE)
         upl_impl_fatal("shmem_init_thread: %d is no thread level; use a SHMEM_THREAD_ constant",
                        requested);
@@ -75,7 +75,7 @@ WEAK_ALIAS(shmem_init_thread);
 
 void pstart_pes(int npes)
 {
-    UPL_IMPL_FACE("start_pes");
+    UPL_IMPL_COLLECTIVE_FACE("start_pes", 0);
     (void)npes;
     if (!library_is_initialised())
         upl_check(initialise(SHMEM_THREAD_SERIALIZED));
@@ -94,7 +94,7 @@ static void finish(void)
  * does nothing, since programs from before calls were counted make them. */
 void pshmem_finalize(void)
 {
-    UPL_IMPL_FACE("shmem_finalize");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_finalize", 0);
     if (!this_library.was_finalised)
         library_require();
     if (!library_is_initialised())

@@ -212,7 +212,7 @@ int pshmem_team_split_strided(shmem_team_t parent_team, int start, int stride, i
                               const shmem_team_config_t *config, long config_mask,
                               shmem_team_t *new_team)
 {
-    UPL_IMPL_FACE("shmem_team_split_strided");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_team_split_strided", 0);
     *new_team = SHMEM_TEAM_INVALID;
     if (parent_team == SHMEM_TEAM_INVALID)
         return -1;
@@ -237,7 +237,7 @@ int pshmem_team_split_2d(shmem_team_t parent_team, int xrange,
                          shmem_team_t *xaxis_team, const shmem_team_config_t *yaxis_config,
                          long yaxis_mask, shmem_team_t *yaxis_team)
 {
-    UPL_IMPL_FACE("shmem_team_split_2d");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_team_split_2d", 0);
     *xaxis_team = *yaxis_team = SHMEM_TEAM_INVALID;
     if (parent_team == SHMEM_TEAM_INVALID)
         return -1;
@@ -263,7 +263,7 @@ WEAK_ALIAS(shmem_team_split_2d);
 
 void pshmem_team_destroy(shmem_team_t team)
 {
-    UPL_IMPL_FACE("shmem_team_destroy");
+    UPL_IMPL_COLLECTIVE_FACE("shmem_team_destroy", 0);
     if (team == SHMEM_TEAM_INVALID)
         return;
     if (team_of(upl_impl_call, team) != team)

@@ -33,6 +33,9 @@
         P2P_TYPE_OF(T), ivars, count, status, cmp, 0, values, true                                 \
     }
 
+/* For a collective routine, in its own body. */
+#define FROM_PROGRAM(name) ((routine_call){name, __builtin_return_address(0)})
+
 /* From the parameters that every routine on an active set has. */
 #define ACTIVE_SET ((active_set){PE_start, logPE_stride, PE_size, pSync})
 

@@ -13,6 +13,7 @@ target_sources(upland_internals PRIVATE
   poll.c
   start.c
   sync.c
+  terms.c
   tick.c
   values.c)
 add_subdirectory(compiler_support)

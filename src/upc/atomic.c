@@ -56,15 +56,6 @@ static const struct {
     TYPE(UPC_FLOAT, UPL_FLOAT), TYPE(UPC_DOUBLE, UPL_DOUBLE), TYPE(UPC_PTS, UPL_PTR),
 };
 
-/* Such as "UPC_GET | UPC_ADD". */
-static phrase operations_phrase(upc_op_t ops)
-{
-    phrase text = ops_phrase((upl_ops)ops);
-    for (char *prefix = text.text; (prefix = strstr(prefix, "UPL_"));)
-        prefix[2] = 'C';
-    return text;
-}
-
 static upl_type require_type(const char *call, upc_type_t type, upc_op_t ops)
 {
     if (type == UPC_LDOUBLE)
@@ -74,8 +65,7 @@ static upl_type require_type(const char *call, upc_type_t type, upc_op_t ops)
     upl_ops allowed = type_table[types[type].same].ops;
     if ((upl_ops)ops & ~allowed)
         fatal("%s: %s does not allow %s, only %s", call, types[type].name,
-              operations_phrase(ops & ~(upc_op_t)allowed).text,
-              operations_phrase((upc_op_t)allowed).text);
+              ops_phrase((upl_ops)ops & ~allowed).text, ops_phrase(allowed).text);
     return types[type].same;
 }
 
@@ -88,7 +78,7 @@ static void require_live(const char *call, upl_domain domain)
 
 EXPORTED upl_ptr upc_all_atomicdomain_alloc(upc_type_t type, upc_op_t ops, upc_atomichint_t hints)
 {
-    FACE(__func__);
+    COLLECTIVE_FACE(__func__);
     upl_type same = require_type(__func__, type, ops);
     /* A hint may be ignored, so one that is not known is no error. */
     upl_hint hint = (unsigned)hints <= UPL_HINT_THROUGHPUT ? (upl_hint)hints : UPL_HINT_DEFAULT;
@@ -99,7 +89,7 @@ EXPORTED upl_ptr upc_all_atomicdomain_alloc(upc_type_t type, upc_op_t ops, upc_a
 
 EXPORTED void upc_all_atomicdomain_free(upl_ptr domain)
 {
-    FACE(__func__);
+    COLLECTIVE_FACE(__func__);
     upl_domain_free_any((upl_domain){domain.offset});
 }
 
@@ -132,21 +122,20 @@ static void require_use(const char *call, upl_domain domain, const void *fetched
     const op_facts *facts = op_find((upl_op)op);
     if (!facts)
         fatal("%s: %s is not a single operation; give one, such as UPC_ADD", call,
-              operations_phrase(op).text);
+              ops_phrase((upl_ops)op).text);
     if (!domain_allows(domain, domain_type(domain), (upl_op)op)) {
         require_live(call, domain);
         fatal("%s: the domain does not allow %s, only %s; add it in upc_all_atomicdomain_alloc",
-              call, operations_phrase(op).text,
-              operations_phrase((upc_op_t)domain_ops(domain)).text);
+              call, ops_phrase((upl_ops)op).text, ops_phrase(domain_ops(domain)).text);
     }
     if (op == UPC_GET && !fetched)
         fatal("%s: fetch_ptr must not be null for UPC_GET", call);
     if ((a != NULL) != (facts->operands > 0))
         fatal("%s: operand1 must %sbe null for %s", call, a ? "" : "not ",
-              operations_phrase(op).text);
+              ops_phrase((upl_ops)op).text);
     if ((b != NULL) != (facts->operands > 1))
         fatal("%s: operand2 must %sbe null for %s", call, b ? "" : "not ",
-              operations_phrase(op).text);
+              ops_phrase((upl_ops)op).text);
 }
 
 /* For a relaxed atomic that does not fetch, while the thread's lanes are open. Unless it returns

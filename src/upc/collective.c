@@ -20,38 +20,38 @@ static upl_together sync_of(upc_flag_t flags)
 
 EXPORTED void upc_all_broadcast(upl_ptr to, upl_ptr from, size_t bytes, upc_flag_t flags)
 {
-    FACE(__func__);
+    COLLECTIVE_FACE(__func__);
     upl_array_broadcast(to, from, bytes, sync_of(flags));
 }
 
 EXPORTED void upc_all_scatter(upl_ptr to, upl_ptr from, size_t bytes, upc_flag_t flags)
 {
-    FACE(__func__);
+    COLLECTIVE_FACE(__func__);
     upl_array_scatter(to, from, bytes, sync_of(flags));
 }
 
 EXPORTED void upc_all_gather(upl_ptr to, upl_ptr from, size_t bytes, upc_flag_t flags)
 {
-    FACE(__func__);
+    COLLECTIVE_FACE(__func__);
     upl_array_gather(to, from, bytes, sync_of(flags));
 }
 
 EXPORTED void upc_all_gather_all(upl_ptr to, upl_ptr from, size_t bytes, upc_flag_t flags)
 {
-    FACE(__func__);
+    COLLECTIVE_FACE(__func__);
     upl_array_gather_all(to, from, bytes, sync_of(flags));
 }
 
 EXPORTED void upc_all_exchange(upl_ptr to, upl_ptr from, size_t bytes, upc_flag_t flags)
 {
-    FACE(__func__);
+    COLLECTIVE_FACE(__func__);
     upl_array_exchange(to, from, bytes, sync_of(flags));
 }
 
 EXPORTED void upc_all_permute(upl_ptr to, upl_ptr from, upl_ptr order, size_t bytes,
                               upc_flag_t flags)
 {
-    FACE(__func__);
+    COLLECTIVE_FACE(__func__);
     upl_array_permute(to, from, order, bytes, sync_of(flags));
 }
 
@@ -91,7 +91,7 @@ static upl_reducer reducer_for(element_type type, upc_op_t op, any_function *con
     EXPORTED void call(upl_ptr to, upl_ptr from, upc_op_t op, size_t count, size_t block,          \
                        T (*function)(T, T), upc_flag_t flags)                                      \
     {                                                                                              \
-        FACE(#call);                                                                               \
+        COLLECTIVE_FACE(#call);                                                                    \
         any_function *const any = (any_function *)function;                                        \
         runs(to, from, count, block, reducer_for((element_type){tag, fold}, op, &any),             \
              sync_of(flags));                                                                      \

@@ -37,7 +37,7 @@ EXPORTED upl_ptr upc_global_alloc(size_t blocks, size_t bytes)
 
 EXPORTED upl_ptr upc_all_alloc(size_t blocks, size_t bytes)
 {
-    FACE(__func__);
+    COLLECTIVE_FACE(__func__);
     upl_ptr memory = UPL_NULL;
     return or_null(upl_alloc_all(bytes ? blocks : 0, layout_of(blocks, larger(bytes, 1)), &memory),
                    &memory);
@@ -51,7 +51,7 @@ EXPORTED void upc_free(upl_ptr memory)
 
 EXPORTED void upc_all_free(upl_ptr memory)
 {
-    FACE(__func__);
+    COLLECTIVE_FACE(__func__);
     upl_free_all(upl_ptr_add_bytes(memory, 0));
 }
 

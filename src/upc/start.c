@@ -5,6 +5,7 @@
 #include "upc/face.h"
 #include "upc/io/open.h"
 #include "upc/state.h"
+#include "upc/terms.h"
 
 #include <upland/impl/window.h>
 #include <upland/types.h>
@@ -31,6 +32,7 @@ job_upc *upc_state(void)
 void __upc_join(int static_threads, struct __upc_static *first, struct __upc_static *end)
 {
     FACE("starting");
+    faces.built_in = &upc_face;
     check_prepare();
     upl_check(upl_init());
     if (static_threads != 0 && static_threads != upl_ranks())

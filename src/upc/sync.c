@@ -7,54 +7,41 @@
 #include <upland/heap.h>
 #include <upland/sync.h>
 
-static void notify(int64_t id)
-{
-    FACE("upc_notify");
-    upl_barrier_notify(id);
-}
-
-static void await(int64_t id)
-{
-    FACE("upc_wait");
-    upl_barrier_wait(id);
-}
-
-static void meet(int64_t id)
-{
-    FACE("upc_barrier");
-    upl_barrier_notify(id);
-    upl_barrier_wait(id);
-}
-
 void __upc_notify(void)
 {
-    notify(UPL_ANY_ID);
+    COLLECTIVE_FACE("upc_notify");
+    upl_barrier_notify(UPL_ANY_ID);
 }
 
 void __upc_notify_with(int value)
 {
-    notify(value);
+    COLLECTIVE_FACE("upc_notify");
+    upl_barrier_notify(value);
 }
 
 void __upc_wait(void)
 {
-    await(UPL_ANY_ID);
+    FACE("upc_wait");
+    upl_barrier_wait(UPL_ANY_ID);
 }
 
 void __upc_wait_with(int value)
 {
-    await(value);
+    FACE("upc_wait");
+    upl_barrier_wait(value);
 }
 
 HOT void __upc_barrier(void)
 {
-    FACE("upc_barrier");
+    COLLECTIVE_FACE("upc_barrier");
     upl_barrier();
 }
 
 void __upc_barrier_with(int value)
 {
-    meet(value);
+    COLLECTIVE_FACE("upc_barrier");
+    upl_barrier_notify(value);
+    upl_barrier_wait(value);
 }
 
 void __upc_fence(void)
@@ -74,7 +61,7 @@ EXPORTED upl_ptr upc_global_lock_alloc(void)
 /* The ranks take turns to own them, so that no rank serves them all. */
 EXPORTED upl_ptr upc_all_lock_alloc(void)
 {
-    FACE(__func__);
+    UPL_IMPL_COLLECTIVE_FACE(__func__, 0);
     job_upc *state = upc_state();
     const int owner = state->next_lock_owner;
     upl_ptr lock = upl_rank() == owner ? upc_global_lock_alloc() : UPL_NULL;
@@ -91,7 +78,7 @@ EXPORTED void upc_lock_free(upl_ptr lock)
 
 EXPORTED void upc_all_lock_free(upl_ptr lock)
 {
-    FACE(__func__);
+    COLLECTIVE_FACE(__func__);
     upl_free_all(lock);
 }
 

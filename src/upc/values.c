@@ -9,33 +9,33 @@
 
 EXPORTED void __upc_allv_broadcast(void *value, size_t bytes, int root)
 {
-    FACE("bupc_allv_broadcast");
+    COLLECTIVE_FACE("bupc_allv_broadcast");
     upl_team_broadcast(upl_team_world(), value, bytes, root);
 }
 
 EXPORTED void __upc_allv_scatter(void *value, size_t bytes, int root, const void *array)
 {
-    FACE("bupc_allv_scatter");
+    COLLECTIVE_FACE("bupc_allv_scatter");
     upl_team_scatter(upl_team_world(), value, array, bytes, root);
 }
 
 EXPORTED void *__upc_allv_gather(const void *value, size_t bytes, int root, void *array)
 {
-    FACE("bupc_allv_gather");
+    COLLECTIVE_FACE("bupc_allv_gather");
     upl_team_gather(upl_team_world(), array, value, bytes, root);
     return array;
 }
 
 EXPORTED void *__upc_allv_gather_all(const void *value, size_t bytes, void *array)
 {
-    FACE("bupc_allv_gather_all");
+    COLLECTIVE_FACE("bupc_allv_gather_all");
     upl_team_allgather(upl_team_world(), array, value, bytes);
     return array;
 }
 
 EXPORTED void __upc_allv_permute(void *value, size_t bytes, int to)
 {
-    FACE("bupc_allv_permute");
+    COLLECTIVE_FACE("bupc_allv_permute");
     relocate_permute_value(value, bytes, to);
 }
 
@@ -71,36 +71,36 @@ typedef struct family {
 #define ROW(...) {__VA_ARGS__},
 static const family families[] = {FAMILIES(ROW)};
 
-static const family *family_of(__upc_allv_reduction *function)
+static const family *family_of(const char *call, __upc_allv_reduction *function)
 {
     for (const family *each = families; each < families + COUNT_OF(families); each++) {
         if (function == each->reduce || function == each->prefix_reduce ||
             function == each->reduce_all)
             return each;
     }
-    fatal("%s: the function is not one of <upc_collective.h>'s reductions", status_call);
+    fatal("%s: the function is not one of <upc_collective.h>'s reductions", call);
 }
 
 EXPORTED void __upc_allv_reduce(__upc_allv_reduction *function, void *value, size_t bytes, int root,
                                 upc_op_t op)
 {
-    FACE("bupc_allv_reduce");
+    COLLECTIVE_FACE("bupc_allv_reduce");
     (void)bytes;
     if (root < 0 || root >= upl_ranks())
         fatal("%s: there is no thread %d; the job's last is %d", status_call, root,
               upl_ranks() - 1);
-    const upl_reducer how = upc_built_in_reducer(family_of(function)->type, op);
+    const upl_reducer how = upc_built_in_reducer(family_of(status_call, function)->type, op);
     fixed_tree_call(CALL_VALUE_REDUCE, value, &how, root);
 }
 
 EXPORTED void __upc_allv_reduce_each(__upc_allv_reduction *function, void *value, size_t bytes,
                                      upc_op_t op)
 {
-    FACE("bupc_allv_reduce_all or bupc_allv_prefix_reduce");
+    const family *found = family_of("bupc_allv_reduce_all or bupc_allv_prefix_reduce", function);
+    const call_kind kind =
+        function == found->reduce_all ? CALL_VALUE_REDUCE_ALL : CALL_VALUE_PREFIX_REDUCE;
+    COLLECTIVE_FACE(call_name(kind));
     (void)bytes;
-    const family *found = family_of(function);
     const upl_reducer how = upc_built_in_reducer(found->type, op);
-    fixed_tree_call(function == found->reduce_all ? CALL_VALUE_REDUCE_ALL
-                                                  : CALL_VALUE_PREFIX_REDUCE,
-                    value, &how, 0);
+    fixed_tree_call(kind, value, &how, 0);
 }

@@ -47,10 +47,11 @@ static void assert_warned(outcome result, size_t count)
 
 TEST(an_access_past_the_end_names_the_object)
 {
-    assert_reported(make("past_a_static"),
-                    "rank 0: ", UPC("static write", ": a write of 4 bytes at "),
-                    "of rank 1 is out of bounds: it starts at byte 20 of that rank's 20 bytes of "
-                    "'numbers'; check the index");
+    assert_reported(
+        make("past_a_static"),
+        "thread 0: ", UPC("static write", ": a write of 4 bytes at shared address 0x"),
+        "of thread 1 is out of bounds: it starts at byte 20 of that thread's 20 bytes of "
+        "'numbers'; check the index");
     assert_reported(play("overruns_with_the_second_of_like_calls"),
                     "rank 0: ", C("second fill", ": a write of 24 bytes"),
                     "byte 0 of that rank's 20 bytes");
@@ -61,10 +62,10 @@ TEST(an_access_past_the_end_names_the_object)
 TEST(bounds_are_exact)
 {
     assert_reported(make("past_an_allocation"), UPC("eighth", ": a read of 8 bytes"),
-                    "byte 24 of that rank's 24 bytes allocated at ", UPC("seven", ";"));
+                    "byte 24 of that thread's 24 bytes allocated at ", UPC("seven", ";"));
     assert_reported(make("before_an_allocation"), UPC("minus one", ": a write"),
                     "byte -4 of the 40 bytes");
-    assert_reported(make("long_transfer"), "rank 0: upc_memput at ",
+    assert_reported(make("long_transfer"), "thread 0: upc_memput at ",
                     UPC("long put", ": a write of 24 bytes"), "'numbers'");
     assert_reported(make("null_pointer"),
                     UPC("null", ": a write of 4 bytes is through a null pointer"));
@@ -72,7 +73,7 @@ TEST(bounds_are_exact)
 
 TEST(an_access_after_free_gives_all_three_lines)
 {
-    assert_reported(make("after_free"), "rank 0: ", UPC("late", ": a read of 4 bytes"),
+    assert_reported(make("after_free"), "thread 0: ", UPC("late", ": a read of 4 bytes"),
                     "is after free", UPC("made", " and freed at "),
                     UPC("freed", "; free it only when"));
     assert_reported(play("updates_after_free"),
@@ -101,8 +102,9 @@ TEST(a_double_free_gives_both_lines)
 TEST(a_cast_is_a_mistake_between_hosts_and_a_warning_on_one)
 {
     if (has_hosts)
-        assert_reported(make("remote_cast"), "rank 0: ", UPC("cast", ": a cast to a local pointer"),
-                        "of rank 1, which is on another host", "upc_cast");
+        assert_reported(make("remote_cast"),
+                        "thread 0: ", UPC("cast", ": a cast to a local pointer"),
+                        "of thread 1, which is on another host", "upc_cast");
     else
         assert_warned(make("remote_cast"), 1);
 }
@@ -110,7 +112,7 @@ TEST(a_cast_is_a_mistake_between_hosts_and_a_warning_on_one)
 TEST(atomic_arguments_may_not_alias)
 {
     assert_reported(make("result_is_operand"),
-                    "rank 0: ", UPC("alias", ": this atomic operation's result, 8 bytes"),
+                    "thread 0: ", UPC("alias", ": this atomic operation's result, 8 bytes"),
                     "aliases its first operand");
     assert_reported(make("operand_is_target"),
                     UPC("self", ": this atomic operation's first operand"), "aliases its target");
@@ -123,8 +125,8 @@ TEST(atomic_arguments_may_not_alias)
 
 TEST(a_target_must_have_the_domains_type)
 {
-    assert_reported(make("wrong_type"), "rank 0: ", UPC("type", ": "),
-                    "is of type UPL_I32, but its domain is for UPL_I64");
+    assert_reported(make("wrong_type"), "thread 0: ", UPC("type", ": "),
+                    "is of type UPC_INT32, but its domain is for UPC_INT64");
 }
 
 TEST(different_collectives_give_each_ones_line)
@@ -147,7 +149,7 @@ TEST(different_barriers_give_each_ones_line)
 
 TEST(a_buffer_may_not_change_before_its_sync)
 {
-    assert_reported(make("changed_source"), "rank 0: ",
+    assert_reported(make("changed_source"), "thread 0: ",
                     UPC("put", ": the source of this non-blocking transfer of 16 bytes"),
                     UPC("synci", ": byte 8 went from 0x00 to 0x07; sync it first"));
     assert_reported(make("changed_destination"), UPC("get", ": the result"), "is overwritten",

@@ -185,10 +185,10 @@ TEST(ranks_that_wait_for_each_other)
                     AT("of rank 3 to be != 0; it is 0", "far word"),
                     "ranks 2-3: waits in upl_wait_all for word 2 of 3, at offset ",
                     AT("of rank 3, to be == 9; it is 0", "set"));
-    assert_mentions(report_of(upc), "rank 0: waits in bupc_sem_wait for a post to the semaphore",
-                    "rank 1: waits in upc_lock for the lock", "deadlock.upc:14\n", "held by rank 3",
-                    "deadlock.upc:16\n", "waits in upc_all_broadcast for rank ",
-                    "deadlock.upc:17\n");
+    assert_mentions(report_of(upc), "thread 0: waits in bupc_sem_wait for a post to the semaphore",
+                    "thread 1: waits in upc_lock for the lock at shared address 0x",
+                    "deadlock.upc:14\n", "held by thread 3", "deadlock.upc:16\n",
+                    "waits in upc_all_broadcast for thread ", "deadlock.upc:17\n");
 }
 
 TEST(like_ranks_are_grouped)

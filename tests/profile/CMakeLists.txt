@@ -24,4 +24,7 @@ foreach(test figures folder page)
 endforeach()
 add_dependencies(test_profile_figures test_profile_jobs_unoptimised test_upc_profiled
                  test_upc_round_trips)
-target_compile_definitions(test_profile_figures PRIVATE TEST_UPC_PROGRAM="${program}")
+add_dependencies(test_profile_page test_upc_profiled)
+foreach(test figures page)
+  target_compile_definitions(test_profile_${test} PRIVATE TEST_UPC_PROGRAM="${program}")
+endforeach()

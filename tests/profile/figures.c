@@ -111,8 +111,9 @@ TEST(without_debugging_information_functions_stand_for_lines)
 
 TEST(upc_loops_and_atomics_are_counted)
 {
-    succeeded(run_shell("%s -n 2 '" TEST_UPC_PROGRAM "'", launcher));
-    assert_mentions(page_data(), "{type:\"UPL_DOUBLE\",op:\"add\",count:2}");
+    assert_mentions(succeeded(run_shell("%s -n 2 '" TEST_UPC_PROGRAM "'", launcher)).err,
+                    ": 2 threads on ", " a thread, ", "by the processor: UPC_DOUBLE with ");
+    assert_mentions(page_data(), "{type:\"UPC_DOUBLE\",op:\"add\",count:2}");
     assert_null(strstr(page_data(), "paysRoundTrips:1,"));
     assert_int_equal(sum_at("profiled.upc", "sweeps", PROFILE_READ).amount, 8000);
     assert_line("profiled.upc", "scatters", PROFILE_WRITE, (profile_sum){50, 400});

@@ -57,6 +57,15 @@ TEST(the_page_of_64_ranks_has_each_rank_and_each_pair)
     assert_null(strstr(page, "undefined"));
 }
 
+TEST(a_upc_program_s_page_has_threads)
+{
+    succeeded(run_shell(PROFILE " -n 2 '" TEST_UPC_PROGRAM "'"));
+    const char *page = strstr(drawn("out/profile.html"), "<header");
+    assert_mentions(page, "2 threads on 1 host", "Traffic between threads", "thread 0 → thread 1",
+                    "<b>add</b> UPC_DOUBLE");
+    assert_int_equal(occurrences(page, " rank") + occurrences(page, "Rank"), 0);
+}
+
 TEST(the_trace_is_json_with_named_tracks_and_the_long_wait)
 {
     profile_hostile_names();
@@ -83,6 +92,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         AFRESH(names_stay_text_on_the_page_of_two_ranks),
         AFRESH(the_page_of_64_ranks_has_each_rank_and_each_pair),
+        AFRESH(a_upc_program_s_page_has_threads),
         AFRESH(the_trace_is_json_with_named_tracks_and_the_long_wait),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -30,6 +31,31 @@ static void two_sizes(void)
     shmem_long_broadcast(SHMEM_TEAM_WORLD, results, numbers, 2 + (size_t)me, 0); /* sizes */
 }
 
+/* Neither has to wait, so both have gone on by the time that it is found. */
+static void two_roots(void)
+{
+    shmem_long_broadcast(SHMEM_TEAM_WORLD, results, numbers, 1, me); /* roots */
+}
+
+/* An optimiser would make one call of these. */
+static void two_branches(void)
+{
+    size_t n = 1 + (size_t)other;
+    if (me == 0) {
+        shmem_fcollect32(results, numbers, n, 0, 0, 2, syncs); /* first branch */
+    } else {
+        n += (size_t)(getpid() > 0);
+        shmem_fcollect32(results, numbers, n + 1, 0, 0, 2, syncs); /* second branch */
+    }
+    shmem_fence();
+}
+
+static void extra_barrier(void)
+{
+    if (me == 1)
+        shmem_barrier_all(); /* extra */
+}
+
 static void two_counts(void)
 {
     shmem_int_sum_to_all(sums, given, 2 + me, 0, 0, 2, work, syncs); /* counts */
@@ -46,6 +72,12 @@ static void two_routines(void)
 static void two_allocations(void)
 {
     shmem_free(shmem_malloc(64 + 64 * (size_t)me)); /* allocations */
+}
+
+static void crash(void)
+{
+    if (me == 1)
+        abort();
 }
 
 static void deadlock(void)
@@ -66,6 +98,32 @@ static void past_the_end(void)
     long *five = shmem_malloc(5 * sizeof *five); /* five */
     if (me == 0)
         shmem_long_p(five + 5, 1, other); /* sixth */
+}
+
+static void past_a_variable(void)
+{
+    if (me == 0)
+        shmem_long_put(locks, numbers, 3, other); /* three */
+}
+
+static void into_padding(void)
+{
+    static char letters[29] __attribute__((aligned(32)));
+    if (me == 0)
+        shmem_char_p(letters + 28 + other, 'x', other); /* padding */
+}
+
+static void past_a_destination(void)
+{
+    long *two = shmem_malloc(2 * sizeof *two);
+    if (me == 0)
+        shmem_long_get(two, numbers, 3, other); /* small */
+}
+
+static void past_a_source(void)
+{
+    if (me == 0)
+        shmem_long_put_nbi(numbers, locks, 2 + (size_t)other, other); /* short */
 }
 
 static void after_free(void)
@@ -108,6 +166,7 @@ static void none(void)
     shmem_long_p(&flag, got + 1, 0);
     shmem_long_get_nbi(results, numbers, 8, other);
     shmem_clear_lock(&locks[1]);
+    shmem_getmem(sums, "a literal", sizeof "a literal", other);
     shmem_barrier_all();
     if (shmem_long_g(&flag, 0) != 2 || results[7] != 0)
         shmem_global_exit(2);
@@ -158,7 +217,9 @@ int main(int argc, char **argv)
         MISTAKE(stack_address), MISTAKE(bad_pe), MISTAKE(two_sizes), MISTAKE(two_counts),
         MISTAKE(two_routines), MISTAKE(two_allocations), MISTAKE(deadlock), MISTAKE(past_the_end),
         MISTAKE(after_free), MISTAKE(early_result), MISTAKE(changed_source), MISTAKE(none),
-        MISTAKE(profiled)};
+        MISTAKE(two_roots), MISTAKE(two_branches), MISTAKE(extra_barrier), MISTAKE(past_a_variable),
+        MISTAKE(into_padding), MISTAKE(past_a_destination), MISTAKE(past_a_source),
+        MISTAKE(crash), MISTAKE(profiled)};
     /* clang-format on */
     shmem_init();
     me = shmem_my_pe();
@@ -167,6 +228,6 @@ int main(int argc, char **argv)
         if (strcmp(argv[1], mistakes[i].name) == 0)
             mistakes[i].make();
     shmem_barrier_all(); /* last */
-    shmem_finalize();
+    shmem_finalize();    /* finalize */
     return 0;
 }

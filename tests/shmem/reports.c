@@ -23,7 +23,7 @@ static outcome make(const char *build, const char *mistake)
 
 static void assert_in_its_own_terms(const char *report)
 {
-    static const char *const foreign[] = {"upl_", "upc_", "UPL_", "offset", "of rank", "on rank"};
+    static const char *const foreign[] = {"upl_", "upc_", "UPL_", "offset", "rank"};
     for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++)
         if (strstr(report, foreign[i]))
             fail_msg("\"%s\" is in:\n%s", foreign[i], report);
@@ -49,42 +49,81 @@ TEST(the_line_is_the_programs_however_it_was_built)
     }
 }
 
-TEST(a_mismatch_gives_both_calls_and_their_values)
+/* The line must follow each PE's value. */
+static void assert_both_at(outcome result, const char *mark, const char *first, const char *second)
 {
-    assert_reported(make("O2", "two_sizes"), "shmem_long_broadcast", "bytes 16 on PE 0",
-                    "bytes 24 on PE 1", LINE("sizes", ""));
-    assert_reported(make("static", "two_routines"), "shmem_int_max_reduce(nreduce 4",
-                    "shmem_barrier_all()", " on PE 0", " on PE 1", "mistakes.c:");
+    assert_reported(result, first, second);
+    assert_mentions(strstr(result.err, first), LINE(mark, ""));
+    assert_mentions(strstr(result.err, second), LINE(mark, ""));
+    assert_int_equal(occurrences(result.err, LINE(mark, "")),
+                     occurrences(result.err, "mistakes.c:"));
+}
+
+TEST(a_mismatch_gives_both_calls_with_their_values_and_lines)
+{
+    assert_both_at(make("O2", "two_sizes"), "sizes", "nelems 2 on PE 0 at ",
+                   "nelems 3 on PE 1 at ");
+    assert_reported(make("static", "two_routines"), "shmem_int_max_reduce(nreduce 4) on PE 0",
+                    "shmem_barrier_all on PE 1", LINE("reduce", ""), LINE("barrier", ""));
+}
+
+TEST(so_does_one_that_is_found_after_both_have_returned)
+{
+    assert_both_at(make("O2", "two_roots"), "roots", "PE_root 0 on PE 0 at ",
+                   "PE_root 1 on PE 1 at ");
 }
 
 TEST(so_does_one_of_active_sets_or_allocations)
 {
-    assert_reported(make("O0", "two_counts"), "shmem_int_sum_to_all", "nreduce 2 on PE 0",
-                    "nreduce 3 on PE 1", LINE("counts", ""));
-    assert_reported(make("O2", "two_allocations"), "shmem_malloc: ", "size 64 on PE 0",
-                    "size 128 on PE 1", LINE("allocations", ""));
+    assert_both_at(make("O0", "two_counts"), "counts", "nreduce 2 on PE 0 at ",
+                   "nreduce 3 on PE 1 at ");
+    assert_both_at(make("O2", "two_allocations"), "allocations", "size 64 on PE 0 at ",
+                   "size 128 on PE 1 at ");
+}
+
+TEST(a_crash_names_the_pe)
+{
+    assert_mentions(run_shell("ulimit -c 0; %s -n 2 '" TEST_MISTAKES "_O0' crash", launcher).err,
+                    "PE 1 crashed on ");
 }
 
 TEST(status_and_a_deadlock_name_each_routine)
 {
     const process job = start_shell(1, "exec %s -n 3 '" TEST_MISTAKES "_O2' deadlock", launcher);
-    await_status(job.id, "rank 0: waits in shmem_long_wait_until",
-                 "rank 1: waits in shmem_set_lock");
+    await_status(job.id, "PE 0: waits in shmem_long_wait_until", "PE 1: waits in shmem_set_lock");
     assert_reported(finish_shell(job),
-                    "rank 0: waits in shmem_long_wait_until for the word at address 0x",
+                    "PE 0: waits in shmem_long_wait_until for the word at address 0x",
                     "of PE 0 to be >= 3; it is 0", LINE("wait", "\n"),
-                    "rank 1: waits in shmem_set_lock for ", LINE("lock", "\n"),
-                    "rank 2: waits in shmem_barrier_all for PE 0 and 1 more", LINE("stuck", "\n"));
+                    "PE 1: waits in shmem_set_lock for ", LINE("lock", "\n"),
+                    "PE 2: waits in shmem_barrier_all for PE 0 and 1 more", LINE("stuck", "\n"));
 }
 
 TEST(the_checker_knows_the_heap)
 {
-    assert_reported(make("checked", "past_the_end"), "rank 0: shmem_long_p at ",
+    assert_reported(make("checked", "past_the_end"), "PE 0: shmem_long_p at ",
                     LINE("sixth", ": a write of 8 bytes at address 0x"),
                     "of PE 1 is out of bounds: it starts at byte 40 of that PE's 40 bytes",
                     LINE("five", ";"));
-    assert_reported(make("checked", "after_free"), "rank 0: shmem_long_atomic_inc at ",
+    assert_reported(make("checked", "after_free"), "PE 0: shmem_long_atomic_inc at ",
                     LINE("late", ": "), "is after free", LINE("free", ";"));
+}
+
+TEST(the_checker_knows_variables)
+{
+    assert_reported(
+        make("checked", "past_a_variable"), "PE 0: shmem_long_put at ",
+        LINE("three", ": a write of 24 bytes at address 0x"),
+        "of PE 1 is out of bounds: it starts at byte 0 of that PE's 16 bytes of 'locks'");
+    assert_reported(make("checked", "into_padding"), LINE("padding", ": a write of 1 byte at "),
+                    "starts at byte 29 of that PE's 29 bytes of '", "letters'");
+}
+
+TEST(the_checker_knows_the_local_side_of_a_transfer)
+{
+    assert_reported(make("checked", "past_a_destination"), LINE("small", ": a write of 24 bytes"),
+                    "of PE 0 is out of bounds", "16 bytes allocated at ");
+    assert_reported(make("checked", "past_a_source"), LINE("short", ": a read of 24 bytes"),
+                    "of PE 0 is out of bounds", "16 bytes of 'locks'");
 }
 
 TEST(the_checker_watches_buffers_until_the_quiet)
@@ -96,11 +135,6 @@ TEST(the_checker_watches_buffers_until_the_quiet)
     assert_reported(make("checked", "changed_source"), "shmem_long_put_nbi at ", LINE("put", ": "),
                     "was changed before the quiet",
                     LINE("quiet", ": byte 8 went from 0x02 to 0x03"));
-}
-
-TEST(the_checker_gives_both_lines_of_a_mismatch)
-{
-    assert_reported(make("checked", "two_routines"), LINE("reduce", ""), LINE("barrier", ""));
 }
 
 TEST(the_checker_allows_what_openshmem_does)
@@ -116,26 +150,32 @@ TEST(a_profile_sees_the_inline_paths)
                                      "_O2' profiled; cd %s && cat trace.json && "
                                      "grep accessesIn: profile.html; rm -r %s",
                                      launcher, folder, folder, folder);
-    assert_mentions(result.err, "Remote accesses: 30 k", "Atomics: 10 k",
+    assert_mentions(result.err, "2 PEs on 1 host", "Remote accesses: 30 k",
+                    "Atomics: 10 k\n    by the processor: 64-bit words with add\n",
                     LINE("many puts", ", in shmem_long_p\n"),
                     LINE("many adds", ", in shmem_long_atomic_add\n"));
-    assert_mentions(result.out, "\"name\":\"shmem_barrier_all\"", "accessesIn:\"shmem_long_p\"");
+    assert_in_its_own_terms(result.err);
+    assert_mentions(result.out, "\"PE 1 on ", "\"name\":\"shmem_barrier_all\"",
+                    "accessesIn:\"shmem_long_p\"");
 }
 
 int main(int argc, char **argv)
 {
     has_hosts = jobs_dispatch(argc, argv, NULL, 0);
     const struct CMUnitTest anywhere[] = {
-        cmocka_unit_test(a_mismatch_gives_both_calls_and_their_values),
+        cmocka_unit_test(a_mismatch_gives_both_calls_with_their_values_and_lines),
+        cmocka_unit_test(so_does_one_that_is_found_after_both_have_returned),
         cmocka_unit_test(the_checker_knows_the_heap),
         cmocka_unit_test(the_checker_allows_what_openshmem_does),
     };
     const struct CMUnitTest on_one_host[] = {
         cmocka_unit_test(the_line_is_the_programs_however_it_was_built),
         cmocka_unit_test(so_does_one_of_active_sets_or_allocations),
+        cmocka_unit_test(a_crash_names_the_pe),
         cmocka_unit_test(status_and_a_deadlock_name_each_routine),
         cmocka_unit_test(the_checker_watches_buffers_until_the_quiet),
-        cmocka_unit_test(the_checker_gives_both_lines_of_a_mismatch),
+        cmocka_unit_test(the_checker_knows_variables),
+        cmocka_unit_test(the_checker_knows_the_local_side_of_a_transfer),
         cmocka_unit_test(a_profile_sees_the_inline_paths),
     };
     return cmocka_run_group_tests(anywhere, NULL, NULL) +

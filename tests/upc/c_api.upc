@@ -1,6 +1,7 @@
 /* UPC with the C API. */
 #include "check.h"
 
+#include <string.h>
 #include <upc.h>
 #include <upc_upland.h>
 
@@ -72,9 +73,16 @@ static void teams_have_shared_blocks(void)
     upl_team_free(half);
 }
 
+static void its_own_messages_are_not_reworded(void)
+{
+    CHECK(upl_fail("a matrix of rank 2") == UPL_ERR_FAILED);
+    CHECK(strstr(upl_error_message(), ": a matrix of rank 2"));
+}
+
 int main(void)
 {
     pointers_pass_both_ways();
     threads_share_a_lazy_value();
     teams_have_shared_blocks();
+    its_own_messages_are_not_reworded();
 }

@@ -79,6 +79,7 @@ upl_status check_start(job_state *job)
     if (!job->check)
         return status_fail(UPL_ERR_MEMORY, "upl_init: no memory for the checker's state");
     job->check->job = job;
+    job->check->variables = variables_read();
     owner_register(job->check);
     report_register(job->check);
     return UPL_OK;

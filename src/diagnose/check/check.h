@@ -6,6 +6,7 @@
 #include "diagnose/check/interval.h"
 #include "diagnose/check/quarantine.h"
 #include "diagnose/check/shadow.h"
+#include "observe/symbols.h"
 
 /* job->check, which is NULL unless the program is checked. */
 typedef struct check_state {
@@ -14,6 +15,7 @@ typedef struct check_state {
     interval_clock clock;
     quarantine quarantine;
     watch_list buffers;
+    variable_table variables;
     const struct static_name *_Atomic static_names; /* a list that only grows; see report.c */
 } check_state;
 

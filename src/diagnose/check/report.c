@@ -28,10 +28,11 @@ compose(origin who, const phrase *place, const char *label, const char *format, 
 {
     message made = {""};
     int used =
-        snprintf(made.text, sizeof made.text, "rank %d: %s%s%s: %s", who.rank,
+        snprintf(made.text, sizeof made.text, "%s %d: %s%s%s: %s", face_term("rank"), who.rank,
                  who.routine ? who.routine : "", who.routine ? " at " : "", place->text, label);
     vsnprintf(made.text + used, sizeof made.text - (size_t)used, format, arguments);
-    face_reword(who.routine, made.text + used, sizeof made.text - (size_t)used);
+    const char *call = who.routine || who.rank != upl_impl_job.rank ? who.routine : status_call;
+    face_reword(call, made.text + used, sizeof made.text - (size_t)used);
     return made;
 }
 
@@ -152,14 +153,17 @@ static message object_words(const check_state *check, const shadow_object *objec
     return made;
 }
 
-static phrase access_phrase(touch_kind what, upl_ptr at, uint64_t bytes)
+static phrase touch_phrase(touch_kind what, uint64_t bytes)
 {
     static const char *const names[TOUCH_KINDS] = {
         "a read of", "a write of", "an atomic operation on", "a use of the lock of"};
-    if (upl_ptr_is_null(at))
-        return phrase_of("%s %" PRIu64 " bytes", names[what], bytes);
-    return phrase_of("%s %" PRIu64 " byte%s at %s", names[what], bytes, bytes == 1 ? "" : "s",
-                     pointer_phrase(at).text);
+    return phrase_of("%s %" PRIu64 " byte%s", names[what], bytes, bytes == 1 ? "" : "s");
+}
+
+static phrase access_phrase(touch_kind what, upl_ptr at, uint64_t bytes)
+{
+    const phrase touch = touch_phrase(what, bytes);
+    return upl_ptr_is_null(at) ? touch : phrase_of("%s at %s", touch.text, pointer_phrase(at).text);
 }
 
 void report_wild(origin who, touch_kind what, upl_ptr at, uint64_t bytes)
@@ -191,6 +195,18 @@ void report_outside(const check_state *check, origin who, touch_kind what, upl_p
                    "block size and the size of the %s",
                    access_phrase(what, at, bytes).text, index, object_words(check, &object).text,
                    object.is_static ? "array" : "allocation");
+}
+
+void report_outside_variable(origin who, touch_kind what, const program_variable *of,
+                             uintptr_t address, uint64_t bytes, int rank)
+{
+    report_mistake(who,
+                   "%s at address 0x%" PRIxPTR
+                   " of rank %d is out of bounds: it starts at byte %zu "
+                   "of that rank's %zu bytes of '%s'; check the index, the count and the size of "
+                   "the variable",
+                   touch_phrase(what, bytes).text, address, rank, (size_t)(address - of->start),
+                   of->size, variable_name(of).text);
 }
 
 void report_bad_free(const check_state *check, origin who, upl_ptr at)

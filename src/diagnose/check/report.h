@@ -45,6 +45,11 @@ UPL_IMPL_COLD _Noreturn void report_outside(const check_state *check, origin who
                                             upl_ptr at, uint64_t bytes);
 void report_conflict(const check_state *check, int rank, upl_ptr at, use_id use, use_id conflict);
 
+/* For that rank's copy of bytes that start in a variable or its padding, and end past it. */
+UPL_IMPL_COLD _Noreturn void report_outside_variable(origin who, touch_kind what,
+                                                     const program_variable *of, uintptr_t address,
+                                                     uint64_t bytes, int rank);
+
 /* For memory of the caller's host, that shadow_close refused. */
 UPL_IMPL_COLD _Noreturn void report_bad_free(const check_state *check, origin who, upl_ptr at);
 

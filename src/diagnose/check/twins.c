@@ -19,8 +19,32 @@ static void touch_both(uintptr_t caller, upl_ptr to, upl_ptr from, size_t bytes)
     owner_touch(caller, TOUCH_WRITE, to, bytes, 0);
 }
 
+static void check_variable(touch_kind what, uintptr_t address, size_t bytes, int rank)
+{
+    const check_state *check = this_job.check;
+    const program_variable *found =
+        check && bytes > 0 ? variables_find(&check->variables, address) : NULL;
+    if (found && (bytes > found->size || address - found->start > found->size - bytes))
+        report_outside_variable(origin_here(site_programs_caller()), what, found, address, bytes,
+                                rank);
+}
+
+void check_local_buffer(uintptr_t caller, touch_kind what, const void *start, size_t bytes)
+{
+    check_state *check = this_job.check;
+    if (!check || !face_has_code(caller))
+        return;
+    const uintptr_t position = (uintptr_t)start - upl_impl_symmetric_zone().start;
+    const upl_ptr at = {UPL_IMPL_ORIGIN + position, (uint32_t)upl_impl_job.rank, 0};
+    if (position >= check->shadow.room)
+        check_variable(what, (uintptr_t)start, bytes, upl_impl_job.rank);
+    else if (!shadow_touch(&check->shadow, at, 1, 0, interval_current(&check->clock)).is_outside)
+        owner_check_bounds(what, at, bytes);
+}
+
 void check_put(uintptr_t caller, upl_ptr to, const void *from, size_t bytes)
 {
+    check_local_buffer(caller, TOUCH_READ, from, bytes);
     results_access(caller, from, bytes, false);
     owner_touch(caller, TOUCH_WRITE, to, bytes, 0);
     upl_put(to, from, bytes);
@@ -28,6 +52,7 @@ void check_put(uintptr_t caller, upl_ptr to, const void *from, size_t bytes)
 
 void check_get(uintptr_t caller, void *to, upl_ptr from, size_t bytes)
 {
+    check_local_buffer(caller, TOUCH_WRITE, to, bytes);
     results_access(caller, to, bytes, true);
     owner_touch(caller, TOUCH_READ, from, bytes, 0);
     upl_get(to, from, bytes);
@@ -48,6 +73,7 @@ void check_fill(uintptr_t caller, upl_ptr to, int byte, size_t bytes)
 upl_handle check_put_nb(uintptr_t caller, upl_ptr to, const void *from, size_t bytes,
                         upl_completion completion)
 {
+    check_local_buffer(caller, TOUCH_READ, from, bytes);
     results_access(caller, from, bytes, false);
     owner_touch(caller, TOUCH_WRITE, to, bytes, 0);
     return buffers_watch_source((buffer){caller, from, bytes, NULL}, upl_put_nb(to, from, bytes),
@@ -57,6 +83,7 @@ upl_handle check_put_nb(uintptr_t caller, upl_ptr to, const void *from, size_t b
 upl_handle check_get_nb(uintptr_t caller, void *to, upl_ptr from, size_t bytes,
                         upl_completion completion)
 {
+    check_local_buffer(caller, TOUCH_WRITE, to, bytes);
     owner_touch(caller, TOUCH_READ, from, bytes, 0);
     withheld_result got = result_begin((buffer){caller, to, bytes, NULL});
     return result_withhold(got, upl_get_nb(got.room, from, bytes), completion);
@@ -239,6 +266,11 @@ void upl_impl_checked_private_access(uintptr_t caller, const char *address, size
 void upl_impl_checked_bounds(upl_ptr at, size_t bytes, bool writes)
 {
     owner_check_bounds(writes ? TOUCH_WRITE : TOUCH_READ, at, bytes);
+}
+
+void upl_impl_checked_variable(const volatile void *address, size_t bytes, int rank, bool writes)
+{
+    check_variable(writes ? TOUCH_WRITE : TOUCH_READ, (uintptr_t)address, bytes, rank);
 }
 
 #define DEFINE_TWINS(blocking, by_handle, by_sync_all, check, check_nb, To, From)                  \

@@ -48,4 +48,8 @@ void check_atomic(uintptr_t caller, upl_domain domain, upl_type type, upl_ptr ta
 /* After that, result_begin for one that is relaxed and non-blocking. `fetched` may be NULL. */
 withheld_result check_begin_fetch(uintptr_t caller, upl_domain domain, void *fetched);
 
+/* In a separate face's transfer, the local side must not run past the variable or the symmetric
+ * object that it starts in. */
+void check_local_buffer(uintptr_t caller, touch_kind what, const void *start, size_t bytes);
+
 #endif

@@ -9,6 +9,7 @@
 
 static void begin_put(uintptr_t caller, upl_ptr to, const void *from, size_t bytes, upl_ptr word)
 {
+    check_local_buffer(caller, TOUCH_READ, from, bytes);
     results_access(caller, from, bytes, false);
     owner_touch(caller, TOUCH_WRITE, to, bytes, 0);
     check_signal(caller, word);

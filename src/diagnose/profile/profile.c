@@ -1,6 +1,7 @@
 #include "diagnose/profile/profile.h"
 
 #include "base/cancel.h"
+#include "base/face.h"
 #include "base/settings.h"
 #include "base/status.h"
 #include "diagnose/profile/recorder.h"
@@ -24,9 +25,12 @@ static void print_atomic(upl_impl_request request, upl_ptr target, const char *e
 {
     DEFER_CANCELLATION();
     int callers_errno = errno;
-    dprintf(STDERR_FILENO, "upland: rank %d: atomic %s %s, %s, at %s%s\n", upl_impl_job.rank,
-            type_phrase(request.type).text, ops_phrase(request.op).text,
-            request.fenced ? "strict" : "relaxed", pointer_phrase(target).text, ending);
+    phrase line =
+        phrase_of("rank %d: atomic %s %s, %s, at %s%s", upl_impl_job.rank,
+                  type_phrase(request.type).text, ops_phrase(request.op).text,
+                  request.fenced ? "strict" : "relaxed", pointer_phrase(target).text, ending);
+    face_reword(status_call, line.text, sizeof line.text);
+    dprintf(STDERR_FILENO, "upland: %s\n", line.text);
     errno = callers_errno;
 }
 
@@ -85,6 +89,8 @@ static upl_status create_record(const job_map *map, const char *path, profile_re
     record->hosts = map->hosts;
     record->began = record->latest = clock_now();
     memccpy(record->program, program_invocation_short_name, '\0', sizeof record->program - 1);
+    if (face_of_program())
+        memccpy(record->face, face_of_program()->name, '\0', sizeof record->face - 1);
     gethostname(record->host_name, sizeof record->host_name - 1);
     memcpy(record->magic, PROFILE_MAGIC, sizeof PROFILE_MAGIC);
     *made = record;

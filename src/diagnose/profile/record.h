@@ -19,7 +19,7 @@
 #include <stdalign.h>
 
 #define PROFILE_FILE_FORMAT "rank-%d.upland"
-#define PROFILE_MAGIC "Upland profile 5" /* change it with the layout */
+#define PROFILE_MAGIC "Upland profile 6" /* change it with the layout */
 
 enum {
     PROFILE_MOST_RANKS = UPL_IMPL_WINDOW_RANKS,
@@ -101,6 +101,7 @@ typedef struct profile_record {
     char magic[24];
     int32_t rank, ranks, host, hosts;
     char program[64], host_name[72];
+    char face[16];          /* the name of the program's, or empty */
     uint64_t began, latest; /* the last moment at which it is known to have run */
     uint64_t has_finished;
     uint64_t thread_count, event_count;

@@ -94,6 +94,7 @@ void *__upc_checked_cast(upl_ptr pointer)
 void __upc_check_atomic(unsigned long key, int type, upl_ptr target, const void *fetched,
                         const void *a, const void *b)
 {
+    FACE("an atomic operation");
     check_atomic(CALLER, (upl_domain){key}, (upl_type)type, target,
                  &(atomic_pointers){fetched, a, b});
 }

@@ -17,7 +17,7 @@
 /* Begins each call, all of which may reach libc's cancellation points. */
 #define IO_FACE(call)                                                                              \
     DEFER_CANCELLATION();                                                                          \
-    FACE(call)
+    UPL_IMPL_COLLECTIVE_FACE(call, 0)
 
 typedef struct io_file {
     struct io_file *next;

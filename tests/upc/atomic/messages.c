@@ -39,7 +39,7 @@ TEST(messages_are_those_of_the_library)
         {"misaligned_target", "misaligned"},
         {"distant_target", "heap"},
         {"before_the_zone", "heap"},
-        {"wild_thread", "last rank is 0"},
+        {"wild_thread", "last thread is 0"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         compare(cases[i].mistake, "", "upc_atomic_relaxed", cases[i].reason);

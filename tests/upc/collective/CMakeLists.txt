@@ -4,7 +4,7 @@ foreach(name moves reductions)
 endforeach()
 upland_register(reductions ${program} RANKS 35 LABELS plain)
 
-upc_program(mistakes "${own_cc}" SOURCES mistakes.upc)
+upc_program(mistakes "${own_cc}" SOURCES mistakes.upc OPTIONS -g)
 upland_test(messages)
 upland_register(messages $<TARGET_FILE:test_collective_messages> HOSTS 2x0 LABELS plain)
 if(TEST collective/messages:2x0)

@@ -36,7 +36,7 @@ TEST(misuse_ends_the_job_with_a_message)
         {"hint", "upc_all_fcntl", "key=x on thread 1 but key=y on thread 0"},
         {"count", "upc_all_fwrite_shared", "nmemb is 2 on thread 1 but 1 on thread 0"},
         {"calls", "upc_all_fsync", "thread 0 is in another call"},
-        {"barrier", "upc_all_fsync() on rank 1", "upc_barrier() on rank 0"},
+        {"barrier", "upc_all_fsync on thread 1", "upc_barrier() on thread 0"},
         {"sync_flags", "upc_all_fread_shared", "flags is 3"},
         {"null_buffer", "upc_all_fread_shared", "a buffer of 3 bytes is null"},
         {"null_handle", "upc_all_fsync", "handle is null"},

@@ -25,7 +25,7 @@ bool instrument_is_wanted(const options *chosen)
 }
 
 /* Some passes that come before the instrumentation load bytes that the source does not read. gcc
- * can be spared just those. */
+ * can be spared just those, and the two that would give like calls one source line. */
 void instrument(generated_c *code, bool is_clang)
 {
     words_append(&code->demands, "-fsanitize=thread");
@@ -35,7 +35,7 @@ void instrument(generated_c *code, bool is_clang)
                   "-tsan-instrument-memintrinsics=false", "-O0");
     else
         WORDS_ADD(&code->demands, "-Wno-tsan", "-fno-hoist-adjacent-loads", "-fno-tree-loop-im",
-                  "-fno-ipa-sra");
+                  "-fno-ipa-sra", "-fno-crossjumping", "-fno-tree-tail-merge");
     FILE *out = file_open(code->file);
     fseek(out, 0, SEEK_END);
     fprintf(out, "\n# 1 \"<upland>\" 3\n%s", prelude_instrumented);

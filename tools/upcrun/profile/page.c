@@ -45,6 +45,11 @@ static void write_sums(FILE *to, const profile_sum *sums, size_t count)
 static void write_totals(FILE *to, const report *of)
 {
     write_text(to, "program", of->program);
+    write_text(to, "rankTerm", of->terms->rank);
+    write_text(to, "threadsTerm", of->terms->threads);
+    write_text(to, "beginning", of->terms->beginning);
+    write_text(to, "tripAdvice", of->terms->trip_advice);
+    write_number(to, "hasFixedDomains", of->terms->has_fixed_domains);
     write_number(to, "rankCount", (uint64_t)of->ranks);
     write_number(to, "hostCount", (uint64_t)of->hosts);
     write_number(to, "length", of->length);
@@ -125,11 +130,11 @@ static void write_atomics(FILE *to, const report *of)
     fputs("atomics:[\n", to);
     for (unsigned type = 0; type < TYPE_TABLE_SIZE; type++) {
         for (unsigned bit = 0; bit < PROFILE_OPS; bit++) {
-            const type_facts *its_type = type_find((upl_type)type);
-            const op_facts *op = op_find((upl_op)(1U << bit));
-            if (of->atomics[type][bit] > 0 && its_type && op)
-                fprintf(to, "{type:\"%s\",op:\"%s\",count:%" PRIu64 "},\n", its_type->name,
-                        op->verb, of->atomics[type][bit]);
+            const upl_op op = (upl_op)(1U << bit);
+            if (of->atomics[type][bit] > 0 && type_find((upl_type)type) && op_find(op))
+                fprintf(to, "{type:\"%s\",op:\"%s\",count:%" PRIu64 "},\n",
+                        terms_type(of->terms, (upl_type)type), terms_op(of->terms, op),
+                        of->atomics[type][bit]);
         }
     }
     fputs("],\n", to);
@@ -139,7 +144,7 @@ static void write_domains(FILE *to, const report *of)
 {
     fputs("domains:[\n", to);
     for (size_t i = 0; i < of->domain_count; i++) {
-        const domain_names names = report_domain_names(of->domains[i]);
+        const domain_names names = report_domain_names(of, of->domains[i]);
         fprintf(to, "{type:\"%s\",ops:\"%s\",mechanism:\"%s\"},\n", names.type, names.ops.text,
                 names.mechanism);
     }

@@ -12,6 +12,20 @@ const kinds = profile.activities.map((name, index) => ({name, index}));
 const waitKinds = kinds.slice(0, profile.waitKinds);
 const accessKinds = kinds.slice(profile.waitKinds, -1), tripKind = kinds[kinds.length - 1];
 
+/* The program's own terms */
+
+const capital = word => word[0].toUpperCase() + word.slice(1);
+const RANK = profile.rankTerm, THREADS = profile.threadsTerm;
+
+/* The markup has the C API's. It must have nothing of the program's yet. */
+function rewordMarkup() {
+    const terms = {rank: RANK, ranks: RANK + "s", threads: THREADS, Threads: capital(THREADS)};
+    for (const element of document.querySelectorAll("h2, p.quiet"))
+        for (const node of element.childNodes)
+            if (node.nodeType === Node.TEXT_NODE)
+                node.data = node.data.replace(/\b(ranks?|[Tt]hreads)\b/g, word => terms[word]);
+}
+
 /* Numbers */
 
 const sum = (list, of = x => x) => list.reduce((total, each) => total + of(each), 0);
@@ -103,7 +117,7 @@ function drawRoundTrips() {
     if (tripLines.length === 0)
         return document.getElementById("trips-card").remove();
     fill("trip-totals", `${plural(profile.roundTrips, "trip")} took ` +
-                        `${time(profile.roundTripTime)}, summed over all ranks.`);
+                        `${time(profile.roundTripTime)}, summed over all ${RANK}s. ${profile.tripAdvice}`);
     drawLines("trips", [tripKind], AMOUNT, time, n => count(n) + " trips", tripLines);
 }
 
@@ -115,7 +129,7 @@ const plotHeight = Math.min(Math.max(groupCount, 4) * 36, groupCount > 64 ? 384 
 function groupName(group) {
     const first = group * profile.groupSize;
     const last = Math.min(first + profile.groupSize, profile.rankCount) - 1;
-    return first === last ? `rank ${first}` : `ranks ${first}–${last}`;
+    return first === last ? `${RANK} ${first}` : `${RANK}s ${first}–${last}`;
 }
 
 function groupLabels(kind, style) {
@@ -159,7 +173,7 @@ function drawRanks() {
 function drawTraffic(field, show) {
     const largest = most(profile.traffic, row => most(row, cell => cell[field]));
     if (largest === 0)
-        return fill("traffic", none("No rank accessed another's memory."));
+        return fill("traffic", none(`No ${RANK} accessed another's memory.`));
     const shade = share => `hsl(212 62% ${88 - 62 * share}%)`;
     const cells = profile.traffic.flatMap((row, from) => row.map((cell, to) => {
         const share = cell[field] / largest;
@@ -191,8 +205,9 @@ function showAccesses(field) {
 
 /* The smaller cards */
 
-const typeName = tag => tag.slice("UPL_".length).toLowerCase().replace("ptr", "pointer")
-                           .replace(/^i(\d+)/, "int$1_t").replace(/^u(\d+)/, "uint$1_t");
+const typeName = tag => !tag.startsWith("UPL_") ? tag
+    : tag.slice("UPL_".length).toLowerCase().replace("ptr", "pointer")
+         .replace(/^i(\d+)/, "int$1_t").replace(/^u(\d+)/, "uint$1_t");
 
 function drawAtomics() {
     const all = descending(profile.atomics, each => each.count);
@@ -203,7 +218,8 @@ function drawAtomics() {
     ]));
     fill("atomics", rows.length ? firstRows(rows, 8) : none("None."));
     const domains = profile.domains.map(each => make("p.quiet", [
-        "By the ", make("b", each.mechanism), `: the domain of ${typeName(each.type)} with ${each.ops}`,
+        "By the ", make("b", each.mechanism),
+        `: ${profile.hasFixedDomains ? "" : "the domain of "}${typeName(each.type)} with ${each.ops}`,
     ]));
     fill("domains", firstRows(domains, 6));
 }
@@ -243,7 +259,7 @@ function drawThreads() {
         return document.getElementById("threads-card").remove();
     fill("threads", firstRows(threads.slice(0, 256).map(thread => make("div.row", [
         make("div", [make("code", thread.name), " ",
-                     make("small", `rank ${thread.rank}, ` +
+                     make("small", `${RANK} ${thread.rank}, ` +
                                    `${count(thread.accesses)} remote accesses`)]),
         make("div.bar", make("div", [], {width: 100 * thread.waited / threads[0].waited + "%",
                                          background: "#8793a3"})),
@@ -259,24 +275,25 @@ const waited = sum(waitKinds, kind => meanWait(kind.index));
 const WAITS = {
     "barrier": "at barriers", "collective": "in collectives", "lock": "for locks",
     "semaphore": "for semaphores", "monitor": "for monitors", "lazy cell": "for lazy cells",
-    "job-wide cell": "for other ranks' lazy cells", "thread": "for threads",
+    "job-wide cell": "for job-wide lazy cells", "thread": "for threads",
     "network": "for other hosts' answers",
 };
 
 function finding() {
     if (tripLines.length > 0 && profile.roundTripTime / profile.ranks.length > profile.length / 20)
-        return ["Ranks wait for ", make("b", "a round trip for each element"), ", above all at ",
-                make("b", make("bdi", shortName(tripLines[0]))), "."];
+        return [`${capital(RANK)}s wait for `, make("b", "a round trip for each element"),
+                ", above all at ", make("b", make("bdi", shortName(tripLines[0]))), "."];
     if (waited < profile.length / 20)
-        return ["Ranks hardly wait: the time goes on computing and on accesses."];
+        return [`${capital(RANK)}s hardly wait: the time goes on computing and on accesses.`];
     const [kind] = descending(waitKinds, each => meanWait(each.index));
     const [line] = descending(profile.lines, each => each.sums[kind.index][AMOUNT]);
-    const words = ["Ranks wait longest ", make("b", WAITS[kind.name])];
+    const words = [`${capital(RANK)}s wait longest `, make("b", WAITS[kind.name])];
     if (line)
         words.push(", above all at ", make("b", make("bdi", shortName(line))));
     const [least] = descending(profile.ranks, rank => -rank.waits[kind.index]);
     if (kind.name === "barrier" && least.waits[kind.index] < meanWait(kind.index) / 2)
-        words.push(". ", make("b", `Rank ${least.rank}`), " waits least: the others wait for it");
+        words.push(". ", make("b", `${capital(RANK)} ${least.rank}`),
+                   " waits least: the others wait for it");
     return [...words, "."];
 }
 
@@ -286,14 +303,14 @@ function drawTop() {
         make("div", [make("small", name), make("b", figure), make("small", detail)], {title});
     document.title = `${profile.program}: Upland profile`;
     fill("program", profile.program);
-    fill("shape", `${plural(profile.rankCount, "rank")} on ${plural(profile.hostCount, "host")}`);
+    fill("shape", `${plural(profile.rankCount, RANK)} on ${plural(profile.hostCount, "host")}`);
     fill("finding", finding());
     fill("notes", profile.notes.map(none));
     fill("totals",
-         tile("Run time", time(profile.length), "from upl_init to the end"),
+         tile("Run time", time(profile.length), `from ${profile.beginning} to the end`),
          waited > profile.length
-             ? tile("Waiting", time(waited), "a rank, summed over its threads")
-             : tile("Waiting", percent(waited, profile.length), `${time(waited)} a rank`),
+             ? tile("Waiting", time(waited), `a ${RANK}, summed over its ${THREADS}`)
+             : tile("Waiting", percent(waited, profile.length), `${time(waited)} a ${RANK}`),
          tile("Remote accesses", count(profile.accesses), `moving ${bytes(profile.bytes)}`,
               exact(profile.accesses)),
          tile("Atomics", count(atomics),
@@ -301,6 +318,7 @@ function drawTop() {
               exact(atomics)));
 }
 
+rewordMarkup();
 drawTop();
 drawRoundTrips();
 drawLines("waiting", waitKinds, AMOUNT, ns => time(ns / profile.ranks.length),

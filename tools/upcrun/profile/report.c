@@ -31,15 +31,16 @@ const char *report_activity_name(unsigned activity)
     return names[activity];
 }
 
-domain_names report_domain_names(profile_domain domain)
+domain_names report_domain_names(const report *of, profile_domain domain)
 {
-    domain_names names = {type_find((upl_type)domain.type)->name,
+    domain_names names = {terms_type(of->terms, (upl_type)domain.type),
                           upl_mechanism_name((upl_mechanism)domain.mechanism),
                           {""}};
     for (unsigned bit = 0; bit < PROFILE_OPS; bit++) {
-        const op_facts *op = op_find((upl_op)(domain.ops & 1U << bit));
-        if (op)
-            names.ops = phrase_of("%s%s%s", names.ops.text, *names.ops.text ? ", " : "", op->verb);
+        const upl_op op = (upl_op)(domain.ops & 1U << bit);
+        if (op_find(op))
+            names.ops = phrase_of("%s%s%s", names.ops.text, *names.ops.text ? ", " : "",
+                                  terms_op(of->terms, op));
     }
     return names;
 }
@@ -151,8 +152,11 @@ const char *report_add(report *self, profile_record *record)
         return fault;
     TERMINATE(record->program);
     TERMINATE(record->host_name);
-    if (self->recorded == 0)
+    TERMINATE(record->face);
+    if (self->recorded == 0) {
         memcpy(self->program, record->program, sizeof self->program);
+        self->terms = terms_of(record->face);
+    }
     self->ranks = record->ranks;
     self->hosts = record->hosts;
     self->finished += record->has_finished != 0;
@@ -199,9 +203,9 @@ static void take_notes(report *self)
 {
     const profile_dropped *dropped = &self->dropped;
     note_if(self, self->recorded < (size_t)self->ranks,
-            phrase_of("Only %zu of %d ranks left a record here. If hosts do not share this folder, "
+            phrase_of("Only %zu of %d %ss left a record here. If hosts do not share this folder, "
                       "copy their records into it and run upcrun --profile on it.",
-                      self->recorded, self->ranks));
+                      self->recorded, self->ranks, self->terms->rank));
     note_if(self, self->finished < self->recorded,
             phrase_of("The job did not run to its end. Waits that were under way then are missing, "
                       "and it may have run for longer."));
@@ -210,13 +214,13 @@ static void take_notes(report *self)
     note_if(self, self->places.lacks_lines && !self->places.lacks_addr2line,
             phrase_of("Some code has no source lines; compile it with -g."));
     note_if(self, dropped->operations > 0,
-            phrase_of("Dropped %" PRIu64
-                      " operations and waits: a rank had over %d threads at once.",
-                      dropped->operations, PROFILE_THREADS));
+            phrase_of("Dropped %" PRIu64 " operations and waits: a %s had over %d %s at once.",
+                      dropped->operations, self->terms->rank, PROFILE_THREADS,
+                      self->terms->threads));
     note_if(self, dropped->samples > 0,
-            phrase_of("Dropped %" PRIu64 " samples from the lists of lines: a rank's table was "
+            phrase_of("Dropped %" PRIu64 " samples from the lists of lines: a %s's table was "
                       "full. Totals are whole.",
-                      dropped->samples));
+                      dropped->samples, self->terms->rank));
     note_if(self, dropped->events > 0,
             phrase_of("Dropped %" PRIu64 " later waits from the trace, which was full. Totals and "
                       "lines include them.",
@@ -225,8 +229,24 @@ static void take_notes(report *self)
             phrase_of("Only the first %d kinds of atomic domain are listed.", PROFILE_DOMAINS));
 }
 
+static void drop_unused_ops(report *self)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < self->domain_count; i++) {
+        profile_domain domain = self->domains[i];
+        for (unsigned bit = 0; bit < PROFILE_OPS; bit++)
+            if (self->atomics[domain.type][bit] == 0)
+                domain.ops &= (uint16_t) ~(1U << bit);
+        if (domain.ops != 0)
+            self->domains[kept++] = domain;
+    }
+    self->domain_count = kept;
+}
+
 void report_conclude(report *self)
 {
+    if (self->terms->has_fixed_domains)
+        drop_unused_ops(self);
     align_clocks(self);
     places_name(&self->places);
     take_notes(self);

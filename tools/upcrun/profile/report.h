@@ -3,6 +3,7 @@
 #define UPCRUN_PROFILE_REPORT_H
 
 #include "places.h"
+#include "terms.h"
 
 #include <stdio.h>
 
@@ -30,6 +31,7 @@ typedef struct event_report {
 /* A zeroed one is empty. It lasts until upcrun exits. */
 typedef struct report {
     char program[sizeof(profile_record){0}.program];
+    const profile_terms *terms; /* the first record's */
     int ranks, hosts;
     size_t recorded, finished; /* how many ranks */
     rank_report *by_rank;
@@ -70,7 +72,7 @@ typedef struct domain_names {
 } domain_names;
 
 /* For one of a report's. The names need no escaping. */
-domain_names report_domain_names(profile_domain domain);
+domain_names report_domain_names(const report *of, profile_domain domain);
 
 #define PAGE_OPENING "<!DOCTYPE html>\n<!-- An Upland profile -->\n"
 #define TRACE_OPENING "{\"otherData\":{\"writer\":\"upcrun --profile\","

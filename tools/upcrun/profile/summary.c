@@ -113,9 +113,7 @@ static void write_round_trips(FILE *to, const report *of)
     }
     if (at)
         fputs("    The page has more lines.\n", to);
-    fputs("    In UPC, upcc --report-loops says why a loop does this, and what to change.\n"
-          "    Otherwise use bulk transfers, or start many operations and then sync once.\n",
-          to);
+    fprintf(to, "    %s\n", of->terms->trip_advice);
 }
 
 static void write_atomics(FILE *to, const report *of)
@@ -127,7 +125,7 @@ static void write_atomics(FILE *to, const report *of)
         fprintf(to, ", %s of them by the card", count_phrase(of->card_atomics).text);
     fputc('\n', to);
     for (size_t i = 0; i < smaller(of->domain_count, DOMAINS_SHOWN); i++) {
-        const domain_names names = report_domain_names(of->domains[i]);
+        const domain_names names = report_domain_names(of, of->domains[i]);
         fprintf(to, "    by the %s: %s with %s\n", names.mechanism, names.type, names.ops.text);
     }
     if (of->domain_count > DOMAINS_SHOWN)
@@ -138,8 +136,9 @@ void summary_write(FILE *to, const report *of)
 {
     fprintf(to, "%s: profile of ", program_invocation_short_name);
     text_write_plain(to, of->program);
-    fprintf(to, ": %d rank%s on %d host%s, %s\n", of->ranks, of->ranks == 1 ? "" : "s", of->hosts,
-            of->hosts == 1 ? "" : "s", time_phrase(of->length).text);
+    fprintf(to, ": %d %s%s on %d host%s, %s\n", of->ranks, of->terms->rank,
+            of->ranks == 1 ? "" : "s", of->hosts, of->hosts == 1 ? "" : "s",
+            time_phrase(of->length).text);
     write_round_trips(to, of);
 
     uint64_t waited = 0;
@@ -148,9 +147,9 @@ void summary_write(FILE *to, const report *of)
         waited += of->waits[kind].amount;
         most = of->waits[kind].amount > of->waits[most].amount ? kind : most;
     }
-    fprintf(to, "  Waiting: %s a rank, ", time_phrase(waited / of->recorded).text);
+    fprintf(to, "  Waiting: %s a %s, ", time_phrase(waited / of->recorded).text, of->terms->rank);
     if (waited / of->recorded > of->length)
-        fputs("summed over its threads", to);
+        fprintf(to, "summed over its %s", of->terms->threads);
     else
         fprintf(to, "%.0f%% of the run", percent(waited / of->recorded, of->length));
     if (waited > 0)

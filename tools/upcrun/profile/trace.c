@@ -21,11 +21,12 @@ static double microseconds(uint64_t ns)
     return (double)ns / 1000;
 }
 
-static void write_rank(FILE *to, const rank_report *rank)
+static void write_rank(FILE *to, const report *of, const rank_report *rank)
 {
     fprintf(to, "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,\"args\":{\"name\":",
             process_id(rank->rank));
-    text_write_json(to, phrase_of("rank %d on %s", rank->rank, rank->host_name).text);
+    text_write_json(to,
+                    phrase_of("%s %d on %s", of->terms->rank, rank->rank, rank->host_name).text);
     fputs("}}", to);
 }
 
@@ -55,7 +56,7 @@ static void write_domains(FILE *to, const report *of)
 {
     fputs("\"atomic_domains\":[", to);
     for (size_t i = 0; i < of->domain_count; i++) {
-        const domain_names names = report_domain_names(of->domains[i]);
+        const domain_names names = report_domain_names(of, of->domains[i]);
         fprintf(to, "%s\n{\"type\":\"%s\",\"operations\":\"%s\",\"mechanism\":\"%s\"}",
                 i > 0 ? "," : "", names.type, names.ops.text, names.mechanism);
     }
@@ -69,7 +70,7 @@ void trace_write(FILE *to, const report *of)
     fputs("},\n\"traceEvents\":[\n", to);
     for (size_t i = 0; i < of->recorded; i++) {
         fputs(i > 0 ? ",\n" : "", to);
-        write_rank(to, &of->by_rank[i]);
+        write_rank(to, of, &of->by_rank[i]);
     }
     for (size_t i = 0; i < of->thread_count; i++) {
         fputs(",\n", to);
