@@ -134,12 +134,13 @@ static variable_table read_symbols(const elf_file *file, const section *from)
     bool has_statics = false;
     for (size_t i = 0; table.list && i < count; i++) {
         const ElfW(Sym) *each = &symbols[i];
-        if (is_variable(file, each))
-            table.list[table.count++] = (program_variable){
-                file->bias + each->st_value, each->st_size,
-                .symbol = string_of(file, from->sh_link, each->st_name),
-                .is_constant = !(file->sections[each->st_shndx].sh_flags & SHF_WRITE)};
-        has_statics |= ELF64_ST_TYPE(each->st_info) == STT_FILE;
+        if (!is_variable(file, each))
+            continue;
+        table.list[table.count++] = (program_variable){
+            file->bias + each->st_value, each->st_size,
+            .symbol = string_of(file, from->sh_link, each->st_name),
+            .is_constant = !(file->sections[each->st_shndx].sh_flags & SHF_WRITE)};
+        has_statics |= ELF64_ST_BIND(each->st_info) == STB_LOCAL;
     }
     if (table.count > 0)
         arrange(&table, has_statics);

@@ -6,9 +6,11 @@
 #include "shmem/team.h"
 
 #include <upland/job.h>
+#include <upland/reduction.h>
 #include <upland/relocation.h>
 #include <upland/sync.h>
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +40,27 @@ void *collective_buffer(const void *buffer, size_t count, size_t size, bool writ
 }
 
 /* On the core's teams */
+
+/* The greatest of the complements gives the least. */
+void collective_require_same(upl_team pes, const char *const names[], const int64_t values[],
+                             size_t count)
+{
+    enum { MOST_COMPARED = 3 };
+    UPL_LOCATED(int64_t) ends[MOST_COMPARED][2];
+    for (size_t i = 0; i < count; i++) {
+        ends[i][0].value = ~values[i];
+        ends[i][1].value = values[i];
+        ends[i][0].index = ends[i][1].index = upl_rank();
+    }
+    upl_team_allreduce(pes, ends, ends, 2 * count, upl_reducer_of(UPL_I64, UPL_MAXLOC));
+    for (size_t i = 0; i < count; i++) {
+        if (~ends[i][0].value != ends[i][1].value)
+            upl_impl_fatal("%s: %s is %" PRId64 " on PE %" PRId64 ", but %" PRId64 " on PE %" PRId64
+                           "; all that call it must give the same",
+                           upl_impl_call, names[i], ~ends[i][0].value, ends[i][0].index,
+                           ends[i][1].value, ends[i][1].index);
+    }
+}
 
 /* The routines that synchronise the world match one another, so all make the same call. */
 void collective_sync(upl_team pes)
@@ -102,13 +125,9 @@ static void copy_strided(char *to, ptrdiff_t to_stride, const char *from, ptrdif
     }
 }
 
-void collective_alltoalls(upl_team pes, void *dest, const void *source, ptrdiff_t dest_stride,
-                          ptrdiff_t source_stride, size_t count, size_t size)
+static void exchange_strided(upl_team pes, void *dest, const void *source, ptrdiff_t dest_stride,
+                             ptrdiff_t source_stride, size_t count, size_t size)
 {
-    if (count == 0 || (dest_stride == 1 && source_stride == 1)) {
-        collective_alltoall(pes, dest, source, count, size);
-        return;
-    }
     if (dest_stride < 1 || source_stride < 1)
         upl_impl_fatal("%s: dst is %td and sst is %td, but both must be at least 1", upl_impl_call,
                        dest_stride, source_stride);
@@ -124,6 +143,19 @@ void collective_alltoalls(upl_team pes, void *dest, const void *source, ptrdiff_
     upl_team_alltoall(pes, received, sent, count * size);
     copy_strided(dest, dest_stride, received, 1, blocks * count, size);
     free(sent);
+}
+
+/* Each PE applies its own strides, so a difference does no harm here, and costs a call to find. */
+void collective_alltoalls(upl_team pes, void *dest, const void *source, ptrdiff_t dest_stride,
+                          ptrdiff_t source_stride, size_t count, size_t size)
+{
+    if (count == 0 || (dest_stride == 1 && source_stride == 1))
+        collective_alltoall(pes, dest, source, count, size);
+    else
+        exchange_strided(pes, dest, source, dest_stride, source_stride, count, size);
+    if (program_is_checked())
+        collective_require_same(pes, (const char *[]){"dst", "sst"},
+                                (int64_t[]){dest_stride, source_stride}, 2);
 }
 
 /* On OpenSHMEM's. Every collective call of the core completes the PE's earlier operations, so a

@@ -38,6 +38,11 @@ void collective_alltoall(upl_team pes, void *dest, const void *source, size_t co
 void collective_alltoalls(upl_team pes, void *dest, const void *source, ptrdiff_t dest_stride,
                           ptrdiff_t source_stride, size_t count, size_t size);
 
+/* Collective: ends the job unless all PEs give the same values, of which there are at most three.
+ * It is for arguments that the core's call does not have. */
+void collective_require_same(upl_team pes, const char *const names[], const int64_t values[],
+                             size_t count);
+
 /* The address to give the core, which works straight on buffers that it knows as global memory. In
  * a checked program, it ends the job if the buffer starts in a symmetric object and outruns it. */
 void *collective_buffer(const void *buffer, size_t count, size_t size, bool writes);

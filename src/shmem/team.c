@@ -1,12 +1,10 @@
 #include "shmem/team.h"
 
 #include "shmem/address.h"
+#include "shmem/collective.h"
 #include "shmem/context.h"
 #include "shmem/routine.h"
 
-#include <upland/reduction.h>
-
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -173,29 +171,6 @@ WEAK_ALIAS(shmem_team_ptr);
 
 /* Splitting */
 
-enum { MOST_COMPARED = 3 };
-
-/* The core's split lets every member give other values, so it cannot compare these. The greatest
- * of their negations gives the least. */
-static void require_same(const pe_team *parent, const char *const names[], const int values[],
-                         size_t count)
-{
-    UPL_LOCATED(int64_t) ends[MOST_COMPARED][2];
-    for (size_t i = 0; i < count; i++) {
-        ends[i][0].value = -(int64_t)values[i];
-        ends[i][1].value = values[i];
-        ends[i][0].index = ends[i][1].index = parent->ranks[parent->my_pe];
-    }
-    upl_team_allreduce(parent->core, ends, ends, 2 * count, upl_reducer_of(UPL_I64, UPL_MAXLOC));
-    for (size_t i = 0; i < count; i++) {
-        if (-ends[i][0].value != ends[i][1].value)
-            upl_impl_fatal("%s: %s is %" PRId64 " on PE %" PRId64 ", but %" PRId64 " on PE %" PRId64
-                           "; all of the parent team must give the same",
-                           upl_impl_call, names[i], -ends[i][0].value, ends[i][0].index,
-                           ends[i][1].value, ends[i][1].index);
-    }
-}
-
 static int num_contexts_in(const shmem_team_config_t *config, long mask)
 {
     return has_num_contexts(config, mask) ? config->num_contexts : 0;
@@ -218,8 +193,8 @@ int pshmem_team_split_strided(shmem_team_t parent_team, int start, int stride, i
         return -1;
     const pe_team *parent = team_of(upl_impl_call, parent_team);
     const int num_contexts = num_contexts_in(config, config_mask);
-    require_same(parent, (const char *[]){"start", "stride", "size"}, (int[]){start, stride, size},
-                 3);
+    collective_require_same(parent->core, (const char *[]){"start", "stride", "size"},
+                            (int64_t[]){start, stride, size}, 3);
     if (!is_triplet_in(parent, start, stride, size))
         return -1;
     const int pe = size == 1 ? 0 : (parent->my_pe - start) / stride;
@@ -244,7 +219,7 @@ int pshmem_team_split_2d(shmem_team_t parent_team, int xrange,
     const pe_team *parent = team_of(upl_impl_call, parent_team);
     const int row_contexts = num_contexts_in(xaxis_config, xaxis_mask);
     const int column_contexts = num_contexts_in(yaxis_config, yaxis_mask);
-    require_same(parent, (const char *[]){"xrange"}, &xrange, 1);
+    collective_require_same(parent->core, (const char *[]){"xrange"}, (int64_t[]){xrange}, 1);
     if (xrange < 1)
         return -1;
     const int x = parent->my_pe % xrange, y = parent->my_pe / xrange;

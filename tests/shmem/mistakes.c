@@ -50,10 +50,15 @@ static void two_branches(void)
     shmem_fence();
 }
 
+static void two_strides(void)
+{
+    shmem_long_alltoalls(SHMEM_TEAM_WORLD, results, numbers, 1, 1 + me, 1); /* strides */
+}
+
 static void extra_barrier(void)
 {
     if (me == 1)
-        shmem_barrier_all(); /* extra */
+        shmem_barrier_all();
 }
 
 static void two_counts(void)
@@ -219,7 +224,7 @@ int main(int argc, char **argv)
         MISTAKE(after_free), MISTAKE(early_result), MISTAKE(changed_source), MISTAKE(none),
         MISTAKE(two_roots), MISTAKE(two_branches), MISTAKE(extra_barrier), MISTAKE(past_a_variable),
         MISTAKE(into_padding), MISTAKE(past_a_destination), MISTAKE(past_a_source),
-        MISTAKE(crash), MISTAKE(profiled)};
+        MISTAKE(two_strides), MISTAKE(crash), MISTAKE(profiled)};
     /* clang-format on */
     shmem_init();
     me = shmem_my_pe();

@@ -137,6 +137,12 @@ TEST(the_checker_watches_buffers_until_the_quiet)
                     LINE("quiet", ": byte 8 went from 0x02 to 0x03"));
 }
 
+TEST(the_checker_compares_strides)
+{
+    assert_reported(make("checked", "two_strides"),
+                    "shmem_long_alltoalls: sst is 1 on PE 0, but 2 on PE 1", LINE("strides", "\n"));
+}
+
 TEST(the_checker_allows_what_openshmem_does)
 {
     assert_printed(make("checked", "none"), "");
@@ -171,6 +177,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest on_one_host[] = {
         cmocka_unit_test(the_line_is_the_programs_however_it_was_built),
         cmocka_unit_test(so_does_one_of_active_sets_or_allocations),
+        cmocka_unit_test(the_checker_compares_strides),
         cmocka_unit_test(a_crash_names_the_pe),
         cmocka_unit_test(status_and_a_deadlock_name_each_routine),
         cmocka_unit_test(the_checker_watches_buffers_until_the_quiet),
