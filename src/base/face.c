@@ -29,11 +29,10 @@ static bool is_among(const char *call, const char *pattern)
 /* NULL if it is no face's. */
 static const upl_impl_face *face_of_call(const char *call)
 {
-    const upl_impl_face *const both[] = {faces.separate, faces.built_in};
-    for (size_t i = 0; i < COUNT_OF(both); i++)
-        if (both[i] && is_among(call, both[i]->routines))
-            return both[i];
-    return NULL;
+    const upl_impl_face *separate = faces.separate, *built_in = faces.built_in;
+    if (separate && is_among(call, separate->routines))
+        return separate;
+    return built_in && is_among(call, built_in->routines) ? built_in : NULL;
 }
 
 /* Terms */

@@ -74,7 +74,7 @@ typedef enum call_kind {
 enum { CALL_ARGUMENTS = 8 };
 
 typedef struct collective_call {
-    uint16_t kind; /* a call_kind */
+    call_kind kind : 16;
     /* collective_begin sets these two, for a call that was made through a face. */
     uint16_t element_size; /* see upl_impl_collective_call */
     routine_id routine;
