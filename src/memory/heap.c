@@ -1,27 +1,14 @@
-/* Allocating and freeing blocks (free_list.h), and giving them memory. */
+/* Allocating blocks (free_list.h), and giving them memory. */
 #include "memory/heap.h"
 
 #include "base/status.h"
 #include "memory/checker.h"
-#include "memory/free_list.h"
-#include "memory/registrar.h"
+#include "memory/heap_internal.h"
 #include "memory/types.h"
 
 #include <upland/heap.h>
 
 #include <inttypes.h>
-
-/* A free block keeps this much memory, summed over a host's ranks, for the next allocation. */
-#define RETAINED (32 * MIB)
-
-/* Half of what an int holds. An allocation that would cross it skips what lies below, so that is
- * kept to a small part of a zone. */
-static uint64_t split_position(const job_memory *memory)
-{
-    if (memory->zone_size <= GIB)
-        return memory->zone_size;
-    return smaller(GIB, round_down(memory->zone_size / 32, SEGMENT_HUGE_PAGE));
-}
 
 uint64_t heap_address(const job_memory *memory, upl_ptr pointer)
 {
@@ -38,61 +25,7 @@ uint64_t heap_room(const job_memory *memory)
     return checker ? round_down(memory->zone_size / 2, SEGMENT_PAGE) : memory->zone_size;
 }
 
-static heap heap_of(const job_memory *memory, const char *call, uint32_t rank, zone_id zone)
-{
-    uint64_t room = heap_room(memory);
-    return (heap){.memory = memory,
-                  .call = call,
-                  .state = heap_state_of(memory, rank, zone),
-                  .home = rank,
-                  .width = zone == ZONE_SYMMETRIC ? (uint32_t)memory->job->map.local_size : 1,
-                  .zone = zone,
-                  .base = window_base(memory, rank, zone),
-                  .room = room,
-                  .limit = room - HEADER,
-                  .split =
-                      (zone == ZONE_OWN ? smaller(room, split_position(memory)) : room) - HEADER};
-}
-
-static inline heap lock_heap(const job_memory *memory, const char *call, uint32_t rank,
-                             zone_id zone)
-{
-    const heap h = heap_of(memory, call, rank, zone);
-    bool was_driving = wait_set_driving(false); /* other hosts' records need this lock too */
-    ticket_acquire(&h.state->lock);
-    wait_set_driving(was_driving);
-    return h;
-}
-
-static bool spans_hosts(const heap *h)
-{
-    return h->zone == ZONE_SYMMETRIC && h->memory->job->map.hosts > 1;
-}
-
-static bool has_card(const heap *h)
-{
-    return h->memory->job->has_card;
-}
-
-/* The most that any host has of a block. */
-static uint64_t copies_of(const heap *h)
-{
-    return spans_hosts(h) ? (uint64_t)h->memory->job->map.largest_host : h->width;
-}
-
 /* Memory */
-
-static void release(const heap *h, span range)
-{
-    const job_state *job = h->memory->job;
-    uint64_t end = smaller(range.end, heap_extent(h->memory, h->home, h->zone));
-    int first = map_local_rank(&job->map, h->home);
-    for (int local = first; range.begin < end && local < first + (int)h->width; local++) {
-        const char *base =
-            window_base(h->memory, (uint32_t)map_job_rank(&job->map, local), h->zone);
-        segment_release(&job->segment, base + range.begin, end - range.begin);
-    }
-}
 
 /* Backs a part of a hole on the home rank, if there is room for it on all the heap's ranks. */
 static upl_status back(const heap *h, span fresh)
@@ -108,14 +41,8 @@ static upl_status back(const heap *h, span fresh)
     if (status != UPL_OK && has_card(h))
         registrar_discard(h->memory, h->home, h->zone, fresh);
     else if (status != UPL_OK)
-        release(h, fresh);
+        heap_release(h, fresh);
     return status;
-}
-
-/* How far ahead of its allocations a heap is backed at that position, beyond the page. */
-static uint64_t growth_at(const heap *h, uint64_t position)
-{
-    return has_card(h) ? registrar_growth(h->memory, h->home, h->zone, position) : 0;
 }
 
 /* The front of `hole` that is to be backed, to reach `position`. */
@@ -139,41 +66,6 @@ static span cut_hole(span *hole, uint64_t end)
     span below = {hole->begin, cut};
     hole->begin = cut;
     return below;
-}
-
-/* The hole of a free block at `place`, whose parts had the holes `low` and `high`. */
-static span widen_hole(const heap *h, span place, span low, span high)
-{
-    span widest = {round_up(place.begin + sizeof(block), SEGMENT_HUGE_PAGE),
-                   place.end == h->limit ? h->room
-                                         : round_down(place.end - HEADER, SEGMENT_HUGE_PAGE)};
-    span hole = span_hull(low, high);
-    uint64_t copies = copies_of(h);
-    uint64_t retained = span_length(place) - span_length(hole);
-    uint64_t most = RETAINED + h->state->reused;
-    bool retains_much =
-        retained * copies > most && retained - most / copies > growth_at(h, place.begin + retained);
-    return retains_much && widest.begin < widest.end ? span_hull(hole, widest) : hole;
-}
-
-upl_status heap_punch(const job_memory *memory, span hole)
-{
-    const job_map *map = &memory->job->map;
-    if (map->host == 0)
-        return status_fail(UPL_ERR_ARGUMENT, "its hole is malformed: this is rank 0's host");
-    const heap h = heap_of(memory, "upl_free", (uint32_t)map_job_rank(map, 0), ZONE_SYMMETRIC);
-    if (has_card(&h))
-        return registrar_punch(memory, h.home, h.zone, hole);
-    release(&h, hole);
-    return UPL_OK;
-}
-
-upl_status heap_end_punching(const job_memory *memory)
-{
-    if (memory->control->symmetric.punches == 0)
-        return status_fail(UPL_ERR_ARGUMENT, "its free is malformed: no hole is being punched");
-    memory->control->symmetric.punches--;
-    return UPL_OK;
 }
 
 /* Allocating */
@@ -368,159 +260,4 @@ upl_status heap_reserve_at(const job_memory *memory, const char *call, uint64_t 
         if (status != UPL_OK || !is_free || made->bytes > 0)
             return status;
     }
-}
-
-/* Freeing */
-
-/* Joins the block with its free neighbours. Returns the hole that it opened, if any, which
- * is punched unless a card has it pinned. */
-static span coalesce(const heap *h, uint64_t position)
-{
-    span place = {position, position + block_at(h, position)->size};
-    span low = {0}, high = {0};
-    /* So that a second free is recognised. */
-    block_mark(h, position, span_length(place), BLOCK_FREE, NO_TEAM_TAG);
-    if (block_at(h, position)->follows_free) {
-        place.begin -= *block_size_before(h, position);
-        low = free_list_remove(h, place.begin).hole;
-    }
-    if (place.end != h->limit && !block_is(h, place.end, BLOCK_USED)) {
-        block next = free_list_remove(h, place.end);
-        place.end += next.size;
-        high = next.hole;
-    }
-    span hole = widen_hole(h, place, low, high);
-    span punched = span_length(hole) > span_length(low) + span_length(high) ? hole : (span){0, 0};
-    if (!has_card(h))
-        release(h, punched);
-    free_list_add(h, place, hole);
-    return punched;
-}
-
-static upl_status refuse_as_unknown(const char *call, upl_ptr start)
-{
-    return status_fail(
-        UPL_ERR_ARGUMENT,
-        "%s: %s is not the start of a live allocation; look for a double free, a pointer "
-        "that was moved, or a write just before it",
-        call, pointer_phrase(start).text);
-}
-
-static upl_status refuse_tag(const char *call, upl_ptr start, heap_tag own, heap_tag given)
-{
-    if (own == NO_TEAM_TAG)
-        return status_fail(UPL_ERR_ARGUMENT,
-                           "%s: %s is not from upl_team_alloc; use upl_free or upl_free_all", call,
-                           pointer_phrase(start).text);
-    return status_fail(UPL_ERR_ARGUMENT,
-                       "%s: %s is %s team's allocation; free it with upl_team_dealloc, on the team "
-                       "that made it",
-                       call, pointer_phrase(start).text, given == NO_TEAM_TAG ? "a" : "another");
-}
-
-static upl_status check_used(const heap *h, upl_ptr start, heap_tag tag)
-{
-    uint64_t position = position_of(start) - HEADER;
-    TRY(window_catch_up(h->memory, h->call, h->home, h->zone));
-    if (block_is(h, position, BLOCK_USED)) {
-        heap_tag own = block_at(h, position)->tag;
-        return own == tag ? UPL_OK : refuse_tag(h->call, start, own, tag);
-    }
-    if (!block_is(h, position, BLOCK_FREE))
-        return refuse_as_unknown(h->call, start);
-    return status_fail(UPL_ERR_ARGUMENT, "%s: double free of %s; free an allocation once%s",
-                       h->call, pointer_phrase(start).text,
-                       tag == NO_TEAM_TAG ? ", from one rank or with upl_free_all" : "");
-}
-
-/* On success, the block's heap is locked. */
-static inline upl_status find_used(const job_memory *memory, const char *call, upl_ptr start,
-                                   heap_tag tag, heap *h)
-{
-    if (zone_of(start) == ZONE_SYMMETRIC && tag != NO_TEAM_TAG)
-        return refuse_tag(call, start, NO_TEAM_TAG, tag);
-    TRY(window_locate(call, start, 1, 1, &(void *){NULL}));
-    if (zone_of(start) == ZONE_SYMMETRIC && start.rank != 0)
-        return refuse_as_unknown(call, start);
-    *h = lock_heap(memory, call, start.rank, zone_of(start));
-    upl_status status = check_used(h, start, tag);
-    if (status != UPL_OK)
-        ticket_release(&h->state->lock);
-    return status;
-}
-
-upl_status heap_check_free(const job_memory *memory, const char *call, upl_ptr start, heap_tag tag)
-{
-    heap h = {0};
-    TRY(find_used(memory, call, start, tag, &h));
-    ticket_release(&h.state->lock);
-    return UPL_OK;
-}
-
-upl_status heap_free(const job_memory *memory, const char *call, upl_ptr start, heap_tag tag,
-                     span *hole)
-{
-    heap h = {0};
-    TRY(find_used(memory, call, start, tag, &h));
-    span punched = coalesce(&h, position_of(start) - HEADER);
-    *hole = spans_hosts(&h) || has_card(&h) ? punched : (span){0, 0};
-    if (span_length(*hole) > 0)
-        h.state->punches++;
-    ticket_release(&h.state->lock);
-    return UPL_OK;
-}
-
-/* Finding the block of an interior pointer. Each search returns 0 if it gives up. */
-
-enum { SHORT_WALK = 64, LONGEST_SCAN = 64 * KIB, LONG_WALK = 4096 };
-
-static bool is_block(const heap *h, uint64_t position)
-{
-    return block_is(h, position, BLOCK_USED) || block_is(h, position, BLOCK_FREE);
-}
-
-static uint64_t walk_to(const heap *h, uint64_t position, size_t most_blocks)
-{
-    for (uint64_t each = FIRST_BLOCK; most_blocks-- > 0 && is_block(h, each);) {
-        if (position - each < block_at(h, each)->size)
-            return each;
-        each += block_at(h, each)->size;
-    }
-    return 0;
-}
-
-/* Freeing marks a header, so only a live block has one that says it is used. The program's own
- * bytes would have to match a checksum of 64 bits. */
-static uint64_t scan_back_from(const heap *h, uint64_t position)
-{
-    const uint64_t start = round_down(position, HEAP_GRAIN);
-    for (uint64_t back = 0; back < smaller(start, LONGEST_SCAN); back += HEAP_GRAIN) {
-        if (block_is(h, start - back - HEADER, BLOCK_USED))
-            return start - back - HEADER;
-    }
-    return 0;
-}
-
-/* Scanning serves a small allocation among many, and walking a large one among few. */
-static span find_allocation(const heap *h, uint64_t position)
-{
-    uint64_t found = walk_to(h, position, SHORT_WALK);
-    if (!found)
-        found = scan_back_from(h, position);
-    if (!found)
-        found = walk_to(h, position, LONG_WALK);
-    if (!block_is(h, found, BLOCK_USED) || block_at(h, found)->tag != NO_TEAM_TAG)
-        return (span){0, 0};
-    const span bytes = {found + HEADER, found + block_at(h, found)->size};
-    return position - bytes.begin < span_length(bytes) ? bytes : (span){0, 0};
-}
-
-span heap_find(const job_memory *memory, uint32_t rank, zone_id zone, uint64_t position)
-{
-    const heap h = lock_heap(memory, "a shared access", rank, zone);
-    const bool is_mapped = position < heap_extent(memory, rank, zone) &&
-                           window_catch_up(memory, h.call, rank, zone) == UPL_OK;
-    const span found = is_mapped ? find_allocation(&h, position) : (span){0, 0};
-    ticket_release(&h.state->lock);
-    return found;
 }
