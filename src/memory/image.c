@@ -4,6 +4,7 @@
 
 #include "base/cancel.h"
 #include "base/status.h"
+#include "observe/crash.h"
 
 #include <upland/statics.h>
 
@@ -24,6 +25,9 @@
 
 typedef uint64_t __attribute__((may_alias)) any_word;
 
+/* Where a program that oshcc -static linked has the end of the C library's variables; or NULL. */
+extern char upl_impl_libc_end[] __attribute__((weak));
+
 /* Layout */
 
 static span pages_of(const program_image *image, const program_header *header, uint64_t bytes)
@@ -32,7 +36,8 @@ static span pages_of(const program_image *image, const program_header *header, u
     return (span){round_down(begin, image->page), round_up(begin + bytes, image->page)};
 }
 
-/* Empty unless it is a writable segment. RELRO is all of one, or its front. */
+/* Empty unless it is a writable segment. RELRO is all of one, or its front, and the C library's
+ * pages come next. */
 static span variables_of(const program_image *image, const program_header *header)
 {
     if (header->p_type != PT_LOAD || !(header->p_flags & PF_W))
@@ -40,6 +45,9 @@ static span variables_of(const program_image *image, const program_header *heade
     span pages = pages_of(image, header, header->p_memsz);
     if (image->relro.begin <= pages.begin && pages.begin < image->relro.end)
         pages.begin = smaller(image->relro.end, pages.end);
+    const uint64_t libc_end = (uintptr_t)upl_impl_libc_end - (uintptr_t)image->base;
+    if (upl_impl_libc_end && pages.begin < libc_end)
+        pages.begin = smaller(libc_end, pages.end);
     return pages;
 }
 
@@ -236,9 +244,10 @@ static bool copy_variables(const program_image *image, char *copy)
 }
 
 /* The C library resets its own state in the child before any handler runs. */
-static bool holds_c_library(const program_image *image)
+static bool shares_c_library(const program_image *image)
 {
-    return (uintptr_t)gnu_get_libc_version() - (uintptr_t)image->base < image->whole.end;
+    return (uintptr_t)gnu_get_libc_version() - (uintptr_t)image->base < image->whole.end &&
+           (uintptr_t)&environ >= (uintptr_t)upl_impl_libc_end;
 }
 
 static void before_fork(void)
@@ -248,9 +257,9 @@ static void before_fork(void)
     if (image->file < 0)
         return;
     DEFER_CANCELLATION();
-    if (holds_c_library(image))
+    if (shares_c_library(image))
         fatal("fork: the C library's variables are shared with the program's, and the child would "
-              "spoil them; link without -static, or use posix_spawn");
+              "spoil them; link without -static or by oshcc with ld or lld, or use posix_spawn");
     char *copy = mmap(NULL, span_length(image->variables), PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (copy == MAP_FAILED || !copy_variables(image, copy - image->variables.begin))
@@ -287,6 +296,25 @@ static void in_child(void)
         move(image);
 }
 
+/* The kernel gives memory to each hole that it dumps. A debugger reads the omitted ones as zeros.
+ */
+static void omit_holes_from_core(void)
+{
+    enum { LEAST_OMITTED = 64 * KIB }; /* each takes a mapping */
+    const program_image *image = this_job.image;
+    if (image->file < 0 || !has_file(image))
+        return;
+    span hole = {0, image->variables.begin};
+    for (off_t next; (next = lseek(image->file, (off_t)hole.end, SEEK_HOLE)) >= 0;) {
+        hole.begin = (uint64_t)next;
+        hole.end = smaller((uint64_t)lseek(image->file, next, SEEK_DATA), image->variables.end);
+        if (hole.begin >= hole.end)
+            return;
+        if (span_length(hole) >= LEAST_OMITTED)
+            madvise(image->base + hole.begin, span_length(hole), MADV_DONTDUMP);
+    }
+}
+
 void upl_statics_prepare(void)
 {
     if (this_job.image)
@@ -302,6 +330,7 @@ void upl_statics_prepare(void)
     image->error = pthread_atfork(before_fork, in_parent, in_child);
     if (image->error == 0)
         move(image);
+    crash_set_last_step(omit_holes_from_core);
     errno = callers_errno;
 }
 

@@ -5,6 +5,7 @@
  *
  *     | constants and code: holes | RELRO: a copy | .data and .bss: mapped in their place |
  *
+ * Under -static the C library's variables may follow RELRO, and are then treated as it is.
  * A page of zeros stays a hole. collective/statics.c maps the file into the symmetric zone. */
 #ifndef MEMORY_IMAGE_H
 #define MEMORY_IMAGE_H

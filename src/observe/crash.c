@@ -1,6 +1,7 @@
 #include "observe/crash.h"
 
 #include "base/clock.h"
+#include "base/destructor.h"
 #include "base/face.h"
 #include "base/numbers.h"
 #include "base/settings.h"
@@ -86,11 +87,12 @@ static bool take_lock(bool is_crash)
 }
 
 /* Another thread's exit would hide the crash or the error. */
-__attribute__((destructor)) static void yield_to_reporter(void)
+static void yield_to_reporter(void)
 {
     while (reporter != 0 && reporter != gettid() && getpid() == member)
         pause();
 }
+LAST_DESTRUCTOR(yield_to_reporter);
 
 void crash_before_exit(void)
 {
@@ -411,6 +413,13 @@ static void defer_to_other_ranks(void)
     change_mask(SIG_BLOCK, SIGTERM);
 }
 
+static void (*_Atomic last_step)(void);
+
+void crash_set_last_step(void (*step)(void))
+{
+    last_step = step;
+}
+
 /* On return a fault recurs, and any other signal is pending, so the core is as it would have been.
  * A program that puts this handler back with signal() leaves it without its last two arguments. */
 static void on_crash(int number, siginfo_t *info, void *context)
@@ -434,6 +443,8 @@ static void on_crash(int number, siginfo_t *info, void *context)
     }
     change_mask(SIG_BLOCK, number);
     signal(number, SIG_DFL);
+    if (last_step)
+        last_step();
     if (!has_facts || info->si_code <= 0)
         raise(number);
     set_timer(timer, 1); /* in case the fault does not recur */

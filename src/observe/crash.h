@@ -30,6 +30,9 @@ void crash_watch_network(bool (*is_in_network)(void));
 const char *crash_before_end(int exit_status, const char *message, bool is_callers_fault);
 void crash_before_exit(void);
 
+/* The handler calls `step` just before it lets the process die, and perhaps dump its core. */
+void crash_set_last_step(void (*step)(void));
+
 /* Loads the unwinder for good, which the handler could not do on a corrupt heap. */
 void crash_prepare(void);
 

@@ -94,6 +94,42 @@ TEST(programs_may_be_static_and_libraries_shared)
                    "");
 }
 
+/* The child resets the C library's locks and its list of threads, which must be its own. */
+TEST(a_static_program_may_fork)
+{
+    write_file("forks.c", "#include <shmem.h>\n#include <stdio.h>\n#include <stdlib.h>\n"
+                          "#include <sys/wait.h>\n#include <unistd.h>\n"
+                          "long zeroed, set = 1;\n"
+                          "int main(void) {\n"
+                          "    int status;\n"
+                          "    shmem_init();\n"
+                          "    if (fork() == 0) exit(zeroed++ + set++ != 1);\n"
+                          "    if (wait(&status) < 0 || status != 0) return 1;\n"
+                          "    shmem_barrier_all();\n"
+                          "    shmem_long_atomic_inc(&zeroed, 0), shmem_long_atomic_inc(&set, 0);\n"
+                          "    shmem_finalize();\n"
+                          "    if (shmem_my_pe() == 0) printf(\"%ld %ld\", zeroed, set);\n"
+                          "}\n");
+    assert_printed(run_shell("oshcc -static forks.c 2>log && oshrun -np 2 ./a.out"), "2 3");
+}
+
+/* A stand-in for an MPI, in a folder that no compiler searches. */
+TEST(a_program_may_use_the_mpi_in_path)
+{
+    write_file("seven.c", "int MPI_Seven(void) { return 7; }\n");
+    write_file("hybrid.c", "#include <mpi.h>\n#include <shmem.h>\n"
+                           "int main(void) { shmem_init(); return MPI_Seven() != 7; }\n");
+    assert_printed(run_shell("mkdir m && cd m && echo 'int MPI_Seven(void);' >mpi.h && "
+                             "echo '#error' >shmem.h && cc -shared ../seven.c -o libseven.so && "
+                             "echo echo cc -I$PWD -L$PWD -lseven >mpicc && chmod +x mpicc"),
+                   "");
+    assert_printed(run_shell("PATH=$PWD/m:$PATH && oshcc hybrid.c && ./a.out && oshcc count.o && "
+                             "! objdump -p a.out | grep 'NEEDED.*seven' && "
+                             "! OSHCC_CC=cc oshcc -show | grep seven && "
+                             "rm m/mpi.h && ! oshcc -show | grep seven"),
+                   "");
+}
+
 TEST(pkg_config_serves_too)
 {
     assert_printed(
@@ -124,6 +160,8 @@ int main(void)
         cmocka_unit_test(our_header_comes_before_another),
         cmocka_unit_test(the_shown_command_works_in_a_shell),
         cmocka_unit_test(programs_may_be_static_and_libraries_shared),
+        cmocka_unit_test(a_static_program_may_fork),
+        cmocka_unit_test(a_program_may_use_the_mpi_in_path),
         cmocka_unit_test(pkg_config_serves_too),
         cmocka_unit_test(cmake_takes_it_as_the_compiler),
     };

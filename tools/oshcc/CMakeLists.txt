@@ -1,5 +1,5 @@
 set(upcc ${PROJECT_SOURCE_DIR}/tools/upcc)
-add_executable(oshcc main.c
+add_executable(oshcc main.c with_mpi.c
   ${upcc}/driver/file.c ${upcc}/driver/tree.c ${upcc}/driver/words.c ${upcc}/source/arena.c)
 set_target_properties(oshcc PROPERTIES OUTPUT_NAME upland-oshcc)
 target_include_directories(oshcc PRIVATE ${upcc} ${PROJECT_SOURCE_DIR}/src)
@@ -14,3 +14,4 @@ set_target_properties(upland_instrumented PROPERTIES OUTPUT_NAME upland-instrume
 target_include_directories(upland_instrumented PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(upland_instrumented PRIVATE -fno-sanitize=all -fno-lto -fno-profile-arcs)
 add_dependencies(oshcc upland_instrumented)
+configure_file(upland-libc.ld ${PROJECT_BINARY_DIR}/src COPYONLY)

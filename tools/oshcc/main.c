@@ -3,6 +3,7 @@
 #include "driver/tree.h"
 #include "driver/words.h"
 #include "source/arena.h"
+#include "with_mpi.h"
 
 #include <err.h>
 #include <errno.h>
@@ -15,7 +16,7 @@
 #define NESTED "OSHCC_IS_RUNNING"
 
 typedef struct language {
-    const char *name, *variable, *usual_compiler;
+    const char *name, *variable, *usual_compiler, *mpi_wrapper;
 } language;
 
 typedef struct request {
@@ -25,13 +26,16 @@ typedef struct request {
     bool forbids_instrumenting; /* a sanitizer has its own, and LTO would do it as it links */
     bool has_inputs;            /* or else the arguments are a question, as -v alone is */
     bool omits_libraries;
-    bool links_statically;
+    bool links_statically; /* Upland, at least */
+    bool links_all_statically;
+    bool has_limited_linker; /* which cannot add to its own script */
 } request;
 
 static _Noreturn void help(language chosen)
 {
     printf("Usage: %s [OPTION]... FILE...\n"
-           "Compile and link OpenSHMEM programs with the %s compiler that %s names, or %s.\n\n"
+           "Compile and link OpenSHMEM programs with the %s compiler that %s names, or %s.\n"
+           "With the latter, a program may also use the MPI whose %s is in PATH.\n\n"
            "  --check            report mistakes as the program runs; implies -g\n"
            "  -static-libupland  put Upland in the program, which then runs wherever it is copied\n"
            "  --showme, -show    print the command, and do not run it\n"
@@ -41,7 +45,8 @@ static _Noreturn void help(language chosen)
            "  --help             print this help\n\n"
            "Other options go to the compiler. Give -O2: puts, gets and atomics are inline only "
            "then.\nRun the program with oshrun.\n",
-           program_invocation_short_name, chosen.name, chosen.variable, chosen.usual_compiler);
+           program_invocation_short_name, chosen.name, chosen.variable, chosen.usual_compiler,
+           chosen.mpi_wrapper);
     exit(0);
 }
 
@@ -61,8 +66,10 @@ static void observe(request *self)
         self->has_inputs |= word_is_among(word, "[!-]* - -l*");
         self->omits_libraries |= word_is_among(word, "-[cSEMr] -MM -fsyntax-only --precompile");
         self->forbids_instrumenting |= word_is_among(word, "-fsanitize=* -flto*");
-        self->links_statically |= word_is_among(word, "?(-)-static?(-pie)");
+        self->links_all_statically |= word_is_among(word, "?(-)-static?(-pie)");
+        self->has_limited_linker |= word_is_among(word, "-fuse-ld=!(bfd|lld) --ld-path=*");
     }
+    self->links_statically |= self->links_all_statically;
 }
 
 static request parse(char **given, language chosen)
@@ -131,6 +138,8 @@ static void add_libraries(words *command, const request *self)
     else
         WORDS_ADD(command, arena_printf("-L%s", folder), arena_printf("-Wl,-rpath,%s", folder),
                   "-lupland-shmem", "-lupland");
+    if (self->links_all_statically && !self->has_limited_linker)
+        WORDS_ADD(command, "-T", arena_printf("%s/upland-libc.ld", folder));
     words_append(command, "-lupland-instrumented"); /* any object may have been checked */
     WORDS_ADD(command, "-lm", "-pthread");
 }
@@ -139,17 +148,24 @@ static words command_for(const request *self, language chosen)
 {
     words command = {0};
     words_split(&command, getenv(chosen.variable) ? getenv(chosen.variable) : "");
-    if (command.count == 0)
-        words_append(&command, chosen.usual_compiler);
     bool has_work = self->has_inputs || self->show;
+    mpi_options mpi = {0};
+    if (command.count == 0) { /* another compiler may be for another machine, or another MPI */
+        words_append(&command, chosen.usual_compiler);
+        if (has_work)
+            mpi = mpi_options_of(chosen.mpi_wrapper);
+    }
     if (self->has_inputs && self->checks && !self->forbids_instrumenting && is_gcc(&command))
         add_instrumentation(&command);
     if (has_work)
         add_compile_options(&command, self, &self->arguments);
     else
         words_extend(&command, &self->arguments);
+    words_extend(&command, &mpi.compile);
     if (has_work && !self->omits_libraries)
         add_libraries(&command, self);
+    if (!self->omits_libraries && !self->links_all_statically)
+        words_extend(&command, &mpi.link);
     return command;
 }
 
@@ -174,8 +190,8 @@ static const char *answer(const request *self, language chosen)
 int main(int argc, char **argv)
 {
     language chosen = word_is_among(program_invocation_short_name, "*@(++|cxx|CC)")
-                          ? (language){"C++", "OSHCC_CXX", "c++"}
-                          : (language){"C", "OSHCC_CC", "cc"};
+                          ? (language){"C++", "OSHCC_CXX", "c++", "mpicxx"}
+                          : (language){"C", "OSHCC_CC", "cc", "mpicc"};
     if (argc < 2)
         errx(EXIT_FAILURE, "error: no input files; see %s --help", program_invocation_short_name);
     request asked = parse(argv + 1, chosen);

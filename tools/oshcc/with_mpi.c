@@ -1,0 +1,40 @@
+#include "with_mpi.h"
+
+#include "source/arena.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* Open MPI's wrappers and MPICH's both take -show. */
+static words command_of(const char *wrapper)
+{
+    words command = {0};
+    char line[4096];
+    /* NOLINTNEXTLINE(cert-env33-c) */
+    FILE *answer = popen(arena_printf("%s -show 2>/dev/null </dev/null", wrapper), "r");
+    const bool has_line = answer && fgets(line, sizeof line, answer);
+    if (answer && pclose(answer) == 0 && has_line)
+        words_unquote(&command, line);
+    return command;
+}
+
+mpi_options mpi_options_of(const char *wrapper)
+{
+    const words command = command_of(wrapper);
+    mpi_options options = {0};
+    bool has_header = false;
+    words_append(&options.link, "-Wl,--push-state,--as-needed");
+    for (size_t i = 1; i < command.count; i++) {
+        const char *word = command.items[i], *folder;
+        if ((folder = word_after(word, "-I"))) {
+            WORDS_ADD(&options.compile, "-idirafter", folder);
+            has_header |= access(arena_printf("%s/mpi.h", folder), R_OK) == 0;
+        } else if ((folder = word_after(word, "-L"))) {
+            WORDS_ADD(&options.link, word, arena_printf("-Wl,-rpath,%s", folder));
+        } else if (word_after(word, "-l")) {
+            words_append(&options.link, word);
+        }
+    }
+    words_append(&options.link, "-Wl,--pop-state");
+    return has_header ? options : (mpi_options){0};
+}
