@@ -1,13 +1,15 @@
-/* upl_init, and the exit handler that holds the final barrier. They start and stop every layer. */
+/* upl_init, and the final barrier at exit. They start and stop every layer. */
 #include "access/access.h"
 #include "access/domain.h"
 #include "base/affinity.h"
 #include "base/cancel.h"
+#include "base/destructor.h"
 #include "base/spawn.h"
 #include "base/status.h"
 #include "base/wait.h"
 #include "collective/exchange.h"
 #include "collective/final.h"
+#include "collective/global_exit.h"
 #include "collective/world.h"
 #include "diagnose/check/check.h"
 #include "diagnose/deadlock.h"
@@ -48,6 +50,70 @@
 /* What UCX takes to start with a few interfaces, and to make its first connections. */
 enum { NETWORK_DESCRIPTORS = 32 };
 
+/* Finishing. job/exit_order.h says when. */
+
+static bool is_in_job(const job_state *job)
+{
+    return job_is_member(job) && upl_impl_job.ranks != 0 && !job->is_past_final_barrier;
+}
+
+static void finish(job_state *job)
+{
+    if (atomic_exchange(&job->exit.is_finishing, true))
+        return; /* exit was called again, as by a signal's handler */
+    DEFER_CANCELLATION();
+    mailboxes_stop(job->mailboxes, job->exit.status);
+    barrier_final(job->exit.status);
+    mailboxes_check_handled(job->mailboxes, job->exit.status);
+    global_exit_stop(job);
+    promoter_stop(job->image);
+    profile_finish(job);
+    deadlock_stop_watching();
+    job_dump_stop_observer(job->dumper);
+    if (job->has_card)
+        onesided_stop(job->net);
+    net_expect_disconnects(job->net);
+    job_finish(job);
+    registrar_stop(job->memory);
+    if (job->map.hosts > 1)
+        net_stop(job->net);
+}
+
+static bool may_finish_later(const job_state *job)
+{
+    return job->exit.is_late && !job->exit.has_run_destructor &&
+           (!job->in_cluster || exit_order_spares_network());
+}
+
+static void handle_exit(int exit_status, void *context)
+{
+    job_state *job = context;
+    job->exit.status = exit_status;
+    job->exit.has_run_handler = true;
+    if (!is_in_job(job))
+        return;
+    if (job->exit.is_global)
+        global_exit_continue(job);
+    if (!may_finish_later(job))
+        finish(job);
+}
+
+/* On one host, a global exit goes on to the other libraries' destructors. */
+static void destruct(void)
+{
+    job_state *job = &this_job;
+    job->exit.has_run_destructor = true;
+    if (!is_in_job(job))
+        return;
+    if (job->exit.is_global && job->in_cluster)
+        global_exit_await_end(job);
+    if (!job->exit.is_global && (job->exit.has_run_handler || job->in_cluster))
+        finish(job);
+}
+JOBS_DESTRUCTOR(destruct);
+
+/* Starting */
+
 static bool has_wide_moves(void)
 {
 #ifdef __x86_64__
@@ -57,28 +123,6 @@ static bool has_wide_moves(void)
 #else
     return false;
 #endif
-}
-
-static void finish(int exit_status, void *context)
-{
-    job_state *job = context;
-    DEFER_CANCELLATION();
-    if (job_is_member(job) && upl_impl_job.ranks != 0) {
-        mailboxes_stop(job->mailboxes, exit_status);
-        barrier_final(exit_status);
-        mailboxes_check_handled(job->mailboxes, exit_status);
-        promoter_stop(job->image);
-        profile_finish(job);
-        deadlock_stop_watching();
-        job_dump_stop_observer(job->dumper);
-        if (job->has_card)
-            onesided_stop(job->net);
-        net_expect_disconnects(job->net);
-        job_finish(job);
-        registrar_stop(job->memory);
-        if (job->map.hosts > 1)
-            net_stop(job->net);
-    }
 }
 
 static uint64_t conjunction(uint64_t own)
@@ -127,6 +171,7 @@ static void start_using_card(job_state *job)
 typedef struct control_parts {
     job_dump_control *dumps;
     deadlock_control *deadlock;
+    global_exit_control *exit;
     doorbell *doorbells;
     futex_table *futexes;
     wait_table *tickets;
@@ -164,6 +209,7 @@ static control_parts lay_out(control_cursor *cursor, const job_map *map)
     control_parts parts;
     parts.dumps = TAKE_WITH_RANKS(cursor, job_dump_control);
     parts.deadlock = TAKE_WITH_RANKS(cursor, deadlock_control);
+    parts.exit = TAKE(cursor, global_exit_control);
     parts.doorbells = take(cursor, (size_t)cursor->local_size * sizeof(doorbell));
     parts.futexes = TAKE(cursor, futex_table);
     parts.tickets = TAKE(cursor, wait_table);
@@ -206,6 +252,7 @@ static upl_status start_layers(job_state *job, const control_parts *parts)
 
     TRY(team_table_start(job, parts->arenas));
     TRY(engine_start(job));
+    TRY(global_exit_start(job, parts->exit));
     TRY(mailboxes_start(job));
 
     TRY(check_start(job));
@@ -226,7 +273,7 @@ static upl_status start(job_state *job)
     ticket_set_table(parts.tickets);
     wait_set_cores(parts.cores);
     TRY(job_watch(job));
-    if (on_exit(finish, job) != 0)
+    if (on_exit(handle_exit, job) != 0)
         return status_fail(UPL_ERR_MEMORY, "upl_init: cannot register an exit handler");
 
     upl_impl_job =

@@ -203,8 +203,23 @@ bool wait_on_futex(const futex_wait *futex, uint64_t deadline)
     return false;
 }
 
+static UPL_IMPL_THREAD_LOCAL const wait_hook *own_hook;
+
+void wait_set_hook(const wait_hook *hook)
+{
+    own_hook = hook;
+}
+
+void wait_disturb(const _Atomic uint32_t *word)
+{
+    if (word)
+        call_futex(word, FUTEX_WAKE_BITSET, INT_MAX, WAIT_ALL_CHANNELS, WAIT_FOREVER);
+}
+
 static bool sleep_observed(futex_wait futex, uint64_t deadline)
 {
+    if (own_hook)
+        own_hook->call(own_hook->context, &futex);
     return wait_current ? wait_current->sleep(&futex, deadline) : wait_on_futex(&futex, deadline);
 }
 

@@ -122,6 +122,19 @@ typedef struct futex_wait {
 /* Returns false if it slept until the deadline, and any polled condition was false after that. */
 bool wait_on_futex(const futex_wait *futex, uint64_t deadline);
 
+/* Called before each of a thread's sleeps. It need not return. */
+typedef struct wait_hook {
+    void (*call)(void *context, const futex_wait *futex);
+    void *context;
+} wait_hook;
+
+/* For the calling thread. */
+void wait_set_hook(const wait_hook *hook);
+
+/* Makes all that sleep on an event's futex test their conditions, and call their hooks, again. It
+ * does not touch the word, which may be NULL or have been freed. */
+void wait_disturb(const _Atomic uint32_t *word);
+
 /* What a thread waits for, as far as this layer knows it. src/observe has the rest. */
 typedef struct wait_subject {
     bool (*sleep)(const futex_wait *futex, uint64_t deadline); /* in the place of wait_on_futex */

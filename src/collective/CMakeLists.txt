@@ -8,6 +8,7 @@ target_sources(upland_internals PRIVATE
   engine.c
   exchange.c
   final.c
+  global_exit.c
   history.c
   move/allgather.c
   move/alltoall.c

@@ -1,6 +1,7 @@
 #include "collective/engine.h"
 
 #include "base/status.h"
+#include "collective/global_exit.h"
 #include "collective/movement.h"
 #include "memory/checker.h"
 
@@ -8,6 +9,8 @@
 
 void collective_refuse(const communicator *comm, const char *call)
 {
+    if (this_job.exit.is_global)
+        global_exit_continue(&this_job);
     awaiting_require_allowed(call);
     if (this_job.is_past_final_barrier)
         fatal(

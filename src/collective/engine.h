@@ -20,7 +20,8 @@
 static inline bool collective_may_begin(const communicator *comm)
 {
     return !atomic_load_explicit(&comm->is_in_call, memory_order_relaxed) &&
-           !this_job.is_past_final_barrier && wait_current != &awaiting_forbidden;
+           !this_job.is_past_final_barrier && !this_job.exit.is_global &&
+           wait_current != &awaiting_forbidden;
 }
 
 /* Ends the job, saying why `call` may not. */

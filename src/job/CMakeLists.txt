@@ -3,6 +3,7 @@ target_sources(upland_internals PRIVATE
   crowding.c
   descriptors.c
   environment.c
+  exit_order.c
   hosts.c
   job.c
   launcher.c

@@ -210,13 +210,8 @@ void upl_abort(int code, const char *format, ...)
     status_end(code != 0 && (uint8_t)code == 0 ? 1 : code, message);
 }
 
-void upl_impl_exit(int status)
-{
-    job_detect();
-    status_end((uint8_t)status, "");
-}
-
 bool upl_impl_has_left(void)
 {
-    return this_job.is_past_final_barrier || (upl_impl_job.ranks != 0 && !job_is_member(&this_job));
+    return this_job.is_past_final_barrier || this_job.exit.is_global ||
+           (upl_impl_job.ranks != 0 && !job_is_member(&this_job));
 }

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "job/cluster.h"
+#include "job/exit_order.h"
 #include "job/hosts.h"
 #include "job/launcher.h"
 #include "job/map.h"
@@ -25,6 +26,7 @@ typedef struct job_state {
     atomic_bool is_past_final_barrier;
     /* Whether transfers go by a card (net/onesided.h). If so, every rank sets it in upl_init. */
     atomic_bool has_card;
+    exit_progress exit;
 
     /* The upper layers' state. Each sets its own pointer as it starts; this layer follows none. */
     struct network *net;
@@ -44,6 +46,7 @@ typedef struct job_state {
     struct domain_table *domains;
     struct signal_mechanism *signals; /* NULL unless the card may do them */
     struct mailbox_table *mailboxes;
+    struct global_exit *global_exit;
     struct job_upc *upc;
 
     job_segment segment;

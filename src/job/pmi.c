@@ -12,6 +12,7 @@
 
 #include "base/cancel.h"
 #include "base/clock.h"
+#include "base/destructor.h"
 #include "base/numbers.h"
 #include "base/status.h"
 #include "base/wait.h"
@@ -323,7 +324,7 @@ static void abort_job(job_launcher *launcher, int exit_status, launcher_ending h
 
 /* This follows the exit handlers, in which an MPI may finish. A rank that has not left is one whose
  * upl_init failed, and others may be waiting for it. */
-__attribute__((destructor)) static void close_at_exit(void)
+static void close_at_exit(void)
 {
     job_launcher *launcher = &this_job.launcher;
     const pmi_client *client = launcher->pmi;
@@ -335,6 +336,7 @@ __attribute__((destructor)) static void close_at_exit(void)
     else
         abort_job(launcher, 1, ENDING_AT_START);
 }
+LAST_DESTRUCTOR(close_at_exit);
 
 const launcher_interface pmi_interface = {.connect = connect_to_server,
                                           .exchange = exchange,

@@ -46,6 +46,7 @@ typedef enum message_kind {
     MESSAGE_WARNING,  /* diagnose/check/report.c */
     MESSAGE_CARD,     /* net/card_link.c */
     MESSAGE_FLOOD,    /* net/onesided.c */
+    MESSAGE_EXIT,     /* collective/global_exit.c */
     MESSAGE_KINDS
 } message_kind;
 

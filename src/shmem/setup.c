@@ -30,6 +30,7 @@ static upl_status start(void)
     if (status != UPL_OK)
         return status;
     addresses_start();
+    upl_check(upl_impl_end_late());
     if (!this_library.was_finalised) {
         amo_start();
         environment_announce();
@@ -90,8 +91,15 @@ static void finish(void)
     addresses_finish();
 }
 
-/* An exit handler may call it in a forked child, or after the job's last barrier. A call too many
- * does nothing, since programs from before calls were counted make them. */
+static void count_down(void)
+{
+    if (--this_library.initialisations == 0)
+        this_library.was_finalised = true;
+}
+
+/* An exit handler may call it in a forked child, or in a global exit, which may have begun within
+ * another call that holds the lock. A call too many does nothing, since programs from before calls
+ * were counted make them. */
 void pshmem_finalize(void)
 {
     UPL_IMPL_COLLECTIVE_FACE("shmem_finalize", 0);
@@ -99,14 +107,15 @@ void pshmem_finalize(void)
         library_require();
     if (!library_is_initialised())
         return;
-    pthread_mutex_lock(&this_library.lock);
-    if (!upl_impl_has_left()) {
-        upl_barrier();
-        if (this_library.initialisations == 1)
-            finish();
+    if (upl_impl_has_left()) {
+        count_down();
+        return;
     }
-    if (--this_library.initialisations == 0)
-        this_library.was_finalised = true;
+    pthread_mutex_lock(&this_library.lock);
+    upl_barrier();
+    if (this_library.initialisations == 1)
+        finish();
+    count_down();
     pthread_mutex_unlock(&this_library.lock);
 }
 WEAK_ALIAS(shmem_finalize);

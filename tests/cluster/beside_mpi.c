@@ -17,7 +17,7 @@ static void assert_sums(int hosts, const char *steps)
     outcome result = run_steps(hosts, steps);
     assert_status(result, 0);
     assert_mentions(result.out, hosts == 1 ? "MPI 6\n" : "MPI has 4\n",
-                    strchr(steps, 'o') ? "OpenSHMEM 6\n" : "Upland 6\n");
+                    strpbrk(steps, "oY") ? "OpenSHMEM 6\n" : "Upland 6\n");
     assert_null(strstr(result.err, "error"));
 }
 
@@ -42,6 +42,7 @@ TEST(openshmem_may_start_and_finish_before_mpi_or_after)
     assert_sums(1, "IMmFoE");
     assert_sums(2, "MIsFoE");
     assert_sums(2, "IMoEsF");
+    assert_sums(2, "YXIMs");
 }
 
 TEST(upland_after_mpi_has_finished_works_or_says_why_not)

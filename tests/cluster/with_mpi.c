@@ -3,7 +3,8 @@
  *     M  MPI_Init      U  upl_init      F  MPI_Finalize      X  MPI_Finalize at exit
  *     m  a sum by MPI  u  a sum by Upland, which reaches every rank    A  upl_abort(7) on one rank
  *     Z  upl_abort(0) on one rank       P  pthread_exit      s  MPI's number of ranks
- *     I  shmem_init    E  shmem_finalize    o  a sum by OpenSHMEM, into a static variable */
+ *     I  shmem_init    E  shmem_finalize    o  a sum by OpenSHMEM, into a static variable
+ *     Y  that sum at exit */
 #include <shmem.h>
 #include <upland/upland.h>
 
@@ -77,6 +78,7 @@ int main(int argc, char **argv)
         case 'I': shmem_init(); break;
         case 'E': shmem_finalize(); break;
         case 'o': sum_by_openshmem(); break;
+        case 'Y': atexit(sum_by_openshmem); break;
         case 'A': abort_on_one(7); break;
         case 'Z': abort_on_one(0); break;
         case 'P': pthread_exit(NULL);

@@ -37,6 +37,21 @@ foreach(program test_shmem_setup test_shmem_setup_static)
     TEST_LOADER="$<TARGET_FILE:test_shmem_loader>" TEST_LIBRARY="$<TARGET_FILE:upland_shmem>")
 endforeach()
 add_dependencies(test_shmem_setup test_shmem_setup_static test_shmem_loader)
+
+shmem_test(ending)
+add_executable(test_shmem_ending_static ending.c)
+target_link_libraries(test_shmem_ending_static PRIVATE upland::upland_shmem_static test_support)
+add_library(test_shmem_plugin MODULE programs/plugin.c)
+target_link_libraries(test_shmem_plugin PRIVATE upland::upland_shmem)
+foreach(program test_shmem_ending test_shmem_ending_static)
+  target_compile_definitions(${program} PRIVATE TEST_OTHER="$<TARGET_FILE:test_shmem_ending_static>"
+    TEST_PLUGIN="$<TARGET_FILE:test_shmem_plugin>")
+endforeach()
+add_dependencies(test_shmem_ending test_shmem_ending_static test_shmem_plugin)
+set(ending $<TARGET_FILE:test_shmem_ending> --launcher)
+upland_register(ending_upcrun "${ending};'${UPLAND_TEST_UPCRUN}' -n 2 --hosts h0,h1" FULL_HOSTS 2x0 LABELS native)
+upland_register(ending_mpirun "${ending};mpirun -n 2 --host h0,h1" FULL_HOSTS 2x0 LABELS native)
+
 shmem_test(access RANKS 2 5 HOSTS 2x2 FULL_HOSTS 2x1 2x2r 3x2c)
 shmem_test(access_misuse)
 if(UPLAND_TEST_CLANG) # gcc carries no value across an atomic load

@@ -66,12 +66,18 @@ void upl_impl_checked_bounds(upl_ptr at, size_t bytes, bool writes);
  * not run past the one that they start in. */
 void upl_impl_checked_variable(const volatile void *address, size_t bytes, int rank, bool writes);
 
-/* Ends the job with the low byte of `status` and no message, after flushing every rank's streams.
+/* For a face that may be used in any exit handler or destructor: puts the final barrier after them
+ * all. Every rank calls it once it has joined, and then passes a barrier. Later calls do nothing.
  */
+UPL_IMPL_MUST_CHECK upl_status upl_impl_end_late(void);
+
+/* Ends the job with the low byte of `status` and no message, after flushing every rank's streams.
+ * After upl_impl_end_late, the caller first runs its exit handlers, as does each rank whose thread
+ * that made that call is waiting for others. */
 UPL_IMPL_NORETURN void upl_impl_exit(int status);
 
-/* Whether the caller can no longer wait for other ranks: it has passed the final barrier, or it is
- * a forked child. */
+/* Whether the caller can no longer wait for other ranks: it has passed the final barrier, it runs
+ * handlers for upl_impl_exit, or it is a forked child. */
 bool upl_impl_has_left(void);
 
 /* The caller's symmetric zone (core.h). Every allocation lies in its first `used` bytes. */

@@ -1,5 +1,6 @@
 #include "upc/io/open.h"
 
+#include "base/destructor.h"
 #include "job/job.h"
 #include "upc/face.h"
 #include "upc/io/transfer.h"
@@ -134,7 +135,7 @@ static void close_or_end(io_file *file)
 
 /* A destructor runs after the final barrier, and after the program's exit handlers, which may
  * still use files. A forked child's files are its parent's. */
-__attribute__((destructor)) static void close_remaining_files(void)
+static void close_remaining_files(void)
 {
     if (!job_is_member(&this_job))
         return;
@@ -143,3 +144,4 @@ __attribute__((destructor)) static void close_remaining_files(void)
     for (io_file *file = io_files(); file; file = file->next)
         close_or_end(file);
 }
+LAST_DESTRUCTOR(close_remaining_files);
