@@ -19,4 +19,7 @@ typedef struct library_import {
 /* Fills in the imports, up to a NULL name. A failure advises installing `package`. */
 upl_status library_load(const char *file, const char *package, const library_import *imports);
 
+/* Call first for one that starts threads, which crashes in a program linked with -static. */
+upl_status library_check_threads(const char *name);
+
 #endif

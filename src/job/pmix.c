@@ -133,6 +133,7 @@ static upl_status connect_to_server(job_launcher *launcher, launcher_place *plac
 {
     static const library_import imports[] = {FUNCTIONS(LIBRARY_IMPORT){0}};
     TRY(descriptors_require(DESCRIPTORS_NEEDED, "PMIx"));
+    TRY(library_check_threads("PMIx"));
     TRY(check_version());
     TRY(load(imports));
     pmix_client *client = launcher->pmix = calloc(1, sizeof *client);

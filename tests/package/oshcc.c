@@ -81,6 +81,7 @@ TEST(programs_may_be_static_and_libraries_shared)
 {
     assert_printed(run_shell("oshcc -static count.o -o static 2>log && oshrun -np 2 ./static"),
                    COUNTED);
+    assert_ended(run_shell("PMIX_NAMESPACE=job PMIX_RANK=0 ./static"), 1, "PMIx");
     assert_printed(
         run_shell(
             "oshcc -static-libupland count.o && ! objdump -p a.out | grep 'NEEDED.*upland' && "

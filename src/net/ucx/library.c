@@ -190,6 +190,7 @@ static upl_status check_version(void)
 upl_status ucx_load(void)
 {
     static const library_import imports[] = {UCX_FUNCTIONS(IMPORT){0}};
+    TRY(library_check_threads("UCX"));
     stack_t callers; /* as it loads, UCX replaces the thread's signal stack */
     bool is_saved = sigaltstack(NULL, &callers) == 0;
     upl_status status = check_version();
