@@ -96,8 +96,8 @@ typedef struct shmem_ctx_session_config_t {
 #define _SHMEM_REDUCE_MIN_WRKDATA_SIZE SHMEM_REDUCE_MIN_WRKDATA_SIZE
 
 #pragma GCC visibility push(default)
-#if defined __clang__ && __clang_major__ >= 13 /* calls that it merged would have no source line   \
-                                                */
+/* Calls that clang merged would have no source line. */
+#if defined __clang__ && __clang_major__ >= 13
 #pragma clang attribute push(__attribute__((__nomerge__)), apply_to = function)
 #endif
 #ifdef __cplusplus

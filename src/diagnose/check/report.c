@@ -201,10 +201,9 @@ void report_outside_variable(origin who, touch_kind what, const program_variable
                              uintptr_t address, uint64_t bytes, int rank)
 {
     report_mistake(who,
-                   "%s at address 0x%" PRIxPTR
-                   " of rank %d is out of bounds: it starts at byte %zu "
-                   "of that rank's %zu bytes of '%s'; check the index, the count and the size of "
-                   "the variable",
+                   "%s at address 0x%" PRIxPTR " of rank %d is out of bounds: it starts at byte "
+                   "%zu of that rank's %zu bytes of '%s'; check the index, the count and the size "
+                   "of the variable",
                    touch_phrase(what, bytes).text, address, rank, (size_t)(address - of->start),
                    of->size, variable_name(of).text);
 }
