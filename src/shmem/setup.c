@@ -10,6 +10,7 @@
 #include "shmem/team.h"
 
 #include <upland/sync.h>
+#include <upland/team.h>
 
 #include <string.h>
 
@@ -112,7 +113,7 @@ void pshmem_finalize(void)
         return;
     }
     pthread_mutex_lock(&this_library.lock);
-    upl_barrier();
+    upl_team_barrier(upl_team_world()); /* which, unlike upl_barrier, matches no other routine */
     if (this_library.initialisations == 1)
         finish();
     count_down();

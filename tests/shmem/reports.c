@@ -46,6 +46,8 @@ TEST(the_line_is_the_programs_however_it_was_built)
                         "not symmetric", LINE("stack", "\n"));
         assert_reported(make(builds[i], "bad_pe"), "shmem_long_atomic_add: ", "PE 7",
                         LINE("bad PE", "\n"));
+        assert_reported(make(builds[i], "two_branches"), "nelems 2 on PE 0", "nelems 3 on PE 1",
+                        LINE("first branch", ""), LINE("second branch", ""));
     }
 }
 
@@ -79,6 +81,12 @@ TEST(so_does_one_of_active_sets_or_allocations)
                    "nreduce 3 on PE 1 at ");
     assert_both_at(make("O2", "two_allocations"), "allocations", "size 64 on PE 0 at ",
                    "size 128 on PE 1 at ");
+}
+
+TEST(a_barrier_does_not_pass_for_shmem_finalize)
+{
+    assert_reported(make("O2", "extra_barrier"), "shmem_finalize on PE 0", LINE("finalize", ""),
+                    "shmem_barrier_all on PE 1", LINE("last", ""));
 }
 
 TEST(a_crash_names_the_pe)
@@ -178,6 +186,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_line_is_the_programs_however_it_was_built),
         cmocka_unit_test(so_does_one_of_active_sets_or_allocations),
         cmocka_unit_test(the_checker_compares_strides),
+        cmocka_unit_test(a_barrier_does_not_pass_for_shmem_finalize),
         cmocka_unit_test(a_crash_names_the_pe),
         cmocka_unit_test(status_and_a_deadlock_name_each_routine),
         cmocka_unit_test(the_checker_watches_buffers_until_the_quiet),

@@ -23,6 +23,7 @@ typedef struct request {
     words arguments;  /* for the compiler */
     const char *show; /* the option that asks for something to be printed, or NULL */
     bool checks;
+    bool has_lines;             /* by -g */
     bool forbids_instrumenting; /* a sanitizer has its own, and LTO would do it as it links */
     bool has_inputs;            /* or else the arguments are a question, as -v alone is */
     bool omits_libraries;
@@ -64,6 +65,7 @@ static void observe(request *self)
     for (size_t i = 0; i < all.count; i += word_takes_argument(all.items[i]) ? 2 : 1) {
         const char *word = all.items[i];
         self->has_inputs |= word_is_among(word, "[!-]* - -l*");
+        self->has_lines |= word_is_among(word, "-g?([1-3]|gdb*|dwarf*)");
         self->omits_libraries |= word_is_among(word, "-[cSEMr] -MM -fsyntax-only --precompile");
         self->forbids_instrumenting |= word_is_among(word, "-fsanitize=* -flto*");
         self->links_all_statically |= word_is_among(word, "?(-)-static?(-pie)");
@@ -155,8 +157,12 @@ static words command_for(const request *self, language chosen)
         if (has_work)
             mpi = mpi_options_of(chosen.mpi_wrapper);
     }
-    if (self->has_inputs && self->checks && !self->forbids_instrumenting && is_gcc(&command))
-        add_instrumentation(&command);
+    if (self->has_inputs && (self->checks || self->has_lines) && is_gcc(&command)) {
+        /* Like calls would be merged, and a report of one would give the other's line. */
+        WORDS_ADD(&command, "-fno-crossjumping", "-fno-tree-tail-merge");
+        if (self->checks && !self->forbids_instrumenting)
+            add_instrumentation(&command);
+    }
     if (has_work)
         add_compile_options(&command, self, &self->arguments);
     else
