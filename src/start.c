@@ -79,10 +79,24 @@ static void finish(job_state *job)
         net_stop(job->net);
 }
 
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*) */
+__attribute__((weak)) void __lsan_do_leak_check(void);
+__attribute__((weak)) void __sanitizer_set_death_callback(void (*callback)(void));
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */
+
+/* LeakSanitizer checks before Upland's destructor, and takes a live UCX to leak. */
 static bool may_finish_later(const job_state *job)
 {
-    return job->exit.is_late && !job->exit.has_run_destructor &&
+    return job->exit.is_face_in_use && !job->exit.has_run_destructor &&
+           (!__lsan_do_leak_check || job->exit.is_face_in_use()) &&
            (!job->in_cluster || exit_order_spares_network());
+}
+
+/* A rank that leaks must not cut the others short. */
+static void finish_before_dying(void)
+{
+    if (is_in_job(&this_job))
+        finish(&this_job);
 }
 
 static void handle_exit(int exit_status, void *context)
@@ -96,6 +110,8 @@ static void handle_exit(int exit_status, void *context)
         global_exit_continue(job);
     if (!may_finish_later(job))
         finish(job);
+    else if (__sanitizer_set_death_callback)
+        __sanitizer_set_death_callback(finish_before_dying);
 }
 
 /* On one host, a global exit goes on to the other libraries' destructors. */

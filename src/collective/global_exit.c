@@ -255,11 +255,11 @@ void global_exit_stop(job_state *job)
     service_stop(&job->global_exit->agent);
 }
 
-upl_status upl_impl_end_late(void)
+upl_status upl_impl_end_late(bool (*is_in_use)(void))
 {
     job_state *job = &this_job;
     DEFER_CANCELLATION();
-    if (atomic_exchange(&job->exit.is_late, true) || job->ranks == 1)
+    if (atomic_exchange(&job->exit.is_face_in_use, is_in_use) || job->ranks == 1)
         return UPL_OK;
     wait_set_hook(&job->global_exit->hook);
     return service_start(&job->global_exit->agent);
@@ -269,7 +269,7 @@ void upl_impl_exit(int status)
 {
     job_state *job = &this_job;
     job_detect();
-    if (!job->exit.is_late || job->is_past_final_barrier || !job_is_member(job))
+    if (!job->exit.is_face_in_use || job->is_past_final_barrier || !job_is_member(job))
         status_end((uint8_t)status, "");
     request(job->global_exit, (uint8_t)status);
     run_handlers(job->global_exit);

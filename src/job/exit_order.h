@@ -14,7 +14,7 @@
 #include <stdbool.h>
 
 typedef struct exit_progress {
-    atomic_bool is_late; /* a face has asked */
+    bool (*_Atomic is_face_in_use)(void); /* NULL unless a face has asked for a late end */
 
     /* Written by the thread that exits. */
     atomic_bool is_global; /* see collective/global_exit.h */

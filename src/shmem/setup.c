@@ -31,7 +31,7 @@ static upl_status start(void)
     if (status != UPL_OK)
         return status;
     addresses_start();
-    upl_check(upl_impl_end_late());
+    upl_check(upl_impl_end_late(library_is_initialised));
     if (!this_library.was_finalised) {
         amo_start();
         environment_announce();

@@ -12,6 +12,21 @@
 #include <string.h>
 #include <unistd.h>
 
+/* As in support/ranks.c; but here UCX is still in use when leaks are sought. */
+#ifdef __SANITIZE_ADDRESS__
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "intercept_tls_get_addr=0:print_suppressions=0";
+}
+
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpmix\nleak:libucs\n";
+}
+#endif
+
 static const char *launcher = UPCRUN " -n 2";
 
 static outcome run_with(const char *program, const char *name)
@@ -43,7 +58,7 @@ __attribute__((destructor(101))) static void destruct(void)
 
 /* Handlers that are older than shmem_init */
 
-static long *object;
+static long *volatile object;
 
 static void communicate_and_finalise(void)
 {
@@ -106,6 +121,23 @@ TEST(the_job_never_outlasts_the_networks_library)
     }
     assert_int_equal(result.status, 1);
     assert_mentions(result.err, "shmem_barrier_all", "final barrier");
+}
+
+static void leak(void)
+{
+    start_pes(0);
+    for (int i = 0; shmem_my_pe() == 1 && i < 10; i++)
+        object = malloc(1);
+}
+
+TEST(a_leak_is_no_early_end)
+{
+#ifndef __SANITIZE_ADDRESS__
+    skip();
+#endif
+    const outcome result = run_job("leak");
+    assert_mentions(result.err, "LeakSanitizer");
+    assert_null(strstr(result.err, "final barrier"));
 }
 
 /* shmem_global_exit */
@@ -261,10 +293,16 @@ TEST(a_core_omits_untouched_variables)
 
 int main(int argc, char **argv)
 {
-    const scenario scenarios[] = {
-        SCENARIO(finalise_late),      SCENARIO(load_a_plugin),   SCENARIO(exit_during_finalize),
-        SCENARIO(exit_during_a_wait), SCENARIO(exit_everywhere), SCENARIO(exit_during_work),
-        SCENARIO(exit_during_exit),   SCENARIO(exit_and_stick),  SCENARIO(crash)};
+    const scenario scenarios[] = {SCENARIO(finalise_late),
+                                  SCENARIO(load_a_plugin),
+                                  SCENARIO(exit_during_finalize),
+                                  SCENARIO(exit_during_a_wait),
+                                  SCENARIO(exit_everywhere),
+                                  SCENARIO(exit_during_work),
+                                  SCENARIO(exit_during_exit),
+                                  SCENARIO(exit_and_stick),
+                                  SCENARIO(crash),
+                                  SCENARIO(leak)};
     const bool has_launcher = argc == 3;
     if (has_launcher)
         launcher = argv[2];
@@ -273,6 +311,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(old_handlers_and_destructors_may_communicate),
         cmocka_unit_test(the_job_never_outlasts_the_networks_library),
+        cmocka_unit_test(a_leak_is_no_early_end),
         cmocka_unit_test(global_exit_runs_the_handlers_of_pes_that_wait),
         cmocka_unit_test(global_exit_ends_a_busy_pe_without_its_handlers),
         cmocka_unit_test(a_core_omits_untouched_variables)};

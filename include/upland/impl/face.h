@@ -68,8 +68,8 @@ void upl_impl_checked_variable(const volatile void *address, size_t bytes, int r
 
 /* For a face that may be used in any exit handler or destructor: puts the final barrier after them
  * all. Every rank calls it once it has joined, and then passes a barrier. Later calls do nothing.
- */
-UPL_IMPL_MUST_CHECK upl_status upl_impl_end_late(void);
+ * Under a leak checker, the barrier keeps its place unless the face `is_in_use` by then. */
+UPL_IMPL_MUST_CHECK upl_status upl_impl_end_late(bool (*is_in_use)(void));
 
 /* Ends the job with the low byte of `status` and no message, after flushing every rank's streams.
  * After upl_impl_end_late, the caller first runs its exit handlers, as does each rank whose thread
