@@ -1,5 +1,6 @@
 target_sources(upland_internals PRIVATE
   affinity.c
+  cancel.c
   exit_key.c
   face.c
   flag.c

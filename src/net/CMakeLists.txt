@@ -1,4 +1,5 @@
 target_sources(upland_internals PRIVATE
+  append.c
   batch.c
   bell.c
   bulk.c

@@ -1,19 +1,17 @@
-#include "net/batch.h"
+#include "net/open_batch.h"
 
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "base/status.h"
 #include "net/network.h"
-#include "observe/awaiting.h"
 
-#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* A batch starts as large as its peer's last one grew, so a rank with many peers holds little for
- * each. One peer may take enough credit to keep a fast link busy. */
-enum { SMALLEST_BATCH = 256, MOST_FOR_A_PEER = 2048 * 1024 };
+ * each. */
+enum { SMALLEST_BATCH = 256 };
 
 /* A relayed rank's open batches share about this much, since the channels gather larger ones. */
 enum { ROOM_FOR_RELAYED = 128 * 1024, SMALLEST_FULL_BATCH = 1024 };
@@ -21,34 +19,9 @@ enum { ROOM_FOR_RELAYED = 128 * 1024, SMALLEST_FULL_BATCH = 1024 };
 /* Growing so small a batch would leave more in holes of the heap than it saves. */
 enum { LARGEST_UNGROWN = 4096 };
 
-/* A long record has a batch to itself, but for this room, which a signal can take. */
-enum { ROOM_AFTER_LONG = 256 };
-static_assert(NET_LONG_RECORD + ROOM_AFTER_LONG <= PACKET_LONG_BATCH, "a batch is one packet");
-
 /* Asking for deferred answers takes a message. If it has saved too few, the peer's next batches are
  * answered at once. */
 enum { WORTH_DEFERRING = 4, PROMPT_AFTER_ASKING = 64 };
-
-/* So many round trips through the relays are worth a connection. */
-enum { WORTH_CONNECTING = 64 };
-
-typedef struct fetch {
-    void *to;
-    uint32_t bytes;
-    bool is_receiver; /* `to` is a net_receiver */
-} fetch;
-
-typedef struct batch {
-    operation operation;
-    struct batch *next; /* among its peer's that were sent */
-    packet *packet;     /* until it is sent; its `size` is the part in use */
-    size_t capacity;
-    uint64_t due; /* in a stream; or 0 until the timer sees it */
-    fetch *fetches;
-    size_t fetch_count, fetch_capacity;
-    size_t result_bytes;
-    size_t credit_used;
-} batch;
 
 /* glibc gives memory back to the kernel once twice the largest block ever freed is idle
  * (mallopt(3)). Until a large one has been, each burst of packets would fault its pages in again.
@@ -77,25 +50,46 @@ upl_status batches_start(network *net)
     return UPL_OK;
 }
 
-size_t net_longest_record(const network *net)
+/* Opening */
+
+void *batch_require(void *memory)
 {
-    return routes_are_relayed(&net->routes) ? PACKET_LARGEST - ROOM_AFTER_LONG : NET_LONG_RECORD;
+    if (!memory)
+        fatal("no memory to buffer operations for another host; lower UPLAND_BUFFER_LIMIT");
+    return memory;
 }
 
-static void charge(network *net, send_queue *queue, batch *user, size_t bytes)
+void batch_open(network *net, peer *to)
 {
-    user->credit_used += bytes;
-    queue->credit_used += bytes;
-    net->batch.credit_used += bytes;
+    batch_state *self = &net->batch;
+    send_queue *queue = &to->batches;
+    batch *made = queue->open = self->spare ? self->spare : batch_require(malloc(sizeof *made));
+    self->spare = NULL;
+    made->next = NULL;
+    made->capacity = self->full_size <= LARGEST_UNGROWN ? self->full_size
+                                                        : larger(queue->usual_size, SMALLEST_BATCH);
+    made->fetches = made->few_fetches;
+    made->fetch_capacity = COUNT_OF(made->few_fetches);
+    made->due = made->fetch_count = made->result_bytes = made->credit_used = 0;
+    made->packet = self->spare_packet;
+    self->spare_packet = NULL;
+    if (UPL_IMPL_UNLIKELY(!made->packet || self->spare_capacity != made->capacity)) {
+        free(made->packet);
+        made->packet = batch_require(malloc(sizeof(packet) + made->capacity));
+    }
+    batch_charge(net, queue, made, sizeof(packet) + made->capacity);
+    *made->packet = (packet){.header.kind = PACKET_BATCH};
+    outstanding_add(net, &made->operation, to->rank);
+    queue->opened++;
+    self->open_count++;
+    if (!queue->is_listed) {
+        queue->is_listed = true;
+        queue->next_listed = self->listed;
+        self->listed = to;
+    }
 }
 
 /* Sending */
-
-typedef enum departure {
-    LEAVES_IN_STREAM, /* it may wait in a channel, and its answer may be deferred */
-    LEAVES_AT_ONCE,   /* its answer may be deferred */
-    LEAVES_AWAITED
-} departure;
 
 /* Answers that may wait hold at most about half the credit. What precedes a batch that is answered
  * at once is on its way back, so a stream asks for one answer in each half of its peer's credit. */
@@ -120,10 +114,10 @@ static packet *send_with_answers(peer *to, packet *sent, bool is_urgent)
 /* `gone` may be NULL. */
 static void keep_as_spare(network *net, packet *gone, size_t capacity)
 {
-    if (net->batch.spare || capacity > PACKET_LARGEST) {
+    if (net->batch.spare_packet || capacity > PACKET_LARGEST) {
         free(gone);
     } else {
-        net->batch.spare = gone;
+        net->batch.spare_packet = gone;
         net->batch.spare_capacity = capacity;
     }
 }
@@ -135,7 +129,7 @@ static void stop_idle_timer(network *net)
         atomic_store_explicit(&net->batch.waiting_since, 0, memory_order_relaxed);
 }
 
-static void send_open(network *net, peer *to, departure how)
+void batch_depart(network *net, peer *to, departure how)
 {
     send_queue *queue = &to->batches;
     batch *full = queue->open;
@@ -160,7 +154,8 @@ static void send_open(network *net, peer *to, departure how)
     *(queue->oldest ? &queue->newest->next : &queue->oldest) = full;
     queue->newest = full;
     net->batch.open_count--;
-    charge(net, queue, full, full->result_bytes); /* the peer must hold those until they are read */
+    batch_charge(net, queue, full,
+                 full->result_bytes); /* the peer holds those until they are read */
     queue->results_due += full->result_bytes;
     full->packet->header.bytes = full->result_bytes;
     full->packet->header.id = defers;
@@ -178,7 +173,7 @@ void batch_send_results(peer *to, packet *results)
 void batch_send(network *net, peer *to)
 {
     if (to->batches.open)
-        send_open(net, to, LEAVES_AWAITED);
+        batch_depart(net, to, LEAVES_AWAITED);
 }
 
 static void flush_channels(network *net)
@@ -193,7 +188,7 @@ static void send_all(network *net, departure how)
     for (peer *each; (each = net->batch.listed); net->batch.listed = each->batches.next_listed) {
         each->batches.is_listed = false;
         if (each->batches.open)
-            send_open(net, each, how);
+            batch_depart(net, each, how);
     }
     if (relay_holds_packets(&net->relay))
         flush_channels(net);
@@ -202,6 +197,14 @@ static void send_all(network *net, departure how)
 void batches_send_all(network *net)
 {
     send_all(net, LEAVES_AWAITED);
+}
+
+void net_flush(network *net)
+{
+    if (lock_acquire_if_open(&net->lock)) {
+        send_all(net, LEAVES_AT_ONCE);
+        net_unlock(net);
+    }
 }
 
 /* The timer */
@@ -233,63 +236,30 @@ void batches_send_due(network *net, bool are_filling)
     const uint64_t now = clock_now();
     for (peer *each = self->listed; each; each = each->batches.next_listed)
         if (each->batches.open && has_waited(net, &each->batches.open->due, now))
-            send_open(net, each, LEAVES_IN_STREAM);
+            batch_depart(net, each, LEAVES_IN_STREAM);
     if (relay_holds_packets(&net->relay) && has_waited(net, &self->flush_due, now))
         flush_channels(net);
 }
 
-/* Appending */
+/* Completion */
 
-static void *require(void *memory)
+static void ask_for_answers(network *net, peer *debtor)
 {
-    if (!memory)
-        fatal("no memory to buffer operations for another host; lower UPLAND_BUFFER_LIMIT");
-    return memory;
-}
-
-static void *resize(network *net, send_queue *queue, void *memory, size_t old_size, size_t new_size)
-{
-    charge(net, queue, queue->open, new_size - old_size);
-    return require(realloc(memory, new_size));
-}
-
-static void open_batch(network *net, peer *to)
-{
-    send_queue *queue = &to->batches;
-    batch *made = queue->open = require(malloc(sizeof *made));
-    const size_t full = net->batch.full_size;
-    *made = (batch){.capacity =
-                        full <= LARGEST_UNGROWN ? full : larger(queue->usual_size, SMALLEST_BATCH)};
-    made->packet = net->batch.spare;
-    net->batch.spare = NULL;
-    if (!made->packet || net->batch.spare_capacity != made->capacity) {
-        free(made->packet);
-        made->packet = require(malloc(sizeof(packet) + made->capacity));
-    }
-    charge(net, queue, made, sizeof(packet) + made->capacity);
-    *made->packet = (packet){.header.kind = PACKET_BATCH};
-    outstanding_add(net, &made->operation, to->rank);
-    queue->opened++;
-    net->batch.open_count++;
-    if (!queue->is_listed) {
-        queue->is_listed = true;
-        queue->next_listed = net->batch.listed;
-        net->batch.listed = to;
-    }
+    send_queue *queue = &debtor->batches;
+    batch_send(net, debtor);
+    if (!queue->is_deferring)
+        return;
+    queue->prompt_left = queue->deferred < WORTH_DEFERRING ? PROMPT_AFTER_ASKING : 0;
+    queue->deferred = 0;
+    batch_open(net, debtor);
+    batch_depart(net, debtor, LEAVES_AWAITED);
 }
 
 void batches_ask_for_answers(network *net)
 {
     batches_send_all(net);
-    for (peer *each = net->peers.first; net->batch.deferring_count > 0; each = each->next) {
-        send_queue *queue = &each->batches;
-        if (!queue->is_deferring)
-            continue;
-        queue->prompt_left = queue->deferred < WORTH_DEFERRING ? PROMPT_AFTER_ASKING : 0;
-        queue->deferred = 0;
-        open_batch(net, each);
-        send_open(net, each, LEAVES_AWAITED);
-    }
+    for (peer *each = net->peers.first; net->batch.deferring_count > 0; each = each->next)
+        ask_for_answers(net, each);
 }
 
 bool batches_are_answered(network *net, int rank)
@@ -301,38 +271,13 @@ bool batches_are_answered(network *net, int rank)
 void batches_await(network *net, int rank)
 {
     net_lock(net);
-    const send_queue *queue = &peer_towards(&net->peers, rank)->batches;
-    batches_ask_for_answers(net);
-    const uint64_t opened = queue->opened;
+    peer *hop = peer_towards(&net->peers, rank);
+    ask_for_answers(net, hop);
+    if (relay_holds_packets(&net->relay))
+        flush_channels(net);
+    const uint64_t opened = hop->batches.opened;
     net_unlock(net);
-    lock_await_count(net, &queue->answered, opened);
-}
-
-void net_flush(network *net)
-{
-    if (lock_acquire_if_open(&net->lock)) {
-        send_all(net, LEAVES_AT_ONCE);
-        net_unlock(net);
-    }
-}
-
-static inline bool has_room(const batch *open, size_t bytes, net_results results)
-{
-    return open && open->packet->size + bytes <= open->capacity &&
-           open->fetch_count + results.count <= open->fetch_capacity &&
-           open->result_bytes + results.count * results.bytes <= PACKET_LARGEST;
-}
-
-static bool is_spent(const network *net)
-{
-    return net->batch.credit_used >= net->batch.credit;
-}
-
-static bool may_open(const network *net, const peer *to)
-{
-    return net->batch.credit_used == 0 ||
-           (!is_spent(net) && to->batches.credit_used < MOST_FOR_A_PEER &&
-            to->batches.results_due < net->batch.most_results && !relay_is_congested(&net->relay));
+    lock_await_count(net, &hop->batches.answered, opened);
 }
 
 void batch_notice_room(network *net)
@@ -340,182 +285,7 @@ void batch_notice_room(network *net)
     lock_count(net, &net->batch.answers);
 }
 
-/* It gives up the lock meanwhile. */
-static void await_credit(network *net)
-{
-    uint64_t answers = net->batch.answers;
-    if (net->tracer)
-        net->tracer->out_of_credit();
-    if (!relay_is_congested(&net->relay))
-        batches_ask_for_answers(net);
-    net_unlock(net);
-    lock_await_count(net, &net->batch.answers, answers + 1);
-    net_lock(net);
-}
-
-/* Takes one step towards room for the record in the open batch, and says whether it sent that. */
-static bool make_room(network *net, peer *to, size_t bytes, net_results results)
-{
-    send_queue *queue = &to->batches;
-    batch *open = queue->open;
-    if (open->packet->size > 0 &&
-        (open->packet->size + bytes > net->batch.full_size ||
-         open->result_bytes + results.count * results.bytes > PACKET_LARGEST || is_spent(net))) {
-        send_open(net, to, LEAVES_IN_STREAM);
-        return true;
-    }
-    if (open->packet->size + bytes > open->capacity) {
-        size_t capacity =
-            bytes + ROOM_AFTER_LONG > PACKET_LARGEST ? bytes + ROOM_AFTER_LONG : 2 * open->capacity;
-        open->packet = resize(net, queue, open->packet, sizeof(packet) + open->capacity,
-                              sizeof(packet) + capacity);
-        open->capacity = capacity;
-    } else {
-        size_t count = larger(open->fetch_count + results.count + 3, 2 * open->fetch_capacity);
-        open->fetches = resize(net, queue, open->fetches, open->fetch_capacity * sizeof(fetch),
-                               count * sizeof(fetch));
-        open->fetch_capacity = count;
-    }
-    return false;
-}
-
-static inline uint64_t *take_room(network *net, batch *open, size_t bytes, net_results results)
-{
-    net->batch.appended += bytes;
-    for (size_t i = 0, first = open->fetch_count; i < results.count; i++)
-        open->fetches[first + i] = (fetch){results.to[i], (uint32_t)results.bytes, false};
-    open->fetch_count += results.count;
-    open->result_bytes += results.count * results.bytes;
-    uint64_t *room = open->packet->body + open->packet->size / sizeof(uint64_t);
-    open->packet->size += bytes;
-    return room;
-}
-
-/* The slow paths of appending and committing stand apart, so that the fast ones save no registers.
- */
-__attribute__((noinline)) static uint64_t *append_slowly(network *net, int rank, size_t bytes,
-                                                         void *result, size_t result_bytes,
-                                                         bool is_locked)
-{
-    const net_results results = {&result, result_bytes > 0, result_bytes};
-    if (!is_locked) {
-        net_order(net);
-        net_lock(net);
-    }
-    peer *to = peer_towards(&net->peers, rank);
-    while (!has_room(to->batches.open, bytes, results)) {
-        if (!to->batches.open)
-            may_open(net, to) ? open_batch(net, to) : await_credit(net);
-        else if (make_room(net, to, bytes, results))
-            progress_drive(net);
-    }
-    return take_room(net, to->batches.open, bytes, results);
-}
-
-uint64_t *net_append(network *net, int rank, size_t words, void *result, size_t result_bytes)
-{
-    const size_t bytes = words * sizeof(uint64_t);
-    if (UPL_IMPL_UNLIKELY(!sources_are_idle(&net->sources) || !lock_try(&net->lock)))
-        return append_slowly(net, rank, bytes, result, result_bytes, false);
-    void *const to_results[] = {result};
-    const net_results results = {to_results, result_bytes > 0, result_bytes};
-    const peer *to = net->peers.next_hops[rank];
-    if (UPL_IMPL_UNLIKELY(!to || !has_room(to->batches.open, bytes, results)))
-        return append_slowly(net, rank, bytes, result, result_bytes, true);
-    return take_room(net, to->batches.open, bytes, results);
-}
-
-uint64_t *net_append_for(network *net, int rank, size_t words, net_receiver *receiver,
-                         size_t result_bytes)
-{
-    uint64_t *room = net_append(net, rank, words, receiver, result_bytes);
-    batch *open = peer_towards(&net->peers, rank)->batches.open;
-    open->fetches[open->fetch_count - 1].is_receiver = true;
-    return room;
-}
-
-uint64_t *net_push(network *net, int rank, size_t words, net_results results)
-{
-    const size_t bytes = words * sizeof(uint64_t);
-    if (!lock_try_again(&net->lock) && !lock_try(&net->lock))
-        net_lock(net);
-    peer *to = peer_towards(&net->peers, rank);
-    while (UPL_IMPL_UNLIKELY(!has_room(to->batches.open, bytes, results))) {
-        if (to->batches.open) {
-            make_room(net, to, bytes, results);
-            continue;
-        }
-        if (!may_open(net, to))
-            net->batch.overdrawn = to;
-        open_batch(net, to);
-    }
-    return take_room(net, to->batches.open, bytes, results);
-}
-
-void net_pace(network *net)
-{
-    if (net->batch.overdrawn)
-        net_lock(net);
-    else if (!lock_try_if_free(&net->lock))
-        return; /* its holder drives */
-    const uint64_t since = net->batch.waiting_since, now = since ? clock_now() : 0;
-    if (now >= since + BUFFER_NS)
-        batches_send_due(net, batches_are_filling(net, now));
-    progress_drive(net);
-    atomic_store_explicit(&net->progress.paced_at, clock_now(), memory_order_relaxed);
-    for (const peer *debtor; (debtor = net->batch.overdrawn) && !may_open(net, debtor);)
-        await_credit(net);
-    net->batch.overdrawn = NULL;
-    net_unlock(net);
-}
-
-static void note_buffered(network *net)
-{
-    batch_state *self = &net->batch;
-    const uint64_t now = clock_now();
-    if (self->appended >= STREAM_BYTES) {
-        self->appended = 0;
-        atomic_store_explicit(&self->appended_at, now, memory_order_relaxed);
-    }
-    if (self->waiting_since == 0) {
-        self->waiting_since = now;
-        progress_set_timer(&net->progress);
-    }
-}
-
-__attribute__((noinline)) static net_ticket commit_slowly(network *net, peer *to,
-                                                          net_urgency urgency)
-{
-    net_ticket ticket = to->batches.open->operation.ticket;
-    uint64_t opened = to->batches.opened;
-    if (urgency == NET_AWAIT && !to->is_direct && ++to->round_trips == WORTH_CONNECTING)
-        peer_invite(to);
-    if (urgency > NET_BUFFER)
-        send_open(net, to, urgency == NET_POST ? LEAVES_AT_ONCE : LEAVES_AWAITED);
-    else if (urgency == NET_BUFFER)
-        note_buffered(net);
-    lock_release(&net->lock);
-    if (urgency == NET_AWAIT) {
-        awaiting_require_allowed(NET_BLOCKING_ACCESS);
-        lock_await_count(net, &to->batches.answered, opened);
-    }
-    return ticket;
-}
-
-net_ticket net_commit(network *net, int rank, net_urgency urgency)
-{
-    peer *to = net->peers.next_hops[rank];
-    if (urgency != NET_BUFFER || net->batch.appended >= STREAM_BYTES ||
-        atomic_load_explicit(&net->batch.waiting_since, memory_order_relaxed) == 0)
-        return commit_slowly(net, to, urgency);
-    net_ticket ticket = to->batches.open->operation.ticket;
-    lock_release(&net->lock);
-    return ticket;
-}
-
-/* Completion */
-
-static void retire(network *net, send_queue *queue, batch *answered)
+static inline void retire(network *net, send_queue *queue, batch *answered)
 {
     queue->oldest = answered->next;
     outstanding_remove(net, &answered->operation);
@@ -526,8 +296,12 @@ static void retire(network *net, send_queue *queue, batch *answered)
         queue->is_deferring = false;
         net->batch.deferring_count--;
     }
-    free(answered->fetches);
-    free(answered);
+    if (answered->fetches != answered->few_fetches)
+        free(answered->fetches);
+    if (net->batch.spare)
+        free(answered);
+    else
+        net->batch.spare = answered;
     lock_count(net, &queue->answered);
     lock_count(net, &net->batch.answers);
 }

@@ -41,8 +41,9 @@ typedef struct batch_state {
     size_t credit_used;      /* passes `credit` by one batch's growth, and by what is overdrawn */
     peer *_Atomic overdrawn; /* the latest that net_push had no credit for, until net_pace */
     uint64_t credit;
-    size_t most_results; /* that may be due from one peer */
-    packet *spare;       /* a sent batch's, for the next; or NULL */
+    size_t most_results;  /* that may be due from one peer */
+    struct batch *spare;  /* an answered one, for the next; or NULL */
+    packet *spare_packet; /* likewise, a sent one's */
     size_t spare_capacity;
     _Atomic uint64_t answers; /* and ends of congestion */
 } batch_state;

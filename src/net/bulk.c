@@ -68,6 +68,7 @@ static void send_piece(network *net, transfer *self, peer *partner)
     request->header.piece.rank = (uint32_t)far_end(self)->rank;
     self->is_receiving = false;
     partner->pieces++;
+    peer_invite(partner);
     if (self->is_getting)
         peer_send(partner, request);
     else

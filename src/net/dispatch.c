@@ -9,8 +9,9 @@
 
 upl_status dispatch_refuse(upl_status status, int source)
 {
-    return status == UPL_OK ? UPL_OK
-                            : status_explain(status, "a message from rank %d was refused", source);
+    return UPL_IMPL_LIKELY(status == UPL_OK)
+               ? UPL_OK
+               : status_explain(status, "a message from rank %d was refused", source);
 }
 
 static upl_status handle_batch(network *net, peer *from, const packet *batch)
@@ -87,11 +88,18 @@ static bool is_from_another_host(const network *net, const packet *arrival)
     return arrival->state != PACKET_GARBLED && is_remote_rank(net, arrival->header.source);
 }
 
+/* Those that need only the transport, and wait for no turn. */
+static bool take_overtaking(network *net, packet *arrival)
+{
+    return UPL_IMPL_UNLIKELY(arrival->header.kind >= PACKET_PING) &&
+           (keepalive_take(net, arrival) || directory_take(net, arrival));
+}
+
 static upl_status take_from(network *net, peer *from, packet *arrival)
 {
     from->silence = 0;
     net->progress.is_unhurried = false;
-    if (keepalive_take(net, arrival) || directory_take(net, arrival))
+    if (take_overtaking(net, arrival))
         return UPL_OK;
     if (arrival->state == PACKET_RECEIVED) /* it had its turn as PACKET_RENDEZVOUS */
         return handle(net, from, arrival);
@@ -99,6 +107,8 @@ static upl_status take_from(network *net, peer *from, packet *arrival)
         cluster_end_quietly(net->job, (uint8_t)arrival->header.id);
     from->is_direct |= !arrival->is_relayed;
     reorder_buffer *order = arrival->header.kind == PACKET_BUNDLE ? &from->bundles : &from->packets;
+    if (UPL_IMPL_LIKELY(reorder_passes(order, arrival)))
+        return handle(net, from, arrival);
     upl_status status = dispatch_refuse(reorder_take(order, arrival), from->rank);
     if (status != UPL_OK)
         free(arrival);
@@ -164,7 +174,6 @@ void dispatch_pings(network *net)
         relay_show_life(net);
     transport_progress(net->transport, NULL);
     for (packet *arrival; (arrival = transport_next(net->transport));)
-        if (!is_from_another_host(net, arrival) ||
-            !(keepalive_take(net, arrival) || directory_take(net, arrival)))
+        if (!is_from_another_host(net, arrival) || !take_overtaking(net, arrival))
             packet_enqueue(&net->arrivals, arrival);
 }

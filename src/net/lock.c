@@ -2,6 +2,7 @@
 
 #include "base/cancel.h"
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "base/pending.h"
 #include "base/status.h"
 #include "net/network.h"
@@ -144,28 +145,50 @@ static wait_slot slot_of(network *net, lock_event event)
     return wait_slot_of(&net->events, (uintptr_t)event.object, event.number);
 }
 
-void lock_signal(network *net, lock_event event)
+__attribute__((noinline)) static void wake_sleepers(network *net, lock_event event)
 {
     progress_wake_sleeper(&net->progress);
     const wait_slot theirs = slot_of(net, event);
     wait_wake(theirs.event, theirs.channel);
 }
 
+void lock_signal(network *net, lock_event event)
+{
+    if (UPL_IMPL_UNLIKELY(net->lock.sleepers != 0 || net->progress.sleeper_needs_waking))
+        wake_sleepers(net, event);
+}
+
+#define AWAITING_ANSWER()                                                                          \
+    AWAITING(AWAITED_NETWORK, awaiting_describe_text, "for another host's answer")
+
+ALWAYS_INLINE void await(network *net, lock_event event, wait_condition *holds, void *context)
+{
+    if ((wait_is_contended() && progress_sleep_until(net, holds, context)) ||
+        UPL_IMPL_LIKELY(wait_briefly(holds, context, WAIT_FOREVER)))
+        return;
+    const wait_slot own = slot_of(net, event);
+    net->lock.sleepers++;
+    wait_asleep(own.event, own.channel, holds, context, WAIT_FOREVER);
+    net->lock.sleepers--;
+}
+
+/* The one that made a condition true has then finished with the waiter's objects. */
+static void follow_holder(network *net)
+{
+    if (lock_acquire_if_open(&net->lock))
+        net_unlock(net);
+}
+
 void lock_await(network *net, lock_event event, wait_condition *holds, void *context)
 {
-    AWAITING(AWAITED_NETWORK, awaiting_describe_text, "for another host's answer");
+    AWAITING_ANSWER();
     lock_await_as_declared(net, event, holds, context);
 }
 
 void lock_await_as_declared(network *net, lock_event event, wait_condition *holds, void *context)
 {
-    if (wait_is_contended() && progress_sleep_until(net, holds, context))
-        return;
-    const wait_slot own = slot_of(net, event);
-    wait_until(own.event, own.channel, holds, context);
-    /* This orders the caller after the thread that made it true, for ThreadSanitizer. */
-    if (lock_acquire_if_open(&net->lock))
-        net_unlock(net);
+    await(net, event, holds, context);
+    follow_holder(net);
 }
 
 typedef struct count_wait {
@@ -181,7 +204,10 @@ static bool is_reached(void *context)
 
 void lock_await_count(network *net, const _Atomic uint64_t *count, uint64_t least)
 {
-    lock_await(net, (lock_event){count, least}, is_reached, &(count_wait){count, least});
+    AWAITING_ANSWER();
+    await(net, (lock_event){count, least}, is_reached, &(count_wait){count, least});
+    if (SANITIZER_NEEDS_TELLING) /* it sees the lock, but not the count */
+        follow_holder(net);
 }
 
 void lock_count(network *net, _Atomic uint64_t *count)

@@ -23,6 +23,7 @@ typedef struct network_lock {
     atomic_bool is_closed;  /* set once, by a holder that never releases */
     unsigned lending_depth; /* the holder's: its `lock_depth` when it lent the transport, or 0 */
     sem_t pollers;          /* bounds the threads that poll */
+    atomic_uint sleepers;   /* in lock_await; seq_cst, as an event's count is (base/wait.h) */
 } network_lock;
 
 /* How many times the calling thread holds it. */
@@ -59,20 +60,14 @@ static inline bool lock_try_again(const network_lock *lock)
            !atomic_load_explicit(&lock->is_closed, memory_order_relaxed) && ++lock_depth;
 }
 
-/* For a caller that holds it once. */
-static inline void lock_release_last(network_lock *lock)
-{
-    lock_depth = 0;
-    sanitizer_release(&lock->is_taken);
-    atomic_store_explicit(&lock->is_taken, false, memory_order_release);
-}
-
 static inline void lock_release(network_lock *lock)
 {
-    if (lock_depth == 1)
-        lock_release_last(lock);
-    else if (UPL_IMPL_UNLIKELY(--lock_depth == lock->lending_depth))
+    if (--lock_depth == 0) {
+        sanitizer_release(&lock->is_taken);
+        atomic_store_explicit(&lock->is_taken, false, memory_order_release);
+    } else if (UPL_IMPL_UNLIKELY(lock_depth == lock->lending_depth)) {
         lock_return_transport(lock);
+    }
 }
 
 /* Returns false at the deadline. */

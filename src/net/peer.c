@@ -68,15 +68,11 @@ packet *peer_send_and_reclaim(peer *to, packet *sent, bool is_urgent)
 
 void peer_send(peer *to, packet *sent)
 {
-    if (sent->header.kind == PACKET_GET) /* for its answer */
-        peer_invite(to);
     free(peer_send_and_reclaim(to, sent, true));
 }
 
 void peer_send_rendezvous(peer *to, packet *sent, const void *data, size_t bytes)
 {
-    if (sent->header.kind != PACKET_GET_REPLY)
-        peer_invite(to);
     if (to->is_direct)
         connection_send_rendezvous(to, numbered_for_connection(to, sent), data, bytes);
     else

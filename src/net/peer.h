@@ -105,6 +105,14 @@ void peer_send_bundle(peer *relay, packet *bundle);
 /* Sends a ping or a pong. */
 void peer_send_keepalive(peer *to, packet_kind kind, bool on_spare);
 
+/* If it is an arrival's turn, and nothing is kept, the turn passes to the next. */
+static inline bool reorder_passes(reorder_buffer *buffer, const packet *arrival)
+{
+    const bool passes = !buffer->early && arrival->header.number == buffer->due;
+    buffer->due += passes;
+    return passes;
+}
+
 /* Keeps an arrival until its turn. Fails if its number is impossible. */
 upl_status reorder_take(reorder_buffer *buffer, packet *arrival);
 

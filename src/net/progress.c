@@ -93,6 +93,7 @@ static bool drive_while_waiting(void *context)
     bool moved = false;
     sources_flush_own(net);
     if (lock_try_if_free(&net->lock)) {
+        DEFER_CANCELLATION(); /* once, for the poll and its answers */
         batches_send_all(net);
         moved = progress_drive(net);
         lock_release(&net->lock);
@@ -188,20 +189,21 @@ static void take_rest(network *net, progress_rest rest, uint64_t deadline)
     self->resting = REST_AWAKE;
 }
 
-static bool has_paced_within(const progress_state *self, uint64_t ns)
+static bool has_paced_within(const progress_state *self, uint64_t ns, uint64_t now)
 {
     const uint64_t paced_at = atomic_load_explicit(&self->paced_at, memory_order_relaxed);
-    return paced_at != 0 && clock_now() < paced_at + ns;
+    return paced_at != 0 && now < paced_at + ns;
 }
 
 /* A thread that streams drives, and sends what is due. To take a turn at that would take its core,
  * mostly to wait for its lock. So until it stops, this one only looks after the sources; and even
- * each waking costs the stream a few percent. */
-static void stand_by(network *net, uint64_t deadline)
+ * each waking costs the stream a few percent. Returns the time. */
+static uint64_t stand_by(network *net, uint64_t deadline)
 {
     progress_state *self = &net->progress;
-    for (uint64_t now; (now = clock_now()) < deadline && !self->is_stopping &&
-                       has_paced_within(self, self->is_driven ? STREAM_NS : BUFFER_NS);) {
+    uint64_t now;
+    while ((now = clock_now()) < deadline && !self->is_stopping &&
+           has_paced_within(self, self->is_driven ? STREAM_NS : BUFFER_NS, now)) {
         if (now >= due_after(net->sources.since))
             sources_flush_all(net);
         self->resting = REST_DOZING;
@@ -211,17 +213,18 @@ static void stand_by(network *net, uint64_t deadline)
         await_bell(self, self->doorbell, false, now + (is_awaited ? STREAM_NAP_NS : STREAM_NS));
         self->resting = REST_AWAKE;
     }
+    return now;
 }
 
 static void make_progress(void *context)
 {
+    DEFER_CANCELLATION();
     network *net = context;
     progress_state *self = &net->progress;
     wait_set_driving(false);
     prctl(PR_SET_TIMERSLACK, 1000);
     for (uint64_t spin_until = 0, check_due = 0, naps = 0, run = 0; !self->is_stopping;) {
-        stand_by(net, check_due);
-        uint64_t now = clock_now();
+        const uint64_t now = stand_by(net, check_due);
         const bool is_driven = has_driver(self) || self->was_driven;
         naps = is_driven && timer_due(net) == WAIT_FOREVER ? naps + 1 : 0;
         if (is_driven && now < smaller(timer_due(net), check_due)) {
@@ -238,7 +241,8 @@ static void make_progress(void *context)
         if (is_due)
             batches_send_due(net, is_streaming);
         /* A thread that streamed lately may only be between two calls, and want its core back. */
-        if (dispatch_arrivals(net) && !self->is_unhurried && !has_paced_within(self, STREAM_NS))
+        if (dispatch_arrivals(net) && !self->is_unhurried &&
+            !has_paced_within(self, STREAM_NS, now))
             spin_until = clock_now() + (++run > LONG_RUN ? LONG_SPIN_NS : SPIN_NS);
         check_due = keepalive_check(net, now);
         bool sleeps = now >= spin_until && !self->was_driven && arm(net);

@@ -49,10 +49,12 @@ void net_tagged_send(network *net, net_tagged *request, const void *from)
     net_lock(net);
     net->message.sent++;
     peer *to = peer_of(&net->peers, request->rank);
-    if (is_eager)
+    if (is_eager) {
         peer_send(to, sent);
-    else
+    } else {
+        peer_invite(to);
         peer_send_rendezvous(to, sent, from, request->bytes);
+    }
     net_unlock(net);
 }
 

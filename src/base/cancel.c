@@ -1,0 +1,3 @@
+#include "base/cancel.h"
+
+UPL_IMPL_THREAD_LOCAL bool cancel_is_deferred;
