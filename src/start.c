@@ -174,7 +174,7 @@ static void start_using_card(job_state *job)
         job->rank == job->map.leaders[job->map.host] && registrar_start(job->memory) != UPL_OK;
     if (upl_reduce_u64(has_failed, UPL_MAX))
         return;
-    job->has_card = true;
+    job->has_card = upl_impl_job.has_card = true;
     for (int host = 0; host < job->map.hosts && job->map.hosts <= FEW_HOSTS; host++)
         if (host != job->map.host)
             onesided_connect(job->net, host);
@@ -292,8 +292,8 @@ static upl_status start(job_state *job)
     if (on_exit(handle_exit, job) != 0)
         return status_fail(UPL_ERR_MEMORY, "upl_init: cannot register an exit handler");
 
-    upl_impl_job =
-        (upl_impl_job_facts){job->rank, job->ranks, UINT64_MAX / ranks, has_wide_moves()};
+    upl_impl_job = (upl_impl_job_facts){job->rank, job->ranks, UINT64_MAX / ranks,
+                                        .wide_moves = has_wide_moves()};
     TRY(stall_check_settings());
     TRY(start_layers(job, &parts));
     TRY(profile_prepare(job));

@@ -29,6 +29,7 @@ typedef struct upl_impl_job_facts {
     int ranks;           /* 0 before upl_init */
     uint64_t reciprocal; /* (2^64 - 1) / ranks */
     bool wide_moves;     /* an aligned 16-byte load or store is atomic on this processor */
+    bool has_card;       /* gets may go by an RDMA card, so only the library may queue one */
 } upl_impl_job_facts;
 
 extern upl_impl_job_facts upl_impl_job;

@@ -68,12 +68,16 @@ UPL_IMPL_HELPER upl_handle issue(upl_impl_request request, upl_ptr target,
     return make_record(request, target, operands, fetched, urgency);
 }
 
+/* It usually ends in a tail call: after a round trip's system calls, each return is mispredicted.
+ */
 UPL_IMPL_HELPER upl_handle send_access(upl_impl_request request, upl_ptr target,
                                        const upl_impl_value operands[2], void *fetched,
                                        net_urgency urgency)
 {
+    if (UPL_IMPL_LIKELY(!own_cache.has_copies))
+        return issue(request, target, operands, fetched, urgency);
     const upl_handle handle = issue(request, target, operands, fetched, urgency);
-    if (UPL_IMPL_UNLIKELY(own_cache.has_copies))
+    if (own_cache.has_copies)
         tell_cache(request, target, operands, request.completion == UPL_BLOCKING ? fetched : NULL);
     return handle;
 }

@@ -29,6 +29,11 @@ typedef struct queue {
     /* The owner's. */
     uint64_t limit;
     uint64_t next_sample; /* the entry that a tracer is to be shown */
+    struct {
+        uint64_t started;
+        net_ticket ticket;
+        uint64_t streak; /* of such operations that were all that the rank then issued */
+    } lone;              /* as of the latest ordered one that found nothing incomplete */
 
     /* Guarded by the list's lock, as are writes to the ring's `is_listed` and `ordered_stop`. */
     _Atomic uint64_t stamped_stop; /* as `ordered_stop`, for entries with stamps */

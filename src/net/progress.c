@@ -30,16 +30,6 @@ enum {
 
 /* The program's threads */
 
-bool progress_drive(network *net)
-{
-    progress_state *self = &net->progress;
-    atomic_store_explicit(&self->is_driven, true, memory_order_relaxed);
-    const bool moved = dispatch_arrivals(net);
-    atomic_store_explicit(&self->was_driven, true, memory_order_relaxed);
-    atomic_store_explicit(&self->is_driven, false, memory_order_relaxed);
-    return moved;
-}
-
 static void ring(int bell)
 {
     DEFER_CANCELLATION();
@@ -69,6 +59,32 @@ static void wake_from(progress_state *self, progress_rest rest)
 {
     if (self->resting == rest && atomic_compare_exchange_strong(&self->resting, &rest, REST_AWAKE))
         ring(self->doorbell);
+}
+
+/* An arrival wakes a sleeping progress thread even if a driver takes it first. The kernel then puts
+ * it back to sleep, so it never learns that it could nap, and each arrival costs two context
+ * switches. A driver that takes several in quick succession therefore tells it. */
+static void count_stolen(progress_state *self)
+{
+    enum { SEVERAL = 4 };
+    if (++self->stolen.count % SEVERAL != 0)
+        return;
+    const uint64_t now = clock_now();
+    if (now < self->stolen.since + NAP_NS)
+        wake_from(self, REST_SLEEPING);
+    self->stolen.since = now;
+}
+
+bool progress_drive(network *net)
+{
+    progress_state *self = &net->progress;
+    atomic_store_explicit(&self->is_driven, true, memory_order_relaxed);
+    const bool moved = dispatch_arrivals(net);
+    atomic_store_explicit(&self->was_driven, true, memory_order_relaxed);
+    atomic_store_explicit(&self->is_driven, false, memory_order_relaxed);
+    if (moved && self->resting == REST_SLEEPING)
+        count_stolen(self);
+    return moved;
 }
 
 void progress_set_timer(progress_state *self)

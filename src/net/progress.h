@@ -33,6 +33,9 @@ typedef struct progress_state {
     _Atomic uint64_t paced_at; /* when net_pace last drove, or 0; a hint too */
     atomic_bool is_stopping;
     bool is_unhurried; /* no thread waits for the latest arrival's answer; guarded by the lock */
+    struct {
+        uint64_t count, since;
+    } stolen; /* arrivals that drivers took while it slept; guarded by the lock */
 
     atomic_bool has_sleeper;   /* a try-lock, for progress_sleep_until */
     bool sleeper_needs_waking; /* guarded by the lock */

@@ -13,8 +13,8 @@ void amo_start(void)
     upl_check(upl_domain_create(ops, UPL_HINT_NEAR, &this_library.wide_words));
 }
 
-static void start(shmem_ctx_t ctx, upl_op op, const void *dest, size_t size, uint64_t a, uint64_t b,
-                  int pe, void *fetched, upl_completion completion)
+UPL_IMPL_HELPER void start(shmem_ctx_t ctx, upl_op op, const void *dest, size_t size, uint64_t a,
+                           uint64_t b, int pe, void *fetched, upl_completion completion)
 {
     const int world_pe = context_world_pe(ctx, pe);
     const upl_ptr target =

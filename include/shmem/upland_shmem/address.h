@@ -67,4 +67,12 @@ UPL_IMPL_HELPER bool upl_impl_shmem_find(const volatile void *address, int pe, s
     return upl_impl_shmem_find_below(upl_impl_windows->end, address, pe, size, found);
 }
 
+/* The same for a word of another host, which may be queued; it gives its far address. */
+UPL_IMPL_HELPER bool upl_impl_shmem_find_far(const volatile void *address, int pe, size_t size,
+                                             void **found)
+{
+    return upl_impl_shmem_find_below(upl_impl_windows->queue_end, address, pe, size, found) &&
+           upl_impl_is_far(*found);
+}
+
 #endif

@@ -39,11 +39,11 @@ UPL_IMPL_HELPER uint64_t upl_impl_shmem_operand(const void *operand, size_t size
     return operand ? upl_impl_bits(operand, size) : 0;
 }
 
-UPL_IMPL_HELPER uint32_t upl_impl_shmem_tag(unsigned op, size_t size)
+UPL_IMPL_HELPER uint32_t upl_impl_shmem_tag(unsigned op, size_t size, const void *fetched)
 {
     const upl_type type = size == 1 ? UPL_U8 : size == 2 ? UPL_U16 : size == 4 ? UPL_U32 : UPL_U64;
     const upl_impl_request request = {op, (uint8_t)type, 0, UPL_BLOCKING};
-    return upl_impl_tag_of(request, NULL);
+    return upl_impl_tag_of(request, fetched);
 }
 
 /* An operation with no result: one instruction on this host, and queued for another. */
@@ -61,9 +61,8 @@ UPL_IMPL_HELPER int upl_impl_shmem_update(shmem_ctx_t ctx, unsigned op, void *de
         upl_impl_native(size, op, 0, word, bits, 0);
         return 1;
     }
-    return upl_impl_shmem_find_below(upl_impl_windows->queue_end, dest, pe, size, &word) &&
-           upl_impl_is_far(word) &&
-           upl_impl_queue_try_ordered(upl_impl_shmem_tag(op, size), word, bits, 0, NULL);
+    return upl_impl_shmem_find_far(dest, pe, size, &word) &&
+           upl_impl_queue_try_ordered(upl_impl_shmem_tag(op, size, NULL), word, bits, 0, NULL);
 }
 
 UPL_IMPL_HELPER int upl_impl_shmem_fetch(shmem_ctx_t ctx, unsigned op, void *result,
@@ -148,6 +147,21 @@ UPL_IMPL_HELPER int upl_impl_shmem_get(shmem_ctx_t ctx, void *dest, const void *
     __builtin_memmove(dest, there, bytes);
     upl_impl_shmem_forget_memory();
     return 1;
+}
+
+/* One word of another host is queued. */
+UPL_IMPL_HELPER int upl_impl_shmem_get_nbi(shmem_ctx_t ctx, void *dest, const void *source,
+                                           size_t size, size_t count, int pe)
+{
+    void *word;
+    if (upl_impl_shmem_get(ctx, dest, source, size, count, pe))
+        return 1;
+    if (size == 1 && count == sizeof(uint64_t)) /* as shmem_getmem_nbi asks for a word */
+        size = count, count = 1;
+    return count == 1 && upl_impl_shmem_is_word(size) && dest && !upl_impl_job.has_card &&
+           upl_impl_shmem_find_far(source, upl_impl_shmem_world_pe(ctx, pe), size, &word) &&
+           upl_impl_queue_try_ordered(upl_impl_shmem_tag(UPL_IMPL_GET, size, dest), word, 0, 0,
+                                      dest);
 }
 
 #endif
