@@ -13,8 +13,9 @@
 #include <unistd.h>
 
 enum {
-    SPINS = 128,                        /* a few microseconds: several cache-line round trips */
-    YIELD_NS = 200 * 1000,              /* a few times what sleeping and being woken costs */
+    SPINS = 128,                   /* a few microseconds: several cache-line round trips */
+    YIELD_NS = 200 * 1000,         /* a few times what sleeping and being woken costs */
+    RANK_YIELD_NS = 10 * YIELD_NS, /* where the core is the rank's own, and others wait for it */
     UNRUNG_YIELD_NS = 8 * WAIT_POLL_NS, /* likewise, where only a poll would end the sleep */
     MOST_SKIPS = 32,     /* waits that go straight to yielding, after spinning has kept failing */
     YIELDS_AT_LEAST = 8, /* on a crowded core a single yield may outlast YIELD_NS */
@@ -278,6 +279,19 @@ bool wait_briefly(wait_condition *holds, void *context, uint64_t deadline)
     return holds(context) || wait_awake(!is_crowded(), holds, context, deadline);
 }
 
+ALWAYS_INLINE bool wait_for_ranks(bool may_spin, wait_condition *holds, void *context)
+{
+    return (may_spin && spin_until(holds, context, WAIT_FOREVER)) ||
+           yield_until(holds, context, WAIT_FOREVER, is_crowded() ? YIELD_NS : RANK_YIELD_NS,
+                       false);
+}
+
+bool wait_patiently(wait_condition *holds, void *context)
+{
+    pending_pause();
+    return holds(context) || wait_for_ranks(!is_crowded(), holds, context);
+}
+
 /* Cores may be crowded by others than this host's ranks, so it yields now and then regardless. */
 void wait_poll(void)
 {
@@ -351,7 +365,7 @@ HOT void wait_in_stage(uint64_t stage, wait_event *event, wait_channels channels
                        wait_condition *holds, void *context)
 {
     pending_pause();
-    if (!wait_awake(!is_crowded() || is_last_on_core(stage), holds, context, WAIT_FOREVER))
+    if (!wait_for_ranks(!is_crowded() || is_last_on_core(stage), holds, context))
         wait_asleep(event, channels, holds, context, WAIT_FOREVER);
 }
 

@@ -96,7 +96,11 @@ static inline void wait_wake(wait_event *event, wait_channels channels)
 bool wait_briefly(wait_condition *holds, void *context, uint64_t deadline);
 bool wait_sleep(const _Atomic uint32_t *word, uint32_t expected, uint64_t deadline);
 
-/* Wakes one such sleeper. It does not touch the word, which may have been freed. */
+/* The first half, for a wait on other ranks. If each has a core, it lasts some milliseconds, as
+ * wait_in_stage's does: a rank that is slow to wake keeps the others waiting in turn. */
+bool wait_patiently(wait_condition *holds, void *context);
+
+/* Wakes one thread in wait_sleep. It does not touch the word, which may have been freed. */
 void wait_wake_one(const _Atomic uint32_t *word);
 
 /* One step of a wait whose loop is the program's: drives the network, and lets others run. */

@@ -164,7 +164,7 @@ void lock_signal(network *net, lock_event event)
 ALWAYS_INLINE void await(network *net, lock_event event, wait_condition *holds, void *context)
 {
     if ((wait_is_contended() && progress_sleep_until(net, holds, context)) ||
-        UPL_IMPL_LIKELY(wait_briefly(holds, context, WAIT_FOREVER)))
+        UPL_IMPL_LIKELY(wait_patiently(holds, context)))
         return;
     const wait_slot own = slot_of(net, event);
     net->lock.sleepers++;
