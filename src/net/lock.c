@@ -14,6 +14,7 @@
  * a preempted holder no time to run. The others sleep until one of those has won. */
 enum {
     NAP_NS = 100 * 1000,
+    SHORTEST_NAP_NS = 30 * 1000,
     LONGEST_NAP_NS = 10 * 1000 * 1000,
     NAPS_IN_A_HOLD = 16,
     MOST_POLLERS = 4
@@ -77,6 +78,20 @@ static bool take_again(network_lock *lock)
     return ++lock_depth;
 }
 
+static void nap(uint64_t least, uint64_t waited)
+{
+    wait_nap(smaller(larger(least, waited / NAPS_IN_A_HOLD), LONGEST_NAP_NS));
+}
+
+void lock_acquire_napping(network_lock *lock)
+{
+    for (uint64_t since = 0; !lock_try_if_free(lock);) {
+        const uint64_t now = clock_now();
+        since = since ? since : now;
+        nap(SHORTEST_NAP_NS, now - since);
+    }
+}
+
 /* Fails at the deadline, or once the lock is closed. */
 static bool poll_until(network_lock *lock, uint64_t deadline)
 {
@@ -84,7 +99,7 @@ static bool poll_until(network_lock *lock, uint64_t deadline)
     for (uint64_t since = 0, now; !(taken = wait_briefly(take, lock, deadline)) &&
                                   !lock->is_closed && (now = clock_now()) < deadline;) {
         since = since ? since : now;
-        wait_nap(smaller(larger(NAP_NS, (now - since) / NAPS_IN_A_HOLD), LONGEST_NAP_NS));
+        nap(NAP_NS, now - since);
     }
     wait_set_driving(was_driving);
     return taken;

@@ -76,6 +76,10 @@ bool lock_acquire_by(network_lock *lock, uint64_t deadline);
 /* Returns false once another thread has closed it. */
 bool lock_acquire_if_open(network_lock *lock);
 
+/* For the progress thread. If it yielded to a holder that then went on to compute, it would lose
+ * its core for a whole time slice; a sleeper is woken ahead of that one. */
+void lock_acquire_napping(network_lock *lock);
+
 /* Takes it for good. Other threads that want it wait for the process's end; this one ends the job.
  */
 void lock_close(network_lock *lock);

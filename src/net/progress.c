@@ -12,13 +12,18 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 enum {
     NAP_NS = 200 * 1000,
     STREAM_NAP_NS = 2 * NAP_NS,
-    DOZE_NS = 2000 * 1000, /* waking takes the core from a thread that has kept driving */
-    NAPS_BEFORE_DOZING = 8,
+    /* Waking takes the core from a thread that has kept driving, for several times as long as that
+     * one takes to put the alarm off. */
+    NAPS_BEFORE_DOZING = 4,
+    DOZE_NS = 2000 * 1000,
+    LEAST_DOZE_LEFT_NS = DOZE_NS / 4,
+    POLLS_PER_LOOK = 16, /* at how much is left */
     /* Spinning takes the core from a rank that computes, but so does each sleep cost a time slice.
      * So it lasts a few round trips, and longer only while arrivals have been coming in runs. */
     SPIN_NS = 30 * 1000,
@@ -36,16 +41,38 @@ static void ring(int bell)
     eventfd_write(bell, 1);
 }
 
-/* Returns when the bell rings, at the deadline, or if `is_armed` when the network has news. */
+/* Returns when the first, a doorbell, rings; when another is ready; or at the deadline. */
+static void await_any(struct pollfd watched[], size_t count, uint64_t deadline)
+{
+    uint64_t now = clock_now();
+    const struct timespec limit = clock_timespec(deadline > now ? deadline - now : 0);
+    if (ppoll(watched, count, &limit, NULL) > 0 && watched[0].revents)
+        eventfd_read(watched[0].fd, &(eventfd_t){0});
+}
+
+/* If `is_armed`, it also returns when the network has news. */
 static void await_bell(const progress_state *self, int bell, bool is_armed, uint64_t deadline)
 {
     struct pollfd watched[] = {{bell, POLLIN, 0},
                                {self->transport_descriptor, POLLIN, 0},
                                {self->relay_descriptor, POLLIN, 0}};
-    uint64_t now = clock_now();
-    const struct timespec limit = clock_timespec(deadline > now ? deadline - now : 0);
-    if (ppoll(watched, is_armed ? COUNT_OF(watched) : 1, &limit, NULL) > 0 && watched[0].revents)
-        eventfd_read(bell, &(eventfd_t){0});
+    await_any(watched, is_armed ? COUNT_OF(watched) : 1, deadline);
+}
+
+/* For the end of a doze. That also silences it (timerfd_create(2)). */
+static void set_alarm(progress_state *self, uint64_t now)
+{
+    atomic_store_explicit(&self->alarm_due, now + DOZE_NS, memory_order_relaxed);
+    timerfd_settime(self->alarm, TFD_TIMER_ABSTIME,
+                    &(struct itimerspec){.it_value = clock_timespec(now + DOZE_NS)}, NULL);
+}
+
+static void put_off_alarm(progress_state *self)
+{
+    const uint64_t due = atomic_load_explicit(&self->alarm_due, memory_order_relaxed);
+    const uint64_t now = due != 0 ? clock_now() : 0;
+    if (due != 0 && now + LEAST_DOZE_LEFT_NS > due)
+        set_alarm(self, now);
 }
 
 /* Whether the caller may then sleep in await_bell. */
@@ -84,6 +111,8 @@ bool progress_drive(network *net)
     atomic_store_explicit(&self->is_driven, false, memory_order_relaxed);
     if (moved && self->resting == REST_SLEEPING)
         count_stolen(self);
+    if (++self->polls % POLLS_PER_LOOK == 0)
+        put_off_alarm(self);
     return moved;
 }
 
@@ -196,12 +225,28 @@ static bool has_driver(const progress_state *self)
     return (self->is_driven || self->has_sleeper) && !wait_is_contended();
 }
 
+/* If the alarm rings, nobody has driven much lately. */
+static void doze(progress_state *self, uint64_t deadline)
+{
+    struct pollfd watched[] = {{self->doorbell, POLLIN, 0}, {self->alarm, POLLIN, 0}};
+    set_alarm(self, clock_now());
+    await_any(watched, COUNT_OF(watched), deadline);
+    atomic_store_explicit(&self->alarm_due, 0, memory_order_relaxed);
+    if (watched[1].revents)
+        self->was_driven = false;
+}
+
 static void take_rest(network *net, progress_rest rest, uint64_t deadline)
 {
     progress_state *self = &net->progress;
     self->resting = rest;
-    if (rest == REST_SLEEPING || atomic_exchange(&self->was_driven, false) || has_driver(self))
-        await_bell(self, self->doorbell, rest == REST_SLEEPING, smaller(deadline, timer_due(net)));
+    if (rest == REST_SLEEPING || atomic_exchange(&self->was_driven, false) || has_driver(self)) {
+        deadline = smaller(deadline, timer_due(net));
+        if (rest == REST_DOZING)
+            doze(self, deadline);
+        else
+            await_bell(self, self->doorbell, rest == REST_SLEEPING, deadline);
+    }
     self->resting = REST_AWAKE;
 }
 
@@ -244,16 +289,17 @@ static void make_progress(void *context)
         const bool is_driven = has_driver(self) || self->was_driven;
         naps = is_driven && timer_due(net) == WAIT_FOREVER ? naps + 1 : 0;
         if (is_driven && now < smaller(timer_due(net), check_due)) {
-            bool dozes = naps > NAPS_BEFORE_DOZING;
-            take_rest(net, dozes ? REST_DOZING : REST_NAPPING,
-                      smaller(check_due, now + (dozes ? DOZE_NS : NAP_NS)));
+            if (naps > NAPS_BEFORE_DOZING)
+                take_rest(net, REST_DOZING, check_due);
+            else
+                take_rest(net, REST_NAPPING, smaller(check_due, now + NAP_NS));
             continue;
         }
 
         const bool is_due = now >= timer_due(net), is_streaming = batches_are_filling(net, now);
         if (now >= due_after(net->sources.since))
             sources_flush_all(net);
-        net_lock(net);
+        lock_acquire_napping(&net->lock);
         if (is_due)
             batches_send_due(net, is_streaming);
         /* A thread that streamed lately may only be between two calls, and want its core back. */
@@ -274,6 +320,7 @@ static void close_bells(const progress_state *self)
 {
     close(self->doorbell);
     close(self->sleepers_doorbell);
+    close(self->alarm);
 }
 
 upl_status progress_start(network *net, int transport_descriptor)
@@ -283,9 +330,10 @@ upl_status progress_start(network *net, int transport_descriptor)
     self->relay_descriptor = routes_are_relayed(&net->routes) ? net->relay.bell.descriptor : -1;
     self->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     self->sleepers_doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    self->alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     upl_status status =
-        self->doorbell < 0 || self->sleepers_doorbell < 0
-            ? status_fail(UPL_ERR_SYSTEM, "eventfd: %s; see ulimit -n", strerror(errno))
+        self->doorbell < 0 || self->sleepers_doorbell < 0 || self->alarm < 0
+            ? status_fail(UPL_ERR_SYSTEM, "eventfd or timerfd: %s; see ulimit -n", strerror(errno))
             : upl_thread_create("upland-progress", 0, make_progress, &self->thread);
     if (status != UPL_OK) {
         close_bells(self);

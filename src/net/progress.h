@@ -8,7 +8,7 @@
  * No buffered record is forgotten. The thread writes `resting` and then reads the batches' timer; a
  * sender sets that timer and then reads `resting`. With all four seq_cst, the thread's deadline
  * covers the record, or the sender rings its doorbell. No arrival is forgotten either: the thread
- * sleeps for long only on the armed transport, and otherwise for as long as a nap. */
+ * sleeps for long only on the armed transport, or while others keep driving. */
 #ifndef NET_PROGRESS_H
 #define NET_PROGRESS_H
 
@@ -17,21 +17,23 @@
 
 #include <upland/thread.h>
 
-/* Napping and dozing are timed, and deaf to the transport. */
+/* Napping and dozing are timed, and deaf to the transport. Drivers prolong a doze. */
 typedef enum progress_rest { REST_AWAKE, REST_NAPPING, REST_DOZING, REST_SLEEPING } progress_rest;
 
 typedef struct progress_state {
-    /* Written as it starts. The doorbells are eventfds. */
+    /* Written as it starts. The doorbells are eventfds, and the alarm a timerfd. */
     upl_thread *thread;
     wait_driver driver;
-    int transport_descriptor, doorbell, sleepers_doorbell;
+    int transport_descriptor, doorbell, sleepers_doorbell, alarm;
     int relay_descriptor; /* or -1 */
 
     _Atomic progress_rest resting;
     atomic_bool was_driven;    /* since the thread last looked; only a hint, so it needs no order */
     atomic_bool is_driven;     /* now, within progress_drive; a hint too */
     _Atomic uint64_t paced_at; /* when net_pace last drove, or 0; a hint too */
+    _Atomic uint64_t alarm_due; /* while it dozes, or 0; a hint too */
     atomic_bool is_stopping;
+    unsigned polls;    /* by drivers; guarded by the lock */
     bool is_unhurried; /* no thread waits for the latest arrival's answer; guarded by the lock */
     struct {
         uint64_t count, since;
