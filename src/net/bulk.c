@@ -310,6 +310,7 @@ static upl_status handle_request(network *net, peer *from, packet *request)
     TRY(route_explain(region->locate(region->context, &range, &address), range.rank));
     if (is_put) {
         peer_receive(net, request, address);
+        net->progress.is_unhurried = true; /* a receiver is faster than its sender */
     } else {
         header->kind = PACKET_GET_REPLY;
         peer_send_rendezvous(from, request, address, range.bytes);
