@@ -42,6 +42,15 @@ static void copy_past_cache(char *to, const char *from, size_t bytes)
 
 #endif
 
+void copy_backwards(char *to, const char *from, size_t bytes)
+{
+    enum { CHUNK = 64 * 1024 };
+    for (size_t step; bytes > 0 && to != from; bytes -= step) {
+        step = smaller(bytes, CHUNK);
+        copy_long(to + bytes - step, from + bytes - step, step);
+    }
+}
+
 void copy_part(void *to, const void *from, size_t bytes, bool bypasses_cache)
 {
     if (bypasses_cache && to != from && bytes > 0)

@@ -1,4 +1,4 @@
-/* Copying between buffers that do not overlap. An empty one may be NULL. Both calls do nothing if
+/* Copying between buffers that do not overlap. An empty one may be NULL. These calls do nothing if
  * `to` is `from`. */
 #ifndef COLLECTIVE_MOVE_COPY_H
 #define COLLECTIVE_MOVE_COPY_H
@@ -28,6 +28,9 @@ static inline void copy_block(void *to, const void *from, size_t bytes)
     }
 }
 /* NOLINTEND(clang-analyzer-core.NonNullParamChecker) */
+
+/* As copy_block, but the end comes first. */
+void copy_backwards(char *to, const char *from, size_t bytes);
 
 /* Whether a call that writes so many blocks like this one on a host would overflow its caches. */
 static inline bool copy_overflows_cache(size_t bytes, size_t count)

@@ -20,6 +20,15 @@ ALWAYS_INLINE void take_own(pump *self)
     take(self, &own);
 }
 
+/* Long blocks overflow a core's own cache. So exchanges of them take turns to go forwards and
+ * backwards, and each begins with the bytes that the one before left there. */
+static bool is_turn_to_go_backwards(const pump *self)
+{
+    static UPL_IMPL_THREAD_LOCAL unsigned exchanges;
+    return self->out.way == OFFER_IN_HEAP && self->what->sender == EVERY_MEMBER &&
+           block_size(&self->what->from, self->comm->team->member) >= COPY_LONG && ++exchanges % 2;
+}
+
 /* The caller's own block is copied while the others' offers are on their way; but if blocks are
  * shown, only once their senders can help. */
 static void move_by_offers(communicator *comm, const movement *what, duty part)
@@ -31,11 +40,13 @@ static void move_by_offers(communicator *comm, const movement *what, duty part)
         self.out = offer_post(comm, what, &self.process);
     if (self.out.through)
         pump_prime(&self);
-    const bool is_own_first = part.offers && !self.out.shown;
+    self.goes_backwards = is_turn_to_go_backwards(&self);
+    const bool is_own_first = part.offers && !self.out.shown && !self.goes_backwards;
     if (part.keeps_own && is_own_first)
         take_own(&self);
     for (int n = 0; n < part.senders; n++) {
-        const incoming in = offer_await(comm, what, nth_sender(members, what, n));
+        const int turn = self.goes_backwards ? part.senders - 1 - n : n;
+        const incoming in = offer_await(comm, what, nth_sender(members, what, turn));
         count_read(members, in.sender, in.bytes);
         take(&self, &in);
     }

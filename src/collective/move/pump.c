@@ -236,8 +236,11 @@ void pump_take(pump *self, const incoming *block)
         self->in[self->pending++] = *block;
         return;
     }
-    copy_part(block->to, block->from, block->bytes,
-              offer_bypasses_cache(self->comm->team, self->what, block->bytes));
+    const bool bypasses_cache = offer_bypasses_cache(self->comm->team, self->what, block->bytes);
+    if (self->goes_backwards && !bypasses_cache)
+        copy_backwards(block->to, block->from, block->bytes);
+    else
+        copy_part(block->to, block->from, block->bytes, bypasses_cache);
     if (block->is_held)
         post_release(self->comm, block->sender);
 }

@@ -11,6 +11,7 @@ typedef struct pump {
     outgoing out;
     incoming *in; /* the blocks that have not all been read, in no order */
     int pending;
+    bool goes_backwards; /* through the blocks that it copies whole */
 } pump;
 
 /* Writes as much of the caller's FIFO as needs no waiting. */
