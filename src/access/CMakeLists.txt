@@ -9,6 +9,7 @@ target_sources(upland_internals PRIVATE
   completion.c
   domain.c
   drain.c
+  eager.c
   file_transfer.c
   handle.c
   hint.c

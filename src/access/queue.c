@@ -2,10 +2,8 @@
 #include "access/queue_list.h"
 
 #include "access/completion.h"
-#include "access/run.h"
 #include "access/tracer.h"
 #include "base/clock.h"
-#include "memory/window.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,37 +85,12 @@ static bool try_add_stamped(uint32_t tag, void *target, uint64_t a, uint64_t b, 
     return true;
 }
 
-/* A thread that completes each operation before its next has nothing to batch. A queue would only
- * delay them, and keep the network's timer running. */
-static bool expects_no_company(queue *q)
-{
-    enum { LONG_STREAK = 8 };
-    if (q == &no_queue || upl_impl_is_incomplete() || is_network_closed(&this_job))
-        return false;
-    const uint64_t started = queue_latest(), was_queued = q->lone.streak < LONG_STREAK;
-    const net_ticket ticket = net_latest(this_job.net);
-    const bool was_alone = started == q->lone.started + was_queued && ticket == q->lone.ticket + 1;
-    q->lone.started = started;
-    q->lone.ticket = ticket;
-    q->lone.streak = was_alone ? q->lone.streak + 1 : 0;
-    return q->lone.streak >= LONG_STREAK;
-}
-
-static void send_at_once(uint32_t tag, void *target, const upl_impl_value operands[2],
-                         void *fetched)
-{
-    const upl_impl_request request = {.op = tag_op(tag), .type = (uint8_t)tag_type(tag)};
-    completion_defer_implicit(this_job.access,
-                              run_send_one(this_job.net, request, far_pointer((uintptr_t)target),
-                                           operands, fetched, NET_SEND));
-}
-
 bool queue_add_ordered_slowly(uint32_t tag, void *target, uint64_t a, uint64_t b, void *fetched)
 {
-    if (expects_no_company(own_queue())) {
-        send_at_once(tag, target, (const upl_impl_value[]){{a}, {b}}, fetched);
+    queue *q = own_queue();
+    if (q != &no_queue && !is_network_closed(&this_job) &&
+        eager_try_send(&q->eager, queue_latest(), tag, target, a, b, fetched))
         return true;
-    }
     while (!try_add_stamped(tag, target, a, b, fetched) &&
            !upl_impl_queue_try_ordered(tag, target, a, b, fetched))
         if (is_network_closed(&this_job) || !make_room() ||

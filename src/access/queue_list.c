@@ -194,6 +194,10 @@ static void sweep(queue_list *list, bool is_timer)
     queue_acquire(&list->lock);
     mark_idle_queues(list);
     for (queue *q = list->first; q; q = q->next) {
+        const uint64_t started = started_in(q);
+        if (is_timer && q->is_ordered && q->done < started &&
+            eager_note_timer(&q->eager, started - q->done_at_timer))
+            set_stops(q, 0, 0); /* so that its next operation asks */
         if (!is_timer || !is_listed(q) || q->done - q->done_at_timer < QUEUE_CAPACITY)
             drain_in_order(list, q);
         if (is_timer)
@@ -233,6 +237,7 @@ void queue_drain_others(queue_list *list)
 
 static void flush_own(void *list)
 {
+    eager_note_wait(&own_queue()->eager);
     if (is_listed(own_queue()))
         queue_complete_own(list);
 }

@@ -21,6 +21,7 @@
 #define ACCESS_QUEUE_LIST_H
 
 #include "access/drain.h"
+#include "access/eager.h"
 #include "job/job.h"
 
 /* done <= started <= limit <= done + QUEUE_CAPACITY, and `limit` is a multiple of the capacity. So
@@ -29,11 +30,8 @@ typedef struct queue {
     /* The owner's. */
     uint64_t limit;
     uint64_t next_sample; /* the entry that a tracer is to be shown */
-    struct {
-        uint64_t started;
-        net_ticket ticket;
-        uint64_t streak; /* of such operations that were all that the rank then issued */
-    } lone;              /* as of the latest ordered one that found nothing incomplete */
+
+    eager_state eager;
 
     /* Guarded by the list's lock, as are writes to the ring's `is_listed` and `ordered_stop`. */
     _Atomic uint64_t stamped_stop; /* as `ordered_stop`, for entries with stamps */

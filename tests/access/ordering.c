@@ -153,20 +153,71 @@ TEST(operations_on_one_rank_keep_their_order_and_are_seen_by_later_threads)
     upl_barrier();
 }
 
-/* The ranks poll through plain pointers, so nothing but the put itself can move it. */
-TEST(a_buffered_operation_leaves_with_no_further_call)
+/* The first rank and the last poll through plain pointers, so nothing but the put itself can move
+ * it. Returns how many of the caller's operations went through its queue. */
+static uint64_t take_turns(int turns)
 {
     const int last = upl_ranks() - 1;
     const int64_t *own = upl_local(area_of(upl_rank(), 0));
     upl_put_i64(area_of(upl_rank(), 0), 0, UPL_RELAXED);
     upl_barrier();
-    for (int turn = 1; turn <= 4 && (upl_rank() == 0 || upl_rank() == last); turn++) {
+    const uint64_t before = upl_impl_own_queue->started;
+    for (int turn = 1; turn <= turns && (upl_rank() == 0 || upl_rank() == last); turn++) {
         if (upl_rank() == 0)
             upl_put_i64(far(0), turn, UPL_RELAXED);
         while (__atomic_load_n(own, __ATOMIC_RELAXED) != turn)
             sched_yield();
         if (upl_rank() == last)
             upl_atomic_inc(domains[UPL_HINT_THROUGHPUT], near(0), UPL_RELAXED);
+    }
+    return upl_impl_own_queue->started - before;
+}
+
+TEST(buffered_operations_leave_with_no_further_call_and_soon_without_the_timer)
+{
+    assert_in_range(take_turns(60), 0, 15);
+    upl_barrier();
+}
+
+/* Each is still complete after its fence, and two in a row share a batch again. */
+TEST(operations_that_are_completed_one_by_one_bypass_the_queue)
+{
+    enum { TURNS = 100 };
+    upl_barrier();
+    if (upl_rank() == 0 && spans_hosts()) {
+        uint64_t before = upl_impl_own_queue->started;
+        int64_t value = 0;
+        for (int64_t turn = 1; turn <= TURNS; turn++) {
+            upl_put_i64(far(1), turn, UPL_RELAXED);
+            upl_fence();
+            upl_get_nbi(&value, far(1), sizeof value);
+            upl_fence();
+            assert_int_equal(value, turn);
+        }
+        assert_in_range(upl_impl_own_queue->started - before, 0, TURNS);
+
+        before = upl_impl_own_queue->started;
+        for (int64_t turn = 1; turn <= TURNS; turn++) {
+            upl_put_i64(far(1), turn, UPL_RELAXED);
+            upl_put_i64(far(1), -turn, UPL_RELAXED);
+            upl_fence();
+        }
+        assert_in_range(upl_impl_own_queue->started - before, 3 * TURNS / 2, 2 * TURNS);
+        assert_int_equal(upl_get_i64(far(1), UPL_RELAXED), -TURNS);
+    }
+    upl_barrier();
+}
+
+TEST(a_stream_that_follows_such_operations_is_queued_again)
+{
+    enum { STREAM = 10000 };
+    take_turns(20);
+    if (upl_rank() == 0 && spans_hosts()) {
+        const uint64_t before = upl_impl_own_queue->started;
+        for (int i = 1; i <= STREAM; i++)
+            upl_put_i64(far(1), i, UPL_RELAXED);
+        assert_in_range(upl_impl_own_queue->started - before, STREAM * 9 / 10, STREAM);
+        assert_int_equal(upl_get_i64(far(1), UPL_RELAXED), STREAM);
     }
     upl_barrier();
 }
@@ -461,7 +512,9 @@ int main(void)
         cmocka_unit_test(a_blocking_operation_on_this_host_has_taken_effect_on_return),
         cmocka_unit_test(a_thread_sees_the_updates_that_happened_before),
         cmocka_unit_test(operations_on_one_rank_keep_their_order_and_are_seen_by_later_threads),
-        cmocka_unit_test(a_buffered_operation_leaves_with_no_further_call),
+        cmocka_unit_test(buffered_operations_leave_with_no_further_call_and_soon_without_the_timer),
+        cmocka_unit_test(operations_that_are_completed_one_by_one_bypass_the_queue),
+        cmocka_unit_test(a_stream_that_follows_such_operations_is_queued_again),
         cmocka_unit_test(every_completing_call_completes_what_other_threads_issued),
         cmocka_unit_test(a_fence_completes_any_number_of_operations),
         cmocka_unit_test(after_a_loop_of_puts_and_one_fence_another_rank_sees_them),
