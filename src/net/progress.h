@@ -34,7 +34,7 @@ typedef struct progress_state {
     _Atomic uint64_t alarm_due; /* while it dozes, or 0; a hint too */
     atomic_bool is_stopping;
     unsigned polls;    /* by drivers; guarded by the lock */
-    bool is_unhurried; /* spinning would hasten no answer to the latest arrival; guarded by the lock */
+    bool is_unhurried; /* spinning is of no use after the latest arrival; guarded by the lock */
     struct {
         uint64_t count, since;
     } stolen; /* arrivals that drivers took while it slept; guarded by the lock */
