@@ -211,10 +211,13 @@ void wait_set_hook(const wait_hook *hook)
     own_hook = hook;
 }
 
+/* The kernel keeps a word's private sleepers apart from its others. */
 void wait_disturb(const _Atomic uint32_t *word)
 {
-    if (word)
-        call_futex(word, FUTEX_WAKE_BITSET, INT_MAX, WAIT_ALL_CHANNELS, WAIT_FOREVER);
+    if (!word)
+        return;
+    call_futex(word, FUTEX_WAKE_BITSET, INT_MAX, WAIT_ALL_CHANNELS, WAIT_FOREVER);
+    call_futex(word, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, WAIT_ALL_CHANNELS, WAIT_FOREVER);
 }
 
 static bool sleep_observed(futex_wait futex, uint64_t deadline)

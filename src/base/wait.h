@@ -135,7 +135,7 @@ typedef struct wait_hook {
 /* For the calling thread. */
 void wait_set_hook(const wait_hook *hook);
 
-/* Makes all that sleep on an event's futex test their conditions, and call their hooks, again. It
+/* Makes all that sleep on a futex's word test their conditions, and call their hooks, again. It
  * does not touch the word, which may be NULL or have been freed. */
 void wait_disturb(const _Atomic uint32_t *word);
 

@@ -203,6 +203,31 @@ static void exit_during_a_wait(void)
     wait_for_ever();
 }
 
+/* The pause lets the waiter fall asleep, which is the harder case. */
+static void exit_holding_a_lock(int holder)
+{
+    static long lock;
+    begin_with_handlers();
+    if (shmem_my_pe() == holder)
+        shmem_set_lock(&lock);
+    shmem_barrier_all();
+    if (shmem_my_pe() != holder)
+        shmem_set_lock(&lock);
+    usleep(50 * 1000);
+    shmem_global_exit(0);
+}
+
+/* Between hosts, one of these two waits for a lock that is not on its own. */
+static void exit_as_pe_0_waits(void)
+{
+    exit_holding_a_lock(1);
+}
+
+static void exit_as_pe_1_waits(void)
+{
+    exit_holding_a_lock(0);
+}
+
 static void exit_everywhere(void)
 {
     begin_with_handlers();
@@ -240,6 +265,8 @@ TEST(global_exit_runs_the_handlers_of_pes_that_wait)
 {
     assert_said(run_job("exit_during_finalize"), 7, "goodbye", 6);
     assert_said(run_with(other_program, "exit_during_a_wait"), 0, "goodbye", 6);
+    assert_said(run_job("exit_as_pe_0_waits"), 0, "goodbye", 6);
+    assert_said(run_job("exit_as_pe_1_waits"), 0, "goodbye", 6);
     assert_said(run_job("exit_everywhere"), 7, "goodbye", 6);
     assert_said(run_scenario(0, "exit_everywhere"), 7, "goodbye", 3);
     assert_said(run_job("exit_during_exit"), 7, "goodbye", 1);
@@ -297,6 +324,8 @@ int main(int argc, char **argv)
                                   SCENARIO(load_a_plugin),
                                   SCENARIO(exit_during_finalize),
                                   SCENARIO(exit_during_a_wait),
+                                  SCENARIO(exit_as_pe_0_waits),
+                                  SCENARIO(exit_as_pe_1_waits),
                                   SCENARIO(exit_everywhere),
                                   SCENARIO(exit_during_work),
                                   SCENARIO(exit_during_exit),
