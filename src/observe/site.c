@@ -162,7 +162,8 @@ bool site_is_runtimes(uintptr_t address)
     if (address >= (uintptr_t)library_code_begin && address < (uintptr_t)library_code_end)
         return true;
     const char *name = find((module){.address = address}).name;
-    return !name || strstr(name, "/libc.so") || strstr(name, "linux-vdso");
+    return !name || strstr(name, "/libc.so") || strstr(name, "/ld-linux") ||
+           strstr(name, "linux-vdso");
 }
 
 /* Trails */

@@ -40,7 +40,7 @@ bool site_locate(site where, site_path *scratch, const char **module, uint64_t *
 /* The addresses of the module that holds this one. */
 void site_module_span(uintptr_t address, uintptr_t *start, uintptr_t *size);
 
-/* Whether this code is one of Upland's libraries', or libc's. */
+/* Whether this code is one of Upland's libraries', libc's or the loader's. */
 bool site_is_runtimes(uintptr_t address);
 
 /* A thread's innermost calls in the program's own code, then zeros. More than one is kept since

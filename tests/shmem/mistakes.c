@@ -232,6 +232,10 @@ int main(int argc, char **argv)
     for (size_t i = 0; argc > 1 && i < sizeof mistakes / sizeof *mistakes; i++)
         if (strcmp(argv[1], mistakes[i].name) == 0)
             mistakes[i].make();
+    if (argc > 1 && strcmp(argv[1], "late_return") == 0) {
+        outlast_the_other();
+        return 0;
+    }
     shmem_barrier_all(); /* last */
     shmem_finalize();    /* finalize */
     return 0;

@@ -156,14 +156,24 @@ TEST(the_checker_allows_what_openshmem_does)
     assert_printed(make("checked", "none"), "");
 }
 
-TEST(a_profile_sees_the_inline_paths)
+/* Its output is the trace, and the page's table of accesses. */
+static outcome run_profiled(const char *name)
 {
     char folder[] = "/tmp/upland-profile-XXXXXX";
     assert_non_null(mkdtemp(folder));
-    const outcome result = run_shell("%s -n 2 --profile %s '" TEST_MISTAKES
-                                     "_O2' profiled; cd %s && cat trace.json && "
-                                     "grep accessesIn: profile.html; rm -r %s",
-                                     launcher, folder, folder, folder);
+    return run_shell("%s -n 2 --profile %s '" TEST_MISTAKES "_O2' %s; cd %s && cat trace.json && "
+                     "grep accessesIn: profile.html; rm -r %s",
+                     launcher, folder, name, folder, folder);
+}
+
+TEST(a_profile_gives_the_final_barrier_no_line_of_the_loaders)
+{
+    assert_mentions(run_profiled("late_return").err, "(before or after main)");
+}
+
+TEST(a_profile_sees_the_inline_paths)
+{
+    const outcome result = run_profiled("profiled");
     assert_mentions(result.err, "2 PEs on 1 host", "Remote accesses: 30 k",
                     "Atomics: 10 k\n    by the processor: 64-bit words with add\n",
                     LINE("many puts", ", in shmem_long_p\n"),
@@ -192,6 +202,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_checker_watches_buffers_until_the_quiet),
         cmocka_unit_test(the_checker_knows_variables),
         cmocka_unit_test(the_checker_knows_the_local_side_of_a_transfer),
+        cmocka_unit_test(a_profile_gives_the_final_barrier_no_line_of_the_loaders),
         cmocka_unit_test(a_profile_sees_the_inline_paths),
     };
     return cmocka_run_group_tests(anywhere, NULL, NULL) +
