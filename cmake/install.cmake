@@ -16,7 +16,7 @@ set_target_properties(upland_shmem PROPERTIES INSTALL_RPATH $ORIGIN)
 
 install(TARGETS upland upland_static upland_shmem upland_shmem_static EXPORT upland
         LIBRARY COMPONENT library NAMELINK_COMPONENT development)
-install(TARGETS upland_instrumented)
+install(TARGETS upland_hooks)
 install(FILES tools/oshcc/upland-libc.ld TYPE LIB)
 install(DIRECTORY include/upland include/shmem TYPE INCLUDE FILES_MATCHING PATTERN *.h)
 

@@ -79,6 +79,13 @@ static void finish(job_state *job)
         net_stop(job->net);
 }
 
+void upl_impl_leave(void)
+{
+    job_state *job = &this_job;
+    if (is_in_job(job) && !job->exit.is_global && !status_is_ending())
+        finish(job);
+}
+
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*) */
 __attribute__((weak)) void __lsan_do_leak_check(void);
 __attribute__((weak)) void __sanitizer_set_death_callback(void (*callback)(void));

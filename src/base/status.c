@@ -263,10 +263,16 @@ static void *watch_flush(void *unused)
     return unused;
 }
 
+static _Atomic pid_t flusher; /* a process, since a forked child has its own flush to do */
+
+bool status_is_ending(void)
+{
+    return flusher == getpid();
+}
+
 static _Noreturn void flush_and_exit(int exit_status, const char *message, status_step *last_step,
                                      void *context)
 {
-    static _Atomic pid_t flusher; /* a process, since a forked child has its own flush to do */
     cancel_disable();
     if (atomic_exchange(&flusher, getpid()) == getpid())
         for (;;)

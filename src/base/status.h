@@ -55,6 +55,9 @@ _Noreturn void status_flush_and_exit(int exit_status);
 typedef void status_step(void *context, int exit_status);
 _Noreturn void status_flush_and_exit_after(int exit_status, status_step *last_step, void *context);
 
+/* Whether this process has begun either. */
+bool status_is_ending(void);
+
 /* The job's part in an early end. None of its functions need return. */
 typedef struct status_handler {
     int rank; /* which messages name */

@@ -9,6 +9,7 @@
 
 #include <upland/impl/face.h>
 
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -125,14 +126,33 @@ static bool awaits_other_ranks(void)
            kind == AWAITED_WORD;
 }
 
+static void give_up_handlers(int signal)
+{
+    (void)signal;
+    global_exit_await_end(&this_job);
+}
+
+/* The program did not choose this moment for its destructors, so a crash is no fault of its own,
+ * and must not change the job's status. */
+static void forgive_crashes(void)
+{
+    const struct sigaction action = {.sa_handler = give_up_handlers, .sa_flags = SA_ONSTACK};
+    sigaction(SIGABRT, &action, NULL);
+    sigaction(SIGSEGV, &action, NULL);
+    sigaction(SIGBUS, &action, NULL);
+}
+
 static void before_sleeping(void *context, const futex_wait *futex)
 {
     global_exit *self = context;
     if (!awaits_other_ranks())
         return;
     atomic_store_explicit(&self->futex, futex->word, memory_order_relaxed);
-    if (self->control->request != 0 && job_is_member(self->job))
-        run_handlers(self);
+    if (self->control->request == 0 || !job_is_member(self->job))
+        return;
+    if (self->exiter == 0)
+        forgive_crashes();
+    run_handlers(self);
 }
 
 /* Between hosts */

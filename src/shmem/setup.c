@@ -5,6 +5,7 @@
 #include "shmem/context.h"
 #include "shmem/environment.h"
 #include "shmem/heap.h"
+#include "shmem/leave.h"
 #include "shmem/routine.h"
 #include "shmem/state.h"
 #include "shmem/team.h"
@@ -120,6 +121,12 @@ void pshmem_finalize(void)
     pthread_mutex_unlock(&this_library.lock);
 }
 WEAK_ALIAS(shmem_finalize);
+
+void upl_impl_shmem_leave(void)
+{
+    if (this_library.was_finalised && !library_is_initialised())
+        upl_impl_leave();
+}
 
 void pshmem_global_exit(int status)
 {

@@ -121,14 +121,40 @@ TEST(a_program_may_use_the_mpi_in_path)
     write_file("hybrid.c", "#include <mpi.h>\n#include <shmem.h>\n"
                            "int main(void) { shmem_init(); return MPI_Seven() != 7; }\n");
     assert_printed(run_shell("mkdir m && cd m && echo 'int MPI_Seven(void);' >mpi.h && "
-                             "echo '#error' >shmem.h && cc -shared ../seven.c -o libseven.so && "
+                             "echo '#error' >shmem.h && cc -shared ../seven.c "
+                             "-Wl,-soname,libseven.so -o libseven.so && "
                              "echo echo cc -I$PWD -L$PWD -lseven >mpicc && chmod +x mpicc"),
                    "");
-    assert_printed(run_shell("PATH=$PWD/m:$PATH && oshcc hybrid.c && ./a.out && oshcc count.o && "
-                             "! objdump -p a.out | grep 'NEEDED.*seven' && "
+    assert_printed(run_shell("PATH=$PWD/m:$PATH && oshcc hybrid.c && LD_LIBRARY_PATH=m ./a.out && "
+                             "oshcc count.o && ! objdump -p a.out | grep -E \"seven|$PWD/m\" && "
+                             "! oshcc count.o -lseven 2>log && "
                              "! OSHCC_CC=cc oshcc -show | grep seven && "
-                             "rm m/mpi.h && ! oshcc -show | grep seven"),
+                             "echo $(cat m/mpicc) -Wl,-rpath,$PWD/m >m/mpicc && "
+                             "oshcc -c hybrid.c && ! oshcc -show | grep seven && "
+                             "rm m/mpi.h && ! oshcc -show | grep idirafter"),
                    "");
+}
+
+TEST(a_finalised_program_may_leave_without_its_exit_handlers)
+{
+    write_file("leave.c",
+               "#include <shmem.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
+               "int main(int count, char **words) {\n"
+               "    shmem_init();\n"
+               "    int me = shmem_my_pe();\n"
+               "    if (count == 1) shmem_finalize();\n"
+               "    if (me == 1) _exit(0);\n"
+               "    if (me == 2) quick_exit(0);\n"
+               "    char *variables[] = {\"WORD=left\", NULL};\n"
+               "    execle(\"/bin/sh\", \"sh\", \"-c\", \"echo $WORD\", (char *)NULL, variables);\n"
+               "}\n");
+    assert_printed(
+        run_shell("oshcc -c leave.c && oshcc -static leave.o 2>log && oshrun -np 3 ./a.out && "
+                  "oshcc leave.o && oshrun -np 3 ./a.out"),
+        "left\nleft\n");
+    const outcome early = run_shell("oshrun -np 3 ./a.out early");
+    assert_int_equal(early.status, 1);
+    assert_mentions(early.err, "before the final barrier");
 }
 
 TEST(pkg_config_serves_too)
@@ -163,6 +189,7 @@ int main(void)
         cmocka_unit_test(programs_may_be_static_and_libraries_shared),
         cmocka_unit_test(a_static_program_may_fork),
         cmocka_unit_test(a_program_may_use_the_mpi_in_path),
+        cmocka_unit_test(a_finalised_program_may_leave_without_its_exit_handlers),
         cmocka_unit_test(pkg_config_serves_too),
         cmocka_unit_test(cmake_takes_it_as_the_compiler),
     };

@@ -277,6 +277,22 @@ TEST(global_exit_ends_a_busy_pe_without_its_handlers)
     assert_said(run_job("exit_during_work"), 7, "goodbye", 3);
 }
 
+static void exit_as_a_handler_would_crash(void)
+{
+    shmem_init();
+    if (shmem_my_pe() == 1) {
+        atexit(say_goodbye);
+        shmem_global_exit(0);
+    }
+    atexit(abort);
+    wait_for_ever();
+}
+
+TEST(global_exit_keeps_its_status_if_another_pes_handler_crashes)
+{
+    assert_said(run_job("exit_as_a_handler_would_crash"), 0, "goodbye", 1);
+}
+
 static void exit_and_stick(void)
 {
     shmem_init();
@@ -329,6 +345,7 @@ int main(int argc, char **argv)
                                   SCENARIO(exit_everywhere),
                                   SCENARIO(exit_during_work),
                                   SCENARIO(exit_during_exit),
+                                  SCENARIO(exit_as_a_handler_would_crash),
                                   SCENARIO(exit_and_stick),
                                   SCENARIO(crash),
                                   SCENARIO(leak)};
@@ -343,6 +360,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_leak_is_no_early_end),
         cmocka_unit_test(global_exit_runs_the_handlers_of_pes_that_wait),
         cmocka_unit_test(global_exit_ends_a_busy_pe_without_its_handlers),
+        cmocka_unit_test(global_exit_keeps_its_status_if_another_pes_handler_crashes),
         cmocka_unit_test(a_core_omits_untouched_variables)};
     const struct CMUnitTest slow[] = {cmocka_unit_test(global_exit_gives_up_on_a_handler)};
     return cmocka_run_group_tests(tests, NULL, NULL) +

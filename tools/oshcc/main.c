@@ -133,16 +133,18 @@ static void add_instrumentation(words *command)
 static void add_libraries(words *command, const request *self)
 {
     const char *folder = tree_library_folder();
+    /* Any object may have been checked; and leaving.c serves the compiler's own libraries too. */
+    WORDS_ADD(command, arena_printf("-L%s", folder), "-Wl,--undefined=__wrap__exit",
+              "-lupland-hooks",
+              "-Wl,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit,--wrap=execl,--wrap=execle,"
+              "--wrap=execlp,--wrap=execv,--wrap=execve,--wrap=execvp");
     /* The runtime unwinds, which needs an index that gcc -static leaves out. */
     if (self->links_statically)
-        WORDS_ADD(command, arena_printf("-L%s", folder), "-l:libupland-shmem.a", "-l:libupland.a",
-                  "-Wl,--eh-frame-hdr");
+        WORDS_ADD(command, "-l:libupland-shmem.a", "-l:libupland.a", "-Wl,--eh-frame-hdr");
     else
-        WORDS_ADD(command, arena_printf("-L%s", folder), arena_printf("-Wl,-rpath,%s", folder),
-                  "-lupland-shmem", "-lupland");
+        WORDS_ADD(command, arena_printf("-Wl,-rpath,%s", folder), "-lupland-shmem", "-lupland");
     if (self->links_all_statically && !self->has_limited_linker)
         WORDS_ADD(command, "-T", arena_printf("%s/upland-libc.ld", folder));
-    words_append(command, "-lupland-instrumented"); /* any object may have been checked */
     WORDS_ADD(command, "-lm", "-pthread");
 }
 

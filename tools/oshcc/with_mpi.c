@@ -18,23 +18,38 @@ static words command_of(const char *wrapper)
     return command;
 }
 
+/* By its path, since with -L the MPI's folder would answer for the program's other libraries. */
+static const char *library_for(const char *option, const words *folders)
+{
+    for (size_t i = 0; i < folders->count; i++) {
+        const char *path = arena_printf("%s/lib%s.so", folders->items[i], word_after(option, "-l"));
+        if (access(path, R_OK) == 0)
+            return path;
+    }
+    return option;
+}
+
 mpi_options mpi_options_of(const char *wrapper)
 {
     const words command = command_of(wrapper);
     mpi_options options = {0};
-    bool has_header = false;
+    words folders = {0};
+    bool has_header = false, needs_run_path = false;
     words_append(&options.link, "-Wl,--push-state,--as-needed");
     for (size_t i = 1; i < command.count; i++) {
         const char *word = command.items[i], *folder;
+        needs_run_path |= word_is_among(word, "-Wl,*rpath*");
         if ((folder = word_after(word, "-I"))) {
             WORDS_ADD(&options.compile, "-idirafter", folder);
             has_header |= access(arena_printf("%s/mpi.h", folder), R_OK) == 0;
         } else if ((folder = word_after(word, "-L"))) {
-            WORDS_ADD(&options.link, word, arena_printf("-Wl,-rpath,%s", folder));
+            words_append(&folders, folder);
         } else if (word_after(word, "-l")) {
-            words_append(&options.link, word);
+            WORDS_ADD(&options.link, "-Xlinker", library_for(word, &folders));
         }
     }
     words_append(&options.link, "-Wl,--pop-state");
+    if (needs_run_path)
+        options.link = (words){0};
     return has_header ? options : (mpi_options){0};
 }

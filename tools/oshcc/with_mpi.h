@@ -9,7 +9,8 @@ typedef struct mpi_options {
     words compile, link;
 } mpi_options;
 
-/* Asks a wrapper such as mpicc. They are empty unless it answers, and its mpi.h is installed. */
+/* Asks a wrapper such as mpicc. They are empty unless it answers, and its mpi.h is installed. An
+ * MPI that needs a run path is not linked: every library of every program would be sought there. */
 mpi_options mpi_options_of(const char *wrapper);
 
 #endif

@@ -76,6 +76,10 @@ UPL_IMPL_MUST_CHECK upl_status upl_impl_end_late(bool (*is_in_use)(void));
  * that made that call is waiting for others. */
 UPL_IMPL_NORETURN void upl_impl_exit(int status);
 
+/* Holds the final barrier now, for a process that is about to end with status 0 and no exit
+ * handlers. It does nothing if the job is ending already, or if upl_impl_has_left. */
+void upl_impl_leave(void);
+
 /* Whether the caller can no longer wait for other ranks: it has passed the final barrier, it runs
  * handlers for upl_impl_exit, or it is a forked child. */
 bool upl_impl_has_left(void);
