@@ -68,8 +68,7 @@ UPL_IMPL_HELPER upl_handle issue(upl_impl_request request, upl_ptr target,
     return make_record(request, target, operands, fetched, urgency);
 }
 
-/* It usually ends in a tail call: after a round trip's system calls, each return is mispredicted.
- */
+/* It usually ends in a tail call, since each return after a round trip is slow. */
 UPL_IMPL_HELPER upl_handle send_access(upl_impl_request request, upl_ptr target,
                                        const upl_impl_value operands[2], void *fetched,
                                        net_urgency urgency)

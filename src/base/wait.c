@@ -16,7 +16,7 @@ enum {
     SPINS = 128,                   /* a few microseconds: several cache-line round trips */
     YIELD_NS = 200 * 1000,         /* a few times what sleeping and being woken costs */
     RANK_YIELD_NS = 10 * YIELD_NS, /* where the core is the rank's own, and others wait for it */
-    UNRUNG_YIELD_NS = 8 * WAIT_POLL_NS, /* likewise, where only a poll would end the sleep */
+    UNRUNG_YIELD_NS = 8 * WAIT_POLL_NS, /* where only a poll would end the sleep */
     MOST_SKIPS = 32,     /* waits that go straight to yielding, after spinning has kept failing */
     YIELDS_AT_LEAST = 8, /* on a crowded core a single yield may outlast YIELD_NS */
     MOST_BACKOFF = 6,    /* pauses: a round trip or two; more would often outlast the wait */

@@ -154,8 +154,7 @@ void batch_depart(network *net, peer *to, departure how)
     *(queue->oldest ? &queue->newest->next : &queue->oldest) = full;
     queue->newest = full;
     net->batch.open_count--;
-    batch_charge(net, queue, full,
-                 full->result_bytes); /* the peer holds those until they are read */
+    batch_charge(net, queue, full, full->result_bytes); /* the peer holds them until read */
     queue->results_due += full->result_bytes;
     full->packet->header.bytes = full->result_bytes;
     full->packet->header.id = defers;
