@@ -3,8 +3,11 @@
 #include "support/fixtures.h"
 #include "support/model.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static const upl_comparison comparisons[] = {UPL_EQ, UPL_NE, UPL_LT, UPL_LE, UPL_GT, UPL_GE};
 
@@ -272,31 +275,49 @@ typedef enum sleeper_kind { ON_ONE, ON_ANY, ON_ALL, ON_NEXT_RANKS } sleeper_kind
 /* Each is ended by the last word's becoming 1. */
 static void sleep_on(int kind)
 {
-    upl_wait_set set = {own(0), SET_SIZE, UPL_U64, UPL_EQ, .value = 1};
+    const upl_ptr last = (kind == ON_NEXT_RANKS ? next : own)(SET_SIZE - 1);
+    const uint64_t values[SET_SIZE] = {[SET_SIZE - 1] = 1};
+    const upl_wait_set set = {own(0), SET_SIZE, UPL_U64,
+                              UPL_EQ, 1,        .values = kind == ON_ALL ? values : NULL};
     if (kind == ON_ANY)
         assert_int_equal(upl_wait_any(&set, UPL_FOREVER), SET_SIZE - 1);
-    set.values = (const uint64_t[SET_SIZE]){[SET_SIZE - 1] = 1};
-    if (kind == ON_ALL)
+    else if (kind == ON_ALL)
         assert_true(upl_wait_all(&set, UPL_FOREVER));
-    assert_int_equal(upl_wait_u64((kind == ON_NEXT_RANKS ? next : own)(SET_SIZE - 1), UPL_NE, 0),
-                     1);
+    else
+        assert_int_equal(upl_wait_u64(last, UPL_NE, 0), 1);
+    assert_int_equal(prctl(PR_SET_TIMERSLACK, 0UL), 0); /* the default */
+    assert_int_equal(upl_get_u64(last, UPL_RELAXED), 1);
 }
 
-/* The kernel may put off this thread's timers for an hour, so its polls hide no lost wake-up. */
-static void sleep_deeply_on(int kind)
+static atomic_bool has_slackened;
+
+static void slacken_timers(int signal)
 {
-    assert_int_equal(prctl(PR_SET_TIMERSLACK, 3600UL * 1000 * 1000 * 1000), 0);
-    sleep_on(kind);
+    (void)signal;
+    has_slackened = syscall(SYS_prctl, PR_SET_TIMERSLACK, 3600UL * 1000 * 1000 * 1000) == 0;
 }
 
-static void write_to_sleepers(void (*sleep)(int), sleeper_kind last, void (*write)(void))
+/* The kernel may then put off that thread's timers for an hour, so its polls hide no lost wake-up.
+ * It must be asleep already: on its way there it may nap for the network's lock. */
+static void deepen_sleep(const partner *sleeper)
+{
+    has_slackened = false;
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = slacken_timers}, NULL);
+    assert_int_equal(pthread_kill(sleeper->handle, SIGUSR1), 0);
+    AWAIT(has_slackened);
+    await_timed_sleep(sleeper->id);
+}
+
+static void write_to_sleepers(bool sleep_deeply, sleeper_kind last, void (*write)(void))
 {
     partner sleepers[ON_NEXT_RANKS + 1];
     words = new_words(SET_SIZE);
     for (sleeper_kind kind = 0; kind <= last; kind++) {
-        partner_start(&sleepers[kind], sleep, (int)kind);
+        partner_start(&sleepers[kind], sleep_on, (int)kind);
         AWAIT(sleepers[kind].id != 0);
         await_timed_sleep(sleepers[kind].id);
+        if (sleep_deeply)
+            deepen_sleep(&sleepers[kind]);
     }
     upl_barrier();
     write();
@@ -317,8 +338,8 @@ static void signal_own(void)
 
 TEST(a_signal_wakes_a_sleeper)
 {
-    write_to_sleepers(sleep_deeply_on, ON_ALL, signal_next);
-    write_to_sleepers(sleep_deeply_on, ON_ALL, signal_own);
+    write_to_sleepers(true, ON_ALL, signal_next);
+    write_to_sleepers(true, ON_ALL, signal_own);
 }
 
 static void put_to_next(void)
@@ -333,8 +354,8 @@ static void store_to_own(void)
 
 TEST(a_sleeper_sees_any_other_write)
 {
-    write_to_sleepers(sleep_on, ON_NEXT_RANKS, put_to_next);
-    write_to_sleepers(sleep_on, ON_NEXT_RANKS, store_to_own);
+    write_to_sleepers(false, ON_NEXT_RANKS, put_to_next);
+    write_to_sleepers(false, ON_NEXT_RANKS, store_to_own);
 }
 
 TEST(a_wait_lets_queued_atomics_go)

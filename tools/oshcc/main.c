@@ -134,10 +134,10 @@ static void add_libraries(words *command, const request *self)
 {
     const char *folder = tree_library_folder();
     /* Any object may have been checked; and leaving.c serves the compiler's own libraries too. */
-    WORDS_ADD(command, arena_printf("-L%s", folder), "-Wl,--undefined=__wrap__exit",
-              "-lupland-hooks",
-              "-Wl,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit,--wrap=execl,--wrap=execle,"
-              "--wrap=execlp,--wrap=execv,--wrap=execve,--wrap=execvp");
+    WORDS_ADD(
+        command, arena_printf("-L%s", folder), "-Wl,--undefined=__wrap__exit", "-lupland-hooks",
+        "-Wl,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit",
+        "-Wl,--wrap=execl,--wrap=execle,--wrap=execlp,--wrap=execv,--wrap=execve,--wrap=execvp");
     /* The runtime unwinds, which needs an index that gcc -static leaves out. */
     if (self->links_statically)
         WORDS_ADD(command, "-l:libupland-shmem.a", "-l:libupland.a", "-Wl,--eh-frame-hdr");
