@@ -82,8 +82,13 @@ static void finish(job_state *job)
 void upl_impl_leave(void)
 {
     job_state *job = &this_job;
-    if (is_in_job(job) && !job->exit.is_global && !status_is_ending())
-        finish(job);
+    if (!is_in_job(job) || job->exit.is_global || status_is_ending())
+        return;
+    DEFER_CANCELLATION();
+    const bool has_launcher = job->launcher.is_connected;
+    finish(job);
+    if (has_launcher)
+        launcher_disconnect(&job->launcher);
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*) */

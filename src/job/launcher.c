@@ -62,6 +62,11 @@ void launcher_leave(job_launcher *launcher)
         launcher->interface->leave(launcher);
 }
 
+void launcher_disconnect(job_launcher *launcher)
+{
+    launcher->interface->disconnect(launcher);
+}
+
 static void abort_job(void *context, int exit_status)
 {
     job_launcher *launcher = context;

@@ -68,6 +68,9 @@ upl_status launcher_barrier(job_launcher *launcher);
 /* The job is over. An MPI in this process may go on using the launcher until the process exits. */
 void launcher_leave(job_launcher *launcher);
 
+/* After that, in a process that is about to end with no exit handlers. */
+void launcher_disconnect(job_launcher *launcher);
+
 /* Flushes and exits, so that the job ends with this status. Any thread may call it, in any state.
  */
 _Noreturn void launcher_end(job_launcher *launcher, int exit_status, launcher_ending how);

@@ -51,6 +51,8 @@ add_dependencies(test_shmem_ending test_shmem_ending_static test_shmem_plugin)
 set(ending $<TARGET_FILE:test_shmem_ending> --launcher)
 upland_register(ending_upcrun "${ending};'${UPLAND_TEST_UPCRUN}' -n 2 --hosts h0,h1" FULL_HOSTS 2x0 LABELS native)
 upland_register(ending_mpirun "${ending};mpirun -n 2 --host h0,h1" FULL_HOSTS 2x0 LABELS native)
+upland_register(ending_hydra "${PROJECT_SOURCE_DIR}/tests/cluster/mpich.sh;${ending};mpiexec -n 2 --hosts h0,h1"
+  FULL_HOSTS 2x0 LABELS native)
 
 shmem_test(access RANKS 2 5 HOSTS 2x2 FULL_HOSTS 2x1 2x2r 3x2c)
 shmem_test(access_misuse)

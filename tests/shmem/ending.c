@@ -2,6 +2,7 @@
  * `ending --launcher COMMAND` starts two PEs by that command, and adds a slow test. TEST_OTHER is
  * this program, with the libraries linked statically; TEST_PLUGIN is a library that needs Upland.
  */
+#include "../../src/shmem/leave.h"
 #include "support/run.h"
 
 #include <shmem.h>
@@ -95,6 +96,23 @@ TEST(old_handlers_and_destructors_may_communicate)
 {
     assert_said(run_job("finalise_late"), 3, "sum 41\n", 4);
     assert_said(run_with(other_program, "finalise_late"), 3, "sum 41\n", 4);
+}
+
+/* As oshcc has _exit do. */
+static void leave_early(void)
+{
+    shmem_init();
+    const int me = shmem_my_pe();
+    shmem_finalize();
+    upl_impl_shmem_leave();
+    if (me == 0)
+        execl("/bin/sh", "sh", "-c", "echo replaced", (char *)NULL);
+    _exit(0);
+}
+
+TEST(a_finalised_pe_may_leave_without_its_handlers)
+{
+    assert_said(run_job("leave_early"), 0, "replaced\n", 1);
 }
 
 static void meet_late(void)
@@ -337,6 +355,7 @@ TEST(a_core_omits_untouched_variables)
 int main(int argc, char **argv)
 {
     const scenario scenarios[] = {SCENARIO(finalise_late),
+                                  SCENARIO(leave_early),
                                   SCENARIO(load_a_plugin),
                                   SCENARIO(exit_during_finalize),
                                   SCENARIO(exit_during_a_wait),
@@ -356,6 +375,7 @@ int main(int argc, char **argv)
         scenario_dispatch(argc, argv, scenarios, COUNT_OF(scenarios));
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(old_handlers_and_destructors_may_communicate),
+        cmocka_unit_test(a_finalised_pe_may_leave_without_its_handlers),
         cmocka_unit_test(the_job_never_outlasts_the_networks_library),
         cmocka_unit_test(a_leak_is_no_early_end),
         cmocka_unit_test(global_exit_runs_the_handlers_of_pes_that_wait),
