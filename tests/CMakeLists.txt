@@ -64,17 +64,22 @@ if(TARGET upcrun)
   add_dependencies(test_differential upcrun)
 endif()
 
-# upland_register(NAME PROGRAM [RANKS N...] [HOSTS HxN...] [FULL_HOSTS HxN...] [LABELS LABEL...])
+# upland_register(NAME PROGRAM [FULL] [RANKS N...] [HOSTS HxN...] [FULL_HOSTS HxN...] [LABELS LABEL...])
 # Makes tests of the program at that path. With RANKS it runs as a job of each size; with HOSTS,
 # under mpirun on H hosts of N ranks each; with neither, as a process. With N of 0 it runs as a
 # process on the first host, and starts its own jobs. A shape that ends in r, such as 2x2r, has
 # relaying on; one that ends in c also has no direct connections, so that all goes by the channels,
-# and may have three hosts in any build. Those of FULL_HOSTS run only in the `full` configuration.
+# and may have three hosts in any build. Those of FULL_HOSTS run only in the `full` configuration,
+# as does a single process with FULL.
 function(upland_register name program)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "RANKS;HOSTS;FULL_HOSTS;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "FULL" "" "RANKS;HOSTS;FULL_HOSTS;LABELS")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   if(NOT arg_RANKS AND NOT arg_HOSTS AND NOT arg_FULL_HOSTS)
-    add_test(NAME ${folder}/${name} COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} ${program})
+    set(when "")
+    if(arg_FULL)
+      set(when CONFIGURATIONS full)
+    endif()
+    add_test(NAME ${folder}/${name} ${when} COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} ${program})
     set(tests ${folder}/${name})
   endif()
   foreach(ranks IN LISTS arg_RANKS)

@@ -122,7 +122,8 @@ add_executable(random_nests nests/arrays.c nests/atomics.c nests/functions.c nes
 target_link_libraries(random_nests PRIVATE test_differential)
 set(random_nests $<TARGET_FILE:random_nests>)
 
-upland_register(nests_dynamic "${random_nests};1-100" LABELS plain)
+upland_register(nests_dynamic "${random_nests};1-30" LABELS plain)
+upland_register(more_nests_dynamic "${random_nests};31-100" FULL LABELS plain)
 upland_register(nests_static "${random_nests};-T2;101-130" LABELS plain)
 set(sanitized "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all")
 upland_register(nests_soundness "${random_nests};-c;-n8;-f;-DBACKWARDS;-r;${sanitized};1-30"

@@ -1,5 +1,5 @@
-upland_test(debian LABELS plain)
-upland_test(fetch LABELS plain)
+upland_test(debian FULL LABELS plain)
+upland_test(fetch FULL LABELS plain)
 upland_test(headers LABELS plain)
 upland_test(install LABELS plain)
 upland_test(layers LABELS plain)
